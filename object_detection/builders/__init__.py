@@ -1,0 +1,1 @@
+"""Config messages to objects."""

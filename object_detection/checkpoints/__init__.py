@@ -1,0 +1,1 @@
+"""Internal: finding and restoring checkpoints, and the layouts of their keys."""

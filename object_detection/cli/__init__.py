@@ -1,0 +1,1 @@
+"""Internal: the `object-detection` command."""

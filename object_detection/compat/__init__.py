@@ -1,0 +1,1 @@
+"""Internal: adapters between `Detector` and the public `DetectionModel`."""

@@ -1,0 +1,1 @@
+"""Internal: reading, writing and checking configs and label maps, without TensorFlow."""

@@ -1,0 +1,1 @@
+"""The data types, interfaces and errors that every other package shares."""

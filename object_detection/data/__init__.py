@@ -1,0 +1,1 @@
+"""Internal: records, annotation formats, augmentation and batching."""

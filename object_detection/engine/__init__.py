@@ -1,0 +1,1 @@
+"""Internal: training, evaluation and the run folder."""

@@ -1,0 +1,1 @@
+"""Internal: writing models for deployment."""

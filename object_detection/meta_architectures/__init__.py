@@ -1,0 +1,1 @@
+"""The classes of built models, and the base classes of feature extractors."""

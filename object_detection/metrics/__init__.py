@@ -1,0 +1,1 @@
+"""Evaluators that take one image at a time."""

@@ -1,0 +1,1 @@
+"""Internal: layers, backbones, necks, heads and losses."""

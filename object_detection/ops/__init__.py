@@ -1,0 +1,1 @@
+"""Internal: functions on tensors, for boxes, anchors, matching and suppression."""

@@ -1,0 +1,1 @@
+"""Internal: detection metrics, on NumPy arrays."""

@@ -1,0 +1,1 @@
+"""Helpers for configs, label maps, records and pictures."""

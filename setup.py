@@ -1,0 +1,39 @@
+"""Packaging. Tool settings are in pyproject.toml."""
+
+import setuptools
+
+setuptools.setup(
+    packages=setuptools.find_packages(include=["object_detection", "object_detection.*"]),
+    package_data={"object_detection": ["py.typed", "**/*.pyi", "**/*.config", "**/*.html"]},
+    install_requires=[
+        "absl-py>=1.4",
+        "charset-normalizer>=3.3",
+        "defusedxml>=0.7",
+        "filelock>=3.12",
+        "numpy>=1.26",
+        "pillow>=10.1",
+        "protobuf>=5.28.3",
+        "pycocotools>=2.0.8",
+        "pyyaml>=6",
+        "rich>=13",
+        "tensorboard>=2.20",
+        "tensorflow>=2.20,<2.23",
+        "tf_keras>=2.20,<2.23",
+        "tf-models-official>=2.20,<2.21; sys_platform != 'win32'",
+    ],
+    extras_require={
+        "dev": [
+            "grpcio-tools",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-defusedxml",
+            "types-protobuf",
+            "types-pyyaml",
+        ],
+        "gpu": ["tensorflow[and-cuda]; sys_platform == 'linux'"],
+    },
+)
