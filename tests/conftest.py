@@ -1,6 +1,10 @@
 import os
+import sys
 
 import hypothesis
+import pytest
+
+from object_detection.core.log import logger
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
@@ -10,9 +14,15 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_collection_finish():
     """Splits the CPU in two before any test starts TensorFlow's runtime."""
-    import sys
-
     if "tensorflow" in sys.modules:
         from object_detection.testing.devices import use_virtual_cpus
 
         use_virtual_cpus(2)
+
+
+@pytest.fixture
+def caplog(caplog):
+    """Also captures the package's logger, which does not propagate."""
+    logger.addHandler(caplog.handler)
+    yield caplog
+    logger.removeHandler(caplog.handler)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import logging
 from collections.abc import Iterator
 
 from object_detection.core.errors import InputError, raise_together
-
-logger = logging.getLogger(__name__)
+from object_detection.core.log import logger
 
 
 @dataclasses.dataclass

@@ -1,0 +1,20 @@
+"""The package's logger. Notes and warnings reach stderr without any set-up."""
+
+from __future__ import annotations
+
+import logging
+import sys
+
+
+class _StderrHandler(logging.Handler):
+    """Looks `sys.stderr` up for each line, as notebooks and progress bars replace it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno == logging.WARNING else ""
+        print(prefix + self.format(record), file=sys.stderr, flush=True)
+
+
+logger = logging.getLogger("object_detection")
+logger.addHandler(_StderrHandler())
+logger.setLevel(logging.INFO)
+logger.propagate = False  # absl installs a root handler, which would print each line again.
