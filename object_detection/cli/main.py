@@ -1,0 +1,119 @@
+"""Train, evaluate and export object detectors."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import difflib
+import importlib
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import object_detection
+from object_detection.cli import output
+from object_detection.core.errors import InputError
+
+# Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`,
+# which returns an exit status or None. `--help` lists them in this order.
+COMMANDS = (
+)  # fmt: skip
+
+EXIT_FAILURE = 1
+EXIT_BAD_INPUT = 2
+
+_BAD_PATH_ERRORS = (
+    FileExistsError,
+    FileNotFoundError,
+    IsADirectoryError,
+    NotADirectoryError,
+    PermissionError,
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command. Returns 0 when done, 2 if the input is at fault, and 1 otherwise."""
+    args = _parse(list(sys.argv[1:] if argv is None else argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A class name that the console cannot show must not end a run.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if not args.verbose:
+        _quieten_tensorflow()
+    try:
+        with output.json_only() if args.json else contextlib.nullcontext():
+            status = args.run(args) or 0
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        return _fail(f"Error: {error}", EXIT_BAD_INPUT)
+    except _BAD_PATH_ERRORS as error:
+        problem = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        return _fail(f"Error: {problem}", EXIT_BAD_INPUT)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", EXIT_FAILURE)
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return EXIT_FAILURE
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="object-detection",
+        description=__doc__,
+        epilog="Run `object-detection COMMAND --help` for a command's options.",
+    )
+    parser.add_argument("--version", action="version", version=object_detection.__version__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    word = argv[0] if argv else ""
+    # Importing only the command that runs keeps the quick ones quick.
+    for name in [word] if word in COMMANDS else COMMANDS:
+        _add_command(commands, name)
+    if not argv:
+        parser.print_help(sys.stderr)
+        parser.exit(EXIT_BAD_INPUT)
+    if word not in COMMANDS and (nearest := difflib.get_close_matches(word, COMMANDS, n=1)):
+        parser.error(f"there is no command {word!r}. Did you mean {nearest[0]!r}?")
+    return parser.parse_args(argv)
+
+
+def _add_command(commands: argparse._SubParsersAction, name: str) -> None:
+    module = importlib.import_module(f"{__package__}.{name}")
+    description = module.__doc__ or ""
+    parser = commands.add_parser(
+        name,
+        help=description.partition("\n")[0].replace("%", "%%"),
+        description=description,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # An abbreviation in a script would break when a flag is added.
+    )
+    module.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print only JSON, one object a line")
+    parser.add_argument("--verbose", action="store_true", help="show TensorFlow's own messages")
+    parser.set_defaults(run=module.run)
+
+
+def _quieten_tensorflow() -> None:
+    """Hides TensorFlow's start-up messages. It must run before TensorFlow is imported."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    for name in ("tensorflow", "absl"):
+        logging.getLogger(name).addFilter(_is_not_library_chatter)
+
+
+def _is_not_library_chatter(record: logging.LogRecord) -> bool:
+    # The training log goes through TensorFlow's logger, so the sender decides, not the logger.
+    ours = Path(record.pathname).is_relative_to(Path(object_detection.__file__).parent)
+    return ours or record.levelno >= logging.ERROR
+
+
+def _fail(message: str, status: int) -> int:
+    print(message, file=sys.stderr)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
