@@ -1,0 +1,161 @@
+"""Reading and writing the files that users name: local paths, or URLs such as gs://."""
+
+from __future__ import annotations
+
+import contextlib
+import glob as local_glob
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+import charset_normalizer
+
+from object_detection.core.errors import InputError, InputOSError
+
+PathLike = str | os.PathLike[str]
+
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+# What editors and spreadsheets save in. Rarer encodings would only add wrong guesses.
+_ENCODINGS = [
+    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "cp949", "cp950", "gb18030"),
+]
+
+
+class MissingFileError(InputOSError, FileNotFoundError):
+    pass
+
+
+def is_url(path: PathLike) -> bool:
+    return bool(_URL.match(os.fspath(path)))
+
+
+def native(path: PathLike) -> str:
+    """The path as this system spells it: `~` is expanded, and Windows backslashes separate."""
+    path = os.fspath(path)
+    if is_url(path) or os.path.lexists(path):
+        return path
+    return os.path.expanduser(path.replace("\\", os.sep))
+
+
+def exists(path: PathLike) -> bool:
+    if not is_url(path):
+        return os.path.exists(native(path))
+    with _remote(path) as gfile:
+        return gfile.exists(path)
+
+
+def glob(pattern: PathLike) -> list[str]:
+    """The sorted matches, in `native` spelling. A real name with `[` in it matches itself."""
+    pattern = native(pattern)
+    if is_url(pattern):
+        with _remote(pattern) as gfile:
+            return sorted(gfile.glob(pattern))
+    if os.path.exists(pattern):
+        return [pattern]
+    return sorted(local_glob.glob(pattern) or local_glob.glob(pattern.replace("[", "[[]")))
+
+
+def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
+    count = -1 if max_bytes is None else max_bytes + 1
+    if is_url(path):
+        with _remote(path) as gfile, gfile.GFile(path, "rb") as remote_file:
+            data = remote_file.read(count)
+    else:
+        with _explaining(path, "read"), open(native(path), "rb") as file:
+            data = file.read(count)
+    if max_bytes is not None and len(data) > max_bytes:
+        raise InputError(
+            f"The file is larger than the limit of {max_bytes / 2**20:g} MB for its kind.",
+            place=os.fspath(path),
+            fix="Check that the path names the right file.",
+        )
+    return data
+
+
+def read_text(path: PathLike, max_bytes: int | None = None) -> str:
+    return decode_text(read_bytes(path, max_bytes), place=os.fspath(path))
+
+
+def decode_text(data: bytes, place: str = "") -> str:
+    """The text in `data`, whichever way it was saved, without a byte-order mark."""
+    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    if best is None:
+        raise InputError(
+            "This is not a text file.",
+            place=place,
+            fix="Check that the path names the right file, and save it as UTF-8.",
+        )
+    return str(best)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Writes UTF-8, creating the folder. A failure leaves any earlier file as it was."""
+    if is_url(path):
+        with _remote(path) as gfile:
+            gfile.makedirs(os.path.dirname(path))
+            with gfile.GFile(path, "wb") as remote_file:
+                remote_file.write(text.encode())
+        return
+    target = os.path.realpath(native(path))
+    draft = f"{target}.{uuid.uuid4().hex[:8]}.tmp"
+    with _explaining(path, "written"):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        try:
+            with open(draft, "wb") as file:
+                file.write(text.encode())
+            if os.path.isfile(target):
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(draft)
+
+
+def missing(path: PathLike) -> MissingFileError:
+    """The error for a path that leads nowhere, shown as it was typed."""
+    path = os.fspath(path)
+    if not path:
+        return MissingFileError("The path is empty.", fix="Give the file's path.")
+    fix = "Correct the path."
+    if "PATH_TO_BE_CONFIGURED" in path:
+        fix = "Replace PATH_TO_BE_CONFIGURED with the real path."
+    elif not is_url(path) and not os.path.isabs(native(path)):
+        fix += f" Relative paths start from the working directory, {os.getcwd()}."
+    return MissingFileError("There is no such file.", place=path, fix=fix)
+
+
+@contextlib.contextmanager
+def _explaining(path: PathLike, verb: str) -> Iterator[None]:
+    place = os.fspath(path)
+    if "\0" in place:
+        raise InputOSError("A path cannot hold a NUL character.", place=repr(place))
+    try:
+        yield
+    except OSError as error:
+        if os.path.isdir(native(path)):
+            problem, fix = "This is a folder, not a file.", "Name the file itself."
+        elif verb == "read" and isinstance(error, (FileNotFoundError, NotADirectoryError)):
+            raise missing(path) from None
+        else:
+            problem = f"The file cannot be {verb}: {error.strerror}."
+            fix = "Check the path, its permissions and the disk."
+        raise InputOSError(problem, place=place, fix=fix) from None
+
+
+@contextlib.contextmanager
+def _remote(url: PathLike) -> Iterator[Any]:
+    import tensorflow as tf
+
+    try:
+        yield tf.io.gfile
+    except tf.errors.NotFoundError:
+        raise missing(url) from None
+    except tf.errors.OpError as error:
+        raise InputOSError(
+            error.message, place=os.fspath(url), fix="Check the address and your access to it."
+        ) from None

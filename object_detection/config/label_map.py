@@ -1,0 +1,172 @@
+"""Label maps: which class each id stands for, and which class a record's text means."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from object_detection.config import files, spelling, text_files, text_parser
+from object_detection.core.errors import InputError, raise_together
+from object_detection.core.findings import Findings
+from object_detection.protos.string_int_label_map_pb2 import (
+    StringIntLabelMap,
+    StringIntLabelMapItem,
+)
+
+MAX_BYTES = 32 * 2**20
+
+
+class LabelMap:
+    """A `StringIntLabelMap` with its look-ups. `place` is what messages call it."""
+
+    def __init__(self, proto: StringIntLabelMap, place: str = "the label map") -> None:
+        self.proto, self.place = proto, place
+
+    @functools.cached_property
+    def names(self) -> dict[int, str]:
+        """The name to show for each class, by rising id: the display name, if there is one.
+
+        The first item of an id names it. The background is not a class.
+        """
+        names: dict[int, str] = {}
+        for item in self.proto.item:
+            if item.id > 0:
+                names.setdefault(item.id, item.display_name or item.name)
+        return dict(sorted(names.items()))
+
+    @property
+    def max_id(self) -> int:
+        return max(self.names, default=0)
+
+    @functools.cached_property
+    def ids_by_text(self) -> dict[str, int]:
+        """The id for each exact name and display name.
+
+        Among items that share a name the last wins. A text that is one item's name and
+        another's display name has the larger id.
+        """
+        ids = {item.name: item.id for item in self.proto.item}
+        for text, id_ in {item.display_name: item.id for item in self.proto.item}.items():
+            ids[text] = max(id_, ids.get(text, id_))
+        ids.pop("", None)
+        return ids
+
+    @functools.cached_property
+    def _ids_by_folded_text(self) -> dict[str, set[int]]:
+        ids = collections.defaultdict(set)
+        for text, id_ in self.ids_by_text.items():
+            ids[_fold(text)].add(id_)
+        return dict(ids)
+
+    def match(self, text: str) -> int | None:
+        """The id that `text` means. Case and outer spaces may differ where only one class fits."""
+        if text in self.ids_by_text:
+            return self.ids_by_text[text]
+        ids = self._ids_by_folded_text.get(_fold(text), set())
+        return next(iter(ids)) if len(ids) == 1 else None
+
+    def nearest(self, text: str) -> str | None:
+        """The map's name that is most like `text`, for a message about an unknown class."""
+        return spelling.nearest(text.strip(), self.ids_by_text, cutoff=0)
+
+    def keypoints(self, class_name: str) -> dict[str, int]:
+        """The index of each keypoint label of a class."""
+        id_ = self.match(class_name)
+        if id_ is None:
+            raise InputError(
+                f"There is no class {class_name!r}.",
+                place=self.place,
+                fix=f"Use one of its names: {spelling.listed(map(repr, self.names.values()))}.",
+            )
+        items = [item for item in self.proto.item if item.id == id_]
+        return {point.label: point.id for item in items for point in item.keypoints}
+
+
+def load(path: files.PathLike, findings: Findings | None = None) -> LabelMap:
+    """Reads a label map. A fault is raised; notes and warnings go to `findings`, or to the log."""
+    return parse(files.read_text(path, MAX_BYTES), os.fspath(path), findings)
+
+
+def parse(text: str, place: str = "the label map", findings: Findings | None = None) -> LabelMap:
+    proto = StringIntLabelMap()
+    with text_files.collecting(findings) as collected:
+        text_parser.merge(text, proto, place, collected)
+        if not proto.item:
+            fix = 'List each class as `item { id: 1 name: "cat" }`.'
+            raise InputError("The label map has no items.", place=place, fix=fix)
+        return validated(proto, place, collected)
+
+
+def validated(
+    proto: StringIntLabelMap, place: str = "the label map", findings: Findings | None = None
+) -> LabelMap:
+    """Raises if an id is impossible, and warns about items that share an id or a name."""
+    raise_together(list(_id_errors(proto.item, place)))
+    with text_files.collecting(findings) as collected:
+        collected.warnings += [f"{place}: {doubt}" for doubt in _doubts(proto.item)]
+    return LabelMap(proto, place)
+
+
+def from_names(names: Mapping[int, str] | Iterable[str]) -> LabelMap:
+    """A map of `{id: name}`, or of names that are numbered from 1 in their order."""
+    numbered = names.items() if isinstance(names, Mapping) else enumerate(names, 1)
+    items = [StringIntLabelMapItem(id=id_, name=name) for id_, name in numbered]
+    return LabelMap(StringIntLabelMap(item=items))
+
+
+def save(label_map: LabelMap | StringIntLabelMap, path: files.PathLike) -> None:
+    proto = label_map.proto if isinstance(label_map, LabelMap) else label_map
+    files.write_text(path, text_files.to_text(proto))
+
+
+def _fold(text: str) -> str:
+    # macOS file names, which often become class names, spell accents as separate characters.
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+def _describe(items: Iterable[StringIntLabelMapItem]) -> str:
+    return spelling.listed(repr(item.name or item.display_name) for item in items)
+
+
+def _id_errors(items: Iterable[StringIntLabelMapItem], place: str) -> Iterable[InputError]:
+    if negative := [item for item in items if item.id < 0]:
+        problem = f"The id of {_describe(negative)} is negative."
+        yield InputError(problem, place=place, fix="Number the classes from 1.")
+    zeros = [i for i in items if i.id == 0 and "background" not in (i.name, i.display_name)]
+    if unnumbered := [item for item in zeros if not item.HasField("id")]:
+        problem = f"The item {_describe(unnumbered)} has no id."
+        yield InputError(problem, place=place, fix="Give each item an `id`, from 1 up.")
+    if from_zero := [item for item in zeros if item.HasField("id")]:
+        yield InputError(
+            f"The item {_describe(from_zero)} has id 0, which is kept for the background.",
+            place=place,
+            fix="Number the classes from 1: add 1 to every id here, and to the labels of records "
+            'that hold no class text. If this item is the background, name it "background".',
+        )
+
+
+def _doubts(items: Iterable[StringIntLabelMapItem]) -> Iterable[str]:
+    by_id, by_name = collections.defaultdict(list), collections.defaultdict(list)
+    for item in items:
+        by_id[item.id].append(item)
+        by_name[item.name or item.display_name].append(item.id)
+    nameless = by_name.pop("", [])
+    shared_ids = [f"{_describe(same)} (id {id_})" for id_, same in by_id.items() if len(same) > 1]
+    if shared_ids:
+        yield (
+            f"items share an id: {spelling.listed(shared_ids)}. They count as one class, "
+            "under the first name."
+        )
+    shared_names = [
+        f"{name!r} (ids {spelling.listed(ids)})" for name, ids in by_name.items() if len({*ids}) > 1
+    ]
+    if shared_names:
+        yield (
+            f"items share a name: {spelling.listed(shared_names)}. Objects of that name get "
+            "the last id."
+        )
+    if nameless:
+        yield f"the item with id {spelling.listed(nameless)} has no name, so no class text fits it."

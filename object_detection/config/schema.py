@@ -1,0 +1,71 @@
+"""Questions about the config schema, answered alike on protobuf 5 to 7."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import Message
+
+
+@dataclasses.dataclass(frozen=True)
+class Setting:
+    """One value that a config sets. Each item of a repeated field is a setting of its own."""
+
+    path: str
+    field: FieldDescriptor
+    value: Any
+    parent: Any
+
+    @property
+    def key(self) -> str:
+        return key_of(self.field)
+
+    @property
+    def is_default(self) -> bool:
+        is_scalar = not (self.field.message_type or is_repeated(self.field))
+        return is_scalar and self.value == self.field.default_value
+
+
+def key_of(field: Any) -> str:
+    """`Message.field`, which names a field wherever its message is used."""
+    return field.full_name.removeprefix("object_detection.protos.")
+
+
+def is_repeated(field: Any) -> bool:
+    if hasattr(field, "is_repeated"):
+        return field.is_repeated
+    return field.label == field.LABEL_REPEATED
+
+
+def is_map(field: Any) -> bool:
+    return bool(field.message_type and field.message_type.GetOptions().map_entry)
+
+
+def is_path(field: Any) -> bool:
+    return field.name.endswith(("_path", "_dir", "_checkpoint", "_file"))
+
+
+def settings(message: Message, prefix: str = "") -> Iterator[Setting]:
+    """Every set field below `message`, each block before its contents."""
+    for field, value in message.ListFields():
+        if is_map(field):
+            yield Setting(prefix + field.name, field, value, message)
+            continue
+        values = list(value) if is_repeated(field) else [value]
+        for index, item in enumerate(values):
+            path = prefix + field.name + (f"[{index}]" if len(values) > 1 else "")
+            yield Setting(path, field, item, message)
+            if field.message_type:
+                yield from settings(item, f"{path}.")
+
+
+def places_of(name: str, descriptor: Descriptor | Any, prefix: str = "") -> Iterator[str]:
+    """The dotted paths of all blocks below `descriptor` that have a field called `name`."""
+    if name in descriptor.fields_by_name:
+        yield prefix.rstrip(".")
+    for field in descriptor.fields:
+        if field.message_type:
+            yield from places_of(name, field.message_type, f"{prefix}{field.name}.")
