@@ -1,0 +1,100 @@
+"""What an object-based checkpoint holds, read without a model."""
+
+from __future__ import annotations
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.protobuf import trackable_object_graph_pb2
+
+from object_detection.checkpoints import architectures
+from object_detection.core.errors import InputOSError
+
+_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
+_VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
+_AVERAGE_SLOT = "average"
+# TensorFlow's reader maps its status codes to all of these.
+_READ_ERRORS = (tf.errors.OpError, RuntimeError, ValueError, IndexError)
+
+
+class DamagedCheckpointError(InputOSError):
+    """The files of a checkpoint are cut short, missing or corrupt."""
+
+
+class Contents:
+    """A checkpoint's object graph and values. Nodes are numbers, and the root is 0."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        try:
+            self._reader = tf.train.load_checkpoint(prefix)
+            self._shapes = self._reader.get_variable_to_shape_map()
+        except _READ_ERRORS as error:
+            raise self._damaged("its .index file cannot be read") from error
+        if not self._shapes:
+            raise self._damaged("its .index file lists no values")
+        if _GRAPH_KEY not in self._shapes:
+            raise InputOSError(
+                "this is a name-based checkpoint from TF1, which TF2 models cannot restore.",
+                place=prefix,
+                fix="use a TF2 checkpoint (ckpt-0.index) with its own pipeline.config. The nearest"
+                f" supported model is {architectures.nearest_to_tf1(self._shapes)}.",
+            )
+        graph = trackable_object_graph_pb2.TrackableObjectGraph.FromString(self.value(_GRAPH_KEY))
+        self._nodes = graph.nodes
+
+    def children(self, node: int = 0) -> dict[str, int]:
+        return {child.local_name: child.node_id for child in self._nodes[node].children}
+
+    def key(self, node: int) -> str | None:
+        """The key of the node's value, if it is a variable."""
+        keys = [attribute.checkpoint_key for attribute in self._nodes[node].attributes]
+        return next((key for key in keys if key.endswith(_VALUE_SUFFIX)), None)
+
+    def shape(self, key: str) -> tuple[int, ...]:
+        return tuple(self._shapes[key])
+
+    def value(self, key: str) -> np.ndarray:
+        try:
+            return self._reader.get_tensor(key)
+        except _READ_ERRORS as error:
+            raise self._damaged("its .data file is missing, cut short or corrupt") from error
+
+    def verify(self) -> None:
+        """Reads every value, which checks it against its checksum."""
+        for key in self._shapes:
+            if key.endswith(_VALUE_SUFFIX):
+                self.value(key)
+
+    @property
+    def step(self) -> int | None:
+        """The training step. Only the checkpoints of a run have one."""
+        node = self.children().get("step")
+        key = None if node is None else self.key(node)
+        return None if key is None else int(self.value(key))
+
+    @property
+    def shapes_by_path(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each variable, optimizer slots aside."""
+        return {
+            key.removesuffix(_VALUE_SUFFIX): tuple(shape)
+            for key, shape in self._shapes.items()
+            if key.endswith(_VALUE_SUFFIX) and "/.OPTIMIZER_SLOT/" not in key
+        }
+
+    @property
+    def average_keys(self) -> dict[str, str]:
+        """For the key of each variable that has a moving average, the key of that average."""
+        pairs = (
+            (self.key(slot.original_variable_node_id), self.key(slot.slot_variable_node_id))
+            for node in self._nodes
+            for slot in node.slot_variables
+            if slot.slot_name == _AVERAGE_SLOT
+        )
+        return {variable: average for variable, average in pairs if variable and average}
+
+    def _damaged(self, what: str) -> DamagedCheckpointError:
+        return DamagedCheckpointError(
+            f"the checkpoint is damaged: {what}.",
+            place=self.prefix,
+            fix="copy or download its .index and .data files again, or use an earlier checkpoint.",
+        )

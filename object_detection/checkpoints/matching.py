@@ -1,0 +1,146 @@
+"""Compares a checkpoint with live objects, by walking both graphs. Nothing is assigned."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from object_detection.checkpoints import architectures
+from object_detection.checkpoints.contents import Contents
+
+
+class Pair(NamedTuple):
+    """A live variable, and the key of the value that a restore would give it."""
+
+    path: str
+    variable: tf.Variable
+    key: str | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Match:
+    contents: Contents
+    fitting: list[Pair]
+    misshapen: list[Pair]
+    absent: list[Pair]
+
+    @property
+    def complete(self) -> bool:
+        return not (self.misshapen or self.absent)
+
+    @property
+    def shares_variables(self) -> bool:
+        return bool(self.fitting or self.misshapen)
+
+
+def match(contents: Contents, root: tf.train.Checkpoint) -> Match:
+    """What `root.restore` would do to each variable under `root`."""
+    keys = _keys_by_identity(contents, root)
+    result = Match(contents, [], [], [])
+    for path, variable in variables_by_path(root).items():
+        pair = Pair(path, variable, keys.get(id(variable)))
+        if pair.key is None:
+            result.absent.append(pair)
+        elif tf.TensorShape(variable.shape).is_compatible_with(contents.shape(pair.key)):
+            result.fitting.append(pair)
+        else:
+            result.misshapen.append(pair)
+    return result
+
+
+def variables_by_path(root: tf.train.Checkpoint) -> dict[str, tf.Variable]:
+    """Each variable under `root`, by the shortest path to it, which names it in a checkpoint."""
+    variables = {}
+    seen = {id(root): root}  # Holding the objects keeps their ids apart.
+    queue = collections.deque([("", root)])
+    while queue:
+        path, node = queue.popleft()
+        for name, child in tf.train.TrackableView.children(node).items():
+            if id(child) in seen:
+                continue
+            seen[id(child)] = child
+            if _is_variable(child):
+                variables[path + name] = child
+            else:
+                queue.append((f"{path}{name}/", child))
+    return variables
+
+
+def explain(result: Match, model: Any) -> tuple[str, str | None]:
+    """Why a checkpoint does not fit `model`, and the change of config that would make it fit."""
+    saved = result.contents.shapes_by_path
+    variables = variables_by_path(tf.train.Checkpoint(model=model))
+    live = {path: tuple(variable.shape) for path, variable in variables.items()}
+    theirs = architectures.describe(saved) or "an unknown architecture"
+    ours = architectures.describe(live) or type(model).__name__
+    our_classes = getattr(model, "num_classes", None)
+    their_classes = architectures.class_count(saved)
+    assumed = architectures.class_count(live)
+    if theirs == ours and their_classes and assumed and our_classes:
+        their_classes += our_classes - assumed  # The model shows if there is a background column.
+
+    remedy = None
+    if theirs == ours and their_classes != our_classes and _only_heads_differ(result):
+        remedy = f"set num_classes to {their_classes}"
+    elif _differs_in_separability(result, saved):
+        remedy = "set use_depthwise or use_separable_conv as in the checkpoint's own config"
+    return (
+        f"the checkpoint holds {theirs}{_for(their_classes)}, but the config builds"
+        f" {ours}{_for(our_classes)}. {_differences(result)}",
+        remedy,
+    )
+
+
+def _is_variable(node: Any) -> bool:
+    # Keras 3's variables are saved as variables, but are not instances of tf.Variable.
+    return isinstance(node, tf.Variable) or (hasattr(node, "assign") and hasattr(node, "shape"))
+
+
+def _keys_by_identity(contents: Contents, root: tf.train.Checkpoint) -> dict[int, str | None]:
+    """Follows TensorFlow's rule: breadth first, and each saved node binds to one object."""
+    bound = {0: root}
+    queue = collections.deque([0])
+    while queue:
+        node = queue.popleft()
+        live_children = tf.train.TrackableView.children(bound[node])
+        for name, child in contents.children(node).items():
+            if child not in bound and name in live_children:
+                bound[child] = live_children[name]
+                queue.append(child)
+    return {id(live): contents.key(node) for node, live in bound.items() if _is_variable(live)}
+
+
+def _for(classes: int | None) -> str:
+    return f" for {classes} class{'' if classes == 1 else 'es'}" if classes else ""
+
+
+def _only_heads_differ(result: Match) -> bool:
+    parts = {architectures.part_of(pair.path) for pair in result.misshapen}
+    return not result.absent and all(part.endswith("head") for part in parts)
+
+
+def _differs_in_separability(result: Match, saved: architectures.Shapes) -> bool:
+    """Whether some layer is a plain convolution on one side and a separable one on the other."""
+    other = {"kernel": "pointwise_kernel", "pointwise_kernel": "kernel"}
+    halves = (pair.path.rpartition("/") for pair in result.absent)
+    return any(f"{layer}/{other[name]}" in saved for layer, _, name in halves if name in other)
+
+
+def _differences(result: Match) -> str:
+    total = len(result.fitting) + len(result.misshapen) + len(result.absent)
+    sentences = []
+    if result.misshapen:
+        path, variable, key = result.misshapen[0]
+        sentences.append(
+            f"{len(result.misshapen)} of {total} variables differ in shape, such as {path}:"
+            f" {list(result.contents.shape(str(key)))} there, {list(variable.shape)} here."
+        )
+    if result.absent:
+        sentences.append(
+            f"{len(result.absent)} of {total} variables are not in it, such as"
+            f" {result.absent[0].path}."
+        )
+    return "\n  " + "\n  ".join(sentences) if sentences else "They share no variable."

@@ -1,0 +1,212 @@
+"""Restores a model whole or not at all: every value is compared and read before any is set."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from object_detection.checkpoints import architectures, finding, matching
+from object_detection.checkpoints.contents import Contents
+from object_detection.core.errors import (
+    InputAssertionError,
+    InputError,
+    InputRuntimeError,
+    InputTypeError,
+)
+from object_detection.core.log import logger
+from object_detection.protos import train_pb2
+
+PATH_FIELD = "train_config.fine_tune_checkpoint"
+TYPE_FIELD = "train_config.fine_tune_checkpoint_type"
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    """What fine-tuning takes from a checkpoint: counts of variables, by part of the model."""
+
+    prefix: str
+    checkpoint_type: str
+    restored: Mapping[str, int]
+    new: Mapping[str, int]
+    note: str = ""
+
+    def __str__(self) -> str:
+        def listed(parts: Mapping[str, int]) -> str:
+            counts = ", ".join(f"{part} {count}" for part, count in parts.items())
+            return f"{sum(parts.values())} variables ({counts})" if parts else "none"
+
+        lines = [
+            f'Fine-tuning from {self.prefix}, as type "{self.checkpoint_type}".',
+            *([self.note] if self.note else []),
+            f"Restored: {listed(self.restored)}.",
+            f"New: {listed(self.new)}.",
+        ]
+        return "\n  ".join(lines)
+
+
+def fine_tune(model: Any, path: str, checkpoint_type: str) -> Report:
+    """Loads the pretrained parts of a `DetectionModel`, and logs which they are."""
+    report, root = _plan(model, path, checkpoint_type)
+    root.read(report.prefix).expect_partial()
+    logger.info("%s", report)
+    return report
+
+
+def preview_fine_tune(model: Any, path: str, checkpoint_type: str) -> Report:
+    """Raises or reports as `fine_tune` would, and leaves the model as it is."""
+    return _plan(model, path, checkpoint_type)[0]
+
+
+def load_strictly(
+    model: Any,
+    path: str,
+    checkpoint_type: str,
+    checkpoint_version: int = train_pb2.CheckpointVersion.V2,
+) -> Report:
+    """As `fine_tune`, but takes the type and the version at their word."""
+    contents = Contents(finding.resolve(path, PATH_FIELD))
+    if checkpoint_version == train_pb2.CheckpointVersion.V1:
+        raise InputError(
+            "V1 means a name-based checkpoint from TF1, which TF2 models cannot restore.",
+            place="train_config.fine_tune_checkpoint_version",
+            fix="set it to V2.",
+        )
+    report, root = _fit(model, contents, checkpoint_type)
+    root.read(report.prefix).expect_partial()
+    logger.info("%s", report)
+    return report
+
+
+def restore_whole(model: Any, prefix: str, averaged: bool = False) -> int | None:
+    """Restores every variable of a model, for evaluation or export. Returns the step, if saved.
+
+    With `averaged`, variables take their moving averages. An export's checkpoint has none, as its
+    weights are those that were scored.
+    """
+    contents = Contents(finding.resolve(prefix))
+    root = tf.train.Checkpoint(model=model)
+    result = matching.match(contents, root)
+    if not result.complete or "model" not in contents.children():
+        raise _misfit(result, model)
+    average_keys = contents.average_keys if averaged else {}
+    averages = [
+        pair._replace(key=average_keys[pair.key])
+        for pair in result.fitting
+        if pair.key in average_keys
+    ]
+    require_finite(contents, result.fitting + averages)
+    step = contents.step
+    if averaged and not averages and step:
+        logger.warning(
+            "eval_config.use_moving_averages is set, but %s holds no moving averages, so its plain"
+            " weights are used. Training keeps them with optimizer.use_moving_average.",
+            contents.prefix,
+        )
+    root.read(contents.prefix).expect_partial()
+    for _, variable, key in averages:
+        variable.assign(contents.value(str(key)))
+    return step
+
+
+def require_finite(contents: Contents, pairs: Iterable[matching.Pair]) -> None:
+    """Reads the value of each pair, and refuses NaN and infinity."""
+    for path, _, key in pairs:
+        value = np.asarray(contents.value(str(key)))
+        if value.dtype.kind in "fV" and not np.isfinite(value).all():  # bfloat16's kind is V.
+            raise InputError(
+                f"the checkpoint holds NaN or infinity in {path}: the run that wrote it diverged.",
+                place=contents.prefix,
+                fix="use an earlier checkpoint, or train again at a lower learning rate.",
+            )
+
+
+def type_to_use(contents: Contents, requested: str) -> str:
+    """The type that suits what the checkpoint holds, where the config's cannot."""
+    roots = contents.children()
+    backbone_only = "feature_extractor" in roots and "model" not in roots
+    if backbone_only and requested in ("detection", "full"):
+        raise InputRuntimeError(
+            f'it is "{requested}", but {contents.prefix} holds only a backbone.',
+            place=TYPE_FIELD,
+            fix='set it to "classification".',
+        )
+    if requested in ("", "classification"):
+        holds_detector = "model" in roots and "feature_extractor" not in roots
+        return "detection" if holds_detector else "classification"
+    return requested
+
+
+def _plan(model: Any, path: str, requested: str) -> tuple[Report, tf.train.Checkpoint]:
+    contents = Contents(finding.resolve(path, PATH_FIELD))
+    chosen = type_to_use(contents, requested)
+    report, root = _fit(model, contents, chosen)
+    if chosen != requested:
+        said = f'says "{requested}"' if requested else "is not set"
+        note = f"fine_tune_checkpoint_type {said}, but this is a {chosen} checkpoint."
+        report = dataclasses.replace(report, note=note)
+    return report, root
+
+
+def _fit(
+    model: Any, contents: Contents, checkpoint_type: str
+) -> tuple[Report, tf.train.Checkpoint]:
+    objects = _objects_to_restore(model, checkpoint_type)
+    root = tf.train.Checkpoint(**objects)
+    result = matching.match(contents, root)
+    if not result.complete or not objects.keys() & contents.children().keys():
+        raise _misfit(result, model, checkpoint_type)
+    require_finite(contents, result.fitting)
+
+    restored_ids = {id(pair.variable) for pair in result.fitting}
+    restored: collections.Counter[str] = collections.Counter()
+    new: collections.Counter[str] = collections.Counter()
+    for path, variable in matching.variables_by_path(tf.train.Checkpoint(model=model)).items():
+        (restored if id(variable) in restored_ids else new)[architectures.part_of(path)] += 1
+    return Report(contents.prefix, checkpoint_type, dict(restored), dict(new)), root
+
+
+def _objects_to_restore(model: Any, checkpoint_type: str) -> dict[str, Any]:
+    try:
+        objects = model.restore_from_objects(fine_tune_checkpoint_type=checkpoint_type)
+    except InputError:
+        raise
+    except ValueError as error:  # How a model refuses a type.
+        raise InputError(str(error), place=TYPE_FIELD) from error
+    _require_modules(objects)
+    return objects
+
+
+def _require_modules(objects: Mapping[Any, Any]) -> None:
+    for name, value in objects.items():
+        if isinstance(name, str) and isinstance(value, Mapping):
+            _require_modules(value)
+        elif not (isinstance(name, str) and _is_module(value)):
+            raise InputTypeError(
+                "expected a dict from names to tf.Module or tf.train.Checkpoint objects, but"
+                f" received a ({type(name).__name__} -> {type(value).__name__}).",
+                place="restore_from_objects",
+                fix="wrap variables, as in {'model': tf.train.Checkpoint(weight=self.weight)}.",
+            )
+
+
+def _is_module(value: Any) -> bool:
+    # Keras 3's layers are saved like modules, but are not instances of tf.Module.
+    is_layer = hasattr(value, "trainable_weights")
+    return is_layer or isinstance(value, (tf.Module, tf.train.Checkpoint))
+
+
+def _misfit(result: matching.Match, model: Any, checkpoint_type: str | None = None) -> InputError:
+    problem, remedy = matching.explain(result, model)
+    fixes = [remedy or "use the pipeline.config that came with this checkpoint"]
+    if checkpoint_type == "classification" and "model" in result.contents.children():
+        fixes = ['set fine_tune_checkpoint_type to "detection": this is a detection checkpoint']
+    elif checkpoint_type == "full" and remedy and "num_classes" in remedy:
+        fixes.insert(0, 'set fine_tune_checkpoint_type to "detection", which starts new heads')
+    elif checkpoint_type is not None:
+        fixes.insert(0, "point fine_tune_checkpoint at a checkpoint of the config's model")
+    return InputAssertionError(problem, place=result.contents.prefix, fix=", or ".join(fixes) + ".")

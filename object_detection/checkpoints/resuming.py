@@ -1,0 +1,135 @@
+"""Decides what the checkpoints in a `model_dir` are: a run to resume, or something else."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import itertools
+import os
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.checkpoints import finding, matching, restoring
+from object_detection.checkpoints.contents import Contents, DamagedCheckpointError
+from object_detection.core.errors import InputOSError, InputRuntimeError
+from object_detection.core.log import logger
+
+_FOREIGN_FOLDER = "foreign"
+_USE_AN_EMPTY_FOLDER = "use an empty folder as model_dir"
+
+
+@dataclasses.dataclass(frozen=True)
+class Start:
+    """How training starts in a folder."""
+
+    prefix: str | None = None  # The checkpoint to resume from.
+    step: int = 0
+    foreign: bool = False  # `set_foreign_aside` must run before anything is saved.
+
+    @property
+    def resuming(self) -> bool:
+        return self.prefix is not None
+
+
+def decide(model: Any, model_dir: str, fine_tune_checkpoint: str = "") -> Start:
+    """How `model`, whose variables exist, starts in `model_dir`. Changes nothing.
+
+    Raises an `InputError` if the folder holds a pretrained checkpoint or another model's run.
+    """
+    model_dir = os.fspath(model_dir)
+    contents = _latest_whole(model_dir)
+    if contents is None:
+        return Start()
+    name = os.path.basename(contents.prefix)
+    result = matching.match(contents, tf.train.Checkpoint(model=model))
+    pretrained = _prefix_inside(model_dir, fine_tune_checkpoint)
+    step = contents.step
+    if step is None:
+        if result.shares_variables or pretrained or "feature_extractor" in contents.children():
+            raise _holds_pretrained(model_dir, f"{name}, a pretrained or exported checkpoint")
+        return Start(foreign=True)
+    if not result.complete or "model" not in contents.children():
+        problem, remedy = matching.explain(result, model)
+        raise InputRuntimeError(
+            f"this model_dir holds a run of another model ({name}, step {step}): {problem}",
+            place=model_dir,
+            fix=f"{_USE_AN_EMPTY_FOLDER}, or to resume that run,"
+            f" {remedy or 'use the config that it was trained with'}.",
+        )
+    restoring.require_finite(contents, result.fitting)
+    if pretrained and os.path.basename(pretrained) != name:
+        logger.warning(
+            "fine_tune_checkpoint is %s, but the run in that folder resumes from its latest"
+            " checkpoint, %s. To start from the earlier one, %s.",
+            *(pretrained, name, _USE_AN_EMPTY_FOLDER),
+        )
+    return Start(contents.prefix, step)
+
+
+def set_foreign_aside(model_dir: str) -> None:
+    """Moves the checkpoints of `model_dir` into `model_dir/foreign/`, and overwrites nothing."""
+    model_dir = os.fspath(model_dir)
+    paths = [path for prefix in finding.in_folder(model_dir) for path in finding.files_of(prefix)]
+    state_file = tf.io.gfile.join(model_dir, finding.STATE_FILE)
+    if tf.io.gfile.exists(state_file):
+        paths.append(state_file)
+    first = tf.io.gfile.join(model_dir, _FOREIGN_FOLDER)
+    folders = itertools.chain(
+        [first], (tf.io.gfile.join(first, str(n)) for n in itertools.count(2))
+    )
+    target = next(folder for folder in folders if not tf.io.gfile.exists(folder))
+    tf.io.gfile.makedirs(target)
+    for path in paths:
+        tf.io.gfile.rename(path, tf.io.gfile.join(target, os.path.basename(path)))
+    logger.warning(
+        "%s held a checkpoint that has no step and shares no variable with this model. It is now"
+        " in %s, and training starts afresh.",
+        *(model_dir, target),
+    )
+
+
+def _latest_whole(model_dir: str) -> Contents | None:
+    damage: list[DamagedCheckpointError] = []
+    for prefix in finding.in_folder(model_dir):
+        try:
+            contents = Contents(prefix)
+            contents.verify()
+        except DamagedCheckpointError as error:
+            damage.append(error)
+        except InputOSError as error:
+            what = f"{os.path.basename(prefix)}, a checkpoint from TF1"
+            raise _holds_pretrained(model_dir, what) from error
+        else:
+            for skipped in damage:
+                logger.warning("Skipping %s: %s", skipped.place, skipped.problem)
+            return contents
+    if damage:
+        raise InputRuntimeError(
+            f"there is no whole checkpoint to resume from. {damage[0].place}: {damage[0].problem}",
+            place=model_dir,
+            fix=f"copy its files again, or {_USE_AN_EMPTY_FOLDER}.",
+        )
+    # An unpacked model keeps its checkpoint in a folder with the name that a run's state file needs.
+    if tf.io.gfile.isdir(tf.io.gfile.join(model_dir, finding.STATE_FILE)):
+        raise _holds_pretrained(model_dir, "checkpoint/, the folder of a pretrained model")
+    return None
+
+
+def _prefix_inside(model_dir: str, path: str) -> str | None:
+    """The checkpoint that `path` means, if it is directly in `model_dir`."""
+    if path:
+        with contextlib.suppress(InputOSError):  # A resumed run does not need it.
+            prefix = finding.resolve(path)
+            if os.path.realpath(os.path.dirname(prefix)) == os.path.realpath(model_dir):
+                return prefix
+    return None
+
+
+def _holds_pretrained(model_dir: str, what: str) -> InputRuntimeError:
+    return InputRuntimeError(
+        f"this model_dir holds {what}, which is not a run that can be resumed. Training here would"
+        " replace it.",
+        place=model_dir,
+        fix=f"{_USE_AN_EMPTY_FOLDER}, and name pretrained weights in fine_tune_checkpoint.",
+    )

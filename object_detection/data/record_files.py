@@ -1,0 +1,210 @@
+"""TFRecord files, read record by record so that damage has a number and a byte offset.
+
+A record is its length (8 bytes), the length's checksum (4), its content, and the content's
+checksum (4). TensorFlow's reader takes a file cut inside the first 12 for a whole one.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import struct
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO, NamedTuple
+
+import google_crc32c
+
+from object_detection.config import files
+from object_detection.core.errors import InputError, InputOSError, InputRuntimeError
+
+MAX_RECORD_BYTES = 1 << 30
+
+_HEADER = struct.Struct("<QI")
+_FOOTER = struct.Struct("<I")
+
+_UNPACK = "unpack it, and name the record files that it holds."
+_CONVERT = "make records from it with `object-detection convert`; renaming does not convert."
+_OTHER_KINDS = [
+    (
+        (b"\x1f\x8b", b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
+        "compressed with gzip or zlib",
+        "decompress it, or write the records without a compression type.",
+    ),
+    ((b"PK\x03\x04", b"Rar!", b"7z\xbc\xaf"), "an archive", _UNPACK),
+    (
+        (b"version https://git-lfs",),
+        "a Git LFS pointer",
+        "run `git lfs pull` to fetch the file that it stands for.",
+    ),
+    (
+        (b"<!doctype html", b"<!DOCTYPE html", b"<html"),
+        "a web page",
+        "download it again, from the link to the raw file.",
+    ),
+    (
+        (b"\xff\xd8\xff", b"\x89PNG"),
+        "an image",
+        "make records from images and their annotations with `object-detection convert`.",
+    ),
+    ((b"\xff\xfe", b"\xfe\xff"), "text", _CONVERT),
+]
+
+
+class Location(NamedTuple):
+    """Where a record is. Numbers count from 1 in each file."""
+
+    path: str
+    number: int
+    offset: int
+
+    def __str__(self) -> str:
+        return f"{self.path}, record {self.number} (byte {self.offset})"
+
+
+class Record(NamedTuple):
+    location: Location
+    content: bytes
+
+
+def expand(patterns: Iterable[str], field: str = "input_path") -> list[str]:
+    """The files that each of `patterns` matches, sorted. One that matches nothing is an error."""
+    paths = []
+    for pattern in patterns:
+        matches = [pattern] if files.exists(pattern) else sorted(files.glob(pattern))
+        if not matches:
+            raise InputRuntimeError(
+                f'no file matches "{pattern}" (the working directory is {os.getcwd()}).',
+                place=field,
+                fix="give the path of a record file, or a pattern such as train.record-*.",
+            )
+        paths += matches
+    return paths
+
+
+def read(path: str, start: Location | None = None) -> Iterator[Record]:
+    """Yields each record of a file, or each from `start` on, with both checksums verified."""
+    with _opened(path) as stream:
+        for location, length in _frames(stream, start or Location(path, 1, 0)):
+            content = stream.read(length)
+            if _FOOTER.unpack(stream.read(_FOOTER.size))[0] != _checksum(content):
+                raise _damage(location, "its content does not match its checksum")
+            yield Record(location, content)
+
+
+def locations(path: str) -> Iterator[Location]:
+    """Where each record of a file is. Skips their content, so it finds cuts but not bad bytes."""
+    with _opened(path) as stream:
+        for location, _ in _frames(stream, Location(path, 1, 0)):
+            yield location
+
+
+def count(paths: Iterable[str]) -> int:
+    """The number of records in `paths`, from their headers alone."""
+    return sum(1 for path in paths for _ in locations(path))
+
+
+def size(path: str) -> int:
+    """The file's length in bytes."""
+    with _opened(path) as stream:
+        return _size(stream)
+
+
+def after(record: Record) -> Location:
+    """Where the record that follows `record` starts."""
+    path, number, offset = record.location
+    return Location(path, number + 1, offset + _HEADER.size + len(record.content) + _FOOTER.size)
+
+
+def starts_with_a_record(path: str) -> bool:
+    with _opened(path) as stream:
+        return _length(stream.read(_HEADER.size)) is not None
+
+
+@contextlib.contextmanager
+def _opened(path: str) -> Iterator[BinaryIO]:
+    if "://" in path:
+        import tensorflow as tf
+
+        with tf.io.gfile.GFile(path, "rb") as remote:
+            yield remote
+        return
+    if os.path.isdir(path):
+        raise InputOSError(
+            "this is a folder, not a record file.",
+            place=path,
+            fix=f'name the files in it, as in "{os.path.join(path, "*.record")}".',
+        )
+    try:
+        with open(path, "rb") as stream:
+            yield stream
+    except OSError as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputOSError(f"it cannot be read: {error.strerror}.", place=path) from error
+
+
+def _size(stream: BinaryIO) -> int:
+    stream.seek(0, os.SEEK_END)
+    return stream.tell()
+
+
+def _frames(stream: BinaryIO, location: Location) -> Iterator[tuple[Location, int]]:
+    """Yields each location and content length, with `stream` at the start of the content."""
+    total = _size(stream)
+    while location.offset < total:
+        stream.seek(location.offset)
+        header = stream.read(_HEADER.size)
+        length = _length(header)
+        if length is None:
+            if location.offset == 0:
+                _refuse_other_kinds(location.path, header + stream.read(500))
+            if len(header) < _HEADER.size:
+                raise _damage(location, "the file ends inside its header")
+            raise _damage(location, "its header does not match its checksum")
+        end = location.offset + _HEADER.size + length + _FOOTER.size
+        if end > total:
+            raise _damage(location, f"the file ends {end - total} bytes before the record does")
+        if length > MAX_RECORD_BYTES:
+            raise InputError(
+                f"the record has {length:,} bytes; the limit is {MAX_RECORD_BYTES:,}.",
+                place=str(location),
+                fix="store a smaller image, and masks as PNG.",
+            )
+        yield location, length
+        location = Location(location.path, location.number + 1, end)
+
+
+def _length(header: bytes) -> int | None:
+    if len(header) < _HEADER.size:
+        return None
+    length, checksum = _HEADER.unpack(header)
+    return length if checksum == _checksum(header[:8]) else None
+
+
+def _checksum(data: bytes) -> int:
+    """CRC-32C, rotated and offset as the format prescribes."""
+    crc = google_crc32c.value(data)
+    return (((crc >> 15) | (crc << 17)) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def _damage(location: Location, what: str) -> InputError:
+    return InputError(
+        f"the record is damaged: {what}.",
+        place=str(location),
+        fix="copy or download the file again, or write it again and close the writer.",
+    )
+
+
+def _refuse_other_kinds(path: str, head: bytes) -> None:
+    # The upper bytes of a real record's length are zeros, so this is a record with a bad header.
+    if head[5:8] == b"\0\0\0" and not head.startswith((b"\x1f\x8b", b"PK\x03\x04")):
+        return
+    for signatures, kind, fix in _OTHER_KINDS:
+        if head.lstrip().startswith(signatures):
+            raise InputError(f"this is not a TFRecord file: it is {kind}.", place=path, fix=fix)
+    if len(head) >= _HEADER.size and b"\0" not in head:
+        raise InputError(
+            f"this is not a TFRecord file: it is text that starts with {repr(head[:40])[1:]}.",
+            place=path,
+            fix=_CONVERT,
+        )
