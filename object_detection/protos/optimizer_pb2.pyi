@@ -6,18 +6,40 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Optimizer(_message.Message):
-    __slots__ = ("rms_prop_optimizer", "momentum_optimizer", "adam_optimizer", "use_moving_average", "moving_average_decay")
+    __slots__ = ("rms_prop_optimizer", "momentum_optimizer", "adam_optimizer", "use_moving_average", "moving_average_decay", "weight_decay", "learning_rate_multiplier")
     RMS_PROP_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     MOMENTUM_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     ADAM_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     USE_MOVING_AVERAGE_FIELD_NUMBER: _ClassVar[int]
     MOVING_AVERAGE_DECAY_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_DECAY_FIELD_NUMBER: _ClassVar[int]
+    LEARNING_RATE_MULTIPLIER_FIELD_NUMBER: _ClassVar[int]
     rms_prop_optimizer: RMSPropOptimizer
     momentum_optimizer: MomentumOptimizer
     adam_optimizer: AdamOptimizer
     use_moving_average: bool
     moving_average_decay: float
-    def __init__(self, rms_prop_optimizer: _Optional[_Union[RMSPropOptimizer, _Mapping]] = ..., momentum_optimizer: _Optional[_Union[MomentumOptimizer, _Mapping]] = ..., adam_optimizer: _Optional[_Union[AdamOptimizer, _Mapping]] = ..., use_moving_average: bool = ..., moving_average_decay: _Optional[float] = ...) -> None: ...
+    weight_decay: WeightDecay
+    learning_rate_multiplier: _containers.RepeatedCompositeFieldContainer[LearningRateMultiplier]
+    def __init__(self, rms_prop_optimizer: _Optional[_Union[RMSPropOptimizer, _Mapping]] = ..., momentum_optimizer: _Optional[_Union[MomentumOptimizer, _Mapping]] = ..., adam_optimizer: _Optional[_Union[AdamOptimizer, _Mapping]] = ..., use_moving_average: bool = ..., moving_average_decay: _Optional[float] = ..., weight_decay: _Optional[_Union[WeightDecay, _Mapping]] = ..., learning_rate_multiplier: _Optional[_Iterable[_Union[LearningRateMultiplier, _Mapping]]] = ...) -> None: ...
+
+class WeightDecay(_message.Message):
+    __slots__ = ("rate", "exclude", "include_biases_and_norms")
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_BIASES_AND_NORMS_FIELD_NUMBER: _ClassVar[int]
+    rate: float
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    include_biases_and_norms: bool
+    def __init__(self, rate: _Optional[float] = ..., exclude: _Optional[_Iterable[str]] = ..., include_biases_and_norms: bool = ...) -> None: ...
+
+class LearningRateMultiplier(_message.Message):
+    __slots__ = ("pattern", "multiplier")
+    PATTERN_FIELD_NUMBER: _ClassVar[int]
+    MULTIPLIER_FIELD_NUMBER: _ClassVar[int]
+    pattern: str
+    multiplier: float
+    def __init__(self, pattern: _Optional[str] = ..., multiplier: _Optional[float] = ...) -> None: ...
 
 class RMSPropOptimizer(_message.Message):
     __slots__ = ("learning_rate", "momentum_optimizer_value", "decay", "epsilon")
@@ -32,20 +54,26 @@ class RMSPropOptimizer(_message.Message):
     def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., momentum_optimizer_value: _Optional[float] = ..., decay: _Optional[float] = ..., epsilon: _Optional[float] = ...) -> None: ...
 
 class MomentumOptimizer(_message.Message):
-    __slots__ = ("learning_rate", "momentum_optimizer_value")
+    __slots__ = ("learning_rate", "momentum_optimizer_value", "use_nesterov")
     LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
     MOMENTUM_OPTIMIZER_VALUE_FIELD_NUMBER: _ClassVar[int]
+    USE_NESTEROV_FIELD_NUMBER: _ClassVar[int]
     learning_rate: LearningRate
     momentum_optimizer_value: float
-    def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., momentum_optimizer_value: _Optional[float] = ...) -> None: ...
+    use_nesterov: bool
+    def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., momentum_optimizer_value: _Optional[float] = ..., use_nesterov: bool = ...) -> None: ...
 
 class AdamOptimizer(_message.Message):
-    __slots__ = ("learning_rate", "epsilon")
+    __slots__ = ("learning_rate", "epsilon", "beta_1", "beta_2")
     LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
     EPSILON_FIELD_NUMBER: _ClassVar[int]
+    BETA_1_FIELD_NUMBER: _ClassVar[int]
+    BETA_2_FIELD_NUMBER: _ClassVar[int]
     learning_rate: LearningRate
     epsilon: float
-    def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., epsilon: _Optional[float] = ...) -> None: ...
+    beta_1: float
+    beta_2: float
+    def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., epsilon: _Optional[float] = ..., beta_1: _Optional[float] = ..., beta_2: _Optional[float] = ...) -> None: ...
 
 class LearningRate(_message.Message):
     __slots__ = ("constant_learning_rate", "exponential_decay_learning_rate", "manual_step_learning_rate", "cosine_decay_learning_rate")
