@@ -13,6 +13,14 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 MAX_BYTES = 4 * 2**20
 
+# For each kind of schedule, the field that holds its constant, initial or base rate.
+MAIN_RATE_FIELDS = {
+    "constant_learning_rate": "learning_rate",
+    "exponential_decay_learning_rate": "initial_learning_rate",
+    "manual_step_learning_rate": "initial_learning_rate",
+    "cosine_decay_learning_rate": "learning_rate_base",
+}
+
 
 def load(
     path: files.PathLike, override: str | None = None, findings: Findings | None = None

@@ -155,7 +155,7 @@ class _Parser:
         self._open.pop()
         self._advance()
         if field and schema.is_map(field):
-            getattr(parent, field.name)[block.message.key] = block.message.value
+            _put_entry(getattr(parent, field.name), block.message)
 
     def _scalar_tokens(self, name: Token, field: Any) -> list[Token]:
         """One word, or strings in a row, which join."""
@@ -324,6 +324,13 @@ def _new_child(parent: Any, field: Any) -> Any:
         return child.add()
     child.SetInParent()
     return child
+
+
+def _put_entry(mapping: Any, entry: Any) -> None:
+    if isinstance(entry.value, Message):
+        mapping[entry.key].CopyFrom(entry.value)
+    else:
+        mapping[entry.key] = entry.value
 
 
 def _release(version: str) -> list[int]:

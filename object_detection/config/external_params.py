@@ -1,0 +1,263 @@
+"""The override keys that `train_loop` and `merge_external_params_with_configs` take."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from object_detection.config import parts, scalars, schema, spelling
+from object_detection.config import pipeline as pipelines
+from object_detection.config.parts import Configs
+from object_detection.core.errors import InputError, InputTypeError
+from object_detection.core.log import logger
+
+Override = Callable[[Configs, Any], None]
+
+_NAMED_READER_FIELDS = (
+    "input_path",
+    "label_map_path",
+    "shuffle",
+    "mask_type",
+    "sample_1_of_n_examples",
+)
+_KEYPOINT_FIELDS = (
+    "peak_max_pool_kernel_size",
+    "candidate_search_scale",
+    "candidate_ranking_mode",
+    "score_distance_offset",
+    "box_scale",
+    "keypoint_candidate_score_threshold",
+    "rescore_instances",
+    "unmatched_keypoint_score",
+    "score_distance_multiplier",
+    "std_dev_multiplier",
+    "rescoring_threshold",
+)
+
+
+def apply(configs: Configs, params: Mapping[str, Any]) -> None:
+    """Edits `configs`. None and "" are skipped, and an unknown key gets a warning."""
+    for key, value in params.items():
+        if value is None or (isinstance(value, str) and not value):
+            continue
+        try:
+            _apply_one(configs, key, value)
+        except InputError as error:
+            raise type(error)(error.problem, place=f"override `{key}`", fix=error.fix) from None
+
+
+def _apply_one(configs: Configs, key: str, value: Any) -> None:
+    if key in _OVERRIDES:
+        _OVERRIDES[key](configs, value)
+    elif ":" in key:
+        _set_in_named_reader(configs, key, value)
+    elif "." in key and key.partition(".")[0] in parts.SINGLE_KEYS:
+        _set_by_path(configs, key, value)
+    else:
+        nearest = spelling.nearest(key, _OVERRIDES, cutoff=0.8)
+        hint = f" Did you mean `{nearest}`?" if nearest else ""
+        logger.warning("The config override `%s` is unknown and has no effect.%s", key, hint)
+
+
+def _replace(message: Any, name: str, value: Any) -> None:
+    if name not in message.DESCRIPTOR.fields_by_name:  # A reader's `input_path`, one block down.
+        if message.HasField("external_input_reader"):
+            raise InputTypeError("Only a `tf_record_input_reader` has input paths.")
+        message = message.tf_record_input_reader
+    field = message.DESCRIPTOR.fields_by_name[name]
+    values = [value]
+    if schema.is_repeated(field):
+        values = values if isinstance(value, (str, os.PathLike, int, float)) else list(value)
+        message.ClearField(name)
+    for item in values:
+        scalars.store(message, field, os.fspath(item) if isinstance(item, os.PathLike) else item)
+
+
+def _setter(find: Callable[[Configs], Any], name: str) -> Override:
+    """Sets field `name` in each of the messages that `find` returns."""
+
+    def override(configs: Configs, value: Any) -> None:
+        for message in find(configs):
+            _replace(message, name, value)
+
+    return override
+
+
+def _part(key: str) -> Callable[[Configs], list[Any]]:
+    return lambda configs: [configs[key]]
+
+
+def _eval_readers(configs: Configs) -> list[Any]:
+    return list(configs.get("eval_input_configs", ()))
+
+
+def _all_readers(configs: Configs) -> list[Any]:
+    return [configs["train_input_config"], *_eval_readers(configs)]
+
+
+def _only_eval_reader(configs: Configs) -> list[Any]:
+    readers = _eval_readers(configs)
+    if len(readers) != 1:
+        raise InputError(
+            f"This needs exactly one `eval_input_reader`, and the config has {len(readers)}.",
+            fix="Give each reader a `name`, and use the key `eval_input_configs:NAME:FIELD`."
+            if readers
+            else "Add one to the config.",
+        )
+    return readers
+
+
+def _only_keypoint_task(configs: Configs) -> list[Any]:
+    tasks = list(configs["model"].center_net.keypoint_estimation_task)
+    if len(tasks) == 1:
+        return tasks
+    logger.warning("A keypoint override was skipped: the model has %d keypoint tasks.", len(tasks))
+    return []
+
+
+def _focal_loss(configs: Configs) -> list[Any]:
+    model = configs["model"]
+    loss = model.ssd.loss.classification_loss
+    if model.HasField("faster_rcnn"):
+        loss = model.faster_rcnn.second_stage_classification_loss
+    if not loss.HasField("weighted_sigmoid_focal"):
+        raise InputTypeError("The classification loss is not `weighted_sigmoid_focal`.")
+    return [loss.weighted_sigmoid_focal]
+
+
+def _optimizer(configs: Configs) -> Any:
+    optimizer = configs["train_config"].optimizer
+    if optimizer.WhichOneof("optimizer") is None:
+        raise InputTypeError("The config has no optimizer.", fix="Add `train_config.optimizer`.")
+    return getattr(optimizer, optimizer.WhichOneof("optimizer"))
+
+
+def _set_momentum(configs: Configs, value: float) -> None:
+    optimizer = _optimizer(configs)
+    if "momentum_optimizer_value" not in optimizer.DESCRIPTOR.fields_by_name:
+        raise InputTypeError("Adam has no momentum to set.", fix="Leave this override out.")
+    optimizer.momentum_optimizer_value = min(max(value, 0.0), 1.0)
+
+
+def _set_learning_rate(configs: Configs, value: float) -> None:
+    rate = _optimizer(configs).learning_rate
+    kind = rate.WhichOneof("learning_rate")
+    if kind is None:
+        raise InputTypeError("The optimizer has no `learning_rate` block.", fix="Add one.")
+    schedule, main_field = getattr(rate, kind), pipelines.MAIN_RATE_FIELDS[kind]
+    before = getattr(schedule, main_field)
+    _replace(schedule, main_field, value)
+    factor = value / before if before else 1.0
+    if kind == "cosine_decay_learning_rate":
+        # Rounding must not lift a warm-up rate that equalled the base above it.
+        is_below_base = schedule.warmup_learning_rate <= before
+        warmup = schedule.warmup_learning_rate * factor
+        schedule.warmup_learning_rate = min(warmup, value) if is_below_base else warmup
+    elif kind == "manual_step_learning_rate":
+        for stage in schedule.schedule:
+            stage.learning_rate *= factor
+
+
+def _set_loss_ratio(configs: Configs, value: float) -> None:
+    model = configs["model"]
+    if model.HasField("ssd"):
+        model.ssd.loss.localization_weight = 1.0
+        model.ssd.loss.classification_weight = value
+    elif model.HasField("faster_rcnn"):
+        model.faster_rcnn.first_stage_localization_loss_weight = 1.0
+        model.faster_rcnn.second_stage_localization_loss_weight = 1.0
+        model.faster_rcnn.first_stage_objectness_loss_weight = value
+        model.faster_rcnn.second_stage_classification_loss_weight = value
+    else:
+        logger.warning("`classification_localization_weight_ratio` has no effect on this model.")
+
+
+def _set_dataset_weights(configs: Configs, weights: Any) -> None:
+    reader = configs["train_input_config"]
+    if len(weights) != len(reader.sample_from_datasets_weights):
+        raise InputError(
+            f"The config has {len(reader.sample_from_datasets_weights)} weights, "
+            f"and the override has {len(weights)}.",
+            fix="Give one for each.",
+        )
+    _replace(reader, "sample_from_datasets_weights", weights)
+
+
+def _set_in_named_reader(configs: Configs, key: str, value: Any) -> None:
+    group, *rest = key.split(":")
+    groups = {
+        "train_input_config": _all_readers(configs)[:1],
+        "eval_input_configs": _eval_readers(configs),
+    }
+    if group not in groups or len(rest) != 2 or rest[1] not in _NAMED_READER_FIELDS:
+        raise InputError(
+            "This is not a valid key.",
+            fix="Write `train_input_config:NAME:FIELD` or `eval_input_configs:NAME:FIELD`, where "
+            f"FIELD is one of {spelling.listed(_NAMED_READER_FIELDS)}.",
+        )
+    name, field = rest
+    readers = [reader for reader in groups[group] if reader.name == name]
+    if len(readers) != 1:
+        names = spelling.listed(repr(reader.name) for reader in groups[group])
+        raise InputError(
+            f"{len(readers)} readers are named {name!r}.",
+            fix=f"Name exactly one. The config's names are: {names}.",
+        )
+    _replace(readers[0], field, value)
+
+
+def _set_by_path(configs: Configs, key: str, value: Any) -> None:
+    first, *names = key.split(".")
+    parent, item = None, configs.get(first)
+    for name in names:
+        is_block = hasattr(item, "ListFields")
+        present = {field.name: part for field, part in item.ListFields()} if is_block else {}
+        if name not in present:
+            nearest = spelling.nearest(name, present, cutoff=0.8)
+            raise InputError(
+                f"The config does not set `{name}` there.",
+                fix=f"Did you mean `{nearest}`?"
+                if nearest
+                else "This form only changes fields that are set. Use `config_override` to add one.",
+            )
+        parent, item = item, present[name]
+    if hasattr(item, "ListFields"):
+        raise InputError(f"`{names[-1]}` is a block.", fix="Name one of its fields.")
+    _replace(parent, names[-1], value)
+
+
+def _rounding(override: Override, least: int) -> Override:
+    return lambda configs, value: override(configs, max(least, round(float(value))))
+
+
+_TRAIN, _EVAL, _TRAIN_READER = map(_part, ("train_config", "eval_config", "train_input_config"))
+
+_OVERRIDES: dict[str, Override] = {
+    "train_input_path": _setter(_TRAIN_READER, "input_path"),
+    "append_train_input_path": _setter(_TRAIN_READER, "input_path"),
+    "eval_input_path": _setter(_only_eval_reader, "input_path"),
+    "append_eval_input_path": _setter(_only_eval_reader, "input_path"),
+    "train_shuffle": _setter(_TRAIN_READER, "shuffle"),
+    "eval_shuffle": _setter(_only_eval_reader, "shuffle"),
+    "label_map_path": _setter(_all_readers, "label_map_path"),
+    "mask_type": _setter(_all_readers, "mask_type"),
+    "sample_1_of_n_eval_examples": _setter(_eval_readers, "sample_1_of_n_examples"),
+    "eval_num_epochs": _setter(_eval_readers, "num_epochs"),
+    "train_steps": _rounding(_setter(_TRAIN, "num_steps"), least=0),
+    "batch_size": _rounding(_setter(_TRAIN, "batch_size"), least=1),
+    "use_bfloat16": _setter(_TRAIN, "use_bfloat16"),
+    "learning_rate": _set_learning_rate,
+    "momentum_optimizer_value": _set_momentum,
+    "classification_localization_weight_ratio": _set_loss_ratio,
+    "focal_loss_gamma": _setter(_focal_loss, "gamma"),
+    "focal_loss_alpha": _setter(_focal_loss, "alpha"),
+    "num_classes": _setter(lambda configs: [pipelines.family(configs["model"])], "num_classes"),
+    "eval_with_moving_averages": _setter(_EVAL, "use_moving_averages"),
+    "retain_original_images_in_eval": _setter(_EVAL, "retain_original_images"),
+    "retain_original_image_additional_channels_in_eval": _setter(
+        _EVAL, "retain_original_image_additional_channels"
+    ),
+    "sample_from_datasets_weights": _set_dataset_weights,
+    **{name: _setter(_only_keypoint_task, name) for name in _KEYPOINT_FIELDS},
+}
