@@ -1,0 +1,114 @@
+"""Runs a detector over evaluation batches, on every local device of the current strategy."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from object_detection.core.detector import INFERENCE, Detector
+from object_detection.core.types import Batch, Detections, GroundTruth, Inputs
+
+_Feed = tuple[Inputs, GroundTruth]
+
+
+class Outcome(NamedTuple):
+    """One batch and what the detector made of it."""
+
+    batch: Batch
+    detections: Detections
+    losses: dict[str, tf.Tensor]
+
+
+class Inference:
+    """Traces predict, losses and detect once, and runs that over `batches` any number of times.
+
+    Each device takes a whole batch, not a share of one. Losses are normalised within a batch, so
+    this keeps every figure the same on any number of devices. Workers do not share the batches:
+    none waits for another, and all reach the same figures.
+    """
+
+    def __init__(self, detector: Detector, batches: tf.data.Dataset) -> None:
+        self._detector, self._batches = detector, batches
+        self._strategy = tf.distribute.get_strategy()
+        self._devices = (
+            len(self._strategy.extended.worker_devices) if tf.distribute.has_strategy() else 1
+        )
+        self._traces: dict[tuple[int | None, ...], Any] = {}
+
+    def warm_up(self) -> None:
+        """Runs one batch, so that a model that creates its variables when called has them."""
+        for batch in self._batches.take(1):
+            self._run([batch])
+
+    def __iter__(self) -> Iterator[Outcome]:
+        batches = iter(self._batches)
+        with self._averaged_statistics():
+            while group := list(itertools.islice(batches, self._devices)):
+                yield from self._run(group)
+
+    def _run(self, group: Sequence[Batch]) -> list[Outcome]:
+        # Spare devices repeat the last batch, and their results are dropped.
+        filled = [*group, *[group[-1]] * (self._devices - len(group))]
+        results = self._trace(filled)([(batch.inputs, batch.groundtruth) for batch in filled])
+        return [Outcome(batch, *result) for batch, result in zip(group, results, strict=False)]
+
+    def _trace(self, group: Sequence[Batch]) -> Any:
+        static = getattr(self._detector, "needs_static_batch", False)
+        sizes = tuple(len(batch.original_sizes) if static else None for batch in group)
+        if sizes not in self._traces:
+            function = tf.function(self._on_each_device)
+            self._traces[sizes] = function.get_concrete_function(list(map(self._spec, sizes)))
+        return self._traces[sizes]
+
+    def _spec(self, batch_size: int | None) -> _Feed:
+        def sized(spec: tf.TypeSpec | None) -> tf.TensorSpec | None:
+            if not isinstance(spec, tf.TensorSpec):
+                return None
+            return tf.TensorSpec([batch_size or spec.shape[0], *spec.shape[1:]], spec.dtype)
+
+        element = self._batches.element_spec
+        return tf.nest.map_structure(sized, (element.inputs, element.groundtruth))
+
+    def _on_each_device(self, feeds: Sequence[_Feed]) -> Sequence[Any]:
+        strategy = self._strategy
+        local_feeds = strategy.experimental_distribute_values_from_function(
+            lambda context: feeds[context.replica_id_in_sync_group % len(feeds)]
+        )
+        return strategy.experimental_local_results(strategy.run(self._step, args=local_feeds))
+
+    def _step(self, inputs: Inputs, truth: GroundTruth) -> tuple[Detections, dict[str, tf.Tensor]]:
+        detector = self._detector
+        predictions = detector.predict(inputs, INFERENCE, truth)
+        losses = dict(detector.losses(predictions, inputs.true_shapes, truth))
+        if penalties := detector.regularization_losses():
+            losses["Loss/regularization_loss"] = tf.add_n(penalties)
+        losses["Loss/total_loss"] = tf.add_n(list(losses.values()))
+        detections = detector.detect(predictions, inputs.true_shapes)
+        unused = ("multiclass_scores", "anchor_indices", "raw_boxes", "raw_scores")
+        return detections._replace(**dict.fromkeys(unused)), losses
+
+    @contextlib.contextmanager
+    def _averaged_statistics(self) -> Iterator[None]:
+        """Lends each replica the batch norm statistics that a checkpoint would hold.
+
+        During training every replica keeps its own, and only their mean is saved.
+        """
+        own = []
+        if self._strategy.num_replicas_in_sync > 1:
+            for variable in self._detector.variables:
+                if variable.synchronization == tf.VariableSynchronization.ON_READ:
+                    copies = self._strategy.experimental_local_results(variable)
+                    own.append((variable.read_value(), [(c, c.read_value()) for c in copies]))
+        try:
+            for mean, copies in own:
+                for copy, _ in copies:
+                    copy.assign(mean)
+            yield
+        finally:
+            for _, copies in own:
+                for copy, value in copies:
+                    copy.assign(value)
