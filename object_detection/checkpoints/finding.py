@@ -9,6 +9,7 @@ import re
 
 import tensorflow as tf
 
+from object_detection.config import files
 from object_detection.core.errors import InputOSError
 
 STATE_FILE = "checkpoint"
@@ -25,7 +26,7 @@ def resolve(path: str, field: str = "") -> str:
     `path` is a prefix, one of its files, the folder that holds it, or the folder above that, as
     in an unpacked or exported model. Of several in a folder, the latest is chosen.
     """
-    path = os.fspath(path)
+    typed, path = os.fspath(path), files.native(path)
     prefix = _FILE_SUFFIX.sub("", path)
     if tf.io.gfile.exists(prefix + ".index"):
         return prefix
@@ -35,7 +36,7 @@ def resolve(path: str, field: str = "") -> str:
     for folder in folders:
         if found := in_folder(folder):
             return found[0]
-    raise _not_found(path, field)
+    raise _not_found(typed, field)
 
 
 def in_folder(folder: str) -> list[str]:
@@ -88,8 +89,9 @@ def _save_number(name: str) -> tuple[int, str]:
     return int(number.group()) if number else -1, name
 
 
-def _not_found(path: str, field: str) -> InputOSError:
-    problem = f'there is no checkpoint at "{path}" (the working directory is {os.getcwd()}).'
+def _not_found(typed: str, field: str) -> InputOSError:
+    path = files.native(typed)
+    problem = f'there is no checkpoint at "{typed}" (the working directory is {os.getcwd()}).'
     fix = "give the path of a checkpoint's .index file, or of the folder that holds it."
     if orphans := files_of(_FILE_SUFFIX.sub("", path)):
         problem = f'"{orphans[0]}" is only a part of a checkpoint: its .index file is missing.'

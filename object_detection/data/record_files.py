@@ -14,11 +14,12 @@ from typing import BinaryIO, NamedTuple
 
 import google_crc32c
 
-from object_detection.config import files
+from object_detection.config import files, spelling
 from object_detection.core.errors import InputError, InputOSError, InputRuntimeError
 
 MAX_RECORD_BYTES = 1 << 30
 
+_NAMES_COMPARED = 2000
 _HEADER = struct.Struct("<QI")
 _FOOTER = struct.Struct("<I")
 
@@ -70,15 +71,27 @@ def expand(patterns: Iterable[str], field: str = "input_path") -> list[str]:
     """The files that each of `patterns` matches, sorted. One that matches nothing is an error."""
     paths = []
     for pattern in patterns:
-        matches = [pattern] if files.exists(pattern) else sorted(files.glob(pattern))
+        matches = files.glob(pattern)
         if not matches:
-            raise InputRuntimeError(
-                f'no file matches "{pattern}" (the working directory is {os.getcwd()}).',
-                place=field,
-                fix="give the path of a record file, or a pattern such as train.record-*.",
-            )
+            raise no_such_file(pattern, field)
         paths += matches
     return paths
+
+
+def no_such_file(pattern: str, field: str) -> InputError:
+    """The error for a path in a config that leads nowhere, with the likeliest correction."""
+    fix = "correct the path."
+    folder, name = os.path.split(files.native(pattern))
+    if "PATH_TO_BE_CONFIGURED" in pattern:
+        fix = "replace PATH_TO_BE_CONFIGURED with the real path."
+    elif name and files.glob(f"{pattern}-*-of-*"):
+        fix = f'the records are sharded: write "{pattern}-*".'
+    elif os.path.isdir(folder or ".") and os.access(folder or ".", os.R_OK):
+        nearest = spelling.nearest(name, os.listdir(folder or ".")[:_NAMES_COMPARED])
+        if nearest:
+            fix = f'correct the path. Did you mean "{os.path.join(folder, nearest)}"?'
+    problem = f'no file matches "{pattern}" (the working directory is {os.getcwd()}).'
+    return InputRuntimeError(problem, place=field, fix=fix)
 
 
 def read(path: str, start: Location | None = None) -> Iterator[Record]:
@@ -122,7 +135,7 @@ def starts_with_a_record(path: str) -> bool:
 
 @contextlib.contextmanager
 def _opened(path: str) -> Iterator[BinaryIO]:
-    if "://" in path:
+    if files.is_url(path):
         import tensorflow as tf
 
         with tf.io.gfile.GFile(path, "rb") as remote:

@@ -1,0 +1,235 @@
+"""One record at a time: what it holds, and the faults for which the decoder would stop."""
+
+from __future__ import annotations
+
+import dataclasses
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+from google.protobuf.message import DecodeError
+
+from object_detection.config import spelling
+from object_detection.core.errors import InputError
+from object_detection.data.annotations import pictures
+from object_detection.data.record_files import Record
+from object_detection.protos import input_reader_pb2
+
+MAX_OBJECTS = 100_000
+# How far outside 0..1 a coordinate may be before it is taken for pixels.
+MAX_OVERSHOOT = 0.1
+
+PNG_MASKS, NUMERICAL_MASKS = "PNG_MASKS", "NUMERICAL_MASKS"
+
+_CORNERS = ("ymin", "xmin", "ymax", "xmax")
+_MASK = "image/object/mask"
+_OPTIONAL_COLUMNS = {
+    "image/object/class/text": "bytes",
+    "image/object/class/label": "int64",
+    "image/object/weight": "float",
+    "image/object/area": "float",
+    "image/object/is_crowd": "int64",
+    "image/object/difficult": "int64",
+    "image/object/group_of": "int64",
+}
+_WHOLE_IMAGE_ENDINGS = (b"\xff\xd9", b"IEND\xae\x42\x60\x82")
+_WRITE_AGAIN = "write the records again, for instance with `object-detection convert`."
+
+
+@dataclasses.dataclass(frozen=True)
+class Example:
+    """A record's annotations, as they were written."""
+
+    name: str  # The image's file name or source id. It may be empty.
+    source_id: bytes
+    header: pictures.Header
+    annotated_size: tuple[int, int] | None  # Width and height.
+    boxes: list[tuple[float, ...]]
+    texts: list[str]  # Empty, or one for each box. Likewise `labels`.
+    labels: list[int]
+    mask_type: str | None
+    num_keypoints: int
+
+
+def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode: bool) -> Example:
+    """Raises an `InputError` that names the record if `reader` could not use it.
+
+    Without `decode`, an image is decoded only if it does not end as a JPEG or PNG file does.
+    """
+    name = ""
+    try:
+        features = _Features(record.content)
+        source_id = features.one("image/source_id", "bytes", b"")
+        name = _text(features.one("image/filename", "bytes", b"") or source_id)
+        header = _check_image(features, decode)
+        boxes = _boxes(features)
+        for key, kind in _OPTIONAL_COLUMNS.items():
+            _require_count(key, len(features.get(key, kind)), len(boxes))
+        width, height = (features.one(f"image/{side}", "int64", 0) for side in ("width", "height"))
+        example = Example(
+            name=name,
+            source_id=source_id,
+            header=header,
+            annotated_size=(width, height) if min(width, height) > 1 else None,
+            boxes=boxes,
+            texts=[_text(text) for text in features.get("image/object/class/text", "bytes")],
+            labels=list(features.get("image/object/class/label", "int64")),
+            mask_type=_mask_type(features),
+            num_keypoints=features.length("image/object/keypoint/y") // max(len(boxes), 1),
+        )
+        if reader is not None and reader.load_instance_masks and example.mask_type:
+            _check_masks(features, example, reader, decode)
+        if reader is not None and reader.num_keypoints:
+            _check_keypoints(features, example, reader.num_keypoints)
+    except InputError as error:
+        place = f"{record.location}, image {name!r}" if name else str(record.location)
+        raise InputError(error.problem, place=place, fix=error.fix) from None
+    return example
+
+
+class _Features:
+    def __init__(self, content: bytes) -> None:
+        try:
+            self._features = tf.train.Example.FromString(content).features.feature
+        except DecodeError:
+            raise InputError("this is not a tf.train.Example.", fix=_WRITE_AGAIN) from None
+
+    def keys(self) -> list[str]:
+        return sorted(self._features)
+
+    def kind(self, key: str) -> str | None:
+        kind = self._features[key].WhichOneof("kind") if key in self._features else None
+        return kind and kind.removesuffix("_list")
+
+    def length(self, key: str) -> int:
+        kind = self.kind(key)
+        return len(self.get(key, kind)) if kind else 0
+
+    def get(self, key: str, kind: str) -> Sequence[Any]:
+        found = self.kind(key)
+        if found is None:
+            return ()
+        if found != kind:
+            raise InputError(
+                f"{key} holds {found} values, where {kind} values belong.",
+                fix=f"write it with dataset_util.{kind}_list_feature.",
+            )
+        return getattr(self._features[key], f"{kind}_list").value
+
+    def one(self, key: str, kind: str, default: Any) -> Any:
+        values = self.get(key, kind)
+        if len(values) > 1:
+            raise InputError(f"{key} holds {len(values)} values, not one.", fix=_WRITE_AGAIN)
+        return values[0] if values else default
+
+
+def _text(value: bytes) -> str:
+    return value.decode("utf-8", "backslashreplace")
+
+
+def _check_image(features: _Features, decode: bool) -> pictures.Header:
+    encoded = features.one("image/encoded", "bytes", b"")
+    if not encoded:
+        raise InputError(
+            f"there is no image under image/encoded. The keys are: "
+            f"{spelling.listed(features.keys()) or 'none'}.",
+            fix=_WRITE_AGAIN,
+        )
+    header = pictures.inspect(io.BytesIO(encoded), decode=False)
+    if decode or not encoded.endswith(_WHOLE_IMAGE_ENDINGS):
+        try:
+            tf.io.decode_image(encoded, channels=3, expand_animations=False)
+        except tf.errors.InvalidArgumentError:
+            raise InputError(
+                "the image cannot be decoded: it is cut short, corrupt, or not a JPEG, PNG, BMP"
+                " or GIF.",
+                fix=f"replace or remove that image, and {_WRITE_AGAIN}",
+            ) from None
+    return header
+
+
+def _boxes(features: _Features) -> list[tuple[float, ...]]:
+    columns = {name: features.get(f"image/object/bbox/{name}", "float") for name in _CORNERS}
+    counts = {name: len(column) for name, column in columns.items()}
+    if len(set(counts.values())) > 1:
+        listed = ", ".join(f"{count} {name}" for name, count in counts.items())
+        raise InputError(f"the lists of image/object/bbox differ: {listed}.", fix=_WRITE_AGAIN)
+    if counts["ymin"] > MAX_OBJECTS:
+        raise InputError(
+            f"the image has {counts['ymin']:,} objects; the limit is {MAX_OBJECTS:,}.",
+            fix="cut it into tiles.",
+        )
+    outside = [
+        (abs(value), name, value)
+        for name, column in columns.items()
+        for value in column
+        if abs(value - 0.5) > 0.5 + MAX_OVERSHOOT + 1e-6  # False for NaN.
+    ]
+    if outside:
+        _, name, value = max(outside)
+        raise InputError(
+            f"a box has {name} {value:g}, but coordinates run from 0 to 1.",
+            fix="normalise them: divide x by the image's true width and y by its true height."
+            " `object-detection convert` does that.",
+        )
+    return list(zip(*columns.values(), strict=True))
+
+
+def _require_count(key: str, found: int, boxes: int) -> None:
+    if found not in (0, boxes):
+        raise InputError(
+            f"{key} has {found} values for {boxes} boxes.",
+            fix="write one value for each box, in the same order.",
+        )
+
+
+def _mask_type(features: _Features) -> str | None:
+    if not features.length(_MASK):
+        return None
+    return PNG_MASKS if features.kind(_MASK) == "bytes" else NUMERICAL_MASKS
+
+
+def _check_masks(
+    features: _Features, example: Example, reader: input_reader_pb2.InputReader, decode: bool
+) -> None:
+    expected = PNG_MASKS if reader.mask_type == input_reader_pb2.PNG_MASKS else NUMERICAL_MASKS
+    if example.mask_type != expected:
+        raise InputError(
+            f"the masks are stored as {example.mask_type}, but the reader expects {expected}.",
+            fix=f"set `mask_type: {example.mask_type}` in the input reader.",
+        )
+    if expected == NUMERICAL_MASKS:
+        width, height = example.annotated_size or (1, 1)
+        found = len(features.get(_MASK, "float"))
+        if found != len(example.boxes) * height * width:
+            raise InputError(
+                f"{_MASK} has {found} values, not one for each of {len(example.boxes)} objects"
+                f" and {width}x{height} pixels.",
+                fix="write one full-size mask for each box, and image/width and image/height.",
+            )
+        return
+    masks = features.get(_MASK, "bytes")
+    _require_count(_MASK, len(masks), len(example.boxes))
+    for number, mask in enumerate(masks, 1):
+        if decode or not mask.endswith(_WHOLE_IMAGE_ENDINGS):
+            try:
+                pictures.inspect(io.BytesIO(mask), decode=True)
+            except InputError as error:
+                raise InputError(f"mask {number}: {error.problem}", fix=_WRITE_AGAIN) from None
+
+
+def _check_keypoints(features: _Features, example: Example, num_keypoints: int) -> None:
+    boxes = len(example.boxes)
+    for name, kind in (("y", "float"), ("x", "float"), ("visibility", "int64")):
+        key = f"image/object/keypoint/{name}"
+        found = len(features.get(key, kind))
+        if found in (0, boxes * num_keypoints):
+            continue
+        fix = "write the same number of keypoints for every object, with visibility 0 if unseen."
+        if boxes and found == boxes * example.num_keypoints:
+            fix = f"set `num_keypoints: {example.num_keypoints}` in the input reader."
+        raise InputError(
+            f"{key} has {found} values for {boxes} boxes, but num_keypoints is {num_keypoints}.",
+            fix=fix,
+        )

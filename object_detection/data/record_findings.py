@@ -1,0 +1,163 @@
+"""Turns a survey of records into errors, warnings and notes."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Callable
+
+from object_detection.config import spelling
+from object_detection.config.label_map import LabelMap
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.data import record_survey
+from object_detection.data.record_survey import Survey
+
+_BOX_FLAWS = {
+    record_survey.SWAPPED: "swapped corners, which are put in order",
+    record_survey.CLIPPED: "an edge just outside the image, which is clipped",
+    record_survey.EMPTY: "no width or height, and is dropped",
+    record_survey.NOT_A_NUMBER: "a NaN coordinate, and is dropped",
+}
+_NAMES_SHOWN = 8
+
+
+def judge(survey: Survey, place: str) -> Findings:
+    """What is wrong with the records whatever model reads them. Messages start with `place`."""
+    findings = Findings()
+    for error, count in survey.faults.values():
+        others = f" {counted(count - 1, 'more record')} like it." if count > 1 else ""
+        findings.errors.append(InputError(error.problem + others, place=error.place, fix=error.fix))
+    if survey.empty_files and (survey.images or survey.faults):
+        findings.warnings.append(f"empty, with no records: {spelling.listed(survey.empty_files)}.")
+    elif survey.empty_files:
+        findings.errors.append(
+            InputError(
+                "there are no records: the file has 0 bytes.",
+                place=spelling.listed(survey.empty_files),
+                fix="write the records again. The script that wrote them found no images, or"
+                " failed before it closed the file.",
+            )
+        )
+    _judge_boxes(survey, findings)
+    _judge_images(survey, findings)
+    _judge_classes(survey, findings, place)
+    sample = "" if survey.complete else f" (in a sample of {counted(survey.images, 'record')})"
+    findings.warnings = [f"{place}{sample}: {warning}" for warning in findings.warnings]
+    findings.notes = [f"{place}{sample}: {note}" for note in findings.notes]
+    return findings
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 box`, `2,000 boxes`."""
+    plural = "es" if noun.endswith(("x", "s")) else "s"
+    return f"{count:,} {noun}{plural * (count != 1)}"
+
+
+def first_places(survey: Survey, kind: str) -> str:
+    return "first in " + ", ".join(survey.tallies[kind].places)
+
+
+def _with_counts(counter: collections.Counter[str], show: Callable[[str, int], str]) -> str:
+    shown = [show(name, count) for name, count in counter.most_common(_NAMES_SHOWN)]
+    rest = len(counter) - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+
+
+def _judge_boxes(survey: Survey, findings: Findings) -> None:
+    lines = [
+        f"\n  {counted(survey.tallies[kind].count, 'box')}: {flaw}; {first_places(survey, kind)}."
+        for kind, flaw in _BOX_FLAWS.items()
+        if kind in survey.tallies
+    ]
+    if lines:
+        findings.warnings.append("some boxes are flawed." + "".join(lines))
+
+
+def _judge_images(survey: Survey, findings: Findings) -> None:
+    wordings = {
+        record_survey.TURNED: (
+            findings.notes,
+            "turned upright by EXIF orientation, as the annotated size is the upright one",
+        ),
+        record_survey.UNDECIDED: (
+            findings.warnings,
+            "with an EXIF orientation, where the annotated size cannot tell which view the boxes"
+            " are for. The stored pixels are used; if the boxes were drawn on the upright view,"
+            " save the images upright",
+        ),
+        record_survey.OTHER_SHAPE: (
+            findings.warnings,
+            "of another shape than image/width and image/height say. If the boxes were divided by"
+            " those, they miss their objects",
+        ),
+    }
+    for kind, (messages, wording) in wordings.items():
+        if kind in survey.tallies:
+            images = counted(survey.tallies[kind].count, "image")
+            messages.append(f"{images} {wording}; {first_places(survey, kind)}.")
+
+
+def _judge_classes(survey: Survey, findings: Findings, place: str) -> None:
+    dropped = []
+    label_map = survey.label_map
+    if label_map and survey.unknown_texts:
+        dropped.append(_unknown_texts(survey, label_map))
+    if record_survey.CLASSLESS in survey.tallies:
+        objects = counted(survey.tallies[record_survey.CLASSLESS].count, "object")
+        dropped.append(
+            f"dropping {objects} without a class (no text, and no label from 1 up);"
+            f" {first_places(survey, record_survey.CLASSLESS)}."
+        )
+    if label_map:
+        _judge_matches(survey, label_map, findings, place)
+    if survey.objects and not survey.kept and not survey.faults and survey.complete:
+        names = f" The map has {_names(label_map)}." if label_map else ""
+        findings.errors.append(
+            InputError(
+                f"none of its {counted(survey.objects, 'object')} can be used:"
+                f" {' '.join(dropped) or 'every box is empty or NaN.'}{names}",
+                place=place,
+                fix="use the label map that the records were made with, or correct the records.",
+            )
+        )
+    else:
+        findings.warnings += dropped
+
+
+def _names(label_map: LabelMap) -> str:
+    return spelling.listed(f"{name!r} ({id_})" for id_, name in label_map.names.items())
+
+
+def _unknown_texts(survey: Survey, label_map: LabelMap) -> str:
+    listed = _with_counts(
+        survey.unknown_texts,
+        lambda text, count: f"{text!r} ({count:,}; nearest: {label_map.nearest(text)!r})",
+    )
+    objects = counted(survey.unknown_texts.total(), "object")
+    return f"dropping {objects} whose class is not in {label_map.place}: {listed}."
+
+
+def _judge_matches(survey: Survey, label_map: LabelMap, findings: Findings, place: str) -> None:
+    if survey.mended_texts:
+        listed = _with_counts(
+            survey.mended_texts,
+            lambda text, count: (
+                f"{text!r} as {label_map.names.get(label_map.match(text) or 0)!r} ({count:,})"
+            ),
+        )
+        findings.notes.append(f"reading {listed}: they differ only in case or outer spaces.")
+    if survey.overruled_labels:
+        listed = _with_counts(
+            survey.overruled_labels, lambda clash, count: f"{clash} ({counted(count, 'object')})"
+        )
+        findings.warnings.append(f"class text and label disagree, and the text wins: {listed}.")
+    unnamed = [class_id for class_id in sorted(survey.kept) if class_id not in label_map.names]
+    if not unnamed:
+        return
+    problem = f"objects have the labels {spelling.listed(unnamed)}, which {label_map.place} lacks."
+    if len(unnamed) == len(survey.kept) and survey.complete:
+        fix = "use the label map that the records were made with."
+        problem += f" It has {_names(label_map)}."
+        findings.errors.append(InputError(problem, place=place, fix=fix))
+    else:
+        findings.warnings.append(problem)

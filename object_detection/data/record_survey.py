@@ -1,0 +1,237 @@
+"""What record files hold and what is wrong with them, counted in bounded memory."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from object_detection.config.label_map import LabelMap
+from object_detection.core.errors import InputError
+from object_detection.data import record_examples, record_files
+from object_detection.data.record_examples import Example
+from object_detection.data.record_files import Location, Record
+from object_detection.protos.input_reader_pb2 import InputReader
+
+# Kinds of things that are mended or dropped, not refused. `record_findings` words them.
+SWAPPED, CLIPPED, EMPTY, NOT_A_NUMBER = "swapped", "clipped", "empty", "NaN"
+CLASSLESS, TURNED, UNDECIDED, OTHER_SHAPE = "classless", "turned", "undecided", "other shape"
+REPEATED_ID, NO_ID, NO_MASKS, NO_KEYPOINTS = "repeated id", "no id", "no masks", "no keypoints"
+
+_RECORDS_PER_VISIT = 32
+_EXAMPLES_KEPT = 3
+_MAX_FAULTS = 10
+_MAX_NAMES = 50_000
+_MAX_SOURCE_IDS = 200_000
+_OTHER_NAMES = "(other names)"
+
+
+@dataclasses.dataclass
+class Tally:
+    """How often something was met, and the first places."""
+
+    count: int = 0
+    places: list[str] = dataclasses.field(default_factory=list)
+
+    def add(self, place: str) -> None:
+        self.count += 1
+        if len(self.places) < _EXAMPLES_KEPT and place not in self.places:
+            self.places.append(place)
+
+
+def _counter() -> collections.Counter:
+    return dataclasses.field(default_factory=collections.Counter)
+
+
+@dataclasses.dataclass
+class Survey:
+    """Counts over the records that were read. `kept` objects are those that would be trained on."""
+
+    paths: Sequence[str]
+    label_map: LabelMap | None = None
+    complete: bool = True
+    images: int = 0
+    objects: int = 0
+    classes: collections.Counter[str] = _counter()  # Every object, under the map's name if any.
+    kept: collections.Counter[int] = _counter()  # By id. Without a map, text alone has id 0.
+    kept_per_image: collections.Counter[int] = _counter()  # Number of objects: number of images.
+    most_of_a_class: int = 0  # In one image.
+    unknown_texts: collections.Counter[str] = _counter()
+    mended_texts: collections.Counter[str] = _counter()
+    overruled_labels: collections.Counter[str] = _counter()
+    mask_types: set[str] = dataclasses.field(default_factory=set)
+    num_keypoints: int = 0
+    empty_files: list[str] = dataclasses.field(default_factory=list)
+    tallies: dict[str, Tally] = dataclasses.field(
+        default_factory=lambda: collections.defaultdict(Tally)
+    )
+    # The first fault of each kind, and the number of records that have it.
+    faults: dict[str, tuple[InputError, int]] = dataclasses.field(default_factory=dict)
+    _source_ids: set[int] = dataclasses.field(default_factory=set)
+
+    def add_fault(self, kind: str, error: InputError) -> None:
+        first, count = self.faults.get(kind, (error, 0))
+        if count or len(self.faults) < _MAX_FAULTS:
+            self.faults[kind] = first, count + 1
+
+    def add(self, example: Example, location: Location) -> None:
+        place = f"record {location.number}"
+        if len(self.paths) > 1:
+            place += f" of {location.path}"
+        if example.name:
+            place += f" ({example.name!r})"
+        self.images += 1
+        self.objects += len(example.boxes)
+        self._add_image(example, place)
+        kept: collections.Counter[int] = collections.Counter()
+        for row, box in enumerate(example.boxes):
+            class_id = self._add_class(example, row, place)
+            flaws = _flaws(box)
+            for flaw in flaws:
+                self.tallies[flaw].add(place)
+            if class_id is not None and not {EMPTY, NOT_A_NUMBER} & set(flaws):
+                kept[class_id] += 1
+        if len(self.kept) < _MAX_NAMES:
+            self.kept.update(kept)
+        self.kept_per_image[kept.total()] += 1
+        self.most_of_a_class = max(self.most_of_a_class, *kept.values(), 0)
+
+    def _add_image(self, example: Example, place: str) -> None:
+        if kind := _orientation_kind(example):
+            self.tallies[kind].add(place)
+        if not example.source_id:
+            self.tallies[NO_ID].add(place)
+        elif hash(example.source_id) in self._source_ids:
+            self.tallies[REPEATED_ID].add(place)
+        elif len(self._source_ids) < _MAX_SOURCE_IDS:
+            self._source_ids.add(hash(example.source_id))
+        self.num_keypoints = max(self.num_keypoints, example.num_keypoints)
+        if example.mask_type:
+            self.mask_types.add(example.mask_type)
+        elif example.boxes:
+            self.tallies[NO_MASKS].add(place)
+        if example.boxes and not example.num_keypoints:
+            self.tallies[NO_KEYPOINTS].add(place)
+
+    def _add_class(self, example: Example, row: int, place: str) -> int | None:
+        """Counts one object's class. Returns its id, or None if the object is dropped."""
+        text = example.texts[row] if example.texts else ""
+        label = example.labels[row] if example.labels else None
+        label_map, class_id = self.label_map, label
+        if label_map is None:
+            class_id = 0 if text and (label is None or label < 1) else label
+        elif any(example.texts):
+            class_id = label_map.match(text)
+            if text:
+                self._add_text(label_map, text, label, class_id)
+        if label_map is not None and class_id in label_map.names:
+            text = label_map.names[class_id]
+        if text or (class_id and class_id > 0):
+            _count(self.classes, text or str(class_id))
+        else:
+            self.tallies[CLASSLESS].add(place)
+            return None
+        return class_id if label_map is None or class_id else None
+
+    def _add_text(self, label_map: LabelMap, text: str, label: int | None, id_: int | None) -> None:
+        if id_ is None:
+            _count(self.unknown_texts, text)
+            return
+        if text not in label_map.ids_by_text:
+            _count(self.mended_texts, text)
+        if label is not None and label != id_:
+            _count(self.overruled_labels, f"{text!r} has label {label} but id {id_} in the map")
+
+
+def survey(
+    paths: Sequence[str],
+    label_map: LabelMap | None = None,
+    reader: InputReader | None = None,
+    *,
+    seconds: float | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Survey:
+    """Reads records, and raises for none of their faults.
+
+    With `seconds`, it takes a few records from each file in turn until the time is up, and decodes
+    only the images that look cut short. Otherwise it reads and decodes everything. `progress` is
+    given each record's size in bytes.
+    """
+    result = Survey(paths, label_map)
+    deadline = math.inf if seconds is None else time.monotonic() + seconds
+    for record in _in_turns(result, in_order=seconds is None):
+        if time.monotonic() > deadline and result.images:
+            result.complete = False
+            break
+        try:
+            result.add(record_examples.examine(record, reader, seconds is None), record.location)
+        except InputError as error:
+            result.images += 1
+            result.add_fault(error.fix, error)
+        if progress:
+            progress(record_files.after(record).offset - record.location.offset)
+    return result
+
+
+def first_fault(paths: Sequence[str], reader: InputReader | None = None) -> InputError | None:
+    """The first fault in `paths` that stops a run, however far in it is."""
+    try:
+        record_files.count(paths)  # A cut file shows at once.
+        for path in paths:
+            for record in record_files.read(path):
+                record_examples.examine(record, reader, decode=True)
+    except InputError as error:
+        return error
+    return None
+
+
+def _in_turns(result: Survey, in_order: bool) -> Iterator[Record]:
+    """The records of all files, with one open at a time. Notes empty and damaged files."""
+    starts = collections.deque(Location(path, 1, 0) for path in dict.fromkeys(result.paths))
+    while starts:
+        start = starts.popleft()
+        taken = 0
+        try:
+            for taken, record in enumerate(record_files.read(start.path, start), 1):
+                yield record
+                # The first round is short, so that even a thousand shards are all opened.
+                if not in_order and taken == (_RECORDS_PER_VISIT if start.offset else 1):
+                    starts.append(record_files.after(record))
+                    break
+        except InputError as error:
+            result.add_fault(start.path, error)
+            continue
+        if not taken and not start.offset:
+            result.empty_files.append(start.path)
+
+
+def _count(counter: collections.Counter[str], name: str) -> None:
+    """Names are capped, as a faulty script can write a new one for every object."""
+    counter[name if name in counter or len(counter) < _MAX_NAMES else _OTHER_NAMES] += 1
+
+
+def _flaws(box: Sequence[float]) -> list[str]:
+    ymin, xmin, ymax, xmax = box
+    if 0 <= ymin < ymax <= 1 and 0 <= xmin < xmax <= 1:
+        return []
+    if any(map(math.isnan, box)):
+        return [NOT_A_NUMBER]
+    top, left, bottom, right = clipped = [min(max(value, 0.0), 1.0) for value in box]
+    if top == bottom or left == right:
+        return [EMPTY]
+    swapped = ymin > ymax or xmin > xmax
+    return [SWAPPED] * swapped + [CLIPPED] * (clipped != list(box))
+
+
+def _orientation_kind(example: Example) -> str | None:
+    width, height, orientation = example.header
+    annotated = example.annotated_size
+    if orientation >= 5 and width != height and annotated in ((width, height), (height, width)):
+        return TURNED if annotated == (height, width) else None
+    if orientation != 1:
+        return UNDECIDED
+    if annotated and not math.isclose(annotated[0] / annotated[1], width / height, rel_tol=0.05):
+        return OTHER_SHAPE
+    return None

@@ -1,0 +1,218 @@
+"""The one set of checks: before training, before evaluation, and behind the `check` command."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Callable
+from typing import Any
+
+from object_detection.checkpoints import finding, restoring
+from object_detection.checkpoints.contents import Contents
+from object_detection.config import checks as config_checks
+from object_detection.config import files, label_map
+from object_detection.config.label_map import LabelMap
+from object_detection.core.errors import InputError, InputOSError
+from object_detection.core.findings import Findings
+from object_detection.data import record_files, record_findings, record_survey
+from object_detection.data.record_survey import Survey
+from object_detection.engine import data_checks
+from object_detection.protos.input_reader_pb2 import InputReader
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+# Given a description and a number of bytes, yields the function that counts bytes as done.
+Progress = Callable[[str, int], contextlib.AbstractContextManager[Callable[[int], None]]]
+
+TRAIN_READER = "train_input_reader"
+
+_SECONDS_FOR_RECORDS = 4.0
+_SECONDS_FOR_EVAL_RECORDS_IN_TRAINING = 1.0
+
+
+@dataclasses.dataclass
+class Checked(Findings):
+    """Findings, and the survey of each reader whose files were found, by the reader's field."""
+
+    surveys: dict[str, Survey] = dataclasses.field(default_factory=dict)
+    # Whether an eval reader was checked and has its files.
+    evaluable: bool = False
+
+
+def before_training(
+    pipeline: TrainEvalPipelineConfig,
+    model_dir: str,
+    *,
+    resuming: bool,
+    evaluating: bool,
+    model: Any = None,
+) -> Checked:
+    """Checks a training run. With `model`, the fine-tune checkpoint is compared with it.
+
+    Training needs no eval data, so missing eval files alone only clear `evaluable`, with a warning.
+    """
+    checked = Checked()
+    evaluating = evaluating and bool(pipeline.eval_input_reader)
+    checked.extend(config_checks.check_pipeline(pipeline, training=True, evaluating=evaluating))
+    if os.path.isfile(model_dir):
+        fix = "name a new or empty folder."
+        checked.errors.append(InputOSError("model_dir is a file.", place=str(model_dir), fix=fix))
+    spare = _SECONDS_FOR_EVAL_RECORDS_IN_TRAINING if evaluating else 0
+    _check_training_data(pipeline, checked, _SECONDS_FOR_RECORDS - spare)
+    if not resuming:
+        _check_fine_tuning(pipeline, model, checked)
+    if not evaluating:
+        return checked
+    field = eval_field(pipeline, 0)
+    missing = _missing_files(pipeline.eval_input_reader[0], field)
+    if missing and checked.ok:
+        reasons = "".join(f"\n  {error.place}: {error.problem}" for error in missing)
+        checked.warnings.append(f"Training goes on without evaluation.{reasons}")
+    else:
+        _check_evaluation_data(pipeline, 0, checked, spare)
+    return checked
+
+
+def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) -> Checked:
+    """Checks an evaluation. It needs neither the training records nor the fine-tune checkpoint."""
+    checked = Checked()
+    checked.extend(config_checks.check_pipeline(pipeline, training=False, evaluating=True))
+    readers = len(pipeline.eval_input_reader)
+    if -readers <= eval_index < readers:
+        _check_evaluation_data(pipeline, eval_index, checked, _SECONDS_FOR_RECORDS)
+    elif readers or checked.ok:
+        checked.errors.append(
+            InputError(
+                f"eval_index is {eval_index}, but the config has {readers} of these readers.",
+                place="eval_input_reader",
+                fix="add one that names the evaluation records, or count from 0.",
+            )
+        )
+    return checked
+
+
+def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress | None) -> Checked:
+    """Checks every record of every reader, and the fine-tune checkpoint against `model`."""
+    checked = Checked()
+    if pipeline.HasField(TRAIN_READER):
+        _check_training_data(pipeline, checked, None, progress)
+    for index in range(len(pipeline.eval_input_reader)):
+        _check_evaluation_data(pipeline, index, checked, None, progress)
+    _check_fine_tuning(pipeline, model, checked)
+    return checked
+
+
+def survey_wholly(
+    paths: list[str],
+    names: LabelMap | None,
+    reader: InputReader | None,
+    description: str,
+    progress: Progress | None,
+) -> Survey:
+    if progress is None:
+        return record_survey.survey(paths, names, reader)
+    total = 0
+    with contextlib.suppress(InputError):  # The survey reports a file that cannot be opened.
+        total = sum(map(record_files.size, paths))
+    with progress(description, total) as advance:
+        return record_survey.survey(paths, names, reader, progress=advance)
+
+
+def eval_field(pipeline: TrainEvalPipelineConfig, index: int) -> str:
+    several = len(pipeline.eval_input_reader) > 1
+    return f"eval_input_reader[{index}]" if several else "eval_input_reader"
+
+
+def _check_training_data(
+    pipeline: TrainEvalPipelineConfig,
+    checked: Checked,
+    seconds: float | None,
+    progress: Progress | None = None,
+) -> None:
+    survey = _survey(pipeline.train_input_reader, TRAIN_READER, checked, seconds, progress)
+    if survey and _has_model(pipeline):
+        checked.extend(data_checks.for_training(pipeline, survey, TRAIN_READER))
+
+
+def _check_evaluation_data(
+    pipeline: TrainEvalPipelineConfig,
+    index: int,
+    checked: Checked,
+    seconds: float | None,
+    progress: Progress | None = None,
+) -> None:
+    reader, field = pipeline.eval_input_reader[index], eval_field(pipeline, index)
+    survey = _survey(reader, field, checked, seconds, progress)
+    if survey is None:
+        return
+    checked.evaluable = True
+    if _has_model(pipeline):
+        checked.extend(data_checks.for_evaluation(pipeline, reader, survey, field))
+    training_path = pipeline.train_input_reader.label_map_path
+    if survey.label_map and training_path not in ("", reader.label_map_path):
+        with contextlib.suppress(InputError):  # Evaluation does not need the training files.
+            training_map = label_map.load(training_path, Findings())
+            checked.extend(data_checks.compare_label_maps(training_map, survey.label_map, field))
+    training = checked.surveys.get(TRAIN_READER)
+    if training and set(training.paths) & set(survey.paths):
+        checked.notes.append(f"{field} reads training records, so its scores will be too high.")
+
+
+def _has_model(pipeline: TrainEvalPipelineConfig) -> bool:
+    return pipeline.model.WhichOneof("model") not in (None, "experimental_model")
+
+
+def _missing_files(reader: InputReader, field: str) -> list[InputError]:
+    found = Findings()
+    path = reader.label_map_path
+    if path and not files.exists(path):
+        found.errors.append(record_files.no_such_file(path, f"{field}.label_map_path"))
+    patterns = reader.tf_record_input_reader.input_path
+    if not patterns:
+        fix = 'add `tf_record_input_reader { input_path: "..." }`.'
+        found.errors.append(InputError("it names no records.", place=field, fix=fix))
+    for pattern in patterns:
+        with found.catching():
+            record_files.expand([pattern], f"{field}.tf_record_input_reader.input_path")
+    return found.errors
+
+
+def _survey(
+    reader: InputReader,
+    field: str,
+    checked: Checked,
+    seconds: float | None,
+    progress: Progress | None,
+) -> Survey | None:
+    """Checks a reader's files. Returns their survey, unless some are missing or the map is bad."""
+    errors_before = len(checked.errors)
+    checked.errors += _missing_files(reader, field)
+    names = None
+    if reader.label_map_path and files.exists(reader.label_map_path):
+        with checked.catching():
+            names = label_map.load(reader.label_map_path, checked)
+    usable = len(checked.errors) == errors_before
+    patterns = reader.tf_record_input_reader.input_path
+    paths = [path for pattern in patterns for path in files.glob(pattern)]
+    if seconds is None:
+        survey = survey_wholly(paths, names, reader, field, progress)
+    else:
+        survey = record_survey.survey(paths, names, reader, seconds=seconds)
+    checked.extend(record_findings.judge(survey, paths[0] if len(paths) == 1 else field))
+    if not usable:
+        return None
+    checked.surveys[field] = survey
+    return survey
+
+
+def _check_fine_tuning(pipeline: TrainEvalPipelineConfig, model: Any, checked: Checked) -> None:
+    path = pipeline.train_config.fine_tune_checkpoint
+    checkpoint_type = pipeline.train_config.fine_tune_checkpoint_type
+    if not path:
+        return
+    with checked.catching():
+        if model is None:
+            contents = Contents(finding.resolve(path, restoring.PATH_FIELD))
+            restoring.type_to_use(contents, checkpoint_type)
+        else:
+            restoring.preview_fine_tune(model, path, checkpoint_type)

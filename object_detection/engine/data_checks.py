@@ -1,0 +1,238 @@
+"""What a config asks of its records, against what a survey found in them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from object_detection.config import pipeline as pipelines
+from object_detection.config import spelling
+from object_detection.config.label_map import LabelMap
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.data import record_survey
+from object_detection.data.record_findings import counted, first_places
+from object_detection.data.record_survey import Survey
+from object_detection.protos.input_reader_pb2 import InputReader
+from object_detection.protos.model_pb2 import DetectionModel
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+
+def for_training(pipeline: TrainEvalPipelineConfig, survey: Survey, field: str) -> Findings:
+    findings = Findings()
+    reader, model = pipeline.train_input_reader, pipeline.model
+    _check_classes(model, survey, field, findings)
+    if _is_sound(survey) and not survey.objects and survey.complete:
+        findings.errors.append(
+            InputError(
+                f"its {counted(survey.images, 'image')} hold no object at all, so there is nothing"
+                " to learn.",
+                place=field,
+                fix="check that the script that wrote the records found the annotations.",
+            )
+        )
+    elif _is_sound(survey) and not survey.kept and not survey.complete:
+        findings.errors.append(_nothing_in_sample(survey, field))
+    if survey.label_map and survey.kept and _is_sound(survey) and survey.complete:
+        names = survey.label_map.names
+        if absent := [repr(name) for id_, name in names.items() if id_ not in survey.kept]:
+            findings.notes.append(f"{field}: there are no objects of {spelling.listed(absent)}.")
+    _check_limits(model, survey, field, findings, reader.max_number_of_boxes)
+    if _predicts_masks(model):
+        _check_masks(reader, survey, field, "the model learns masks", findings)
+    if model.center_net.keypoint_estimation_task:
+        _check_keypoints(reader, survey, field, "the model learns keypoints", findings)
+    return findings
+
+
+def for_evaluation(
+    pipeline: TrainEvalPipelineConfig, reader: InputReader, survey: Survey, field: str
+) -> Findings:
+    findings = Findings()
+    _check_classes(pipeline.model, survey, field, findings)
+    if _is_sound(survey) and not survey.objects:
+        findings.warnings.append(
+            f"{field}: the {counted(survey.images, 'image')} read hold no object, so every"
+            " detection is a false one and there is no mAP."
+        )
+    elif _is_sound(survey) and not survey.kept and not survey.complete:
+        findings.errors.append(_nothing_in_sample(survey, field))
+    for kind, what in (
+        (record_survey.REPEATED_ID, "with the image/source_id of an earlier one"),
+        (record_survey.NO_ID, "without an image/source_id"),
+    ):
+        if kind in survey.tallies:
+            records = counted(survey.tallies[kind].count, "record")
+            findings.notes.append(f"{field}: {records} {what}. Each is scored as its own image.")
+    _check_limits(pipeline.model, survey, field, findings, max_boxes=None)
+    metrics = pipeline.eval_config.metrics_set
+    if masked := [name for name in metrics if "mask" in name or "segmentation" in name]:
+        _check_masks(reader, survey, field, f"{masked[0]} scores masks", findings)
+    if pipeline.eval_config.parameterized_metric:
+        _check_keypoints(reader, survey, field, "coco_keypoint_metrics scores keypoints", findings)
+    return findings
+
+
+def compare_label_maps(training: LabelMap, evaluation: LabelMap, field: str) -> Findings:
+    """A class must have one id: the model knows classes by number only."""
+    findings = Findings()
+    pairs = ((name, id_, training.match(name)) for id_, name in evaluation.names.items())
+    differences = [
+        f"{name!r} is {trained} in training and {id_} in evaluation"
+        for name, id_, trained in pairs
+        if trained not in (None, id_) and training.names.get(id_) != name
+    ]
+    if differences:
+        findings.errors.append(
+            InputError(
+                f"{evaluation.place} numbers the classes differently from {training.place}:"
+                f" {spelling.listed(differences)}.",
+                place=f"{field}.label_map_path",
+                fix="use the training label map for evaluation too.",
+            )
+        )
+    return findings
+
+
+def _is_sound(survey: Survey) -> bool:
+    """Counts mean little where records could not be read."""
+    return bool(survey.images) and not survey.faults
+
+
+def _nothing_in_sample(survey: Survey, field: str) -> InputError:
+    return InputError(
+        f"there is no usable object in a sample of {counted(survey.images, 'record')}.",
+        place=field,
+        fix="run `object-detection check` on the config, which reads them all.",
+    )
+
+
+def _check_classes(model: DetectionModel, survey: Survey, field: str, findings: Findings) -> None:
+    num_classes, label_map = pipelines.family(model).num_classes, survey.label_map
+    names = label_map.names if label_map else {}
+    setting = f"model.{model.WhichOneof('model')}.num_classes"
+    highest = max([*names, *survey.kept], default=0)
+    if beyond := sorted(id_ for id_ in survey.kept if id_ > num_classes):
+        listed = spelling.listed(
+            f"{names.get(id_, 'class')!r} (id {id_}, {counted(survey.kept[id_], 'object')})"
+            for id_ in beyond
+        )
+        findings.errors.append(
+            InputError(
+                f"it is {num_classes}, so the model could never learn {listed} of {field}.",
+                place=setting,
+                fix=f"set num_classes to {highest}, the highest class id.",
+            )
+        )
+    elif label_map and label_map.max_id > num_classes:
+        listed = spelling.listed(repr(name) for id_, name in names.items() if id_ > num_classes)
+        findings.warnings.append(
+            f"{setting} is {num_classes}, so the model can never detect {listed} of"
+            f" {label_map.place}. To include them, set it to {label_map.max_id}."
+        )
+    elif label_map and highest < num_classes:
+        findings.notes.append(
+            f"{setting} is {num_classes}, but the ids of {label_map.place} end at"
+            f" {label_map.max_id}. The other classes stay unused."
+        )
+    if label_map is None and 0 in survey.kept and len(survey.kept) == 1:
+        findings.errors.append(
+            InputError(
+                "the records name their classes by text alone, and there is no label map.",
+                place=field,
+                fix="set label_map_path.",
+            )
+        )
+
+
+def _detection_limits(model: DetectionModel) -> tuple[dict[str, int], dict[str, int]]:
+    """The fields that cap the detections of one image: in all, and for each class."""
+    if model.HasField("center_net"):
+        limit = model.center_net.object_center_params.max_box_predictions
+        return {"max_box_predictions": limit}, {}
+    total: dict[str, int] = {}
+    post_processing: Any = model.ssd.post_processing
+    if model.HasField("faster_rcnn"):
+        post_processing = model.faster_rcnn.second_stage_post_processing
+        total["first_stage_max_proposals"] = model.faster_rcnn.first_stage_max_proposals
+    nms = post_processing.batch_non_max_suppression
+    total["max_total_detections"] = nms.max_total_detections
+    return total, {"max_detections_per_class": nms.max_detections_per_class}
+
+
+def _check_limits(
+    model: DetectionModel, survey: Survey, field: str, findings: Findings, max_boxes: int | None
+) -> None:
+    def surplus(limit: int) -> str:
+        over = {count: images for count, images in survey.kept_per_image.items() if count > limit}
+        lost = sum((count - limit) * images for count, images in over.items())
+        return f"{counted(lost, 'object')} in {counted(sum(over.values()), 'image')}"
+
+    most = max(survey.kept_per_image, default=0)
+    total, per_class = _detection_limits(model)
+    lines = []
+    if max_boxes is not None and 0 < max_boxes < most:
+        lines.append(
+            f"{field}.max_number_of_boxes is {max_boxes}, so {surplus(max_boxes)} would be left"
+            f" out of training. Set it to {most} or more."
+        )
+    for name, limit in total.items():
+        if limit < most:
+            lines.append(
+                f"{name} is {limit}, so {surplus(limit)} could never be detected. Set it to"
+                f" {most} or more."
+            )
+    for name, limit in per_class.items():
+        if limit < survey.most_of_a_class:
+            lines.append(f"{name} is {limit}. Set it to {survey.most_of_a_class} or more.")
+    if lines:
+        findings.warnings.append(
+            "\n  ".join([f"{field}: images have up to {most} objects.", *lines])
+        )
+
+
+def _predicts_masks(model: DetectionModel) -> bool:
+    predictor = model.faster_rcnn.second_stage_box_predictor.mask_rcnn_box_predictor
+    return (
+        (model.faster_rcnn.number_of_stages == 3 and predictor.predict_instance_masks)
+        or model.center_net.HasField("mask_estimation_task")
+        or model.center_net.HasField("deepmac_mask_estimation")
+    )
+
+
+def _check_masks(
+    reader: InputReader, survey: Survey, field: str, need: str, findings: Findings
+) -> None:
+    if survey.objects and not survey.mask_types:
+        problem = f"{need}, but the records hold none under image/object/mask."
+        fix = "convert annotations that have outlines, or use a config for boxes alone."
+        findings.errors.append(InputError(problem, place=field, fix=fix))
+    elif not reader.load_instance_masks:
+        mask_type = min(survey.mask_types, default="PNG_MASKS")
+        fix = f"set `load_instance_masks: true` and `mask_type: {mask_type}` there."
+        problem = f"{need}, but this reader does not load them."
+        findings.errors.append(InputError(problem, place=field, fix=fix))
+    else:
+        _warn_of_gaps(survey, record_survey.NO_MASKS, field, findings)
+
+
+def _check_keypoints(
+    reader: InputReader, survey: Survey, field: str, need: str, findings: Findings
+) -> None:
+    if survey.objects and not survey.num_keypoints:
+        problem = f"{need}, but the records hold none under image/object/keypoint."
+        fix = "convert annotations that have keypoints, or use a config for boxes alone."
+        findings.errors.append(InputError(problem, place=field, fix=fix))
+    elif survey.num_keypoints and not reader.num_keypoints:
+        fix = f"set `num_keypoints: {survey.num_keypoints}` there."
+        problem = f"{need}, but this reader does not load them."
+        findings.errors.append(InputError(problem, place=field, fix=fix))
+    else:
+        _warn_of_gaps(survey, record_survey.NO_KEYPOINTS, field, findings)
+
+
+def _warn_of_gaps(survey: Survey, kind: str, field: str, findings: Findings) -> None:
+    if kind in survey.tallies:
+        records = counted(survey.tallies[kind].count, "record")
+        findings.warnings.append(
+            f"{field}: {records} with boxes but {kind}; {first_places(survey, kind)}."
+        )
