@@ -27,23 +27,41 @@ class Instances(NamedTuple):
     mask_weights: tf.Tensor | None = None  # [n]
     keypoints: tf.Tensor | None = None  # [n, K, 2], NaN where unlabelled
     keypoint_visibilities: tf.Tensor | None = None  # bool [n, K]
+    keypoint_depths: tf.Tensor | None = None  # [n, K]
+    keypoint_depth_weights: tf.Tensor | None = None  # [n, K]
 
     def select(self, keep: tf.Tensor) -> Instances:
         """The objects where `keep` (bool [n]) holds."""
-        rows = tf.where(keep)[:, 0]
+        return self.gather(tf.where(keep)[:, 0])
+
+    def gather(self, rows: tf.Tensor) -> Instances:
+        """The objects numbered `rows`, in that order."""
         return Instances(*(None if field is None else tf.gather(field, rows) for field in self))
+
+
+class ImageLabels(NamedTuple):
+    """What a record says of its whole image. Each field is multi-hot: [C], or [B, C] in a batch."""
+
+    present: tf.Tensor
+    absent: tf.Tensor  # Checked, and not in the image.
+    not_exhaustive: tf.Tensor  # In the image, but not every object has a box.
 
 
 class Sample(NamedTuple):
     """One decoded record."""
 
-    image: tf.Tensor  # [height, width, channels], RGB in 0..255
+    image: tf.Tensor  # [height, width, channels], RGB in 0..255, uint8 or float32
     instances: Instances
     source_id: tf.Tensor  # string []
+    filename: tf.Tensor | None = None  # string []
+    image_labels: ImageLabels | None = None
 
 
 class GroundTruth(NamedTuple):
-    """The objects of a batch, relative to the padded model input. Rows past `count` are zeros."""
+    """The objects of a batch, relative to the padded model input.
+
+    Rows past `count` are zeros, and N is at least 1.
+    """
 
     boxes: tf.Tensor  # [B, N, 4]
     classes: tf.Tensor  # [B, N, C], one-hot or soft, with no background column
@@ -60,11 +78,23 @@ class GroundTruth(NamedTuple):
     group_of: tf.Tensor | None = None  # bool [B, N]
     area: tf.Tensor | None = None  # [B, N], in pixels as recorded, or 0
     labeled_classes: tf.Tensor | None = None  # [B, C], 1 where a class was annotated
+    keypoint_depths: tf.Tensor | None = None  # [B, N, K]
+    keypoint_depth_weights: tf.Tensor | None = None  # [B, N, K]
 
     @property
     def valid(self) -> tf.Tensor:
         """bool [B, N]: the rows that are not padding."""
         return tf.range(tf.shape(self.boxes)[1]) < self.count[:, None]
+
+    def trimmed(self) -> GroundTruth:
+        """Without the rows that are padding in every image. Faster, but N is no longer static."""
+        rows = tf.maximum(tf.reduce_max(self.count), 1)
+        per_object = {
+            name: value[:, :rows]
+            for name, value in self._asdict().items()
+            if value is not None and name != "count" and not name.endswith("_classes")
+        }
+        return self._replace(**per_object)
 
 
 class Inputs(NamedTuple):
@@ -82,6 +112,10 @@ class Batch(NamedTuple):
     original_sizes: tf.Tensor  # int32 [B, 2], height and width as decoded
     source_ids: tf.Tensor | None = None  # string [B]
     original_images: tf.Tensor | None = None  # uint8 [B, H, W, 3], resized but not normalised
+    filenames: tf.Tensor | None = None  # string [B]
+    original_masks: tf.Tensor | None = None  # uint8 [B, N, h, w] as decoded, padded to the largest
+    original_additional_channels: tf.Tensor | None = None  # uint8 [B, H, W, channels - 3]
+    image_labels: ImageLabels | None = None
 
 
 class Detections(NamedTuple):

@@ -1,0 +1,282 @@
+"""Internal: `data_augmentation_options` to augmentation steps."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.data.augment import colours, crops, flips, labels, noise, pads, scaling
+from object_detection.data.augment.draws import Step, in_turn, one_of, sometimes
+from object_detection.protos import preprocessor_pb2
+
+_PLACE = "train_config.data_augmentation_options"
+_SSD_CROPS = tuple(
+    crops.Crop(share, (0.5, 2.0), (0.1, 1.0), share, skip_probability=0.15)
+    for share in (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
+)
+_RESIZE_METHODS = {
+    preprocessor_pb2.ResizeImage.AREA: "area",
+    preprocessor_pb2.ResizeImage.BICUBIC: "bicubic",
+    preprocessor_pb2.ResizeImage.BILINEAR: "bilinear",
+    preprocessor_pb2.ResizeImage.NEAREST_NEIGHBOR: "nearest",
+}
+
+
+def build(options: Iterable[preprocessor_pb2.PreprocessingStep]) -> Step:
+    """One step that runs all `options` in order. All bad settings are reported together."""
+    steps, findings = [], Findings()
+    for number, option in enumerate(options, 1):
+        name = option.WhichOneof("preprocessing_step")
+        if name is None:
+            continue
+        try:
+            steps.append(OPTIONS[name](getattr(option, name)))
+        except InputError as error:
+            place = f"{_PLACE} number {number} ({name})"
+            findings.errors.append(InputError(error.problem, place=place, fix=error.fix))
+    findings.report()
+    return in_turn(steps)
+
+
+def _positive(config: Any, name: str) -> Any:
+    value = getattr(config, name)
+    if not value > 0:
+        raise InputError(f"{name} is {value:g}", fix="set it to a number above 0")
+    return value
+
+
+def _range(config: Any, low: str, high: str, least: float = 0, most: float = np.inf) -> Any:
+    pair = getattr(config, low), getattr(config, high)
+    if not least <= pair[0] <= pair[1] <= most:
+        limits = f"{least:g} or more" if most == np.inf else f"from {least:g} to {most:g}"
+        raise InputError(
+            f"{low} is {pair[0]:g} and {high} is {pair[1]:g}",
+            fix=f"make both {limits}, and the first no larger than the second",
+        )
+    return pair
+
+
+def _listed(config: Any, name: str, length: int, default: Sequence[float] = ()) -> Any:
+    values = tuple(getattr(config, name))
+    if values and len(values) != length:
+        raise InputError(f"{name} has {len(values)} values", fix=f"give {length}, or none")
+    return values or default
+
+
+def _crop(config: Any, aspect_ratio: float | None = None) -> crops.Crop:
+    _positive(config, "min_area")
+    if aspect_ratio is None:
+        _positive(config, "min_aspect_ratio")
+        ratios = _range(config, "min_aspect_ratio", "max_aspect_ratio")
+    else:
+        ratios = aspect_ratio, aspect_ratio
+    return crops.Crop(
+        min_covered=max(0.0, config.min_object_covered),
+        aspect_ratios=ratios,
+        areas=_range(config, "min_area", "max_area", most=1),
+        min_overlap=config.overlap_thresh,
+        clip=config.clip_boxes,
+        skip_probability=config.random_coef,
+    )
+
+
+def _ssd_crop(config: Any) -> Step:
+    return partial(crops.random_crop, choices=[*map(_crop, config.operations)] or _SSD_CROPS)
+
+
+def _padded_ratios(config: Any) -> dict[str, Any]:
+    return {
+        "min_ratios": _listed(config, "min_padded_size_ratio", 2, (1.0, 1.0)),
+        "max_ratios": _listed(config, "max_padded_size_ratio", 2, (2.0, 2.0)),
+    }
+
+
+def _crop_pad(config: Any, colour: Sequence[float]) -> Step:
+    ratios = _padded_ratios(config)
+    return partial(crops.crop_and_pad, choices=[_crop(config)], colour=colour, **ratios)
+
+
+def _ssd_crop_pad(config: Any) -> Step:
+    if not config.operations:
+        ratios: dict[str, Any] = {"min_ratios": (1.0, 1.0), "max_ratios": (2.0, 2.0)}
+        return partial(crops.crop_and_pad, choices=_SSD_CROPS[1:], **ratios)
+    return one_of(
+        [
+            _crop_pad(op, (op.pad_color_r, op.pad_color_g, op.pad_color_b))
+            for op in config.operations
+        ]
+    )
+
+
+def _ssd_crop_fixed_ratio(config: Any) -> Step:
+    ratio = _positive(config, "aspect_ratio")
+    choices = [_crop(operation, ratio) for operation in config.operations] or [
+        dataclasses.replace(crop, aspect_ratios=(ratio, ratio)) for crop in _SSD_CROPS
+    ]
+    # The crop can fail or be skipped, so a second one makes sure of the ratio.
+    clip = any(crop.clip for crop in choices)
+    exact = partial(crops.crop_to_aspect_ratio, aspect_ratio=ratio, min_overlap=0.3, clip=clip)
+    return in_turn([partial(crops.random_crop, choices=choices), exact])
+
+
+def _ssd_crop_pad_fixed_ratio(config: Any) -> Step:
+    ratio = _positive(config, "aspect_ratio")
+    pad = partial(pads.pad_to_aspect_ratio, aspect_ratio=ratio, **_padded_ratios(config))
+    return in_turn([_ssd_crop(config), pad])
+
+
+def _pad(config: Any) -> Step:
+    def size(bound: str) -> tuple[int, int] | None:
+        names = f"{bound}_image_height", f"{bound}_image_width"
+        if config.HasField(names[0]) != config.HasField(names[1]):
+            raise InputError(f"only one of {' and '.join(names)} is set", fix="set both or neither")
+        height, width = (getattr(config, name) for name in names)
+        return (height, width) if config.HasField(names[0]) else None
+
+    colour = _listed(config, "pad_color", 3)
+    return partial(pads.random_pad, min_size=size("min"), max_size=size("max"), colour=colour)
+
+
+def _jitter(config: Any) -> Step:
+    mode = config.JitterMode.Name(config.jitter_mode)
+    low = 0.0 if mode.startswith("EXPAND") else -config.ratio
+    high = 0.0 if mode.startswith("SHRINK") else config.ratio
+    tied: Any = "all" if mode.endswith("XY") else "opposite" if "SYMMETRIC" in mode else "none"
+    return partial(labels.jitter_boxes, changes=(low, high), tied=tied)
+
+
+def _distort_colour(config: Any) -> Step:
+    if config.color_ordering not in (0, 1):
+        raise InputError(f"color_ordering is {config.color_ordering}", fix="set it to 0 or 1")
+    return partial(colours.distort, contrast_last=config.color_ordering == 0)
+
+
+def _normalise(config: Any) -> Step:
+    if config.original_minval == config.original_maxval:
+        raise InputError(
+            "original_minval equals original_maxval", fix="give the image's range, 0 and 255"
+        )
+    return partial(
+        colours.normalise,
+        source=(config.original_minval, config.original_maxval),
+        target=(config.target_minval, config.target_maxval),
+    )
+
+
+def _resize(config: Any, prefix: str, method: str) -> Step:
+    size = _positive(config, f"{prefix}_height"), _positive(config, f"{prefix}_width")
+    return partial(scaling.resize, size=size, method=method)
+
+
+def _flip(config: Any, axis: int) -> Step:
+    permutation = tuple(config.keypoint_flip_permutation)
+    return sometimes(config.probability, partial(flips.flip, axis=axis, permutation=permutation))
+
+
+def _unless_skipped(config: Any, step: Callable[..., Any], **settings: Any) -> Step:
+    return sometimes(1 - config.random_coef, partial(step, **settings))
+
+
+# Labels in a config count from 1, and classes in a sample from 0.
+OPTIONS: dict[str, Callable[[Any], Step]] = {
+    "random_horizontal_flip": lambda c: _flip(c, axis=1),
+    "random_vertical_flip": lambda c: _flip(c, axis=0),
+    "random_rotation90": lambda c: sometimes(
+        c.probability, partial(flips.quarter_turn, permutation=tuple(c.keypoint_rot_permutation))
+    ),
+    "random_crop_image": lambda c: partial(crops.random_crop, choices=[_crop(c)]),
+    "random_crop_pad_image": lambda c: _crop_pad(c, _listed(c, "pad_color", 3)),
+    "random_crop_to_aspect_ratio": lambda c: partial(
+        crops.crop_to_aspect_ratio,
+        aspect_ratio=_positive(c, "aspect_ratio"),
+        min_overlap=c.overlap_thresh,
+        clip=c.clip_boxes,
+    ),
+    "random_square_crop_by_scale": lambda c: partial(
+        crops.square_crop_by_scale,
+        max_border=max(0, c.max_border),
+        scales=np.linspace(
+            *_range(c, "scale_min", "scale_max"), _positive(c, "num_scales")
+        ).tolist(),
+    ),
+    "random_scale_crop_and_pad_to_square": lambda c: partial(
+        crops.scale_crop_and_pad,
+        side=_positive(c, "output_size"),
+        scales=_range(c, "scale_min", "scale_max"),
+    ),
+    "ssd_random_crop": _ssd_crop,
+    "ssd_random_crop_pad": _ssd_crop_pad,
+    "ssd_random_crop_fixed_aspect_ratio": _ssd_crop_fixed_ratio,
+    "ssd_random_crop_pad_fixed_aspect_ratio": _ssd_crop_pad_fixed_ratio,
+    "random_pad_image": _pad,
+    "random_absolute_pad_image": lambda c: partial(
+        pads.random_absolute_pad,
+        max_padding=(c.max_height_padding, c.max_width_padding),
+        colour=_listed(c, "pad_color", 3),
+    ),
+    "random_self_concat_image": lambda c: in_turn(
+        [
+            sometimes(c.concat_vertical_probability, partial(pads.self_concat, axis=0)),
+            sometimes(c.concat_horizontal_probability, partial(pads.self_concat, axis=1)),
+        ]
+    ),
+    "resize_image": lambda c: _resize(c, "new", _RESIZE_METHODS[c.method]),
+    "random_resize_method": lambda c: one_of(
+        [_resize(c, "target", method) for method in _RESIZE_METHODS.values()]
+    ),
+    "random_image_scale": lambda c: partial(
+        scaling.random_scale, scales=(c.min_scale_ratio, c.max_scale_ratio)
+    ),
+    "random_downscale_to_target_pixels": lambda c: _unless_skipped(
+        c, scaling.downscale_to_pixels, pixels=_range(c, "min_target_pixels", "max_target_pixels")
+    ),
+    "random_adjust_brightness": lambda c: partial(colours.brightness, max_delta=c.max_delta),
+    "random_adjust_hue": lambda c: partial(colours.hue, max_delta=c.max_delta),
+    "random_adjust_contrast": lambda c: partial(
+        colours.contrast, factors=(c.min_delta, c.max_delta)
+    ),
+    "random_adjust_saturation": lambda c: partial(
+        colours.saturation, factors=(c.min_delta, c.max_delta)
+    ),
+    "random_distort_color": _distort_colour,
+    "random_pixel_value_scale": lambda c: partial(
+        colours.scale_each_value, factors=(c.minval, c.maxval)
+    ),
+    "adjust_gamma": lambda c: partial(colours.adjust_gamma, gamma=c.gamma, gain=c.gain),
+    "rgb_to_gray": lambda _: colours.grey,
+    "random_rgb_to_gray": lambda c: sometimes(c.probability, colours.grey),
+    "normalize_image": _normalise,
+    "subtract_channel_mean": lambda c: partial(colours.subtract_means, means=tuple(c.means)),
+    "random_black_patches": lambda c: partial(
+        noise.black_patches,
+        attempts=max(0, c.max_black_patches),
+        probability=c.probability,
+        side_ratio=c.size_to_image_ratio,
+    ),
+    "random_patch_gaussian": lambda c: _unless_skipped(
+        c,
+        noise.gaussian_patch,
+        sides=_range(c, "min_patch_size", "max_patch_size"),
+        deviations=(c.min_gaussian_stddev, c.max_gaussian_stddev),
+    ),
+    "random_jpeg_quality": lambda c: _unless_skipped(
+        c, noise.jpeg_quality, qualities=_range(c, "min_jpeg_quality", "max_jpeg_quality", most=100)
+    ),
+    "random_jitter_boxes": _jitter,
+    "drop_label_probabilistically": lambda c: partial(
+        labels.drop_class, dropped=c.label - 1, probability=c.drop_probability
+    ),
+    "remap_labels": lambda c: partial(
+        labels.remap_classes, old=[label - 1 for label in c.original_labels], new=c.new_label - 1
+    ),
+    "convert_class_logits_to_softmax": lambda c: partial(
+        labels.soften_scores, temperature=_positive(c, "temperature")
+    ),
+    "scale_boxes_to_pixel_coordinates": lambda _: labels.to_pixels,
+}

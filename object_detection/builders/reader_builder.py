@@ -1,0 +1,138 @@
+"""Internal: `InputReader` messages to record streams and decoders."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+
+import tensorflow as tf
+
+from object_detection.config import label_map
+from object_detection.core.errors import InputError, InputTypeError
+from object_detection.core.findings import Findings
+from object_detection.data import record_files, stream
+from object_detection.data.decoding import Decoder
+from object_detection.protos.input_reader_pb2 import PNG_MASKS, TF_SEQUENCE_EXAMPLE, InputReader
+
+_WORKING_BYTES = 2 << 30
+# A JPEG's pixels take about ten times its bytes, and are held as float32 in about three copies.
+_WORKING_BYTES_PER_RECORD_BYTE = 120
+_NOT_BUILT = (
+    "external_input_reader",
+    "load_context_features",
+    "load_context_image_ids",
+    "load_dense_pose",
+    "load_track_id",
+    "expand_labels_hierarchy",
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Records:
+    """A reader's encoded records, and how many to work on at once."""
+
+    dataset: tf.data.Dataset
+    parallel_calls: int
+
+
+def require_type(name: str, value: object, message_type: type) -> None:
+    if not isinstance(value, message_type):
+        raise InputTypeError(
+            f"`{name}` must be of type {message_type.__name__}, not {type(value).__name__}"
+        )
+
+
+def build_decoder(reader: InputReader, num_classes: int = 0) -> Decoder:
+    unsupported = [f.name for f, value in reader.ListFields() if f.name in _NOT_BUILT and value]
+    if reader.input_type == TF_SEQUENCE_EXAMPLE:
+        unsupported.append("input_type: TF_SEQUENCE_EXAMPLE")
+    if unsupported:
+        raise InputError(
+            f"{', '.join(unsupported)} is not supported",
+            place="input reader",
+            fix="remove it, and read tf.train.Example records with tf_record_input_reader",
+        )
+    # The checks before a run have already shown the map's warnings.
+    names = label_map.load(reader.label_map_path, Findings()) if reader.label_map_path else None
+    return Decoder(
+        num_classes=num_classes,
+        label_map=names,
+        masks=reader.load_instance_masks,
+        png_masks=reader.mask_type == PNG_MASKS,
+        num_keypoints=reader.num_keypoints,
+        keypoint_depths=reader.load_keypoint_depth_features,
+        class_scores=reader.load_multiclass_scores,
+        additional_channels=reader.num_additional_channels,
+    )
+
+
+def build_records(
+    reader: InputReader,
+    *,
+    seed: int,
+    batch_size: int,
+    shard: stream.Shard,
+    start: int = 0,
+    one_pass: bool = False,
+) -> Records:
+    """The records of `shard` from position `start` on. `one_pass` reads each once, unshuffled."""
+    weights = [1.0] if one_pass else _weights(reader)
+    patterns = list(reader.tf_record_input_reader.input_path)
+    if not patterns:
+        raise InputError(
+            "no records are named",
+            place="input reader",
+            fix='add `tf_record_input_reader { input_path: "train.record" }`',
+        )
+    groups = [patterns] if len(weights) == 1 else [[pattern] for pattern in patterns]
+    order = _order(reader, one_pass)
+    sources = [
+        stream.Source(record_files.expand(group), order, shard, seed + (number << 32))
+        for number, (group, weight) in enumerate(zip(groups, weights, strict=True))
+        if weight
+    ]
+    records = stream.mix(sources, [weight for weight in weights if weight], seed, start)
+    if order.epochs is None:
+        # Otherwise `tf.distribute` asks every replica at every step whether its input has ended.
+        records = records.apply(
+            tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
+        )
+    record_bytes = max(source.record_bytes for source in sources)
+    affordable = max(2, _WORKING_BYTES // (record_bytes * _WORKING_BYTES_PER_RECORD_BYTE))
+    wanted = min(reader.num_parallel_batches * batch_size, reader.num_parallel_map_calls)
+    return Records(records, max(1, min(wanted, affordable, os.cpu_count() or 1)))
+
+
+def prefetched(batches: tf.data.Dataset, reader: InputReader) -> tf.data.Dataset:
+    """Finishes a pipeline whose order and memory must not depend on timing."""
+    options = tf.data.Options()
+    options.deterministic = True
+    options.autotune.enabled = False
+    options.experimental_optimization.inject_prefetch = False
+    # -1 asks for a tuned number.
+    ahead = reader.num_prefetch_batches if reader.num_prefetch_batches >= 0 else 2
+    return batches.prefetch(ahead).with_options(options)
+
+
+def _order(reader: InputReader, one_pass: bool) -> stream.Order:
+    shuffle = reader.shuffle and not one_pass
+    return stream.Order(
+        shuffle_records=reader.shuffle_buffer_size if shuffle else 0,
+        shuffle_files=shuffle and reader.filenames_shuffle_buffer_size > 1,
+        epochs=1 if one_pass else reader.num_epochs or None,
+        every_nth=max(1, reader.sample_1_of_n_examples),
+        open_files=1 if one_pass else max(1, reader.num_readers),
+        block_length=max(1, reader.read_block_length),
+    )
+
+
+def _weights(reader: InputReader) -> list[float]:
+    weights = list(reader.sample_from_datasets_weights)
+    paths = len(reader.tf_record_input_reader.input_path)
+    if weights and (len(weights) != paths or not min(weights) >= 0 or not any(weights)):
+        raise InputError(
+            f"the weights {[round(weight, 6) for weight in weights]} do not fit {paths} input paths",
+            place="sample_from_datasets_weights",
+            fix="give one weight for each input_path, none below 0 and at least one above",
+        )
+    return weights or [1.0]

@@ -1,0 +1,91 @@
+"""`Batch`es as the `(features, labels)` dicts of public calls, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import tensorflow as tf
+
+from object_detection.core.standard_fields import InputDataFields as Keys
+from object_detection.core.types import Batch, GroundTruth, ImageLabels, Inputs
+
+HASH_KEY = "hash"
+HASH_BINS = 1 << 31
+
+Tensors = dict[str, tf.Tensor]
+
+# By the field of `Batch`.
+_FEATURE_KEYS = {
+    "original_sizes": Keys.original_image_spatial_shape,
+    "source_ids": Keys.source_id,
+    "original_images": Keys.original_image,
+    "original_additional_channels": Keys.image_additional_channels,
+}
+# By the field of `GroundTruth`.
+LABEL_KEYS = {name: f"groundtruth_{name}" for name in GroundTruth._fields} | {
+    "count": Keys.num_groundtruth_boxes,
+    "masks": Keys.groundtruth_instance_masks,
+    "mask_weights": Keys.groundtruth_instance_mask_weights,
+}
+_IMAGE_LABEL_KEYS = (
+    Keys.groundtruth_image_classes,
+    Keys.groundtruth_verified_neg_classes,
+    Keys.groundtruth_not_exhaustive_classes,
+)
+_PUBLIC_DTYPES = {"masks": tf.float32, "difficult": tf.int32}
+_FLAGS = ("is_crowd", "difficult", "group_of", "keypoint_visibilities")
+
+
+def to_dicts(batch: Batch, include_source_id: bool = True) -> tuple[Tensors, Tensors]:
+    """The features and labels that `inputs` gives. Fields that are None have no key."""
+    features = {Keys.image: batch.inputs.images, Keys.true_image_shape: batch.inputs.true_shapes}
+    features |= {key: getattr(batch, name) for name, key in _FEATURE_KEYS.items()}
+    if batch.source_ids is not None:
+        features[HASH_KEY] = _hashes(batch.source_ids)
+    if not include_source_id:
+        del features[Keys.source_id]
+    truth = batch.groundtruth
+    if truth.confidences is None:
+        truth = truth._replace(confidences=truth.classes)
+    labels = {
+        LABEL_KEYS[name]: tf.cast(field, _PUBLIC_DTYPES.get(name, field.dtype))
+        for name, field in truth._asdict().items()
+        if field is not None
+    }
+    if batch.image_labels is not None:
+        labels |= dict(zip(_IMAGE_LABEL_KEYS, batch.image_labels, strict=True))
+    return {key: value for key, value in features.items() if value is not None}, labels
+
+
+def from_dicts(features: Mapping[str, tf.Tensor], labels: Mapping[str, tf.Tensor]) -> Batch:
+    """The inverse of `to_dicts`. Only the image, the boxes and the classes must be there."""
+    images = tf.convert_to_tensor(features[Keys.image])
+    true_shapes = features.get(Keys.true_image_shape)
+    if true_shapes is None:
+        true_shapes = tf.tile(tf.shape(images)[None, 1:], [tf.shape(images)[0], 1])
+    others = {name: features.get(key) for name, key in _FEATURE_KEYS.items()}
+    if others["original_sizes"] is None:
+        others["original_sizes"] = true_shapes[:, :2]
+    if all(key in labels for key in _IMAGE_LABEL_KEYS):
+        others["image_labels"] = ImageLabels(*(labels[key] for key in _IMAGE_LABEL_KEYS))
+    return Batch(Inputs(images, true_shapes), _groundtruth(labels), **others)
+
+
+def _groundtruth(labels: Mapping[str, tf.Tensor]) -> GroundTruth:
+    fields = {
+        name: tf.cast(labels[key], tf.bool) if name in _FLAGS else tf.convert_to_tensor(labels[key])
+        for name, key in LABEL_KEYS.items()
+        if labels.get(key) is not None
+    }
+    shape = tf.shape(labels[Keys.groundtruth_boxes])
+    if "count" not in fields:
+        fields["count"] = tf.fill(shape[:1], shape[1])
+    if "weights" not in fields:
+        fields["weights"] = tf.sequence_mask(fields["count"], shape[1], tf.float32)
+    return GroundTruth(**fields)
+
+
+def _hashes(source_ids: tf.Tensor) -> tf.Tensor:
+    hashes = tf.strings.to_hash_bucket_fast(source_ids, HASH_BINS)
+    random = tf.random.uniform(tf.shape(hashes), maxval=HASH_BINS, dtype=tf.int64)
+    return tf.cast(tf.where(source_ids == "", random, hashes), tf.int32)

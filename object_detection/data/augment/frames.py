@@ -1,0 +1,119 @@
+"""The three ways to reframe a sample, of which all crops, pads and scalings are made.
+
+Corners and sizes are int32 [2] in pixels, y first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from object_detection.core.types import Instances, Sample
+
+_RESIZE_OPS = {
+    "bilinear": tf.raw_ops.ResizeBilinear,
+    "nearest": tf.raw_ops.ResizeNearestNeighbor,
+    "bicubic": tf.raw_ops.ResizeBicubic,
+    "area": tf.raw_ops.ResizeArea,
+}
+
+
+def size_of(sample: Sample) -> tf.Tensor:
+    return tf.shape(sample.image)[:2]
+
+
+def real(pixels: tf.Tensor) -> tf.Tensor:
+    return tf.cast(pixels, tf.float32)
+
+
+def whole(pixels: tf.Tensor) -> tf.Tensor:
+    """Rounds a size down, but to no less than 1."""
+    return tf.maximum(tf.cast(pixels, tf.int32), 1)
+
+
+def crop(
+    sample: Sample,
+    corner: tf.Tensor,
+    size: tf.Tensor,
+    *,
+    min_overlap: float | tf.Tensor = 0.0,
+    clip: bool | tf.Tensor = True,
+) -> Sample:
+    """Cuts out a window that lies inside the image.
+
+    It keeps the objects that reach into the window with at least `min_overlap` of their area.
+    With `clip`, boxes end at its border, and keypoints beyond that become unlabelled.
+    """
+    found = _moved(sample.instances, real(size_of(sample)), -real(corner), real(size))
+    image = tf.slice(sample.image, tf.pad(corner, [[0, 1]]), tf.concat([size, [-1]], 0))
+    if found.masks is not None:
+        masks = tf.slice(found.masks, tf.pad(corner, [[1, 0]]), tf.concat([[-1], size], 0))
+        found = found._replace(masks=masks)
+    image = tf.ensure_shape(image, [None, None, sample.image.shape[2]])
+    return sample._replace(image=image, instances=in_view(found, min_overlap, clip))
+
+
+def pad(
+    sample: Sample, corner: tf.Tensor, size: tf.Tensor, colour: Sequence[float] | tf.Tensor | None
+) -> Sample:
+    """Puts the image at `corner` of a canvas of `size`, which has `colour`, or is black."""
+    before = size_of(sample)
+    margins = tf.stack([corner, size - before - corner], axis=1)
+    found = _moved(sample.instances, real(before), real(corner), real(size))
+    if found.masks is not None:
+        found = found._replace(masks=tf.pad(found.masks, tf.pad(margins, [[1, 0], [0, 0]])))
+    image, channels = sample.image, sample.image.shape[2]
+    margins = tf.pad(margins, [[0, 1], [0, 0]])
+    if colour is None:
+        image = tf.pad(image, margins)
+    else:
+        fill = tf.concat([colour, tf.zeros(channels)], 0)[:channels]
+        fill = tf.saturate_cast(tf.round(fill), tf.uint8) if image.dtype == tf.uint8 else fill
+        image = tf.pad(image - fill, margins) + fill  # In uint8 this wraps around, and back.
+    return sample._replace(image=tf.ensure_shape(image, [None, None, channels]), instances=found)
+
+
+def rescale(
+    sample: Sample, size: tf.Tensor, method: str = "bilinear", align_corners: bool = True
+) -> Sample:
+    """Resizes the image, which becomes float32, and the masks."""
+    image = _RESIZE_OPS[method](images=sample.image[None], size=size, align_corners=align_corners)
+    found = sample.instances
+    if found.masks is not None:
+        masks = _RESIZE_OPS["nearest"](
+            images=found.masks[..., None], size=size, align_corners=align_corners
+        )
+        found = found._replace(masks=masks[..., 0])
+    return sample._replace(image=real(image[0]), instances=found)
+
+
+def in_view(
+    found: Instances, min_overlap: float | tf.Tensor = 0.0, clip: bool | tf.Tensor = True
+) -> Instances:
+    """The objects that reach into 0..1, as `crop` describes."""
+    clipped = tf.clip_by_value(found.boxes, 0.0, 1.0)
+    inside = _areas(clipped)
+    keep = (inside > 0) & (inside >= min_overlap * _areas(found.boxes))
+    found = found._replace(boxes=tf.where(clip, clipped, found.boxes))
+    if found.keypoints is not None:
+        lost = tf.reduce_any((found.keypoints < 0) | (found.keypoints > 1), axis=2) & clip
+        found = found._replace(
+            keypoints=tf.where(lost[..., None], float("nan"), found.keypoints),
+            keypoint_visibilities=found.keypoint_visibilities & ~lost,
+        )
+    return found.select(keep)
+
+
+def _areas(boxes: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_prod(boxes[:, 2:] - boxes[:, :2], axis=1)
+
+
+def _moved(found: Instances, before: tf.Tensor, shift: tf.Tensor, after: tf.Tensor) -> Instances:
+    """Coordinates in an image of size `before` that is moved by `shift` in one of size `after`."""
+
+    def move(points: tf.Tensor) -> tf.Tensor:
+        return (points * before + shift) / after
+
+    found = found._replace(boxes=tf.reshape(move(tf.reshape(found.boxes, [-1, 2])), [-1, 4]))
+    return found if found.keypoints is None else found._replace(keypoints=move(found.keypoints))

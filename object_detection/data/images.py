@@ -1,0 +1,75 @@
+"""Encoded images to pixels, in TensorFlow operations only, so that exports can hold them."""
+
+from __future__ import annotations
+
+import tensorflow as tf
+
+# An EXIF directory entry up to its value: tag 0x0112, one SHORT. Big-endian, then little-endian.
+_ORIENTATION_ENTRIES = (b"\x01\x12\0\x03\0\0\0\x01\0", b"\x12\x01\x03\0\x01\0\0\0")
+_METADATA_BYTES = 1 << 18
+_BMP_FILE_HEADER_BYTES = 14
+
+
+def decode_image(encoded: tf.Tensor) -> tf.Tensor:
+    """The stored pixels of a JPEG, PNG, BMP, GIF or WebP file, as uint8 RGB [height, width, 3].
+
+    The content decides the format. Alpha is dropped, and an animation gives its first frame.
+    """
+    image = tf.raw_ops.DecodeImage(contents=encoded, channels=3, expand_animations=False)
+    # TensorFlow takes the palette indices of an 8-bit BMP for grey levels.
+    is_indexed = tf.strings.regex_full_match(tf.strings.substr(encoded, 0, 30), r"BM\C{26}\x08\x00")
+    image = tf.cond(is_indexed, lambda: _through_bmp_palette(image, encoded), lambda: image)
+    return tf.ensure_shape(image, [None, None, 3])
+
+
+def decode_grey(encoded: tf.Tensor) -> tf.Tensor:
+    """uint8 [height, width, 1]."""
+    image = tf.raw_ops.DecodeImage(contents=encoded, channels=1, expand_animations=False)
+    return tf.ensure_shape(image, [None, None, 1])
+
+
+def _through_bmp_palette(indices: tf.Tensor, encoded: tf.Tensor) -> tf.Tensor:
+    size_field = tf.strings.substr(encoded, _BMP_FILE_HEADER_BYTES, 4)
+    start = _BMP_FILE_HEADER_BYTES + tf.io.decode_raw(size_field, tf.int32)[0]
+    table = tf.io.decode_raw(tf.strings.substr(encoded, start, 1024), tf.uint8, fixed_length=1024)
+    colours = tf.gather(tf.reshape(table, [256, 4]), [2, 1, 0], axis=1)  # Stored as BGR0.
+    return tf.gather(colours, tf.cast(indices[..., 0], tf.int32))
+
+
+def exif_orientation(encoded: tf.Tensor) -> tf.Tensor:
+    """int32 []: the file's EXIF orientation, from 1 to 8, or 1 if it has none."""
+    head = tf.strings.substr(encoded, 0, _METADATA_BYTES)[None]
+    orientation = tf.constant(1)
+    for entry in _ORIENTATION_ENTRIES:
+        parts = tf.raw_ops.StringSplitV2(input=head, sep=entry, maxsplit=1).values
+        after_entry = tf.strings.reduce_join(parts[1:])
+        value = tf.io.decode_raw(tf.strings.substr(after_entry, 0, 1), tf.uint8, fixed_length=1)
+        value = tf.cast(value[0], tf.int32)
+        orientation = tf.where((value >= 2) & (value <= 8), value, orientation)
+    return orientation
+
+
+def upright(image: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:
+    """Turns stored pixels [height, width, channels] into the view that `orientation` asks for."""
+    image = tf.cond(orientation >= 5, lambda: tf.transpose(image, [1, 0, 2]), lambda: image)
+    # After that, orientations 1 to 4 and 5 to 8 alike mirror nothing, x, both, and y.
+    mirrored = tf.gather([[0, 0], [0, 1], [1, 1], [1, 0]], (orientation - 1) % 4)
+    return tf.reverse(image, tf.where(mirrored)[:, 0])
+
+
+def decode_as_annotated(encoded: tf.Tensor, annotated_size: tf.Tensor) -> tf.Tensor:
+    """Decodes the view, stored or upright, whose size is `annotated_size` (int32 [2]).
+
+    Where the size cannot tell them apart, or fits neither, these are the stored pixels.
+    """
+    image = decode_image(encoded)
+    size = tf.shape(image)[:2]
+    swapped = tf.reduce_all(
+        tf.equal(tf.reverse(size, [0]), annotated_size) & (size != annotated_size)
+    )
+
+    def turned() -> tf.Tensor:
+        orientation = exif_orientation(encoded)
+        return upright(image, tf.where(orientation >= 5, orientation, 1))
+
+    return tf.ensure_shape(tf.cond(swapped, turned, lambda: image), [None, None, 3])
