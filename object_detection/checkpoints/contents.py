@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf import trackable_object_graph_pb2
 
 from object_detection.checkpoints import architectures
-from object_detection.core.errors import InputOSError
+from object_detection.core.errors import InputError, InputOSError
 
 _GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
@@ -65,6 +67,18 @@ class Contents:
             if key.endswith(_VALUE_SUFFIX):
                 self.value(key)
 
+    def require_finite(self, keys: Iterable[str]) -> None:
+        """Reads the value of each key, and refuses NaN and infinity."""
+        for key in keys:
+            value = np.asarray(self.value(key))
+            if value.dtype.kind in "fV" and not np.isfinite(value).all():  # bfloat16's kind is V.
+                raise InputError(
+                    f"the checkpoint holds NaN or infinity in {key.removesuffix(_VALUE_SUFFIX)}:"
+                    " the run that wrote it diverged.",
+                    place=self.prefix,
+                    fix="use an earlier checkpoint, or train again at a lower learning rate.",
+                )
+
     @property
     def step(self) -> int | None:
         """The training step. Only the checkpoints of a run have one."""
@@ -73,13 +87,14 @@ class Contents:
         return None if key is None else int(self.value(key))
 
     @property
+    def variable_keys(self) -> list[str]:
+        """The key of each variable, optimizer slots aside."""
+        keys = (key for key in self._shapes if key.endswith(_VALUE_SUFFIX))
+        return sorted(key for key in keys if "/.OPTIMIZER_SLOT/" not in key)
+
+    @property
     def shapes_by_path(self) -> dict[str, tuple[int, ...]]:
-        """The shape of each variable, optimizer slots aside."""
-        return {
-            key.removesuffix(_VALUE_SUFFIX): tuple(shape)
-            for key, shape in self._shapes.items()
-            if key.endswith(_VALUE_SUFFIX) and "/.OPTIMIZER_SLOT/" not in key
-        }
+        return {key.removesuffix(_VALUE_SUFFIX): self.shape(key) for key in self.variable_keys}
 
     @property
     def average_keys(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ class Pair(NamedTuple):
 
     path: str
     variable: tf.Variable
-    key: str | None
+    key: str  # Empty if the checkpoint has no such variable.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Match:
         return not (self.misshapen or self.absent)
 
     @property
+    def keys(self) -> list[str]:
+        return [pair.key for pair in self.fitting]
+
+    @property
     def shares_variables(self) -> bool:
         return bool(self.fitting or self.misshapen)
 
@@ -41,8 +45,8 @@ def match(contents: Contents, root: tf.train.Checkpoint) -> Match:
     keys = _keys_by_identity(contents, root)
     result = Match(contents, [], [], [])
     for path, variable in variables_by_path(root).items():
-        pair = Pair(path, variable, keys.get(id(variable)))
-        if pair.key is None:
+        pair = Pair(path, variable, keys.get(id(variable)) or "")
+        if not pair.key:
             result.absent.append(pair)
         elif tf.TensorShape(variable.shape).is_compatible_with(contents.shape(pair.key)):
             result.fitting.append(pair)
@@ -136,7 +140,7 @@ def _differences(result: Match) -> str:
         path, variable, key = result.misshapen[0]
         sentences.append(
             f"{len(result.misshapen)} of {total} variables differ in shape, such as {path}:"
-            f" {list(result.contents.shape(str(key)))} there, {list(variable.shape)} here."
+            f" {list(result.contents.shape(key))} there, {list(variable.shape)} here."
         )
     if result.absent:
         sentences.append(

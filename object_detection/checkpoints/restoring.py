@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from object_detection.checkpoints import architectures, finding, matching
@@ -95,11 +94,11 @@ def restore_whole(model: Any, prefix: str, averaged: bool = False) -> int | None
         raise _misfit(result, model)
     average_keys = contents.average_keys if averaged else {}
     averages = [
-        pair._replace(key=average_keys[pair.key])
+        (pair.variable, average_keys[pair.key])
         for pair in result.fitting
         if pair.key in average_keys
     ]
-    require_finite(contents, result.fitting + averages)
+    contents.require_finite(result.keys + [key for _, key in averages])
     step = contents.step
     if averaged and not averages and step:
         logger.warning(
@@ -108,21 +107,9 @@ def restore_whole(model: Any, prefix: str, averaged: bool = False) -> int | None
             contents.prefix,
         )
     root.read(contents.prefix).expect_partial()
-    for _, variable, key in averages:
-        variable.assign(contents.value(str(key)))
+    for variable, key in averages:
+        variable.assign(contents.value(key))
     return step
-
-
-def require_finite(contents: Contents, pairs: Iterable[matching.Pair]) -> None:
-    """Reads the value of each pair, and refuses NaN and infinity."""
-    for path, _, key in pairs:
-        value = np.asarray(contents.value(str(key)))
-        if value.dtype.kind in "fV" and not np.isfinite(value).all():  # bfloat16's kind is V.
-            raise InputError(
-                f"the checkpoint holds NaN or infinity in {path}: the run that wrote it diverged.",
-                place=contents.prefix,
-                fix="use an earlier checkpoint, or train again at a lower learning rate.",
-            )
 
 
 def type_to_use(contents: Contents, requested: str) -> str:
@@ -160,7 +147,7 @@ def _fit(
     result = matching.match(contents, root)
     if not result.complete or not objects.keys() & contents.children().keys():
         raise _misfit(result, model, checkpoint_type)
-    require_finite(contents, result.fitting)
+    contents.require_finite(result.keys)
 
     restored_ids = {id(pair.variable) for pair in result.fitting}
     restored: collections.Counter[str] = collections.Counter()

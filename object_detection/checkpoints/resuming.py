@@ -10,7 +10,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.checkpoints import finding, matching, restoring
+from object_detection.checkpoints import finding, matching
 from object_detection.checkpoints.contents import Contents, DamagedCheckpointError
 from object_detection.core.errors import InputOSError, InputRuntimeError
 from object_detection.core.log import logger
@@ -57,7 +57,7 @@ def decide(model: Any, model_dir: str, fine_tune_checkpoint: str = "") -> Start:
             fix=f"{_USE_AN_EMPTY_FOLDER}, or to resume that run,"
             f" {remedy or 'use the config that it was trained with'}.",
         )
-    restoring.require_finite(contents, result.fitting)
+    contents.require_finite(result.keys)
     if pretrained and os.path.basename(pretrained) != name:
         logger.warning(
             "fine_tune_checkpoint is %s, but the run in that folder resumes from its latest"
@@ -75,9 +75,8 @@ def set_foreign_aside(model_dir: str) -> None:
     if tf.io.gfile.exists(state_file):
         paths.append(state_file)
     first = tf.io.gfile.join(model_dir, _FOREIGN_FOLDER)
-    folders = itertools.chain(
-        [first], (tf.io.gfile.join(first, str(n)) for n in itertools.count(2))
-    )
+    later = (tf.io.gfile.join(first, str(number)) for number in itertools.count(2))
+    folders = itertools.chain([first], later)
     target = next(folder for folder in folders if not tf.io.gfile.exists(folder))
     tf.io.gfile.makedirs(target)
     for path in paths:
@@ -110,7 +109,7 @@ def _latest_whole(model_dir: str) -> Contents | None:
             place=model_dir,
             fix=f"copy its files again, or {_USE_AN_EMPTY_FOLDER}.",
         )
-    # An unpacked model keeps its checkpoint in a folder with the name that a run's state file needs.
+    # An unpacked model has a folder under the name that a run's state file needs.
     if tf.io.gfile.isdir(tf.io.gfile.join(model_dir, finding.STATE_FILE)):
         raise _holds_pretrained(model_dir, "checkpoint/, the folder of a pretrained model")
     return None

@@ -72,6 +72,14 @@ class LabelMap:
         """The map's name that is most like `text`, for a message about an unknown class."""
         return spelling.nearest(text.strip(), self.ids_by_text, cutoff=0)
 
+    def describe_unknown(self, counts: Mapping[str, int], limit: int = 8) -> str:
+        """The commonest of some texts that fit no class, each with its count and nearest name."""
+        common = collections.Counter(counts).most_common(limit)
+        shown = [f"{text!r} ({count:,}; nearest: {self.nearest(text)!r})" for text, count in common]
+        return ", ".join(shown) + (
+            f" and {len(counts) - limit} more" if len(counts) > limit else ""
+        )
+
     def keypoints(self, class_name: str) -> dict[str, int]:
         """The index of each keypoint label of a class."""
         id_ = self.match(class_name)

@@ -18,3 +18,9 @@ def listed(items: Iterable[object], limit: int = 8) -> str:
     texts = [str(item) for item in items]
     rest = f" and {len(texts) - limit} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 box`, `2,000 boxes`."""
+    plural = "es" if noun.endswith(("x", "s")) else "s"
+    return f"{count:,} {noun}{plural * (count != 1)}"

@@ -12,6 +12,7 @@ from google.protobuf.message import DecodeError
 
 from object_detection.config import spelling
 from object_detection.core.errors import InputError
+from object_detection.data import images
 from object_detection.data.annotations import pictures
 from object_detection.data.record_files import Record
 from object_detection.protos import input_reader_pb2
@@ -24,9 +25,10 @@ PNG_MASKS, NUMERICAL_MASKS = "PNG_MASKS", "NUMERICAL_MASKS"
 
 _CORNERS = ("ymin", "xmin", "ymax", "xmax")
 _MASK = "image/object/mask"
-_OPTIONAL_COLUMNS = {
-    "image/object/class/text": "bytes",
-    "image/object/class/label": "int64",
+_TEXT, _LABEL = "image/object/class/text", "image/object/class/label"
+# The decoder takes these at any length, but not in another type.
+_OTHER_KINDS = {
+    "image/key/sha256": "bytes",
     "image/object/weight": "float",
     "image/object/area": "float",
     "image/object/is_crowd": "int64",
@@ -64,8 +66,11 @@ def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode:
         name = _text(features.one("image/filename", "bytes", b"") or source_id)
         header = _check_image(features, decode)
         boxes = _boxes(features)
-        for key, kind in _OPTIONAL_COLUMNS.items():
-            _require_count(key, len(features.get(key, kind)), len(boxes))
+        for key, kind in _OTHER_KINDS.items():
+            features.get(key, kind)
+        texts, labels = _classes(
+            features, len(boxes), reader is None or bool(reader.label_map_path)
+        )
         width, height = (features.one(f"image/{side}", "int64", 0) for side in ("width", "height"))
         example = Example(
             name=name,
@@ -73,15 +78,17 @@ def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode:
             header=header,
             annotated_size=(width, height) if min(width, height) > 1 else None,
             boxes=boxes,
-            texts=[_text(text) for text in features.get("image/object/class/text", "bytes")],
-            labels=list(features.get("image/object/class/label", "int64")),
+            texts=texts,
+            labels=labels,
             mask_type=_mask_type(features),
             num_keypoints=features.length("image/object/keypoint/y") // max(len(boxes), 1),
         )
-        if reader is not None and reader.load_instance_masks and example.mask_type:
+        if reader is not None and reader.load_instance_masks:
             _check_masks(features, example, reader, decode)
         if reader is not None and reader.num_keypoints:
             _check_keypoints(features, example, reader.num_keypoints)
+        if reader is not None and reader.num_additional_channels:
+            _check_channels(features, reader.num_additional_channels)
     except InputError as error:
         place = f"{record.location}, image {name!r}" if name else str(record.location)
         raise InputError(error.problem, place=place, fix=error.fix) from None
@@ -139,7 +146,7 @@ def _check_image(features: _Features, decode: bool) -> pictures.Header:
     header = pictures.inspect(io.BytesIO(encoded), decode=False)
     if decode or not encoded.endswith(_WHOLE_IMAGE_ENDINGS):
         try:
-            tf.io.decode_image(encoded, channels=3, expand_animations=False)
+            images.decode_image(encoded)
         except tf.errors.InvalidArgumentError:
             raise InputError(
                 "the image cannot be decoded: it is cut short, corrupt, or not a JPEG, PNG, BMP"
@@ -176,8 +183,18 @@ def _boxes(features: _Features) -> list[tuple[float, ...]]:
     return list(zip(*columns.values(), strict=True))
 
 
+def _classes(features: _Features, boxes: int, by_text: bool) -> tuple[list[str], list[int]]:
+    """Texts and labels. Only the list that decides the classes must be of the right length."""
+    texts = [_text(text) for text in features.get(_TEXT, "bytes")]
+    labels = list(features.get(_LABEL, "int64"))
+    key, deciding = (_TEXT, texts) if by_text and "".join(texts).strip() else (_LABEL, labels)
+    if boxes and deciding:
+        _require_count(key, len(deciding), boxes)
+    return texts if len(texts) == boxes else [], labels if len(labels) == boxes else []
+
+
 def _require_count(key: str, found: int, boxes: int) -> None:
-    if found not in (0, boxes):
+    if found != boxes:
         raise InputError(
             f"{key} has {found} values for {boxes} boxes.",
             fix="write one value for each box, in the same order.",
@@ -194,7 +211,13 @@ def _check_masks(
     features: _Features, example: Example, reader: input_reader_pb2.InputReader, decode: bool
 ) -> None:
     expected = PNG_MASKS if reader.mask_type == input_reader_pb2.PNG_MASKS else NUMERICAL_MASKS
-    if example.mask_type != expected:
+    if example.boxes and not example.mask_type:
+        raise InputError(
+            f"load_instance_masks is set, but there are no masks under {_MASK}.",
+            fix="convert annotations that have outlines, or train on boxes alone: a model without"
+            " masks, and no load_instance_masks.",
+        )
+    if example.mask_type not in (None, expected):
         raise InputError(
             f"the masks are stored as {example.mask_type}, but the reader expects {expected}.",
             fix=f"set `mask_type: {example.mask_type}` in the input reader.",
@@ -224,12 +247,21 @@ def _check_keypoints(features: _Features, example: Example, num_keypoints: int) 
     for name, kind in (("y", "float"), ("x", "float"), ("visibility", "int64")):
         key = f"image/object/keypoint/{name}"
         found = len(features.get(key, kind))
-        if found in (0, boxes * num_keypoints):
+        if found in (0, boxes * num_keypoints) or not boxes:
             continue
         fix = "write the same number of keypoints for every object, with visibility 0 if unseen."
-        if boxes and found == boxes * example.num_keypoints:
+        if found == boxes * example.num_keypoints:
             fix = f"set `num_keypoints: {example.num_keypoints}` in the input reader."
         raise InputError(
             f"{key} has {found} values for {boxes} boxes, but num_keypoints is {num_keypoints}.",
             fix=fix,
+        )
+
+
+def _check_channels(features: _Features, expected: int) -> None:
+    key = "image/additional_channels/encoded"
+    if (found := len(features.get(key, "bytes"))) != expected:
+        raise InputError(
+            f"{key} has {found} images, but num_additional_channels is {expected}.",
+            fix=f"set `num_additional_channels: {found}` in the input reader.",
         )

@@ -104,16 +104,16 @@ def read(path: str, start: Location | None = None) -> Iterator[Record]:
             yield Record(location, content)
 
 
-def locations(path: str) -> Iterator[Location]:
-    """Where each record of a file is. Skips their content, so it finds cuts but not bad bytes."""
+def spans(path: str) -> Iterator[tuple[int, int]]:
+    """Each record's offset and content length. Reading headers alone finds cuts, not bad bytes."""
     with _opened(path) as stream:
-        for location, _ in _frames(stream, Location(path, 1, 0)):
-            yield location
+        for location, length in _frames(stream, Location(path, 1, 0)):
+            yield location.offset, length
 
 
 def count(paths: Iterable[str]) -> int:
     """The number of records in `paths`, from their headers alone."""
-    return sum(1 for path in paths for _ in locations(path))
+    return sum(1 for path in paths for _ in spans(path))
 
 
 def size(path: str) -> int:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import collections
-from collections.abc import Callable
-
 from object_detection.config import spelling
 from object_detection.config.label_map import LabelMap
+from object_detection.config.spelling import counted
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.data import record_survey
@@ -18,7 +16,6 @@ _BOX_FLAWS = {
     record_survey.EMPTY: "no width or height, and is dropped",
     record_survey.NOT_A_NUMBER: "a NaN coordinate, and is dropped",
 }
-_NAMES_SHOWN = 8
 
 
 def judge(survey: Survey, place: str) -> Findings:
@@ -47,20 +44,8 @@ def judge(survey: Survey, place: str) -> Findings:
     return findings
 
 
-def counted(count: int, noun: str) -> str:
-    """`1 box`, `2,000 boxes`."""
-    plural = "es" if noun.endswith(("x", "s")) else "s"
-    return f"{count:,} {noun}{plural * (count != 1)}"
-
-
 def first_places(survey: Survey, kind: str) -> str:
     return "first in " + ", ".join(survey.tallies[kind].places)
-
-
-def _with_counts(counter: collections.Counter[str], show: Callable[[str, int], str]) -> str:
-    shown = [show(name, count) for name, count in counter.most_common(_NAMES_SHOWN)]
-    rest = len(counter) - len(shown)
-    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
 def _judge_boxes(survey: Survey, findings: Findings) -> None:
@@ -108,6 +93,13 @@ def _judge_classes(survey: Survey, findings: Findings, place: str) -> None:
             f"dropping {objects} without a class (no text, and no label from 1 up);"
             f" {first_places(survey, record_survey.CLASSLESS)}."
         )
+    if record_survey.LABEL_0 in survey.tallies:
+        objects = counted(survey.tallies[record_survey.LABEL_0].count, "object")
+        dropped.append(
+            f"{objects} with label 0, which is no class;"
+            f" {first_places(survey, record_survey.LABEL_0)}. If the labels count from 0, every"
+            " class is off by one: add 1 to them."
+        )
     if label_map:
         _judge_matches(survey, label_map, findings, place)
     if survey.objects and not survey.kept and not survey.faults and survey.complete:
@@ -129,26 +121,22 @@ def _names(label_map: LabelMap) -> str:
 
 
 def _unknown_texts(survey: Survey, label_map: LabelMap) -> str:
-    listed = _with_counts(
-        survey.unknown_texts,
-        lambda text, count: f"{text!r} ({count:,}; nearest: {label_map.nearest(text)!r})",
-    )
+    listed = label_map.describe_unknown(survey.unknown_texts)
     objects = counted(survey.unknown_texts.total(), "object")
     return f"dropping {objects} whose class is not in {label_map.place}: {listed}."
 
 
 def _judge_matches(survey: Survey, label_map: LabelMap, findings: Findings, place: str) -> None:
     if survey.mended_texts:
-        listed = _with_counts(
-            survey.mended_texts,
-            lambda text, count: (
-                f"{text!r} as {label_map.names.get(label_map.match(text) or 0)!r} ({count:,})"
-            ),
+        listed = spelling.listed(
+            f"{text!r} as {label_map.names.get(label_map.match(text) or 0)!r} ({count:,})"
+            for text, count in survey.mended_texts.most_common()
         )
         findings.notes.append(f"reading {listed}: they differ only in case or outer spaces.")
     if survey.overruled_labels:
-        listed = _with_counts(
-            survey.overruled_labels, lambda clash, count: f"{clash} ({counted(count, 'object')})"
+        listed = spelling.listed(
+            f"{clash} ({counted(count, 'object')})"
+            for clash, count in survey.overruled_labels.most_common()
         )
         findings.warnings.append(f"class text and label disagree, and the text wins: {listed}.")
     unnamed = [class_id for class_id in sorted(survey.kept) if class_id not in label_map.names]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import collections
-import dataclasses
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
@@ -18,7 +19,7 @@ from object_detection.protos.input_reader_pb2 import InputReader
 # Kinds of things that are mended or dropped, not refused. `record_findings` words them.
 SWAPPED, CLIPPED, EMPTY, NOT_A_NUMBER = "swapped", "clipped", "empty", "NaN"
 CLASSLESS, TURNED, UNDECIDED, OTHER_SHAPE = "classless", "turned", "undecided", "other shape"
-REPEATED_ID, NO_ID, NO_MASKS, NO_KEYPOINTS = "repeated id", "no id", "no masks", "no keypoints"
+REPEATED_ID, NO_ID, LABEL_0, NO_KEYPOINTS = "repeated id", "no id", "label 0", "no keypoints"
 
 _RECORDS_PER_VISIT = 32
 _EXAMPLES_KEPT = 3
@@ -28,12 +29,12 @@ _MAX_SOURCE_IDS = 200_000
 _OTHER_NAMES = "(other names)"
 
 
-@dataclasses.dataclass
+@dataclass
 class Tally:
     """How often something was met, and the first places."""
 
     count: int = 0
-    places: list[str] = dataclasses.field(default_factory=list)
+    places: list[str] = field(default_factory=list)
 
     def add(self, place: str) -> None:
         self.count += 1
@@ -41,35 +42,33 @@ class Tally:
             self.places.append(place)
 
 
-def _counter() -> collections.Counter:
-    return dataclasses.field(default_factory=collections.Counter)
-
-
-@dataclasses.dataclass
+@dataclass
 class Survey:
-    """Counts over the records that were read. `kept` objects are those that would be trained on."""
+    """Counts over the records that were read.
+
+    `classes` counts every object by name. `kept` counts those that would be trained on by id, which
+    is 0 for a text with no map to look it up in. `kept_per_image` counts images by their objects.
+    """
 
     paths: Sequence[str]
     label_map: LabelMap | None = None
     complete: bool = True
     images: int = 0
     objects: int = 0
-    classes: collections.Counter[str] = _counter()  # Every object, under the map's name if any.
-    kept: collections.Counter[int] = _counter()  # By id. Without a map, text alone has id 0.
-    kept_per_image: collections.Counter[int] = _counter()  # Number of objects: number of images.
+    classes: Counter[str] = field(default_factory=Counter)
+    kept: Counter[int] = field(default_factory=Counter)
+    kept_per_image: Counter[int] = field(default_factory=Counter)
     most_of_a_class: int = 0  # In one image.
-    unknown_texts: collections.Counter[str] = _counter()
-    mended_texts: collections.Counter[str] = _counter()
-    overruled_labels: collections.Counter[str] = _counter()
-    mask_types: set[str] = dataclasses.field(default_factory=set)
+    unknown_texts: Counter[str] = field(default_factory=Counter)
+    mended_texts: Counter[str] = field(default_factory=Counter)
+    overruled_labels: Counter[str] = field(default_factory=Counter)
+    mask_types: set[str] = field(default_factory=set)
     num_keypoints: int = 0
-    empty_files: list[str] = dataclasses.field(default_factory=list)
-    tallies: dict[str, Tally] = dataclasses.field(
-        default_factory=lambda: collections.defaultdict(Tally)
-    )
+    empty_files: list[str] = field(default_factory=list)
+    tallies: dict[str, Tally] = field(default_factory=lambda: collections.defaultdict(Tally))
     # The first fault of each kind, and the number of records that have it.
-    faults: dict[str, tuple[InputError, int]] = dataclasses.field(default_factory=dict)
-    _source_ids: set[int] = dataclasses.field(default_factory=set)
+    faults: dict[str, tuple[InputError, int]] = field(default_factory=dict)
+    _source_ids: set[int] = field(default_factory=set)
 
     def add_fault(self, kind: str, error: InputError) -> None:
         first, count = self.faults.get(kind, (error, 0))
@@ -85,9 +84,10 @@ class Survey:
         self.images += 1
         self.objects += len(example.boxes)
         self._add_image(example, place)
-        kept: collections.Counter[int] = collections.Counter()
+        kept: Counter[int] = Counter()
+        by_text = bool("".join(example.texts).strip())
         for row, box in enumerate(example.boxes):
-            class_id = self._add_class(example, row, place)
+            class_id = self._add_class(example, row, by_text, place)
             flaws = _flaws(box)
             for flaw in flaws:
                 self.tallies[flaw].add(place)
@@ -110,29 +110,27 @@ class Survey:
         self.num_keypoints = max(self.num_keypoints, example.num_keypoints)
         if example.mask_type:
             self.mask_types.add(example.mask_type)
-        elif example.boxes:
-            self.tallies[NO_MASKS].add(place)
         if example.boxes and not example.num_keypoints:
             self.tallies[NO_KEYPOINTS].add(place)
 
-    def _add_class(self, example: Example, row: int, place: str) -> int | None:
+    def _add_class(self, example: Example, row: int, by_text: bool, place: str) -> int | None:
         """Counts one object's class. Returns its id, or None if the object is dropped."""
         text = example.texts[row] if example.texts else ""
         label = example.labels[row] if example.labels else None
         label_map, class_id = self.label_map, label
+        name = text if text.strip() else ""
         if label_map is None:
-            class_id = 0 if text and (label is None or label < 1) else label
-        elif any(example.texts):
+            class_id = max(label or 0, 0) if name else label
+        elif by_text:
             class_id = label_map.match(text)
-            if text:
+            if name:
                 self._add_text(label_map, text, label, class_id)
-        if label_map is not None and class_id in label_map.names:
-            text = label_map.names[class_id]
-        if text or (class_id and class_id > 0):
-            _count(self.classes, text or str(class_id))
-        else:
-            self.tallies[CLASSLESS].add(place)
+        if not name and (class_id is None or class_id < 1):
+            self.tallies[LABEL_0 if label == 0 and not example.texts else CLASSLESS].add(place)
             return None
+        if label_map is not None and class_id is not None:
+            name = label_map.names.get(class_id, name)
+        _count(self.classes, name or str(class_id))
         return class_id if label_map is None or class_id else None
 
     def _add_text(self, label_map: LabelMap, text: str, label: int | None, id_: int | None) -> None:
@@ -207,7 +205,7 @@ def _in_turns(result: Survey, in_order: bool) -> Iterator[Record]:
             result.empty_files.append(start.path)
 
 
-def _count(counter: collections.Counter[str], name: str) -> None:
+def _count(counter: Counter[str], name: str) -> None:
     """Names are capped, as a faulty script can write a new one for every object."""
     counter[name if name in counter or len(counter) < _MAX_NAMES else _OTHER_NAMES] += 1
 

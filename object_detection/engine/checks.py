@@ -98,7 +98,8 @@ def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress |
         _check_training_data(pipeline, checked, None, progress)
     for index in range(len(pipeline.eval_input_reader)):
         _check_evaluation_data(pipeline, index, checked, None, progress)
-    _check_fine_tuning(pipeline, model, checked)
+    if report := _check_fine_tuning(pipeline, model, checked):
+        checked.notes.append(str(report))
     return checked
 
 
@@ -205,14 +206,15 @@ def _survey(
     return survey
 
 
-def _check_fine_tuning(pipeline: TrainEvalPipelineConfig, model: Any, checked: Checked) -> None:
+def _check_fine_tuning(
+    pipeline: TrainEvalPipelineConfig, model: Any, checked: Checked
+) -> restoring.Report | None:
     path = pipeline.train_config.fine_tune_checkpoint
     checkpoint_type = pipeline.train_config.fine_tune_checkpoint_type
-    if not path:
-        return
     with checked.catching():
-        if model is None:
+        if path and model is not None:
+            return restoring.preview_fine_tune(model, path, checkpoint_type)
+        if path:
             contents = Contents(finding.resolve(path, restoring.PATH_FIELD))
             restoring.type_to_use(contents, checkpoint_type)
-        else:
-            restoring.preview_fine_tune(model, path, checkpoint_type)
+    return None

@@ -7,10 +7,11 @@ from typing import Any
 from object_detection.config import pipeline as pipelines
 from object_detection.config import spelling
 from object_detection.config.label_map import LabelMap
+from object_detection.config.spelling import counted
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.data import record_survey
-from object_detection.data.record_findings import counted, first_places
+from object_detection.data.record_findings import first_places
 from object_detection.data.record_survey import Survey
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
@@ -134,10 +135,11 @@ def _check_classes(model: DetectionModel, survey: Survey, field: str, findings: 
             f"{setting} is {num_classes}, but the ids of {label_map.place} end at"
             f" {label_map.max_id}. The other classes stay unused."
         )
-    if label_map is None and 0 in survey.kept and len(survey.kept) == 1:
+    if 0 in survey.kept:
         findings.errors.append(
             InputError(
-                "the records name their classes by text alone, and there is no label map.",
+                f"{counted(survey.kept[0], 'object')} with a class text but no label from 1 up,"
+                " and there is no label map to look the text up in.",
                 place=field,
                 fix="set label_map_path.",
             )
@@ -185,9 +187,8 @@ def _check_limits(
         if limit < survey.most_of_a_class:
             lines.append(f"{name} is {limit}. Set it to {survey.most_of_a_class} or more.")
     if lines:
-        findings.warnings.append(
-            "\n  ".join([f"{field}: images have up to {most} objects.", *lines])
-        )
+        heading = f"{field}: images have up to {most} objects."
+        findings.warnings.append("\n  ".join([heading, *lines]))
 
 
 def _predicts_masks(model: DetectionModel) -> bool:
@@ -211,8 +212,6 @@ def _check_masks(
         fix = f"set `load_instance_masks: true` and `mask_type: {mask_type}` there."
         problem = f"{need}, but this reader does not load them."
         findings.errors.append(InputError(problem, place=field, fix=fix))
-    else:
-        _warn_of_gaps(survey, record_survey.NO_MASKS, field, findings)
 
 
 def _check_keypoints(
@@ -226,13 +225,8 @@ def _check_keypoints(
         fix = f"set `num_keypoints: {survey.num_keypoints}` there."
         problem = f"{need}, but this reader does not load them."
         findings.errors.append(InputError(problem, place=field, fix=fix))
-    else:
-        _warn_of_gaps(survey, record_survey.NO_KEYPOINTS, field, findings)
-
-
-def _warn_of_gaps(survey: Survey, kind: str, field: str, findings: Findings) -> None:
-    if kind in survey.tallies:
-        records = counted(survey.tallies[kind].count, "record")
+    elif gaps := survey.tallies.get(record_survey.NO_KEYPOINTS):
         findings.warnings.append(
-            f"{field}: {records} with boxes but {kind}; {first_places(survey, kind)}."
+            f"{field}: {counted(gaps.count, 'record')} with boxes but no keypoints;"
+            f" {first_places(survey, record_survey.NO_KEYPOINTS)}."
         )

@@ -35,7 +35,7 @@ class Encoded(NamedTuple):
     height: int
 
 
-def inspect(path: Path, *, decode: bool) -> Header:
+def inspect(path: Path | io.BytesIO, *, decode: bool) -> Header:
     """Reads an image's header. With `decode`, also proves that the rest of the file is sound."""
     with _opened(path, str(path)) as picture:
         header = Header(*picture.size, _orientation(picture))

@@ -1,0 +1,99 @@
+"""Say what configs, label maps, records or annotations hold, and what is wrong with them.
+
+Every record is read and every image decoded. The exit status is 2 if any file has an error.
+
+  object-detection check pipeline.config          the config, its data and its checkpoint
+  object-detection check train.record --label_map label_map.pbtxt
+  object-detection check annotations/
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import textwrap
+from collections.abc import Iterator
+
+from object_detection.cli import output
+from object_detection.config import spelling
+from object_detection.engine import file_checks
+from object_detection.engine.file_checks import FileReport
+
+_CLASSES_SHOWN = 30
+_EXIT_BAD_INPUT = 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        metavar="FILE",
+        nargs="+",
+        help="a config, label map, record file or quoted pattern, checkpoint, annotation file,"
+        " or a folder of these",
+    )
+    parser.add_argument(
+        "--label_map", metavar="FILE", help="compare records and annotations with this label map"
+    )
+    parser.add_argument(
+        "--nodata", action="store_true", help="check a config alone, not the files that it names"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    failed = checked = 0
+    for path, label_map in _targets(args.files, args.label_map):
+        report = file_checks.check_file(
+            path, label_map, data=not args.nodata, progress=output.progress
+        )
+        if args.json:
+            output.print_json(report.to_json())
+        else:
+            print("\n" * bool(checked) + "\n".join(_lines(report)), flush=True)
+        checked += 1
+        failed += not report.ok
+    if checked > 1 and not args.json:
+        print(f"\n{checked} files checked, {failed or 'none'} with errors.")
+    return _EXIT_BAD_INPUT if failed else 0
+
+
+def _targets(paths: list[str], label_map: str | None) -> Iterator[tuple[str, str | None]]:
+    """Each path with its label map. A folder without annotations stands for the files in it."""
+    for path in paths:
+        inside = file_checks.in_folder(path) if os.path.isdir(path) else []
+        if inside:
+            from object_detection.data import annotations
+
+            inside = [] if annotations.recognises(path) else inside
+        maps = [file for file in inside if file_checks.kind_of(file) == file_checks.LABEL_MAP]
+        for file in inside or [path]:
+            yield file, label_map or (maps[0] if len(maps) == 1 else None)
+
+
+def _lines(report: FileReport) -> Iterator[str]:
+    result = report.to_json()
+    kind = "" if report.kind == file_checks.UNKNOWN else f" ({report.kind.replace('_', ' ')})"
+    counts = [
+        spelling.counted(len(result[f"{level}s"]), level)
+        for level in ("error", "warning")
+        if result[f"{level}s"]
+    ]
+    yield f"{report.file}{kind}: {', '.join(['OK'] * report.ok + counts)}"
+    for line in report.summary:
+        yield f"  {line}"
+    yield from _class_lines(report)
+    for level in ("note", "warning", "error"):
+        for message in result[f"{level}s"]:
+            # The heading has named the file.
+            message = message.removeprefix(f"{report.file}: ").removeprefix(f"{report.file}, ")
+            yield textwrap.indent(f"{level.capitalize()}: {message}", "  ")
+
+
+def _class_lines(report: FileReport) -> Iterator[str]:
+    classes = report.classes or {}
+    shown = list(classes.items())[:_CLASSES_SHOWN]
+    width = max((len(f"{number:,}") for _, number in shown), default=0)
+    for name, number in shown:
+        plain = name.isprintable() and name == name.strip()
+        yield f"    {number:>{width},}  {name if plain else repr(name)}"
+    if len(classes) > len(shown):
+        yield f"    and {len(classes) - len(shown):,} more; --json lists them all"

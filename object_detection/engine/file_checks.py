@@ -1,0 +1,281 @@
+"""Checks one file of any kind: the library behind `object-detection check`.
+
+TensorFlow is imported only to read records or a checkpoint.
+"""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import os
+import re
+from typing import TYPE_CHECKING, Any
+
+from object_detection.config import checks as config_checks
+from object_detection.config import files, spelling
+from object_detection.config import label_map as label_maps
+from object_detection.config import pipeline as pipelines
+from object_detection.config.label_map import LabelMap
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.data import record_files
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+if TYPE_CHECKING:
+    from object_detection.data.record_survey import Survey
+    from object_detection.engine.checks import Progress
+
+CONFIG, LABEL_MAP, RECORDS, CHECKPOINT = "config", "label_map", "records", "checkpoint"
+ANNOTATIONS, UNKNOWN = "annotations", "unknown"
+
+_KINDS_BY_NAME = {
+    CHECKPOINT: r"\.(index|data-\d+-of-\d+)$",
+    CONFIG: r"\.config$",
+    RECORDS: r"\.(tf)?rec(ords?)?(\.gz|[-_]?\d.*)?$|-\d+-of-\d+$",
+}
+_PROTO_TEXT_NAME = r"\.(pbtxt|pbtext|prototxt)$"
+_KINDS_BY_TEXT = {
+    CONFIG: r"^\s*(model|train_config|train_input_reader)\s*:?\s*\{",
+    LABEL_MAP: r"^\s*item\s*:?\s*\{",
+}
+
+
+@dataclasses.dataclass
+class FileReport:
+    """What a file holds and what is wrong with it. Counts are None where they do not apply."""
+
+    file: str
+    kind: str = UNKNOWN
+    findings: Findings = dataclasses.field(default_factory=Findings)
+    summary: list[str] = dataclasses.field(default_factory=list)
+    images: int | None = None
+    objects: int | None = None
+    # For data, each name's number of objects. For a label map, each name's id.
+    classes: dict[str, int] | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.findings.ok
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {"images": self.images, "objects": self.objects, "classes": self.classes}
+        return {
+            "file": self.file,
+            "kind": self.kind,
+            "ok": self.ok,
+            "errors": list(dict.fromkeys(map(str, self.findings.errors))),
+            "warnings": list(dict.fromkeys(self.findings.warnings)),
+            "notes": list(dict.fromkeys(self.findings.notes)),
+            **{key: value for key, value in counts.items() if value is not None},
+        }
+
+
+def check_file(
+    path: files.PathLike,
+    label_map: files.PathLike | LabelMap | None = None,
+    *,
+    data: bool = True,
+    progress: Progress | None = None,
+) -> FileReport:
+    """Checks a config, label map, record file or pattern, annotation set, or checkpoint.
+
+    Faults are returned, not raised. Records and annotations are compared with `label_map`. With
+    `data`, so are a config's records, label maps and fine-tune checkpoint with the config.
+    """
+    report = FileReport(os.fspath(path))
+    with report.findings.catching():
+        report.kind = kind_of(report.file)
+        if report.kind == CONFIG:
+            _check_config(report, data, progress)
+        elif report.kind == LABEL_MAP:
+            _check_label_map(report)
+        elif report.kind == CHECKPOINT:
+            _check_checkpoint(report)
+        elif report.kind == RECORDS:
+            _check_records(report, _loaded(label_map, report.findings), progress)
+        else:
+            _check_annotations(report, _loaded(label_map, report.findings))
+    return report
+
+
+def kind_of(path: str) -> str:
+    """What a path is meant to be, by its name and else by its content."""
+    native = files.native(path)
+    if os.path.isdir(native):
+        return ANNOTATIONS
+    name = os.path.basename(native).lower()
+    for kind, pattern in _KINDS_BY_NAME.items():
+        if re.search(pattern, name):
+            return kind
+    if not files.exists(path):
+        if files.exists(path + ".index"):
+            return CHECKPOINT
+        if files.glob(path):
+            return RECORDS
+        raise files.missing(path)
+    if record_files.starts_with_a_record(native):
+        return RECORDS
+    is_proto_text = re.search(_PROTO_TEXT_NAME, name)
+    if not name.endswith((".xml", ".json", ".csv")) and (kind := _kind_of_text(path)):
+        return kind
+    return LABEL_MAP if is_proto_text else ANNOTATIONS
+
+
+def in_folder(folder: str) -> list[str]:
+    """The configs, label maps and records directly in a folder."""
+    patterns = (_KINDS_BY_NAME[CONFIG], _PROTO_TEXT_NAME, _KINDS_BY_NAME[RECORDS])
+    names = sorted(os.listdir(folder))
+    found = [name for pattern in patterns for name in names if re.search(pattern, name.lower())]
+    paths = [os.path.join(folder, name) for name in dict.fromkeys(found)]
+    return [path for path in paths if os.path.isfile(path) and kind_of(path) != CHECKPOINT]
+
+
+def _kind_of_text(path: str) -> str | None:
+    try:
+        text = files.read_text(path, pipelines.MAX_BYTES)
+    except InputError:  # Binary or large, so neither of these kinds.
+        return None
+    kinds = (kind for kind, start in _KINDS_BY_TEXT.items() if re.search(start, text, re.MULTILINE))
+    return next(kinds, None)
+
+
+def _loaded(label_map: files.PathLike | LabelMap | None, findings: Findings) -> LabelMap | None:
+    if label_map is None or isinstance(label_map, LabelMap):
+        return label_map
+    with findings.catching():
+        return label_maps.load(label_map, findings)
+    return None
+
+
+def _check_config(report: FileReport, data: bool, progress: Progress | None) -> None:
+    findings = report.findings
+    pipeline = pipelines.load(report.file, findings=findings)
+    training, evaluating = pipeline.HasField("train_config"), bool(pipeline.eval_input_reader)
+    findings.extend(
+        config_checks.check_pipeline(pipeline, training=training, evaluating=evaluating)
+    )
+    report.summary += _describe_config(pipeline)
+    if not data:
+        return
+    from object_detection.builders import model_builder
+    from object_detection.engine import checks
+
+    model = None
+    if findings.ok:
+        with findings.catching():
+            model = model_builder.build(pipeline.model, is_training=True)
+    checked = checks.all_data(pipeline, model, progress)
+    findings.extend(checked)
+    for field, survey in checked.surveys.items():
+        report.summary.append(f"{field}: {_describe_records(survey)}")
+    if survey_of_training := checked.surveys.get(checks.TRAIN_READER):
+        _take_counts(report, survey_of_training)
+
+
+def _describe_config(pipeline: TrainEvalPipelineConfig) -> list[str]:
+    family_name = pipeline.model.WhichOneof("model")
+    if family_name in (None, "experimental_model"):
+        return []
+    family, train = pipelines.family(pipeline.model), pipeline.train_config
+    model = f"{family_name} on {family.feature_extractor.type}, num_classes {family.num_classes}"
+    has_resizer = family.image_resizer.WhichOneof("image_resizer_oneof")
+    if size := has_resizer and pipelines.input_size(family.image_resizer):
+        model += f", {size[1]}x{size[0]} input"
+    if not pipeline.HasField("train_config"):
+        return [model]
+    start = train.fine_tune_checkpoint or "random weights"
+    return [model, f"{train.num_steps:,} steps at batch size {train.batch_size}, from {start}"]
+
+
+def _check_label_map(report: FileReport) -> None:
+    label_map = label_maps.load(report.file, report.findings)
+    items = (item for item in label_map.proto.item if item.id > 0)
+    report.classes = {item.name or item.display_name: item.id for item in items}
+    report.summary.append(
+        f"{spelling.counted(len(label_map.names), 'class')}; use num_classes {label_map.max_id}"
+    )
+
+
+def _check_checkpoint(report: FileReport) -> None:
+    from object_detection.checkpoints import architectures, finding
+    from object_detection.checkpoints.contents import Contents
+
+    contents = Contents(finding.resolve(report.file))
+    shapes, step = contents.shapes_by_path, contents.step
+    classes = architectures.class_count(shapes)
+    facts = [
+        architectures.describe(shapes) or "an unknown architecture",
+        *([spelling.counted(classes, "class")] if classes else []),
+        "no training state" if step is None else f"step {step:,}",
+    ]
+    report.summary.append(", ".join(facts))
+    contents.verify()
+    contents.require_finite(contents.variable_keys)
+
+
+def _check_records(report: FileReport, names: LabelMap | None, progress: Progress | None) -> None:
+    paths = record_files.expand([report.file], field="")
+    from object_detection.data import record_findings
+    from object_detection.engine import checks
+
+    survey = checks.survey_wholly(paths, names, None, report.file, progress)
+    report.findings.extend(record_findings.judge(survey, report.file))
+    report.summary.append(_describe_records(survey))
+    _take_counts(report, survey)
+
+
+def _take_counts(report: FileReport, survey: Survey) -> None:
+    report.images, report.objects = survey.images, survey.objects
+    report.classes = dict(survey.classes.most_common())
+
+
+def _describe_records(survey: Survey) -> str:
+    facts = _counts(survey.images, survey.objects, max(survey.kept_per_image, default=0))
+    if len(survey.paths) > 1:
+        facts.insert(0, f"{len(survey.paths):,} files")
+    facts += [f"mask_type {mask_type}" for mask_type in sorted(survey.mask_types)]
+    if survey.num_keypoints:
+        facts.append(f"num_keypoints {survey.num_keypoints}")
+    return ", ".join(facts)
+
+
+def _counts(images: int, objects: int, most: int) -> list[str]:
+    crowding = f" (up to {most:,} in an image)" if most and images > 1 else ""
+    return [spelling.counted(images, "image"), spelling.counted(objects, "object") + crowding]
+
+
+def _check_annotations(report: FileReport, names: LabelMap | None) -> None:
+    from object_detection.data import annotations
+
+    if not annotations.recognises(report.file):
+        report.kind = UNKNOWN
+        raise InputError(
+            "this is not a config, label map, record file, checkpoint or annotation set.",
+            place=report.file,
+            fix="name one of those. Annotations can be Pascal VOC, COCO, YOLO or CSV.",
+        )
+    survey = annotations.survey(report.file)
+    report.kind, report.images, report.objects = survey.kind, survey.images, survey.objects
+    report.classes = dict(collections.Counter(survey.classes).most_common())
+    report.findings.extend(survey.findings)
+    facts = _counts(survey.images, survey.objects, survey.most_objects)
+    facts += ["with masks"] * survey.has_masks
+    if survey.num_keypoints:
+        facts.append(f"{survey.num_keypoints} keypoints each")
+    report.summary.append(", ".join(facts))
+    if len(survey.splits) > 1:
+        report.summary.append(", ".join(f"{name} {n:,}" for name, n in survey.splits.items()))
+    if names:
+        _compare_classes(report, report.classes, names)
+
+
+def _compare_classes(report: FileReport, classes: dict[str, int], names: LabelMap) -> None:
+    unknown = {text: count for text, count in classes.items() if names.match(text) is None}
+    if not unknown:
+        return
+    problem = f"{names.place} lacks these classes: {names.describe_unknown(unknown)}."
+    if len(unknown) == len(classes):
+        fix = "use the label map of these annotations; `object-detection convert` writes one."
+        report.findings.errors.append(InputError(problem, place=report.file, fix=fix))
+    else:
+        report.findings.warnings.append(f"{report.file}: {problem}")
