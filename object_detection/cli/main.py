@@ -20,6 +20,7 @@ from object_detection.core.errors import InputError
 # Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`,
 # which returns an exit status or None. `--help` lists them in this order.
 COMMANDS = (
+    "models",
     "check",
 )  # fmt: skip
 

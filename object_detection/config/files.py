@@ -94,12 +94,16 @@ def decode_text(data: bytes, place: str = "") -> str:
 
 
 def write_text(path: PathLike, text: str) -> None:
-    """Writes UTF-8, creating the folder. A failure leaves any earlier file as it was."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    """Creates the folder too. A failure leaves any earlier file as it was."""
     if is_url(path):
         with _remote(path) as gfile:
             gfile.makedirs(os.path.dirname(path))
             with gfile.GFile(path, "wb") as remote_file:
-                remote_file.write(text.encode())
+                remote_file.write(content)
         return
     target = os.path.realpath(native(path))
     draft = f"{target}.{uuid.uuid4().hex[:8]}.tmp"
@@ -107,7 +111,7 @@ def write_text(path: PathLike, text: str) -> None:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         try:
             with open(draft, "wb") as file:
-                file.write(text.encode())
+                file.write(content)
             if os.path.isfile(target):
                 shutil.copymode(target, draft)
             os.replace(draft, target)

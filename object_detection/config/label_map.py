@@ -76,9 +76,8 @@ class LabelMap:
         """The commonest of some texts that fit no class, each with its count and nearest name."""
         common = collections.Counter(counts).most_common(limit)
         shown = [f"{text!r} ({count:,}; nearest: {self.nearest(text)!r})" for text, count in common]
-        return ", ".join(shown) + (
-            f" and {len(counts) - limit} more" if len(counts) > limit else ""
-        )
+        rest = len(counts) - len(shown)
+        return ", ".join(shown) + (f" and {rest} more" if rest else "")
 
     def keypoints(self, class_name: str) -> dict[str, int]:
         """The index of each keypoint label of a class."""

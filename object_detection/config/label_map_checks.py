@@ -1,0 +1,81 @@
+"""Checks a label map against the model, and against another label map."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from object_detection.config import spelling
+from object_detection.config.label_map import LabelMap
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+
+
+def against_num_classes(
+    label_map: LabelMap, num_classes: int, used_ids: Collection[int] | None = None
+) -> Findings:
+    """Finds classes that the model has no output for.
+
+    `used_ids` are the ids that the records hold, if they were read. A class beyond `num_classes`
+    that no record holds does no harm, so it is a warning; otherwise it is an error.
+    """
+    findings = Findings()
+    beyond = [id_ for id_ in label_map.names if id_ > num_classes]
+    lost = [id_ for id_ in beyond if used_ids is None or id_ in used_ids]
+    fix = f"Set `num_classes: {label_map.max_id}`, the largest id in the label map."
+    if lost:
+        problem = f"`num_classes` is {num_classes}, so {_classes(label_map, lost)} could never be "
+        findings.errors.append(InputError(f"{problem}learned.", place=label_map.place, fix=fix))
+    elif beyond:
+        findings.warnings.append(
+            f"{label_map.place}: `num_classes` is {num_classes}, which leaves out "
+            f"{_classes(label_map, beyond)}. The records that were read hold no such object. {fix}"
+        )
+    elif num_classes > label_map.max_id:
+        findings.notes.append(
+            f"`num_classes` is {num_classes}, but the largest id in {label_map.place} is "
+            f"{label_map.max_id}. The model's other outputs stay unused."
+        )
+    return findings
+
+
+def train_against_eval(train_map: LabelMap, eval_map: LabelMap) -> Findings:
+    """Finds classes that the two maps number differently. Either may have classes of its own."""
+    findings = Findings()
+    renumbered, unknown = [], []
+    for item in eval_map.proto.item:
+        texts = [text for text in (item.name, item.display_name) if text]
+        train_ids = [id_ for id_ in map(train_map.match, texts) if id_ is not None]
+        if not texts or item.id == 0 or _has_item(train_map, item.id, texts, train_ids):
+            continue
+        if train_ids:
+            renumbered.append(f"{texts[-1]!r} is {train_ids[0]} in training and {item.id} here")
+        elif item.id in train_map.names:
+            unknown.append(
+                f"id {item.id} is {train_map.names[item.id]!r} in training and {texts[-1]!r} here"
+            )
+        else:
+            unknown.append(f"{texts[-1]!r} (id {item.id}) is not trained")
+    if renumbered:
+        findings.errors.append(
+            InputError(
+                f"This label map numbers the classes differently from the training one, "
+                f"{train_map.place}: {spelling.listed(renumbered + unknown)}.",
+                place=eval_map.place,
+                fix="Give both readers the same `label_map_path`.",
+            )
+        )
+    elif unknown:
+        findings.warnings.append(
+            f"{eval_map.place} differs from the training label map, {train_map.place}: "
+            f"{spelling.listed(unknown)}."
+        )
+    return findings
+
+
+def _has_item(label_map: LabelMap, id_: int, texts: list[str], matched_ids: list[int]) -> bool:
+    # Where items share a name, `match` gives only the last of their ids.
+    return id_ in matched_ids or label_map.names.get(id_) in texts
+
+
+def _classes(label_map: LabelMap, ids: Iterable[int]) -> str:
+    return spelling.listed(f"{label_map.names[id_]!r} (id {id_})" for id_ in ids)

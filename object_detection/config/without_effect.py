@@ -1,0 +1,129 @@
+"""The fields that nothing acts on. Every other field has an effect, or stops as unsupported.
+
+Keys are `Message.field`. docs/configs.md lists the tables, and a test keeps it complete.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+
+from object_detection.config import support
+from object_detection.config.schema import Setting
+
+
+def _fields(message: str, names: str) -> list[str]:
+    return [f"{message}.{name}" for name in names.split()]
+
+
+# A config that sets one of these runs, and gets one line that names them.
+NO_EFFECT = frozenset(
+    [
+        "TrainEvalPipelineConfig.graph_rewriter",
+        *_fields(
+            "TrainConfig",
+            """max_number_of_boxes keep_checkpoint_every_n_hours summarize_gradients
+            load_all_detection_checkpoint_vars""",
+        ),
+        *_fields(
+            "EvalConfig",
+            """num_examples max_evals eval_interval_secs eval_instance_masks ignore_groundtruth
+            use_dummy_loss_in_eval export_path skip_scores skip_labels visualize_groundtruth_boxes
+            groundtruth_box_visualization_color visualization_export_dir
+            keep_image_id_for_visualization_export recall_lower_bound recall_upper_bound""",
+        ),
+        *_fields(
+            "InputReader",
+            "use_display_name use_keypoint_label_map keypoint_type_weight frame_index",
+        ),
+        "BatchNorm.train",
+        *_fields("Hyperparams", "regularize_depthwise group_norm"),
+        "Loss.equalization_loss",
+        "Ssd.mask_head_config",
+        *_fields(
+            "SsdFeatureExtractor",
+            "use_hardswish spaghettinet_arch_name replace_preprocessor_with_placeholder",
+        ),
+        "ConvolutionalBoxPredictor.apply_sigmoid_to_scores",
+        "MaskRCNNBoxPredictor.predict_keypoints",
+        "FasterRcnnFeatureExtractor.pad_to_multiple",
+        "WeightedL2LocalizationLoss.anchorwise_output",
+        "WeightedSmoothL1LocalizationLoss.anchorwise_output",
+        "WeightedSigmoidClassificationLoss.anchorwise_output",
+        "SigmoidFocalClassificationLoss.anchorwise_output",
+        "WeightedSoftmaxClassificationLoss.anchorwise_output",
+        "WeightedSoftmaxClassificationAgainstLogitsLoss.anchorwise_output",
+        "BootstrappedSigmoidClassificationLoss.anchorwise_output",
+    ]
+)
+
+# Accepted without a word: TensorFlow 1 plumbing, and switches between ways to the same result.
+SILENT = frozenset(
+    [
+        *_fields(
+            "TrainConfig",
+            """sync_replicas replicas_to_aggregate startup_delay_steps batch_queue_capacity
+            num_batch_queue_threads prefetch_queue_capacity""",
+        ),
+        *_fields("EvalConfig", "eval_master save_graph"),
+        *_fields(
+            "InputReader", "queue_capacity min_after_dequeue prefetch_size num_parallel_map_calls"
+        ),
+        "Hyperparams.op",
+        "Ssd.inplace_batchnorm_update",
+        *_fields(
+            "FasterRcnn",
+            """inplace_batchnorm_update use_matmul_crop_and_resize use_matmul_gather_in_matcher
+            use_static_balanced_label_sampler use_static_shapes use_static_shapes_for_eval
+            use_partitioned_nms_in_first_stage use_combined_nms_in_first_stage""",
+        ),
+        "ArgMaxMatcher.use_matmul_gather",
+        "BipartiteMatcher.use_matmul_gather",
+        *_fields(
+            "BatchNonMaxSuppression",
+            "use_static_shapes use_partitioned_nms use_hard_nms use_cpu_nms",
+        ),
+    ]
+)
+
+
+def _is_built_in_without(word: str) -> Callable[[Setting], bool]:
+    built_in = {name for names in support.EXTRACTORS.values() for name in names}
+    return lambda setting: setting.parent.type in built_in and word not in setting.parent.type
+
+
+def _is_under(block: str) -> Callable[[Setting], bool]:
+    return lambda setting: block in setting.path
+
+
+# Fields that have no effect in some places only.
+NO_EFFECT_WHEN: dict[str, Callable[[Setting], bool]] = {
+    "SsdFeatureExtractor.fpn": _is_built_in_without("_fpn"),
+    "SsdFeatureExtractor.bifpn": _is_built_in_without("_bifpn"),
+    "FasterRcnnFeatureExtractor.fpn": _is_built_in_without("_fpn"),
+    "InputReader.drop_remainder": lambda setting: (
+        setting.value and setting.path.startswith("eval_input_reader")
+    ),
+    **dict.fromkeys(
+        _fields(
+            "Loss",
+            "classification_weight localization_weight hard_example_miner random_example_sampler",
+        ),
+        _is_under("keypoint_estimation_task"),
+    ),
+}
+
+
+def note(settings: Iterable[Setting]) -> str | None:
+    """One line that names each of `settings` that has no effect, once."""
+    names = dict.fromkeys(
+        ".".join(re.sub(r"\[\d+\]", "", setting.path).split(".")[-2:])
+        for setting in settings
+        if _has_no_effect(setting)
+    )
+    return f"These fields are set but have no effect: {', '.join(names)}." if names else None
+
+
+def _has_no_effect(setting: Setting) -> bool:
+    applies = NO_EFFECT_WHEN.get(setting.key)
+    return setting.key in NO_EFFECT or bool(applies and applies(setting))
