@@ -1,0 +1,71 @@
+"""Builds a model from the `model` block of a config."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.config.support import unsupported
+from object_detection.core.errors import InputError
+from object_detection.core.model import DetectionModel
+from object_detection.core.types import Inputs
+from object_detection.protos import model_pb2
+
+# Your own feature extractors, by the `type` that names them in a config. They win over ours.
+SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP: dict[str, Any] = {}
+FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP: dict[str, Any] = {}
+CENTER_NET_EXTRACTOR_FUNCTION_MAP: dict[str, Any] = {}
+
+
+def build(
+    model_config: model_pb2.DetectionModel,
+    is_training: bool,
+    add_summaries: bool = True,
+    *,
+    num_additional_channels: int = 0,
+) -> DetectionModel:
+    """Returns the model with all its variables, freshly initialised.
+
+    `is_training` decides whether its methods use dropout and the statistics of the batch.
+    `add_summaries` has no effect: models write none. `num_additional_channels` is the input
+    reader's. A config that cannot be built raises a `ValueError`.
+    """
+    family, config, users_extractors = _family(model_config)
+    return family.build(config, is_training, users_extractors, 3 + num_additional_channels)
+
+
+def build_preprocessor(model_config: model_pb2.DetectionModel) -> Callable[[tf.Tensor], Inputs]:
+    """Returns the model's `preprocess` without building its network."""
+    family, config, users_extractors = _family(model_config)
+    return family.preprocessor(config, users_extractors)
+
+
+def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str, Any]]:
+    """The module that builds the config's family, its message, and the user's extractors."""
+    if not isinstance(model_config, model_pb2.DetectionModel):
+        raise InputError(
+            f"model_config is a {type(model_config).__name__}, not a model_pb2.DetectionModel",
+            fix="pass `configs['model']` or `pipeline_config.model`",
+        )
+    extractors = {
+        "ssd": SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "faster_rcnn": FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "center_net": CENTER_NET_EXTRACTOR_FUNCTION_MAP,
+    }
+    name = model_config.WhichOneof("model")
+    if name is None:
+        raise InputError("it is empty", place="model", fix=f"add one of: {', '.join(extractors)}")
+    if name not in extractors:
+        raise unsupported("model", name, list(extractors), "model")
+    config = getattr(model_config, name)
+    if config.num_classes < 1:
+        raise InputError(
+            "there must be at least one class",
+            place=f"model.{name}.num_classes",
+            fix="set it to the largest id in the label map",
+        )
+    module = importlib.import_module(f"object_detection.builders.models.{name}")
+    return module, config, extractors[name]

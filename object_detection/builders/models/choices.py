@@ -1,0 +1,17 @@
+"""Reading the `oneof` blocks of a config."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from object_detection.core.errors import InputError
+
+
+def chosen(config: Any, place: str) -> tuple[str, Any]:
+    """The name and the message of the option that is set in a message with one `oneof`."""
+    (oneof,) = config.DESCRIPTOR.oneofs
+    name = config.WhichOneof(oneof.name)
+    if name is None:
+        options = ", ".join(field.name for field in oneof.fields)
+        raise InputError("nothing is chosen", place=place, fix=f"add one of: {options}")
+    return name, getattr(config, name)

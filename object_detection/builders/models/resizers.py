@@ -1,0 +1,64 @@
+"""`ImageResizer` messages to resizers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from object_detection.core.errors import InputError
+from object_detection.ops import resize
+from object_detection.protos import image_resizer_pb2
+
+_METHODS = {
+    image_resizer_pb2.BILINEAR: "bilinear",
+    image_resizer_pb2.NEAREST_NEIGHBOR: "nearest",
+    image_resizer_pb2.BICUBIC: "bicubic",
+    image_resizer_pb2.AREA: "area",
+}
+
+
+def build(config: image_resizer_pb2.ImageResizer) -> resize.Resizer:
+    kind = config.WhichOneof("image_resizer_oneof")
+    if kind is None:
+        raise InputError(
+            "no resizer is chosen",
+            place="image_resizer",
+            fix="add, for example, `fixed_shape_resizer { height: 320 width: 320 }`",
+        )
+    if kind == "identity_resizer":
+        return resize.PadToMultiple(1)
+    chosen = getattr(config, kind)
+    common: dict[str, Any] = {"grayscale": chosen.convert_to_grayscale}
+    if kind == "pad_to_multiple_resizer":
+        return resize.PadToMultiple(*_sizes(chosen, kind, "multiple"), **common)
+    common["method"] = _METHODS[chosen.resize_method]
+    if kind == "fixed_shape_resizer":
+        height, width = _sizes(chosen, kind, "height", "width")
+        return resize.FixedShape(height, width, **common)
+    if kind == "conditional_shape_resizer":
+        (threshold,) = _sizes(chosen, kind, "size_threshold")
+        return resize.LimitSize(threshold, chosen.condition == chosen.SMALLER, **common)
+    low, high = _sizes(chosen, kind, "min_dimension", "max_dimension")
+    if low > high:
+        raise InputError(
+            f"min_dimension ({low}) is above max_dimension ({high})",
+            place=f"image_resizer.{kind}",
+            fix="swap them",
+        )
+    pad_values = tuple(chosen.per_channel_pad_value)
+    return resize.KeepAspectRatio(low, high, chosen.pad_to_max_dimension, pad_values, **common)
+
+
+def _sizes(config: Any, kind: str, *names: str) -> list[int]:
+    for name in names:
+        if getattr(config, name) < 1:
+            raise InputError(
+                f"{getattr(config, name)} is not a size",
+                place=f"image_resizer.{kind}.{name}",
+                fix="give a number of pixels, 1 or more",
+            )
+    return [getattr(config, name) for name in names]
+
+
+def example_shape(resizer: resize.Resizer, in_channels: int) -> list[int]:
+    """A height, width and depth that the network could get."""
+    return [*(resizer.static_size or (256, 256)), 1 if resizer.grayscale else in_channels]

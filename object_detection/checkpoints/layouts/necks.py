@@ -1,0 +1,50 @@
+"""The checkpoint keys of the necks, as entries of a feature extractor."""
+
+from __future__ import annotations
+
+from object_detection.checkpoints.layouts.tree import Layout, sequence
+from object_detection.nn.blocks import Block
+from object_detection.nn.layers import Layer
+from object_detection.nn.necks.bifpn import BidirectionalPyramid
+from object_detection.nn.necks.extra_maps import ExtraMaps
+from object_detection.nn.necks.fpn import FeaturePyramid
+
+
+def _padded(blocks: list[Block], padding: str) -> list[Layer | None]:
+    """Explicit padding takes a position of its own."""
+    return [None] * (padding == "EXPLICIT") + sequence(blocks)
+
+
+def extra_maps(neck: ExtraMaps) -> Layout:
+    passed_on = len(neck.out_channels) - len(neck.reductions)
+    added = [
+        sequence(chain.steps[:1]) + _padded(chain.steps[1:], neck.padding)
+        for chain in neck.reductions
+    ]
+    return {"convolutions": [None] * passed_on + added}
+
+
+def feature_pyramid(neck: FeaturePyramid) -> Layout:
+    """The keys count levels from the coarsest."""
+    top, *laterals = reversed(neck.projections)
+    return {
+        "_fpn_features_generator": {
+            "top_layers": [top],
+            "residual_blocks": [[lateral] for lateral in laterals],
+            "conv_layers": [_padded([block], neck.padding) for block in reversed(neck.smoothing)],
+        },
+        "_coarse_feature_layers": [_padded([block], neck.padding) for block in neck.coarser],
+    }
+
+
+def bidirectional_pyramid(neck: BidirectionalPyramid) -> Layout:
+    nodes = neck.nodes
+    return {
+        "node_input_blocks": [
+            [block and [None, sequence([block])] for block in node.projections] for node in nodes
+        ],
+        "node_combine_op": [node.combine for node in nodes],
+        "node_post_combine_block": [
+            node.combine and [None, *sequence([node.conv])] for node in nodes
+        ],
+    }

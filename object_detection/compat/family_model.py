@@ -1,0 +1,133 @@
+"""Presents one of our detectors as a `DetectionModel`."""
+
+from __future__ import annotations
+
+import abc
+from typing import Any, ClassVar
+
+import tensorflow as tf
+
+from object_detection.checkpoints.layouts.tree import Layout, build_nodes
+from object_detection.compat import detections, groundtruth
+from object_detection.core.detector import Mode
+from object_detection.core.errors import InputError
+from object_detection.core.model import DetectionModel
+from object_detection.core.types import GroundTruth, Inputs
+from object_detection.detectors.network import NetworkDetector
+
+
+class FamilyModel(DetectionModel):
+    """The entries of `layout` become its attributes, and so the keys of its checkpoints."""
+
+    # What a checkpoint of type `detection` fills.
+    _EXTRACTOR_ATTRIBUTES: ClassVar[tuple[str, ...]] = ("_feature_extractor",)
+
+    def __init__(self, detector: NetworkDetector[Any], layout: Layout, is_training: bool) -> None:
+        super().__init__(detector.num_classes)
+        self._detector = detector
+        self._is_training = is_training
+        for name, node in build_nodes(layout, detector.layers()).items():
+            setattr(self, name, node)
+        self.built = True
+
+    @abc.abstractmethod
+    def _prediction_dict(self, predictions: Any) -> dict[str, Any]:
+        """The detector's predictions under their public keys."""
+
+    @abc.abstractmethod
+    def _predictions(self, prediction_dict: dict[str, Any]) -> Any:
+        """The reverse of `_prediction_dict`."""
+
+    def _groundtruth_for_predict(self) -> GroundTruth | None:
+        return None
+
+    @property
+    def _mode(self) -> Mode:
+        return Mode(training=self._is_training)
+
+    def preprocess(self, inputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        images = tf.cast(inputs, tf.float32)
+        if images.shape.rank != 4:
+            raise ValueError(
+                f"preprocess takes [batch, height, width, channels], not {images.shape}. "
+                "For one image, pass image[None]."
+            )
+        return tuple(self._detector.preprocess(images))
+
+    def predict(
+        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: Any
+    ) -> dict[str, Any]:
+        images = tf.convert_to_tensor(preprocessed_inputs, tf.float32)
+        inputs = Inputs(images, _shapes(true_image_shapes, images))
+        return self._prediction_dict(
+            self._detector.predict(inputs, self._mode, self._groundtruth_for_predict())
+        )
+
+    def postprocess(
+        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
+    ) -> dict[str, tf.Tensor]:
+        shapes = _shapes(true_image_shapes, prediction_dict.get("preprocessed_inputs"))
+        return detections.to_dict(self._detector.detect(self._predictions(prediction_dict), shapes))
+
+    def loss(
+        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, scope: Any = None
+    ) -> dict[str, tf.Tensor]:
+        shapes = _shapes(true_image_shapes, prediction_dict.get("preprocessed_inputs"))
+        predictions, truth = self._predictions(prediction_dict), groundtruth.from_model(self)
+        return self._detector.losses(predictions, shapes, truth, self._mode)
+
+    def regularization_losses(self) -> list[tf.Tensor]:
+        return self._detector.regularization_losses()
+
+    def updates(self) -> list[tf.Operation]:
+        return []  # Batch norms update their statistics as they run.
+
+    def restore_from_objects(self, fine_tune_checkpoint_type: str = "detection") -> dict[str, Any]:
+        if fine_tune_checkpoint_type == "full":
+            return {"model": self}
+        if fine_tune_checkpoint_type == "detection":
+            parts = {name: getattr(self, name) for name in self._EXTRACTOR_ATTRIBUTES}
+            return {"model": tf.train.Checkpoint(**parts)}
+        place = "train_config.fine_tune_checkpoint_type"
+        if fine_tune_checkpoint_type != "classification":
+            renamed = fine_tune_checkpoint_type == "fine_tune"
+            raise InputError(
+                f"{fine_tune_checkpoint_type!r} is "
+                + ("an old name of 'detection'" if renamed else "not a checkpoint type"),
+                place=place,
+                fix="write 'detection', 'classification' or 'full'",
+            )
+        backbone = self._classification_backbone()
+        if backbone is None:
+            raise InputError(
+                "this feature extractor has no classification backbone",
+                place=place,
+                fix="use a detector's checkpoint, with the type 'detection'",
+            )
+        return {"feature_extractor": backbone}
+
+    def _classification_backbone(self) -> Any:
+        return getattr(self._feature_extractor, "classification_backbone", None)
+
+    def restore_map(
+        self,
+        fine_tune_checkpoint_type: str = "detection",
+        load_all_detection_checkpoint_vars: bool = False,
+    ) -> Any:
+        raise NotImplementedError("restore_map is for TensorFlow 1. Use restore_from_objects.")
+
+    @property
+    def trainable_weights(self) -> list[tf.Variable]:
+        return list(self._detector.trainable_variables) if self.trainable else []
+
+    @property
+    def non_trainable_weights(self) -> list[tf.Variable]:
+        trainable = {id(variable) for variable in self.trainable_weights}
+        return [variable for variable in self._detector.variables if id(variable) not in trainable]
+
+
+def _shapes(true_image_shapes: Any, images: tf.Tensor | None) -> tf.Tensor:
+    """int32 [B, 3]. Scripts pass lists, or None where nothing is padded."""
+    if true_image_shapes is None and images is not None:
+        return tf.tile(tf.shape(images)[None, 1:], [tf.shape(images)[0], 1])
+    return tf.reshape(tf.cast(true_image_shapes, tf.int32), [-1, 3])

@@ -1,0 +1,68 @@
+"""Ground truth as padded batches, and as the lists of `DetectionModel.provide_groundtruth`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.core.model import DetectionModel
+from object_detection.core.types import GroundTruth
+
+# The fields of `GroundTruth` with one row an object that a `DetectionModel` can hold.
+_OPTIONAL_FIELDS = ("confidences", "masks", "mask_weights", "keypoints", "keypoint_visibilities")
+_EVALUATION_FIELDS = ("is_crowd", "group_of", "area")
+
+
+def from_model(model: DetectionModel) -> GroundTruth:
+    """Pads and stacks what the model was last given."""
+    boxes = [tf.reshape(tf.cast(b, tf.float32), [-1, 4]) for b in model.groundtruth_lists("boxes")]
+    count = tf.stack([tf.shape(image)[0] for image in boxes])
+    rows = tf.maximum(tf.reduce_max(count), 1)
+
+    def stacked(images: Sequence[Any], dtype: tf.DType = tf.float32) -> tf.Tensor:
+        padded = []
+        for image in images:
+            image = tf.cast(image, dtype)
+            padding = [[0, rows - tf.shape(image)[0]]] + [[0, 0]] * (image.shape.rank - 1)
+            padded.append(tf.ensure_shape(tf.pad(image, padding), [None, *image.shape[1:]]))
+        return tf.stack(padded)
+
+    def given(field: str) -> Sequence[Any] | None:
+        lists = model.groundtruth_lists(field) if model.groundtruth_has_field(field) else None
+        return None if lists is None or any(item is None for item in lists) else lists
+
+    optional = {
+        field: stacked(lists, tf.bool if field == "keypoint_visibilities" else tf.float32)
+        for field in _OPTIONAL_FIELDS
+        if (lists := given(field)) is not None
+    }
+    if (labeled := given("groundtruth_labeled_classes")) is not None:
+        optional["labeled_classes"] = tf.cast(tf.stack(list(labeled)), tf.float32)
+    classes = [tf.reshape(c, [-1, model.num_classes]) for c in model.groundtruth_lists("classes")]
+    weights = given("weights")
+    if weights is None:
+        weights = [tf.ones_like(image[:, 0]) for image in boxes]
+    return GroundTruth(stacked(boxes), stacked(classes), stacked(weights), count, **optional)
+
+
+def provide(model: DetectionModel, truth: GroundTruth, step: tf.Tensor | None = None) -> None:
+    """Gives `truth`, whose batch size is static, to the model without its padding."""
+    counts = tf.unstack(truth.count)
+
+    def unpadded(values: tf.Tensor) -> list[tf.Tensor]:
+        if values.dtype == tf.uint8:
+            values = tf.cast(values, tf.float32)
+        return [rows[:count] for rows, count in zip(tf.unstack(values), counts, strict=True)]
+
+    extras: dict[str, Any] = {
+        f"groundtruth_{field}_list": unpadded(getattr(truth, field))
+        for field in ("weights", *_OPTIONAL_FIELDS, *_EVALUATION_FIELDS)
+        if getattr(truth, field) is not None
+    }
+    if truth.labeled_classes is not None:
+        extras["groundtruth_labeled_classes"] = tf.unstack(truth.labeled_classes)
+    if step is not None:
+        extras["training_step"] = step
+    model.provide_groundtruth(unpadded(truth.boxes), unpadded(truth.classes), **extras)

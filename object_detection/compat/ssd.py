@@ -1,0 +1,91 @@
+"""The public faces of single-shot detectors: the model, and users' own feature extractors."""
+
+from __future__ import annotations
+
+import abc
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.compat.family_model import FamilyModel
+from object_detection.compat.users_code import UsersLayer, as_written
+from object_detection.core.detector import Mode
+from object_detection.core.layer import HostLayer
+from object_detection.detectors.ssd.detector import SSDPredictions
+
+
+class SSDMetaArch(FamilyModel):
+    """What `model_builder.build` returns for SSD, RetinaNet and EfficientDet."""
+
+    def _prediction_dict(self, predictions: SSDPredictions) -> dict[str, Any]:
+        batch = tf.shape(predictions.codes)[0]
+        return {
+            "preprocessed_inputs": predictions.images,
+            "feature_maps": predictions.feature_maps,
+            "anchors": predictions.anchors,
+            "final_anchors": tf.tile(predictions.anchors[None], [batch, 1, 1]),
+            "box_encodings": predictions.codes,
+            "class_predictions_with_background": predictions.logits,
+        }
+
+    def _predictions(self, prediction_dict: dict[str, Any]) -> SSDPredictions:
+        return SSDPredictions(
+            images=prediction_dict["preprocessed_inputs"],
+            feature_maps=prediction_dict.get("feature_maps", []),
+            anchors=prediction_dict["anchors"],
+            codes=prediction_dict["box_encodings"],
+            logits=prediction_dict["class_predictions_with_background"],
+        )
+
+
+class SSDKerasFeatureExtractor(HostLayer, metaclass=abc.ABCMeta):
+    """The base class of your own SSD feature extractor. It keeps each argument as `_<name>`."""
+
+    def __init__(
+        self,
+        is_training: bool,
+        depth_multiplier: float,
+        min_depth: int,
+        pad_to_multiple: int,
+        conv_hyperparams: Any,
+        freeze_batchnorm: bool,
+        inplace_batchnorm_update: bool,
+        use_explicit_padding: bool = False,
+        use_depthwise: bool = False,
+        num_layers: int = 6,
+        override_base_feature_extractor_hyperparams: bool = False,
+        name: str | None = None,
+    ) -> None:
+        settings = {key: value for key, value in locals().items() if not key.startswith("__")}
+        super().__init__(name=name)
+        for key in settings.keys() - {"self", "name"}:
+            setattr(self, f"_{key}", settings[key])
+
+    @property
+    def is_keras_model(self) -> bool:
+        return True
+
+    @abc.abstractmethod
+    def preprocess(self, resized_inputs: tf.Tensor) -> tf.Tensor:
+        """Normalises RGB [B, h, w, 3] in 0..255."""
+
+    @abc.abstractmethod
+    def _extract_features(self, preprocessed_inputs: tf.Tensor) -> list[tf.Tensor]:
+        """[B, H, W, 3] to one [B, h, w, c] map for each set of anchors, finest first."""
+
+    def call(self, inputs: tf.Tensor, **kwargs: Any) -> list[tf.Tensor]:
+        return self._extract_features(inputs)
+
+
+class UsersSSDFeatures(UsersLayer):
+    """A `SSDKerasFeatureExtractor` as the features of a detector."""
+
+    def __init__(self, extractor: SSDKerasFeatureExtractor, image_shape: list[int]) -> None:
+        super().__init__(extractor, frozen=extractor._freeze_batchnorm)
+        self.out_channels = [x.shape[-1] for x in self.probe([1, *image_shape])]
+
+    def normalize(self, images: tf.Tensor) -> tf.Tensor:
+        return as_written(self.keras_layer.preprocess, images)
+
+    def __call__(self, x: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
+        return list(super().__call__(x, mode))

@@ -1,0 +1,77 @@
+"""The single-shot detector: features, then a box and class logits for every anchor."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from object_detection.core.detector import INFERENCE, Mode
+from object_detection.core.types import Detections, GroundTruth, Inputs
+from object_detection.detectors.network import NetworkDetector, visible_share
+from object_detection.detectors.postprocessing import Postprocessor
+from object_detection.detectors.ssd.loss import SSDLoss
+from object_detection.detectors.ssd.targets import AnchorAssigner
+from object_detection.nn.extractor import Features
+from object_detection.nn.heads.anchor_heads import AnchorHead
+from object_detection.ops.anchors import AnchorGenerator
+from object_detection.ops.coders import BoxCoder, KeypointCoder
+from object_detection.ops.resize import Resizer, spatial_size
+
+
+class SSDPredictions(NamedTuple):
+    images: tf.Tensor  # [B, H, W, channels]
+    feature_maps: list[tf.Tensor]
+    anchors: tf.Tensor  # [A, 4]
+    codes: tf.Tensor  # [B, A, code size]
+    logits: tf.Tensor  # [B, A, C], or C + 1 with a background column first
+
+
+@dataclasses.dataclass(eq=False)
+class SSD(NetworkDetector[SSDPredictions]):
+    num_classes: int
+    resizer: Resizer
+    extractor: Features
+    head: AnchorHead
+    anchors: AnchorGenerator
+    coder: BoxCoder
+    assigner: AnchorAssigner
+    loss: SSDLoss
+    postprocessor: Postprocessor
+    has_background: bool
+
+    def preprocess(self, images: tf.Tensor) -> Inputs:
+        """Padding is 0 after normalisation."""
+        return self.resizer(self.extractor.normalize(images))
+
+    def predict(
+        self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
+    ) -> SSDPredictions:
+        maps = self.extractor(inputs.images, mode)
+        anchors = self.anchors([spatial_size(x) for x in maps], spatial_size(inputs.images))
+        return SSDPredictions(inputs.images, maps, anchors, *self.head(maps, mode))
+
+    def losses(
+        self,
+        predictions: SSDPredictions,
+        true_shapes: tf.Tensor,
+        groundtruth: GroundTruth,
+        mode: Mode = INFERENCE,
+    ) -> dict[str, tf.Tensor]:
+        targets = self.assigner(predictions.anchors, groundtruth)
+        boxes = self.coder.decode(predictions.codes, predictions.anchors)
+        return self.loss(predictions.codes, predictions.logits, boxes, targets, mode)
+
+    def detect(self, predictions: SSDPredictions, true_shapes: tf.Tensor) -> Detections:
+        codes, anchors = predictions.codes, predictions.anchors
+        keypoints = None
+        if isinstance(self.coder, KeypointCoder):
+            keypoints = self.coder.decode_keypoints(codes, anchors)
+        return self.postprocessor(
+            self.coder.decode(codes, anchors)[:, :, None],
+            predictions.logits,
+            visible_share(true_shapes, predictions.images),
+            has_background=self.has_background,
+            keypoints=keypoints,
+        )

@@ -1,0 +1,132 @@
+"""Small combinations of layers that backbones, necks and heads share."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.core.detector import Mode
+from object_detection.nn.layers import (
+    BatchNorm,
+    Conv,
+    DepthwiseConv,
+    Linear,
+    Module,
+    SeparableConv,
+)
+from object_detection.nn.style import Style
+from object_detection.ops.resize import spatial_size
+
+
+class Block(Module):
+    """A convolution or a dense layer, then the norm and the activation of `style`."""
+
+    def __init__(self, conv: Linear, style: Style, norm_name: str | None = None) -> None:
+        self.conv = conv
+        self.norm = None
+        if style.norm is not None:
+            name = norm_name or f"{conv.name}/BatchNorm"
+            self.norm = BatchNorm(name, conv.out_channels, style.norm)
+        self.activation = style.activation
+
+    @property
+    def out_channels(self) -> int:
+        return self.conv.out_channels
+
+    def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
+        if self.norm is None:
+            x = self.conv(x)
+        elif self.norm.uses_batch(mode):
+            x = self.norm(self.conv(x), mode)
+        else:
+            x = self.conv(x, then=self.norm.stored_affine())
+        return x if self.activation is None else self.activation(x)
+
+
+def conv_block(
+    name: str,
+    in_channels: int,
+    out_channels: int,
+    size: int | tuple[int, int],
+    style: Style,
+    *,
+    separable: bool = False,
+    **options: Any,
+) -> Block:
+    """`options` are those of `Conv`. A separable one's 1x1 kernel has the default style."""
+    if not separable:
+        return Block(Conv(name, in_channels, out_channels, size, style, **options), style)
+    pointwise = style.with_default_kernels()
+    conv = SeparableConv(
+        name, in_channels, out_channels, size, pointwise, depthwise_style=style, **options
+    )
+    return Block(conv, style)
+
+
+def depthwise_block(name: str, channels: int, size: int, style: Style, **options: Any) -> Block:
+    return Block(DepthwiseConv(name, channels, channels, size, style, **options), style)
+
+
+class Dropout(Module):
+    """Stateless dropout. With `whole_samples` it drops a residual branch for whole images."""
+
+    def __init__(self, name: str, rate: float, whole_samples: bool = False) -> None:
+        self.rate, self.whole_samples = rate, whole_samples
+        self._purpose = zlib.crc32(name.encode())
+
+    def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
+        if not mode.training or self.rate == 0:
+            return x
+        shape = [tf.shape(x)[0], 1, 1, 1] if self.whole_samples else tf.shape(x)
+        kept = tf.random.stateless_uniform(shape, mode.seed_for(self._purpose)) >= self.rate
+        return x * (tf.cast(kept, x.dtype) / (1 - self.rate))
+
+
+class Chain(Module):
+    """Runs modules one after the other."""
+
+    def __init__(self, steps: Iterable[Any]) -> None:
+        self.steps = list(steps)
+
+    def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
+        for step in self.steps:
+            x = step(x, mode)
+        return x
+
+
+class Residual(Module):
+    """Adds a branch to its input."""
+
+    def __init__(self, branch: Chain) -> None:
+        self.branch = branch
+
+    def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
+        return x + self.branch(x, mode)
+
+
+def upsample(x: tf.Tensor, factor: int = 2) -> tf.Tensor:
+    """Repeats each cell of [B, h, w, c] `factor` times along both axes."""
+    height, width = spatial_size(x)
+    return tf.raw_ops.ResizeNearestNeighbor(images=x, size=[height * factor, width * factor])
+
+
+def upsample_like(x: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+    """Doubles [B, h, w, c], less the last row or column where `target` has an odd size."""
+    x = upsample(x)
+    if x.shape[1:3].is_fully_defined() and x.shape[1:3] == target.shape[1:3]:
+        return x
+    height, width = spatial_size(target)
+    return x[:, :height, :width]
+
+
+def scaled_depth(depth: float, multiplier: float, min_depth: int) -> int:
+    return max(int(depth * multiplier), min_depth)
+
+
+def rounded_depth(depth: float, divisor: int = 8) -> int:
+    """The nearest multiple of `divisor` that is at most a tenth below `depth`."""
+    rounded = max(divisor, int(depth + divisor / 2) // divisor * divisor)
+    return rounded + divisor if rounded < 0.9 * depth else rounded

@@ -1,0 +1,65 @@
+"""A backbone and a neck, with the pixel values that they expect."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import tensorflow as tf
+
+from object_detection.core.detector import Mode
+from object_detection.nn.backbones.backbone import Backbone
+from object_detection.nn.layers import Module
+from object_detection.ops.resize import pad_to_multiple
+
+
+@dataclasses.dataclass(frozen=True)
+class Standardize:
+    """Maps pixels x to (x - mean) / std. One value serves all channels."""
+
+    mean: tuple[float, ...] = (0.0,)
+    std: tuple[float, ...] = (1.0,)
+
+    def __call__(self, images: tf.Tensor) -> tf.Tensor:
+        if len(self.mean) not in (1, images.shape[-1] or len(self.mean)):
+            return images  # RGB statistics say nothing about other channels.
+        images = images - self.mean
+        return images if set(self.std) == {1.0} else images * [1 / std for std in self.std]
+
+
+MINUS_ONE_TO_ONE = Standardize((127.5,), (127.5,))
+IMAGENET_CENTERED = Standardize((123.68, 116.779, 103.939))
+IMAGENET_STANDARDIZED = Standardize((123.675, 116.28, 103.53), (58.395, 57.12, 57.375))
+
+
+class Features(Protocol):
+    """What a detector needs of a feature extractor, ours or a user's."""
+
+    out_channels: list[int]
+
+    def normalize(self, images: tf.Tensor) -> tf.Tensor: ...
+
+    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]: ...
+
+
+class Extractor(Module):
+    def __init__(
+        self,
+        normalize: Callable[[tf.Tensor], tf.Tensor],
+        backbone: Backbone,
+        neck: Any,
+        pad_multiple: int = 1,
+    ) -> None:
+        """`neck` has `out_channels` and is called with the backbone's maps and the mode."""
+        self._normalize, self.backbone, self.neck = normalize, backbone, neck
+        self.pad_multiple = pad_multiple
+        self.out_channels: list[int] = neck.out_channels
+
+    def normalize(self, images: tf.Tensor) -> tf.Tensor:
+        return self._normalize(images)
+
+    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
+        """Normalised [B, H, W, channels] to feature maps in `mode.dtype`, finest first."""
+        images = pad_to_multiple(tf.cast(images, mode.dtype), self.pad_multiple)
+        return self.neck(self.backbone(images, mode), mode)

@@ -1,0 +1,292 @@
+"""The layers that hold variables.
+
+They are thin over `tf.nn`, not Keras layers, for three reasons: variables exist as soon as a
+layer does; a layer computes in the type of its input, with no global policy; and stored batch
+norm statistics can be folded into the kernel before them.
+"""
+
+from __future__ import annotations
+
+import abc
+import collections
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.core.detector import Mode
+from object_detection.nn.style import Initializer, Norm, Penalty, Style
+
+# A scale and a shift for each channel.
+Affine = tuple[tf.Tensor, tf.Tensor]
+
+
+class Module:
+    """A part of a network. It finds its layers among its attributes, in their order."""
+
+    def layers(self) -> list[Layer]:
+        return list(dict.fromkeys(_layers_in(vars(self).values())))
+
+    @property
+    def variables(self) -> list[tf.Variable]:
+        return [variable for layer in self.layers() for variable in layer.weights.values()]
+
+    def regularization_losses(self) -> list[tf.Tensor]:
+        groups = collections.defaultdict(list)
+        for layer in self.layers():
+            for penalty, variable in layer.penalties:
+                groups[penalty].append(variable)
+        own = [penalty(variables) for penalty, variables in groups.items()]
+        return own + [loss for layer in self.layers() for loss in layer.extra_losses()]
+
+
+def _layers_in(values: Iterable[Any]) -> Iterator[Layer]:
+    for value in values:
+        if isinstance(value, Module):
+            yield from value.layers()
+        elif isinstance(value, list | tuple):
+            yield from _layers_in(value)
+        elif isinstance(value, dict):
+            yield from _layers_in(value.values())
+
+
+class Layer(Module):
+    """A module that owns variables. `weights` has them under their names in checkpoints."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.weights: dict[str, tf.Variable] = {}
+        self.penalties: list[tuple[Penalty, tf.Variable]] = []
+
+    def layers(self) -> list[Layer]:
+        return [self]
+
+    def trainable_weights(self) -> list[tf.Variable]:
+        return [variable for variable in self.weights.values() if variable.trainable]
+
+    def extra_losses(self) -> list[tf.Tensor]:
+        """Regularisation terms other than `penalties`."""
+        return []
+
+    def trackable(self) -> Any:
+        """The object that checkpoints should hold, for a layer that wraps a user's own."""
+        return None
+
+    def add_weight(self, key: str, value: tf.Tensor, **options: Any) -> tf.Variable:
+        self.weights[key] = tf.Variable(value, name=f"{self.name}/{key}", **options)
+        return self.weights[key]
+
+    def add_kernel(
+        self, key: str, shape: Sequence[int], initializer: Initializer, penalty: Penalty | None
+    ) -> tf.Variable:
+        kernel = self.add_weight(key, initializer()(shape, tf.float32))
+        if penalty is not None:
+            self.penalties.append((penalty, kernel))
+        return kernel
+
+
+class Linear(Layer, abc.ABC):
+    """A convolution or a dense layer, with an optional bias."""
+
+    kernel: tf.Variable  # The kernel that produces the output channels.
+
+    def __init__(self, name: str, out_channels: int) -> None:
+        super().__init__(name)
+        self.out_channels = out_channels
+        self.bias: tf.Variable | None = None
+
+    def add_bias(self, style: Style, value: float) -> None:
+        if style.has_bias:
+            self.bias = self.add_weight("bias", tf.fill([self.out_channels], float(value)))
+
+    @abc.abstractmethod
+    def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor: ...
+
+    def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
+        return self.kernel * scale
+
+    def __call__(self, x: tf.Tensor, then: Affine | None = None) -> tf.Tensor:
+        """Applies the layer, and `then` at no cost in the size of `x`."""
+        kernel, bias = self.kernel, self.bias
+        if then is not None:
+            scale, shift = then
+            kernel = self.scaled_kernel(scale)
+            bias = shift if bias is None else bias * scale + shift
+        x = self.multiply(x, _like(kernel, x))
+        return x if bias is None else tf.nn.bias_add(x, _like(bias, x))
+
+
+def _like(weight: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
+    weight = tf.convert_to_tensor(weight)
+    return weight if weight.dtype == x.dtype else tf.cast(weight, x.dtype)
+
+
+class Dense(Linear):
+    """[n, in] to [n, out]."""
+
+    def __init__(
+        self, name: str, in_channels: int, out_channels: int, style: Style, bias_init: float = 0.0
+    ) -> None:
+        super().__init__(name, out_channels)
+        shape = (in_channels, out_channels)
+        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.penalty)
+        self.add_bias(style, bias_init)
+
+    def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        return tf.matmul(x, kernel)
+
+
+class Conv(Linear):
+    """[B, h, w, in] to [B, h / stride, w / stride, out].
+
+    `padding` is "SAME", "VALID" or "EXPLICIT". The last pads by half the kernel on every side,
+    whatever the input's size.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        in_channels: int,
+        out_channels: int,
+        size: int | tuple[int, int],
+        style: Style,
+        *,
+        stride: int = 1,
+        dilation: int = 1,
+        padding: str = "SAME",
+        bias_init: float = 0.0,
+    ) -> None:
+        super().__init__(name, out_channels)
+        self.size = (size, size) if isinstance(size, int) else size
+        self.stride, self.dilation, self.padding = stride, dilation, padding
+        self.add_kernels(in_channels, style)
+        self.add_bias(style, bias_init)
+
+    def add_kernels(self, in_channels: int, style: Style) -> None:
+        shape = (*self.size, in_channels, self.out_channels)
+        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.penalty)
+
+    def padded(self, x: tf.Tensor) -> tuple[tf.Tensor, str]:
+        """The input and the padding argument for a convolution op."""
+        if self.padding != "EXPLICIT":
+            return x, self.padding
+        if self.stride == 1 or self.size == (1, 1):
+            return x, "SAME"
+        totals = [(side - 1) * self.dilation for side in self.size]
+        return tf.pad(x, [[0, 0], *([t // 2, t - t // 2] for t in totals), [0, 0]]), "VALID"
+
+    def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        x, padding = self.padded(x)
+        if self.dilation > 1:  # Unlike conv2d, this has a gradient on every CPU.
+            return tf.nn.atrous_conv2d(x, kernel, self.dilation, padding)
+        return tf.nn.conv2d(x, kernel, self.stride, padding)
+
+    def multiply_depthwise(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        x, padding = self.padded(x)
+        strides = [1, self.stride, self.stride, 1]
+        if self.dilation > 1:
+            return tf.nn.depthwise_conv2d(x, kernel, strides, padding, None, [self.dilation] * 2)
+        return tf.raw_ops.DepthwiseConv2dNative(
+            input=x, filter=kernel, strides=strides, padding=padding
+        )
+
+
+class DepthwiseConv(Conv):
+    """Filters each channel by itself, so `out_channels` equals `in_channels`."""
+
+    def add_kernels(self, in_channels: int, style: Style) -> None:
+        shape = (*self.size, in_channels, 1)
+        self.kernel = self.add_kernel("depthwise_kernel", shape, style.initializer, style.penalty)
+
+    def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
+        return self.kernel * tf.expand_dims(scale, 1)
+
+    def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        return self.multiply_depthwise(x, kernel)
+
+
+class SeparableConv(Conv):
+    """A depthwise convolution, then a 1x1 one. `depthwise_style` defaults to `style`."""
+
+    def __init__(self, *args: Any, depthwise_style: Style | None = None, **options: Any) -> None:
+        self._depthwise_style = depthwise_style
+        super().__init__(*args, **options)
+
+    def add_kernels(self, in_channels: int, style: Style) -> None:
+        first = self._depthwise_style or style
+        self.depthwise_kernel = self.add_kernel(
+            "depthwise_kernel", (*self.size, in_channels, 1), first.initializer, first.penalty
+        )
+        shape = (1, 1, in_channels, self.out_channels)
+        self.kernel = self.add_kernel("pointwise_kernel", shape, style.initializer, style.penalty)
+
+    def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        x = self.multiply_depthwise(x, _like(self.depthwise_kernel, x))
+        return tf.nn.conv2d(x, kernel, 1, "VALID")
+
+
+class BatchNorm(Layer):
+    """Normalises the last axis of [B, h, w, c] or [n, c]."""
+
+    def __init__(self, name: str, channels: int, norm: Norm) -> None:
+        super().__init__(name)
+        self.momentum, self.epsilon = norm.momentum, norm.epsilon
+        self.frozen, self.synchronized = norm.frozen, norm.synchronized
+        ones, zeros = tf.ones([channels]), tf.zeros([channels])
+        self.gamma = self.add_weight("gamma", ones) if norm.scale else ones
+        self.beta = self.add_weight("beta", zeros) if norm.center else zeros
+        # Each replica keeps its own statistics, and checkpoints hold their mean.
+        statistic = {
+            "trainable": False,
+            "synchronization": tf.VariableSynchronization.ON_READ,
+            "aggregation": tf.VariableAggregation.MEAN,
+        }
+        self.mean = self.add_weight("moving_mean", zeros, **statistic)
+        self.variance = self.add_weight("moving_variance", ones, **statistic)
+
+    def uses_batch(self, mode: Mode) -> bool:
+        return mode.training and not self.frozen
+
+    def stored_affine(self) -> Affine:
+        scale = self.gamma * tf.math.rsqrt(self.variance + self.epsilon)
+        return scale, self.beta - self.mean * scale
+
+    def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
+        if not self.uses_batch(mode):
+            scale, shift = self.stored_affine()
+            return x * _like(scale, x) + _like(shift, x)
+        replicas = tf.distribute.get_replica_context()
+        if self.synchronized and replicas is not None and replicas.num_replicas_in_sync > 1:
+            return self._over_replicas(x, replicas)
+        if x.shape.rank == 2:
+            return self(x[:, None, None], mode)[:, 0, 0]
+        x, mean, variance, *_ = tf.raw_ops.FusedBatchNormV3(
+            x=x, scale=self.gamma, offset=self.beta, mean=[], variance=[], epsilon=self.epsilon
+        )
+        self._remember(mean, variance)
+        return x
+
+    def _over_replicas(self, x: tf.Tensor, replicas: tf.distribute.ReplicaContext) -> tf.Tensor:
+        rows = tf.reshape(tf.cast(x, tf.float32), [-1, x.shape[-1]])
+        local = [tf.ones_like(rows), rows, tf.square(rows)]
+        count, total, squares = tf.unstack(
+            replicas.all_reduce("SUM", tf.stack([tf.reduce_sum(part, 0) for part in local]))
+        )
+        mean = total / count
+        variance = tf.maximum(squares / count - tf.square(mean), 0.0)
+        self._remember(mean, variance * count / tf.maximum(count - 1, 1))
+        rows = tf.nn.batch_normalization(rows, mean, variance, self.beta, self.gamma, self.epsilon)
+        return tf.cast(tf.reshape(rows, tf.shape(x)), x.dtype)
+
+    def _remember(self, mean: tf.Tensor, variance: tf.Tensor) -> None:
+        for stored, seen in (self.mean, mean), (self.variance, variance):
+            change = tf.stop_gradient(stored - seen) * (1 - self.momentum)
+            stored.assign_sub(change, read_value=False)
+
+
+def synchronize_batch_norms(model: object) -> int:
+    """Makes the batch norms of `model` use the statistics of all replicas, and counts them."""
+    norms = [layer for layer in _layers_in([model]) if isinstance(layer, BatchNorm)]
+    for norm in norms:
+        norm.synchronized = True
+    return len(norms)

@@ -1,0 +1,134 @@
+"""Losses for each anchor or cell, not yet summed.
+
+A box loss takes predictions and targets [B, A, code size] and weights [B, A]. A class loss takes
+logits and targets [B, A, C] and weights [B, A, 1 or C]. Both return [B, A].
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+
+import tensorflow as tf
+
+from object_detection.ops import boxes as box_ops
+
+Loss = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
+
+
+def l1(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(tf.abs(predictions - targets), axis=-1) * weights
+
+
+def l2(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    """The weights count squared."""
+    return 0.5 * tf.reduce_sum(tf.square(predictions - targets), axis=-1) * tf.square(weights)
+
+
+@dataclasses.dataclass(frozen=True)
+class SmoothL1:
+    delta: float = 1.0
+
+    def __call__(self, predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        error = tf.abs(predictions - targets)
+        curved = tf.minimum(error, self.delta)
+        return tf.reduce_sum(curved * (error - 0.5 * curved), axis=-1) * weights
+
+
+def iou(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    return (1 - box_ops.iou(predictions, targets)) * weights
+
+
+def generalized_iou(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    return (1 - box_ops.generalized_iou(predictions, targets)) * weights
+
+
+def _weighted_sum(losses: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    if weights.shape[-1] == 1:
+        return tf.reduce_sum(losses, axis=-1) * weights[..., 0]
+    return tf.reduce_sum(losses * weights, axis=-1)
+
+
+def sigmoid(logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    return _weighted_sum(tf.nn.sigmoid_cross_entropy_with_logits(targets, logits), weights)
+
+
+@dataclasses.dataclass(frozen=True)
+class BootstrappedSigmoid:
+    """Mixes the prediction into noisy targets, which keep the share `alpha` (arXiv:1412.6596)."""
+
+    alpha: float
+    hard: bool = False
+
+    def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        belief = tf.cast(logits > 0, logits.dtype) if self.hard else tf.sigmoid(logits)
+        return sigmoid(logits, self.alpha * targets + (1 - self.alpha) * belief, weights)
+
+
+@dataclasses.dataclass(frozen=True)
+class SigmoidFocal:
+    """Cross-entropy that fades for easy examples (arXiv:1708.02002)."""
+
+    gamma: float = 2.0
+    alpha: float | None = None
+
+    def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
+        if self.gamma:
+            miss = targets + tf.sigmoid(logits) * (1 - 2 * targets)
+            losses *= _power(miss, self.gamma)
+        if self.alpha is not None:
+            losses *= (1 - self.alpha) + (2 * self.alpha - 1) * targets
+        return _weighted_sum(losses, weights)
+
+
+def _power(base: tf.Tensor, exponent: float) -> tf.Tensor:
+    """For bases of 0 or more. The gradient stays finite at 0."""
+    if exponent == 2:
+        return tf.square(base)
+    return tf.exp(exponent * tf.math.log(tf.maximum(base, 1e-30)))
+
+
+@dataclasses.dataclass(frozen=True)
+class PenaltyReducedFocal:
+    """The heatmap loss of CornerNet (arXiv:1808.01244): only targets of exactly 1 are positive."""
+
+    alpha: float = 2.0
+    beta: float = 4.0
+
+    def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        scores = tf.clip_by_value(tf.sigmoid(logits), 1e-4, 1 - 1e-4)
+        peak = targets == 1
+        miss = tf.where(peak, 1 - scores, scores)
+        reduction = tf.where(peak, 1.0, _power(1 - targets, self.beta))
+        return _weighted_sum(-reduction * _power(miss, self.alpha) * tf.math.log(1 - miss), weights)
+
+
+@dataclasses.dataclass(frozen=True)
+class Softmax:
+    logit_scale: float = 1.0
+    targets_are_logits: bool = False
+
+    def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        if self.targets_are_logits:
+            targets = tf.nn.softmax(targets / self.logit_scale)
+        losses = tf.nn.softmax_cross_entropy_with_logits(targets, logits / self.logit_scale)
+        return losses * tf.reduce_mean(weights, axis=-1)
+
+
+@dataclasses.dataclass(frozen=True)
+class Dice:
+    """One minus the Dice overlap of each class, spread evenly over the anchors."""
+
+    squared: bool = False
+    takes_probabilities: bool = False
+
+    def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        scores = logits if self.takes_probabilities else tf.sigmoid(logits)
+        if self.squared:
+            scores, targets = tf.square(scores), tf.square(targets)
+        scores, targets = scores * weights, targets * weights
+        shared = 2 * tf.reduce_sum(scores * targets, axis=1)
+        overlap = shared / tf.maximum(tf.reduce_sum(scores + targets, axis=1), 1.0)
+        total = tf.reduce_sum(1 - overlap, axis=-1, keepdims=True)
+        return tf.ones_like(logits[..., 0]) * total / tf.cast(tf.shape(logits)[1], total.dtype)

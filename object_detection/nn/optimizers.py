@@ -1,0 +1,213 @@
+"""The legacy Keras optimizers, whose state existing checkpoints hold, with three additions.
+
+They are decoupled weight decay, a learning rate for each variable, and moving averages.
+`apply_gradients` works as in Keras. The trainer calls `update_replica`, which applies the same
+rules to the calling replica's copy of each variable: that takes one op a variable, and can run
+inside `tf.cond` and XLA under any mirrored strategy.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import tensorflow as tf
+from tf_keras.optimizers import legacy
+
+from object_detection.core.errors import InputError
+
+# Under this name, existing checkpoints hold the optimizer that moving averages wrap.
+AVERAGED_OPTIMIZER = "ema_base_optimizer"
+BIASES = r"(^|[/_])bias(es)?$"
+NORM_PARAMETERS = r"(^|[/_])(gamma|beta)$"
+
+_AVERAGE = "average"
+
+
+def name_of(variable: tf.Variable) -> str:
+    """The name that patterns are matched against. It is the same on every replica."""
+    return re.sub(r"(/replica_\d+)?:\d+$", "", variable.name)
+
+
+def checked_pattern(pattern: str, place: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise InputError(
+            f'"{pattern}" is not a regular expression: {error}.',
+            place=place,
+            fix='Give a part of the variables\' names, such as "FeatureExtractor". Any text is ".*".',
+        ) from None
+    return pattern
+
+
+def matches(variable: tf.Variable, patterns: Iterable[str]) -> bool:
+    name = name_of(variable)
+    return any(re.search(pattern, name) for pattern in patterns)
+
+
+@dataclasses.dataclass(frozen=True)
+class Rules:
+    """How variables differ, by regular expressions for their names."""
+
+    weight_decay: float = 0.0
+    undecayed: tuple[str, ...] = ()
+    rate_multipliers: tuple[tuple[str, float], ...] = ()
+
+    def decay_of(self, variable: tf.Variable) -> float:
+        if self.weight_decay and not matches(variable, self.undecayed):
+            return self.weight_decay
+        return 0.0
+
+    def multiplier_of(self, variable: tf.Variable) -> float:
+        found = (value for pattern, value in self.rate_multipliers if matches(variable, [pattern]))
+        return next(found, 1.0)
+
+
+def _subtract(variable: tf.Variable, factor: tf.Tensor, change: tf.Tensor) -> None:
+    """Takes `factor * change` off this replica's copy of `variable`, in one op."""
+    if factor.dtype != variable.dtype:
+        factor = tf.cast(factor, variable.dtype)
+    tf.raw_ops.ResourceApplyGradientDescent(var=variable.handle, alpha=factor, delta=change)
+
+
+class Optimizer(legacy.Optimizer):
+    """What the trainer needs of an optimizer."""
+
+    rules: Rules
+
+    def create_slots(self, trained: Sequence[tf.Variable]) -> None:
+        self._create_all_weights(trained)
+
+    def update_replica(
+        self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
+    ) -> None:
+        """Applies dense `gradients`, already summed over the replicas, at the given rate."""
+        raise NotImplementedError
+
+    def hyperparameters(self) -> list[tf.Variable]:
+        """The variables, such as the momentum, that come from the config but are saved too."""
+        return [value for value in self._hyper.values() if isinstance(value, tf.Variable)]
+
+    def also_save(self, name: str, variable: tf.Variable) -> None:
+        self._track_trackable(variable, name)
+
+
+class _Ruled(Optimizer):
+    """Comes before a Keras optimizer among a class's bases, and applies `rules` to it."""
+
+    def __init__(self, *, rules: Rules, **options: Any) -> None:
+        super().__init__(**options)
+        self.rules = rules
+
+    def update_replica(
+        self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
+    ) -> None:
+        state: dict[Any, Any] = {}
+        for gradient, variable in zip(gradients, variables, strict=True):
+            key = variable.device, variable.dtype.base_dtype
+            if key not in state:
+                state[key] = {}
+                self._prepare_local(*key, state)
+                state[key]["lr_t"] = tf.cast(rate, variable.dtype)
+            self._resource_apply_dense(gradient, variable, state)
+            if variable.constraint is not None:
+                allowed = variable.constraint(variable)
+                tf.raw_ops.AssignVariableOp(resource=variable.handle, value=allowed)
+        one = tf.constant(1, tf.int64)
+        tf.raw_ops.AssignAddVariableOp(resource=self.iterations.handle, value=one)
+
+    def _resource_apply_dense(self, grad: tf.Tensor, var: tf.Variable, apply_state: Any) -> Any:
+        key = var.device, var.dtype.base_dtype
+        coefficients = apply_state[key]
+
+        def rate_times(factor: float) -> tf.Tensor:
+            if ("rate", factor) not in coefficients:  # One op for all variables that share it.
+                coefficients["rate", factor] = coefficients["lr_t"] * factor
+            return coefficients["rate", factor]
+
+        # Scaling the gradient in its place would do nothing under Adam or RMSProp.
+        multiplier = self.rules.multiplier_of(var)
+        if multiplier != 1:
+            apply_state = {key: {**coefficients, "lr_t": rate_times(multiplier)}}
+        if decay := self.rules.decay_of(var):
+            _subtract(var, rate_times(multiplier * decay), var)
+        return super()._resource_apply_dense(grad, var, apply_state)
+
+    def _resource_apply_sparse_duplicate_indices(
+        self, grad: tf.Tensor, var: tf.Variable, indices: tf.Tensor, apply_state: Any
+    ) -> Any:
+        dense = tf.math.unsorted_segment_sum(grad, indices, var.shape[0])
+        return self._resource_apply_dense(dense, var, apply_state)
+
+
+class Momentum(_Ruled, legacy.SGD):
+    pass
+
+
+class Adam(_Ruled, legacy.Adam):
+    pass
+
+
+class RMSProp(_Ruled, legacy.RMSprop):
+    pass
+
+
+class MovingAverage(Optimizer):
+    """Wraps an optimizer, and keeps an average of each variable that starts at its value."""
+
+    def __init__(self, base: Optimizer, decay: float) -> None:
+        super().__init__(name="MovingAverage")
+        self.base, self.average_decay, self.rules = base, decay, base.rules
+        self._track_trackable(base, AVERAGED_OPTIMIZER)
+
+    @property
+    def iterations(self) -> tf.Variable:
+        return self.base.iterations
+
+    @property
+    def learning_rate(self) -> tf.Tensor:
+        return self.base.learning_rate
+
+    lr = learning_rate
+
+    def get_config(self) -> dict[str, Any]:
+        return {"base": self.base.get_config(), "decay": self.average_decay}
+
+    def hyperparameters(self) -> list[tf.Variable]:
+        return self.base.hyperparameters()
+
+    def create_slots(self, trained: Sequence[tf.Variable]) -> None:
+        self.base.create_slots(trained)
+        self.create_averages(trained)
+
+    def create_averages(self, variables: Iterable[tf.Variable]) -> None:
+        for variable in variables:
+            self.add_slot(variable, _AVERAGE, lambda *_, of=variable, **__: of.read_value())
+
+    def average_of(self, variable: tf.Variable) -> tf.Variable:
+        return self.get_slot(variable, _AVERAGE)
+
+    def update_replica(
+        self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
+    ) -> None:
+        self.base.update_replica(gradients, variables, rate)
+        self._follow(variables)
+
+    def apply_gradients(self, grads_and_vars: Iterable[Any], *args: Any, **options: Any) -> Any:
+        pairs = list(grads_and_vars)
+        variables = [variable for _, variable in pairs]
+        with tf.init_scope():
+            self.create_averages(variables)
+        applied = self.base.apply_gradients(pairs, *args, **options)
+        self._follow(variables)
+        return applied
+
+    def _follow(self, variables: Sequence[tf.Variable]) -> None:
+        updates = tf.cast(self.iterations, tf.float32)
+        share = 1 - tf.minimum(self.average_decay, (1 + updates) / (10 + updates))
+        for variable in variables:
+            average = self.average_of(variable)
+            _subtract(average, share, average - variable)

@@ -1,0 +1,83 @@
+"""Geometry of boxes `[ymin, xmin, ymax, xmax]`. Leading axes broadcast."""
+
+from __future__ import annotations
+
+import tensorflow as tf
+
+
+def area(boxes: tf.Tensor) -> tf.Tensor:
+    """[..., 4] to [...]."""
+    ymin, xmin, ymax, xmax = tf.unstack(boxes, 4, axis=-1)
+    return (ymax - ymin) * (xmax - xmin)
+
+
+def to_center_size(boxes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """[..., 4] to centres (y, x) and sizes (height, width), each [..., 2]."""
+    low, high = tf.split(boxes, 2, axis=-1)
+    return (low + high) / 2, high - low
+
+
+def from_center_size(centers: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+    half = sizes / 2
+    return tf.concat([centers - half, centers + half], axis=-1)
+
+
+def scale(boxes: tf.Tensor, factors: tf.Tensor) -> tf.Tensor:
+    """Multiplies [..., 4] by (y, x) `factors` [..., 2]."""
+    return boxes * tf.concat([factors, factors], axis=-1)
+
+
+def clip(boxes: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
+    """Cuts [..., 4] to `window` [..., 4]."""
+    low, high = (tf.concat([side, side], axis=-1) for side in tf.split(window, 2, axis=-1))
+    return tf.maximum(tf.minimum(boxes, high), low)
+
+
+def intersection(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """The area that each box [..., 4] shares with its counterpart, as [...]."""
+    top, left, bottom, right = zip(
+        tf.unstack(first, 4, axis=-1), tf.unstack(second, 4, axis=-1), strict=True
+    )
+    height = tf.nn.relu(tf.minimum(*bottom) - tf.maximum(*top))
+    return height * tf.nn.relu(tf.minimum(*right) - tf.maximum(*left))
+
+
+def iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """The intersection over union of each box [..., 4] with its counterpart, as [...]."""
+    shared = intersection(first, second)
+    return tf.math.divide_no_nan(shared, area(first) + area(second) - shared)
+
+
+def hull(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """The smallest boxes [..., 4] that hold both."""
+    low = tf.minimum(first[..., :2], second[..., :2])
+    return tf.concat([low, tf.maximum(first[..., 2:], second[..., 2:])], axis=-1)
+
+
+def generalized_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """IoU less the share of the hull that neither box covers (arXiv:1902.09630), as [...]."""
+    shared = intersection(first, second)
+    union, whole = area(first) + area(second) - shared, area(hull(first, second))
+    overlap = tf.math.divide_no_nan(shared, union)
+    return tf.where(whole > 0, overlap - tf.math.divide_no_nan(whole - union, whole), 0.0)
+
+
+def pairwise_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """[..., n, 4] and [..., m, 4] to [..., n, m]."""
+    return iou(first[..., :, None, :], second[..., None, :, :])
+
+
+def pairwise_ioa(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """The share of each `second` box [..., m, 4] inside each `first` [..., n, 4]: [..., n, m]."""
+    second = second[..., None, :, :]
+    return tf.math.divide_no_nan(intersection(first[..., :, None, :], second), area(second))
+
+
+def pairwise_negative_squared_distance(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """Boxes as points in four dimensions: [..., n, 4] and [..., m, 4] to [..., n, m]."""
+    return -tf.reduce_sum(tf.square(first[..., :, None, :] - second[..., None, :, :]), axis=-1)
+
+
+def pairwise_thresholded_iou(first: tf.Tensor, second: tf.Tensor, threshold: float) -> tf.Tensor:
+    """1 where the IoU is above `threshold`, else 0: [..., n, m]."""
+    return tf.cast(pairwise_iou(first, second) > threshold, tf.float32)

@@ -1,0 +1,109 @@
+"""Boxes as the offsets from anchors that a network predicts."""
+
+from __future__ import annotations
+
+import abc
+import dataclasses
+
+import tensorflow as tf
+
+from object_detection.ops.boxes import from_center_size, to_center_size
+
+_TINY = 1e-8  # Keeps the logarithm of an empty box finite.
+
+
+class BoxCoder(abc.ABC):
+    """Boxes and anchors are [..., 4], codes [..., code_size]. Leading axes broadcast."""
+
+    @property
+    def code_size(self) -> int:
+        return 4
+
+    @abc.abstractmethod
+    def encode(self, boxes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor: ...
+
+    @abc.abstractmethod
+    def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor: ...
+
+
+@dataclasses.dataclass(frozen=True)
+class CenterSizeCoder(BoxCoder):
+    """The centre's shift in anchor sizes, then the logarithm of the size over the anchor's."""
+
+    center_scale: tuple[float, float] = (10.0, 10.0)
+    size_scale: tuple[float, float] = (5.0, 5.0)
+
+    def encode(self, boxes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        (center, size), (origin, unit) = to_center_size(boxes), to_center_size(anchors)
+        unit += _TINY
+        shift = (center - origin) / unit * self.center_scale
+        return tf.concat([shift, tf.math.log((size + _TINY) / unit) * self.size_scale], axis=-1)
+
+    def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        origin, unit = to_center_size(anchors)
+        center = codes[..., :2] / self.center_scale * unit + origin
+        return from_center_size(center, tf.exp(codes[..., 2:4] / self.size_scale) * unit)
+
+
+@dataclasses.dataclass(frozen=True)
+class KeypointCoder(CenterSizeCoder):
+    """After the box's four numbers come two for each keypoint, coded like the centre."""
+
+    num_keypoints: int = 0
+
+    @property
+    def code_size(self) -> int:
+        return 4 + 2 * self.num_keypoints
+
+    def encode_keypoints(self, keypoints: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        """[..., K, 2] to [..., 2K]."""
+        origin, unit = to_center_size(anchors[..., None, :])
+        codes = (keypoints - origin) / (unit + _TINY) * self.center_scale
+        return tf.concat(tf.unstack(codes, self.num_keypoints, axis=-2), axis=-1)
+
+    def decode_keypoints(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        """[..., 4 + 2K] to [..., K, 2]."""
+        origin, unit = to_center_size(anchors[..., None, :])
+        points = tf.stack(tf.split(codes[..., 4:], self.num_keypoints, axis=-1), axis=-2)
+        return points / self.center_scale * unit + origin
+
+
+@dataclasses.dataclass(frozen=True)
+class SquareCoder(BoxCoder):
+    """Three numbers: a box stands as the square of the same area."""
+
+    center_scale: tuple[float, float] = (10.0, 10.0)
+    length_scale: float = 5.0
+
+    @property
+    def code_size(self) -> int:
+        return 3
+
+    def encode(self, boxes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        (center, side), (origin, unit) = _center_and_side(boxes), _center_and_side(anchors)
+        unit += _TINY
+        shift = (center - origin) / unit * self.center_scale
+        return tf.concat([shift, tf.math.log((side + _TINY) / unit) * self.length_scale], axis=-1)
+
+    def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        origin, unit = _center_and_side(anchors)
+        center = codes[..., :2] / self.center_scale * unit + origin
+        return from_center_size(center, tf.exp(codes[..., 2:] / self.length_scale) * unit)
+
+
+def _center_and_side(boxes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    center, size = to_center_size(boxes)
+    return center, tf.sqrt(tf.reduce_prod(size, axis=-1, keepdims=True))
+
+
+@dataclasses.dataclass(frozen=True)
+class CornerCoder(BoxCoder):
+    """The shift of each edge, in units of `stddev`."""
+
+    stddev: float = 0.01
+
+    def encode(self, boxes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        return (boxes - anchors) / self.stddev
+
+    def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        return codes * self.stddev + anchors

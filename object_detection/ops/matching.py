@@ -1,0 +1,88 @@
+"""Which ground-truth box, if any, each anchor should predict."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
+
+import tensorflow as tf
+
+_NEVER = tf.float32.min
+
+
+class Matches(NamedTuple):
+    """An anchor that is neither positive nor negative is ignored."""
+
+    indices: tf.Tensor  # int32 [B, A], a row of the ground truth; it counts only where positive
+    positive: tf.Tensor  # bool [B, A]
+    negative: tf.Tensor  # bool [B, A]
+
+    def gather(self, values: tf.Tensor, otherwise: tf.Tensor | None = None) -> tf.Tensor:
+        """The positives' rows of `values` [B, N, ...], else `otherwise` or zeros: [B, A, ...]."""
+        filler = tf.zeros_like(values[:, :1])
+        rows = tf.concat([filler if otherwise is None else filler + otherwise, values], axis=1)
+        return tf.gather(rows, tf.where(self.positive, self.indices + 1, 0), batch_dims=1)
+
+
+# Takes similarities [B, N, A] (N is at least 1), the rows that are not padding (bool [B, N]),
+# and the rows that deserve an anchor of their own (bool [B, N]).
+Matcher = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], Matches]
+
+
+@dataclasses.dataclass(frozen=True)
+class ArgMaxMatcher:
+    """Gives each anchor its most similar box. Ties go to the lowest index."""
+
+    matched_threshold: float = 0.5
+    unmatched_threshold: float = 0.5
+    negatives_are_lowest: bool = True  # Otherwise they lie between the two thresholds.
+    match_every_box: bool = False
+
+    def __call__(self, similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
+        similarity = tf.where(valid[:, :, None], similarity, _NEVER)
+        best = tf.reduce_max(similarity, axis=1)
+        indices = tf.argmax(similarity, axis=1, output_type=tf.int32)
+        empty = ~tf.reduce_any(valid, axis=1, keepdims=True)
+        positive = (best >= self.matched_threshold) & ~empty
+        low = best < self.unmatched_threshold
+        negative = (low if self.negatives_are_lowest else ~low) | empty
+        if self.match_every_box:
+            claims, claimed = _best_anchor_of_each_box(similarity, valid & wanted)
+            indices, positive = tf.where(claimed, claims, indices), positive | claimed
+        return Matches(indices, positive, negative & ~positive)
+
+
+def _best_anchor_of_each_box(
+    similarity: tf.Tensor, wanted: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """For each anchor [B, A]: the first box whose best anchor it is, and whether there is one."""
+    batch, rows, anchors = tf.unstack(tf.shape(similarity))
+    best = tf.argmax(similarity, axis=2, output_type=tf.int32)
+    slots = best + tf.range(batch)[:, None] * anchors
+    claims = tf.math.unsorted_segment_min(
+        tf.where(wanted, tf.range(rows), rows), slots, batch * anchors
+    )
+    claims = tf.reshape(claims, [batch, anchors])
+    return claims, claims < rows
+
+
+def match_one_to_one(similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
+    """Pairs the most similar box and anchor, then the most similar of the rest, and so on."""
+    batch, rows, anchors = tf.unstack(tf.shape(similarity))
+
+    def pair_next(free: tf.Tensor, indices: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        flat = tf.reshape(free, [batch, -1])
+        best = tf.argmax(flat, axis=1, output_type=tf.int32)[:, None]
+        row, found = best // anchors, tf.reduce_max(flat, axis=1, keepdims=True) > _NEVER
+        taken = (tf.range(anchors) == best % anchors) & found
+        gone = (tf.range(rows) == row)[:, :, None] | taken[:, None]
+        free = tf.ensure_shape(tf.where(gone, _NEVER, free), free.shape)
+        return free, tf.ensure_shape(tf.where(taken, row, indices), indices.shape)
+
+    start = tf.where((valid & wanted)[:, :, None], similarity, _NEVER)
+    unmatched = tf.zeros_like(similarity[:, 0], tf.int32) - 1
+    _, indices = tf.while_loop(
+        lambda *_: True, pair_next, (start, unmatched), maximum_iterations=rows
+    )
+    return Matches(tf.maximum(indices, 0), indices >= 0, indices < 0)
