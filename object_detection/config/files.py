@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import glob as local_glob
 import os
 import re
@@ -14,16 +15,15 @@ from typing import Any
 import charset_normalizer
 
 from object_detection.core.errors import InputError, InputOSError
+from object_detection.core.log import logger
 
 PathLike = str | os.PathLike[str]
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
-# What editors and spreadsheets save in. Rarer encodings would only add wrong guesses.
-_ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("cp932", "cp949", "cp950", "gb18030"),
-]
+# Unicode, and Windows' Western, Cyrillic, Japanese and Chinese code pages. These files hold too
+# few words to tell more apart: with cp1250 on the list, half of all Western samples were misread.
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CODE_PAGES = ["cp1252", "cp1251", "cp932", "gb18030"]
 
 
 class MissingFileError(InputOSError, FileNotFoundError):
@@ -83,14 +83,27 @@ def read_text(path: PathLike, max_bytes: int | None = None) -> str:
 
 def decode_text(data: bytes, place: str = "") -> str:
     """The text in `data`, whichever way it was saved, without a byte-order mark."""
-    best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    fits = charset_normalizer.from_bytes(data, cp_isolation=_UNICODE + _CODE_PAGES, threshold=0.9)
+    # The library ranks by how much a reading looks like prose, which class names do not.
+    best = min(fits, key=lambda fit: fit.encoding != "utf_8", default=None)
     if best is None:
         raise InputError(
             "This is not a text file.",
             place=place,
             fix="Check that the path names the right file, and save it as UTF-8.",
         )
+    if best.encoding in _CODE_PAGES:
+        _note_code_page(os.path.dirname(place) or ".", best.encoding)
     return str(best)
+
+
+@functools.cache
+def _note_code_page(folder: str, encoding: str) -> None:
+    """Cached so that a folder of annotation files gets one note."""
+    logger.info(
+        "Text in %s is not UTF-8, and was read as %s. If a name looks wrong, save it as UTF-8.",
+        *(os.path.join(folder, ""), encoding),
+    )
 
 
 def write_text(path: PathLike, text: str) -> None:

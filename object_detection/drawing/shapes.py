@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,6 +37,11 @@ def encode(array: np.ndarray, file_format: str) -> bytes:
     return content.getvalue()
 
 
+def data_url(array: np.ndarray) -> str:
+    """A JPEG that a web page can hold within itself."""
+    return "data:image/jpeg;base64," + base64.b64encode(encode(array, "JPEG")).decode()
+
+
 def draw_frame(picture: Image.Image, box: np.ndarray, color: Color, thickness: int) -> None:
     """A line of `thickness` centred on the edge of `box`."""
     if thickness <= 0 or not np.isfinite(box).all():
@@ -47,7 +53,7 @@ def draw_frame(picture: Image.Image, box: np.ndarray, color: Color, thickness: i
 
 
 def draw_labels(picture: Image.Image, box: np.ndarray, color: Color, labels: Sequence[str]) -> None:
-    """Stacks `labels` above `box`, or below it if there is no room, and always inside the picture."""
+    """Stacks `labels` above `box`, or below it if there is no room, inside the picture."""
     labels = [" ".join(label.split()) for label in labels if label.strip()]
     if not labels or not np.isfinite(box).all():
         return

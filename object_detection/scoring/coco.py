@@ -99,7 +99,9 @@ class CocoScorer:
         self._most_of_a_class = 0
         # For each image: classes, scores, ranks within the class, and outcomes.
         empty = np.zeros(0, int)
-        self._detections = [(empty, np.zeros(0), empty, np.zeros((len(SIZES), 10, 0), np.int8))]
+        self._detections = [
+            (empty, np.zeros(0), empty, np.zeros((len(SIZES), len(THRESHOLDS), 0), np.int8))
+        ]
 
     def add(self, image: ImageResult) -> None:
         wanted = list(self._names)

@@ -132,6 +132,11 @@ class Boxes(Shape):
 class Masks(Shape):
     iou_type = "segm"
 
+    def match(self, truth: Objects, found: Found) -> Matches:
+        """An object that has only a box can be neither found nor missed, like a crowd."""
+        is_region = truth.flag("is_crowd") | truth.flag("lacks_mask")
+        return super().match(truth._replace(masks=masks.or_boxes(truth), is_crowd=is_region), found)
+
     def annotations(self, things: Objects | Found) -> list[Annotation]:
         return [{"segmentation": mask} for mask in things.masks or ()]
 

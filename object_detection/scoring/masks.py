@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from object_detection.scoring.types import Rle
+from object_detection.scoring.types import Objects, Rle
 
 _FOREGROUND = 0.5
 
@@ -23,8 +23,23 @@ def decode(mask: Rle) -> np.ndarray:
 
 
 def areas(masks: Sequence[Rle]) -> np.ndarray:
-    # One at a time: pycocotools cannot count past 255 masks in one call.
     return np.array([coco_mask.area(mask) for mask in masks], float)
+
+
+def boxes(masks: Sequence[Rle]) -> np.ndarray:
+    """[n, 4]: the tightest box around each mask."""
+    left, top, width, height = np.reshape([coco_mask.toBbox(mask) for mask in masks], (-1, 4)).T
+    return np.stack([top, left, top + height, left + width], axis=1)
+
+
+def or_boxes(truth: Objects) -> list[Rle]:
+    """The objects' masks, with the whole box for each that lacks one."""
+    filled = list(truth.masks or ())
+    for row in np.flatnonzero(truth.flag("lacks_mask")):
+        top, left, bottom, right = truth.boxes[row]
+        box = np.array([[left, top, right - left, bottom - top]], float)
+        (filled[row],) = coco_mask.frPyObjects(box, *filled[row]["size"])
+    return filled
 
 
 def iou(found: Sequence[Rle], truth: Sequence[Rle], is_region: np.ndarray) -> np.ndarray:

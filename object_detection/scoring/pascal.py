@@ -37,6 +37,7 @@ class PascalScorer:
         found = found.take(np.flatnonzero(has_area)).best_first()
         difficult = truth.flag("difficult") & (not self._open_images)
         is_group = truth.flag("group_of") & self._open_images
+        is_group |= truth.flag("lacks_mask") & self._use_masks
         self._objects.update(truth.classes[~difficult & ~is_group].tolist())
         overlaps = self._overlaps(found, truth, is_group)
         overlaps *= found.classes[:, None] == truth.classes
@@ -47,7 +48,7 @@ class PascalScorer:
 
     def _overlaps(self, found: Found, truth: Objects, is_group: np.ndarray) -> np.ndarray:
         if self._use_masks:
-            return masks.iou(found.masks or (), truth.masks or (), is_group)
+            return masks.iou(found.masks or (), masks.or_boxes(truth), is_group)
         inside = overlap.ioa(truth.boxes, found.boxes).T
         return np.where(is_group, inside, overlap.iou(found.boxes, truth.boxes))
 

@@ -26,9 +26,10 @@ class Objects(NamedTuple):
     area: np.ndarray | None = None  # [n], as recorded, or 0
     masks: Sequence[Rle] | None = None
     keypoints: np.ndarray | None = None  # [n, K, 2], NaN where unlabelled
+    lacks_mask: np.ndarray | None = None  # bool [n]: only its box was annotated
 
     def flag(self, name: str) -> np.ndarray:
-        """bool [n]: `is_crowd`, `difficult` or `group_of`, false where it was not given."""
+        """bool [n]: one of the bool fields, false where it was not given."""
         values = getattr(self, name)
         return np.zeros(len(self.boxes), bool) if values is None else np.asarray(values, bool)
 

@@ -1,0 +1,123 @@
+"""The base of the public evaluator classes, which take images as dicts of arrays."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from object_detection.core.errors import InputError
+from object_detection.core.log import logger
+from object_detection.scoring import masks
+from object_detection.scoring.types import Found, ImageResult, Objects, Rle, Scorer
+
+Categories = Iterable[Mapping[str, Any]]
+Arrays = Mapping[str, Any]
+
+
+class DictEvaluator(abc.ABC):
+    """Boxes are `[ymin, xmin, ymax, xmax]` in pixels, and classes are the ids of `categories`."""
+
+    _uses_masks = False
+
+    def __init__(self, categories: Categories) -> None:
+        self._names = {int(category["id"]): category["name"] for category in categories}
+        self._truths: dict[Hashable, tuple[Objects, np.ndarray | None]] = {}
+        self._found: dict[Hashable, Found] = {}
+
+    @abc.abstractmethod
+    def _scorer(self) -> Scorer: ...
+
+    def add_single_ground_truth_image_info(
+        self, image_id: Hashable, groundtruth_dict: Arrays
+    ) -> None:
+        """Needs `groundtruth_boxes` and `_classes`, and for masks `groundtruth_instance_masks`.
+
+        It also reads `groundtruth_is_crowd`, `_difficult`, `_group_of`, `_area` and
+        `_labeled_classes` (multi-hot, by id).
+        """
+        if image_id in self._truths:
+            logger.warning("Image %r already has its ground truth. The first is kept.", image_id)
+            return
+        fields = _Fields(groundtruth_dict, "groundtruth", image_id)
+        truth = Objects(
+            boxes=fields.boxes(),
+            classes=fields.classes,
+            is_crowd=fields.optional("is_crowd"),
+            difficult=fields.optional("difficult"),
+            group_of=fields.optional("group_of"),
+            area=fields.optional("area"),
+            masks=fields.masks("instance_masks") if self._uses_masks else None,
+        )
+        labeled = groundtruth_dict.get("groundtruth_labeled_classes")
+        self._truths[image_id] = truth, None if labeled is None else np.flatnonzero(labeled)
+
+    def add_single_detected_image_info(self, image_id: Hashable, detections_dict: Arrays) -> None:
+        """Needs `detection_scores`, `_classes`, and `_boxes` or full-size `detection_masks`."""
+        if image_id in self._found:
+            logger.warning("Image %r already has its detections. The first are kept.", image_id)
+            return
+        fields = _Fields(detections_dict, "detection", image_id)
+        encoded = fields.masks("masks") if self._uses_masks else None
+        needs_boxes = encoded is None or "detection_boxes" in detections_dict
+        boxes = fields.boxes() if needs_boxes else masks.boxes(encoded or ())
+        self._found[image_id] = Found(boxes, fields.classes, fields.required("scores"), encoded)
+
+    def evaluate(self) -> dict[str, float]:
+        """The metrics by tag. An image with only one of its halves has nothing in the other."""
+        scorer = self._scorer()
+        boxes, classes = np.zeros((0, 4)), np.zeros(0, int)
+        for image_id in {**self._truths, **self._found}:
+            truth, labeled = self._truths.get(image_id, (Objects(boxes, classes), None))
+            found = self._found.get(image_id, Found(boxes, classes, np.zeros(0)))
+            scorer.add(ImageResult(truth, found, labeled_classes=labeled))
+        scores = scorer.scores()
+        if scores.table:
+            print(scores.table)
+        return scores.tags
+
+    def clear(self) -> None:
+        self._truths.clear()
+        self._found.clear()
+
+
+class _Fields:
+    """Copies arrays out of a user's dict, and checks that each has one row an object."""
+
+    def __init__(self, arrays: Arrays, prefix: str, image_id: Hashable) -> None:
+        self._arrays, self._prefix, self._place = arrays, prefix, f"image {image_id!r}"
+        self.classes = self._get("classes").astype(int).reshape(-1)
+
+    def _get(self, name: str) -> np.ndarray:
+        key = f"{self._prefix}_{name}"
+        if self._arrays.get(key) is None:
+            raise InputError(f"`{key}` is missing.", place=self._place)
+        return np.array(self._arrays[key])
+
+    def required(self, name: str, row_rank: int = 0) -> np.ndarray:
+        values = self._get(name)
+        is_blank = not values.size and not self.classes.size
+        if not is_blank and (values.ndim != row_rank + 1 or len(values) != len(self.classes)):
+            raise InputError(
+                f"`{self._prefix}_{name}` has shape {values.shape}, "
+                f"but there are {len(self.classes)} classes.",
+                place=self._place,
+                fix="Give one row an object, without a batch axis.",
+            )
+        return values
+
+    def optional(self, name: str) -> np.ndarray | None:
+        values = self._arrays.get(f"{self._prefix}_{name}")
+        return None if values is None or not np.size(values) else self.required(name)
+
+    def boxes(self) -> np.ndarray:
+        return self.required("boxes", 1).astype(float).reshape(len(self.classes), 4)
+
+    def masks(self, name: str) -> list[Rle]:
+        values = self.required(name, 2)
+        if values.dtype.kind == "f" and ((values > 0) & (values < 1)).any():
+            problem = f"`{self._prefix}_{name}` holds probabilities."
+            raise InputError(problem, place=self._place, fix="Give `masks > 0.5`.")
+        return masks.encode(values)

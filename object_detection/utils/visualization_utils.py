@@ -1,0 +1,209 @@
+"""Draws boxes, labels, masks and keypoints, in place.
+
+Boxes are `[ymin, xmin, ymax, xmax]` and points `(y, x)`. Functions whose name ends in `_array`
+take a uint8 [H, W, 3] array, and the others a PIL image.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from object_detection.config import files
+from object_detection.drawing import detections, shapes
+from object_detection.drawing.colors import STANDARD_COLORS, Color
+
+__all__ = [
+    "STANDARD_COLORS",
+    "draw_bounding_box_on_image",
+    "draw_bounding_box_on_image_array",
+    "draw_bounding_boxes_on_image",
+    "draw_bounding_boxes_on_image_array",
+    "draw_keypoints_on_image",
+    "draw_keypoints_on_image_array",
+    "draw_mask_on_image_array",
+    "encode_image_array_as_png_str",
+    "save_image_array_as_png",
+    "visualize_boxes_and_labels_on_image_array",
+]
+
+_TRACK_COLOR_STRIDE = 13  # Neighbouring colours are alike, and so are neighbouring track ids.
+
+
+def visualize_boxes_and_labels_on_image_array(
+    image: np.ndarray,
+    boxes: np.ndarray,
+    classes: Sequence[int] | np.ndarray,
+    scores: np.ndarray | None,
+    category_index: Mapping[int, Mapping[str, Any]],
+    instance_masks: np.ndarray | None = None,
+    instance_boundaries: np.ndarray | None = None,
+    keypoints: np.ndarray | None = None,
+    keypoint_scores: np.ndarray | None = None,
+    keypoint_edges: shapes.Edges | None = None,
+    track_ids: np.ndarray | None = None,
+    use_normalized_coordinates: bool = False,
+    max_boxes_to_draw: int | None = 20,
+    min_score_thresh: float = 0.5,
+    agnostic_mode: bool = False,
+    line_thickness: int = 4,
+    mask_alpha: float = 0.4,
+    groundtruth_box_visualization_color: Color = "black",
+    skip_boxes: bool = False,
+    skip_scores: bool = False,
+    skip_labels: bool = False,
+    skip_track_ids: bool = False,
+) -> np.ndarray:
+    """Draws the detections that score above `min_score_thresh`, and returns `image`.
+
+    Without `scores` the boxes are ground truth: all are drawn, in one colour and unlabelled.
+    Identical boxes share a frame. Masks and boundaries are [n, H, W], 0 or 1.
+    """
+
+    def label(row: int, score: float) -> str:
+        name = category_index.get(int(classes[row]), {}).get("name", "N/A")
+        parts = [
+            "" if skip_labels or agnostic_mode else str(name),
+            "" if skip_scores else f"{score:.0%}",
+            "" if skip_track_ids or track_ids is None else f"ID {track_ids[row]}",
+        ]
+        return ": ".join(filter(None, parts))
+
+    def color(row: int) -> Color:
+        if scores is None:
+            return groundtruth_box_visualization_color
+        number = classes[row] if track_ids is None else _TRACK_COLOR_STRIDE * track_ids[row]
+        return (
+            "DarkOrange" if agnostic_mode else STANDARD_COLORS[int(number) % len(STANDARD_COLORS)]
+        )
+
+    scale = np.array(image.shape[:2] if use_normalized_coordinates else (1, 1))
+    boxes = np.asarray(boxes) * np.tile(scale, 2) if len(boxes) else boxes
+    if keypoints is not None:
+        keypoints = shapes.confident(keypoints, keypoint_scores, min_score_thresh) * scale
+    marks: dict[tuple[float, ...], detections.Mark] = {}
+    boundaries = []
+    for row in detections.rows_to_draw(len(boxes), scores, min_score_thresh, None):
+        if max_boxes_to_draw and len(marks) == max_boxes_to_draw:
+            break
+        mask = None if instance_masks is None else np.asarray(instance_masks[row])
+        points = None if keypoints is None else keypoints[row]
+        mark = detections.Mark(boxes[row], color(row), [], mask, points)
+        mark = marks.setdefault(tuple(boxes[row]), mark)
+        if scores is not None:
+            mark.labels.append(label(row, float(scores[row])))
+        if instance_boundaries is not None:
+            boundaries.append(np.asarray(instance_boundaries[row]))
+    with shapes.editing(image) as picture:
+        detections.draw_marks(
+            picture,
+            list(marks.values()),
+            line_thickness,
+            keypoint_edges=[] if keypoint_edges is None else list(keypoint_edges),
+            mask_alpha=mask_alpha,
+            frames=not skip_boxes,
+        )
+        for boundary in boundaries:
+            shapes.blend_mask(picture, boundary, "red", 1.0)
+    return image
+
+
+def draw_bounding_box_on_image(
+    image: Image.Image,
+    ymin: float,
+    xmin: float,
+    ymax: float,
+    xmax: float,
+    color: Color = "red",
+    thickness: int = 4,
+    display_str_list: Sequence[str] = (),
+    use_normalized_coordinates: bool = True,
+) -> None:
+    """Draws one frame, with a line of text for each of `display_str_list`."""
+    scale = np.tile(_scale(image, use_normalized_coordinates), 2)
+    box = np.array([ymin, xmin, ymax, xmax], float) * scale
+    shapes.draw_frame(image, box, color, thickness)
+    shapes.draw_labels(image, box, color, display_str_list)
+
+
+def draw_bounding_box_on_image_array(image: np.ndarray, *args: Any, **kwargs: Any) -> None:
+    """`draw_bounding_box_on_image` for an array."""
+    with shapes.editing(image) as picture:
+        draw_bounding_box_on_image(picture, *args, **kwargs)
+
+
+def draw_bounding_boxes_on_image(
+    image: Image.Image,
+    boxes: np.ndarray,
+    color: Color = "red",
+    thickness: int = 4,
+    display_str_list_list: Sequence[Sequence[str]] = (),
+) -> None:
+    """Draws `boxes` ([n, 4], 0..1), each with its own lines of text."""
+    boxes = np.asarray(boxes)
+    if boxes.size and boxes.shape[1:] != (4,):
+        raise ValueError(f"`boxes` must have shape [n, 4], not {boxes.shape}.")
+    for row, (ymin, xmin, ymax, xmax) in enumerate(boxes):
+        labels = display_str_list_list[row] if len(display_str_list_list) else ()
+        draw_bounding_box_on_image(image, ymin, xmin, ymax, xmax, color, thickness, labels)
+
+
+def draw_bounding_boxes_on_image_array(image: np.ndarray, *args: Any, **kwargs: Any) -> None:
+    """`draw_bounding_boxes_on_image` for an array."""
+    with shapes.editing(image) as picture:
+        draw_bounding_boxes_on_image(picture, *args, **kwargs)
+
+
+def draw_keypoints_on_image(
+    image: Image.Image,
+    keypoints: np.ndarray,
+    keypoint_scores: np.ndarray | None = None,
+    min_score_thresh: float = 0.5,
+    color: Color = "red",
+    radius: float = 2,
+    use_normalized_coordinates: bool = True,
+    keypoint_edges: shapes.Edges | None = None,
+    keypoint_edge_color: Color = "green",
+    keypoint_edge_width: int = 2,
+) -> None:
+    """Draws the `keypoints` [K, 2] that score above the threshold, and the edges between them."""
+    points = shapes.confident(np.reshape(keypoints, (-1, 2)), keypoint_scores, min_score_thresh)
+    shapes.draw_keypoints(
+        image,
+        points * _scale(image, use_normalized_coordinates),
+        color,
+        radius,
+        edges=() if keypoint_edges is None else keypoint_edges,
+        edge_color=keypoint_edge_color,
+        edge_width=keypoint_edge_width,
+    )
+
+
+def draw_keypoints_on_image_array(image: np.ndarray, *args: Any, **kwargs: Any) -> None:
+    """`draw_keypoints_on_image` for an array."""
+    with shapes.editing(image) as picture:
+        draw_keypoints_on_image(picture, *args, **kwargs)
+
+
+def draw_mask_on_image_array(
+    image: np.ndarray, mask: np.ndarray, color: Color = "red", alpha: float = 0.4
+) -> None:
+    """Tints `image` where `mask` [H, W] is 1."""
+    with shapes.editing(image) as picture:
+        shapes.blend_mask(picture, np.asarray(mask), color, alpha)
+
+
+def encode_image_array_as_png_str(image: np.ndarray) -> bytes:
+    return shapes.encode(image, "PNG")
+
+
+def save_image_array_as_png(image: np.ndarray, output_path: str | os.PathLike[str]) -> None:
+    files.write_bytes(output_path, encode_image_array_as_png_str(image))
+
+
+def _scale(image: Image.Image, normalized: bool) -> tuple[int, int]:
+    return (image.height, image.width) if normalized else (1, 1)
