@@ -26,3 +26,77 @@ def caplog(caplog):
     logger.addHandler(caplog.handler)
     yield caplog
     logger.removeHandler(caplog.handler)
+
+
+class RawRecords:
+    """Writes records exactly as told, faults included, with TensorFlow's own writer."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    @staticmethod
+    def picture(width=16, height=12, format="JPEG", orientation=None, mode="RGB"):
+        import io
+
+        from PIL import Image
+
+        exif = Image.Exif()
+        if orientation:
+            exif[0x0112] = orientation
+        encoded = io.BytesIO()
+        gradient = Image.linear_gradient("L").resize((width, height))
+        gradient.convert(mode).save(encoded, format, exif=exif.tobytes() if orientation else b"")
+        return encoded.getvalue()
+
+    def example(self, texts=("cat",), boxes=None, labels=(), name="a.jpg", **features):
+        """Further features have `__` for `/` and no `image/`, as in `object__mask`."""
+        import tensorflow as tf
+
+        if boxes is None:
+            boxes = [(0.25, 0.25, 0.75, 0.75)] * max(len(texts), len(labels))
+        lists = {"encoded": [self.picture()], "filename": [name], "source_id": [name]}
+        lists |= {"object__class__text": texts, "object__class__label": labels}
+        for column, edge in enumerate(("ymin", "xmin", "ymax", "xmax")):
+            lists[f"object__bbox__{edge}"] = [float(box[column]) for box in boxes]
+        example = tf.train.Example()
+        for key, values in (lists | features).items():
+            feature = example.features.feature["image/" + key.replace("__", "/")]
+            for value in values:
+                value = value.encode() if isinstance(value, str) else value
+                kind = {bytes: "bytes_list", float: "float_list", int: "int64_list"}[type(value)]
+                getattr(feature, kind).value.append(value)
+        return example.SerializeToString()
+
+    def write(self, name, contents):
+        import tensorflow as tf
+
+        path = self.folder / name
+        with tf.io.TFRecordWriter(str(path)) as writer:
+            for content in contents:
+                writer.write(content)
+        return path
+
+
+@pytest.fixture
+def raw_records(tmp_path):
+    return RawRecords(tmp_path)
+
+
+@pytest.fixture
+def sound_pipeline(raw_records, tmp_path):
+    """A small SSD for cats and dogs, with a label map and records, in which nothing is amiss."""
+    from object_detection.config import catalogue, label_map
+
+    pipeline = catalogue.find("ssd_mobilenet_v2_fpnlite").config()
+    ssd = pipeline.model.ssd
+    ssd.num_classes, ssd.feature_extractor.depth_multiplier = 2, 0.125
+    ssd.image_resizer.fixed_shape_resizer.height = ssd.image_resizer.fixed_shape_resizer.width = 64
+    pipeline.train_config.ClearField("fine_tune_checkpoint")
+    label_map.save(label_map.from_names(["cat", "dog"]), tmp_path / "map.pbtxt")
+    readers = {"train": pipeline.train_input_reader, "val": pipeline.eval_input_reader[0]}
+    for split, reader in readers.items():
+        examples = [raw_records.example(["cat", "dog"], name=f"{n}.jpg") for n in range(3)]
+        path = raw_records.write(f"{split}.record", examples)
+        reader.label_map_path = str(tmp_path / "map.pbtxt")
+        reader.tf_record_input_reader.input_path[:] = [str(path)]
+    return pipeline

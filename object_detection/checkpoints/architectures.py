@@ -75,7 +75,7 @@ def class_columns(shapes: Shapes) -> int | None:
         return shapes[biases[-1]][0] if biases else None
 
     scores, codes = (
-        width(f"/_box_predictor/.*/{layers}/")
+        width(f"/_box_predictor/(.*/)?{layers}/")
         for layers in ("_class_predictor_layers", "_box_encoder_layers")
     )
     if scores and codes:

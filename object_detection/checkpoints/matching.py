@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints import architectures
 from object_detection.checkpoints.contents import Contents
+from object_detection.config.spelling import counted
 
 
 class Pair(NamedTuple):
@@ -87,13 +88,13 @@ def explain(result: Match, model: Any) -> tuple[str, str | None]:
         their_classes += our_classes - assumed  # The model shows if there is a background column.
 
     remedy = None
-    if theirs == ours and their_classes != our_classes and _only_heads_differ(result):
+    if theirs == ours and their_classes not in (None, our_classes) and _only_heads_differ(result):
         remedy = f"set num_classes to {their_classes}"
     elif _differs_in_separability(result, saved):
         remedy = "set use_depthwise or use_separable_conv as in the checkpoint's own config"
     return (
         f"the checkpoint holds {theirs}{_for(their_classes)}, but the config builds"
-        f" {ours}{_for(our_classes)}. {_differences(result)}",
+        f" {ours}{_for(our_classes)}.{_differences(result)}",
         remedy,
     )
 
@@ -118,7 +119,7 @@ def _keys_by_identity(contents: Contents, root: tf.train.Checkpoint) -> dict[int
 
 
 def _for(classes: int | None) -> str:
-    return f" for {classes} class{'' if classes == 1 else 'es'}" if classes else ""
+    return f" for {counted(classes, 'class')}" if classes else ""
 
 
 def _only_heads_differ(result: Match) -> bool:
@@ -137,7 +138,7 @@ def _differences(result: Match) -> str:
     total = len(result.fitting) + len(result.misshapen) + len(result.absent)
     sentences = []
     if result.misshapen:
-        path, variable, key = result.misshapen[0]
+        path, variable, key = max(result.misshapen, key=lambda pair: len(pair.variable.shape))
         sentences.append(
             f"{len(result.misshapen)} of {total} variables differ in shape, such as {path}:"
             f" {list(result.contents.shape(key))} there, {list(variable.shape)} here."
@@ -147,4 +148,4 @@ def _differences(result: Match) -> str:
             f"{len(result.absent)} of {total} variables are not in it, such as"
             f" {result.absent[0].path}."
         )
-    return "\n  " + "\n  ".join(sentences) if sentences else "They share no variable."
+    return "".join(f"\n  {sentence}" for sentence in sentences or ["They share no variable."])

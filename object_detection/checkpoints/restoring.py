@@ -75,7 +75,10 @@ def load_strictly(
             place="train_config.fine_tune_checkpoint_version",
             fix="set it to V2.",
         )
-    report, root = _fit(model, contents, checkpoint_type)
+    report, root = _fit(model, contents, checkpoint_type, may_be_unbuilt=True)
+    if not report.restored:
+        note = "The model has no variables yet. They get their values as they are created."
+        report = dataclasses.replace(report, note=note)
     root.read(report.prefix).expect_partial()
     logger.info("%s", report)
     return report
@@ -140,12 +143,13 @@ def _plan(model: Any, path: str, requested: str) -> tuple[Report, tf.train.Check
 
 
 def _fit(
-    model: Any, contents: Contents, checkpoint_type: str
+    model: Any, contents: Contents, checkpoint_type: str, may_be_unbuilt: bool = False
 ) -> tuple[Report, tf.train.Checkpoint]:
     objects = _objects_to_restore(model, checkpoint_type)
     root = tf.train.Checkpoint(**objects)
     result = matching.match(contents, root)
-    if not result.complete or not objects.keys() & contents.children().keys():
+    related = objects.keys() & contents.children().keys() if may_be_unbuilt else result.fitting
+    if not (result.complete and related):
         raise _misfit(result, model, checkpoint_type)
     contents.require_finite(result.keys)
 

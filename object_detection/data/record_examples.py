@@ -68,9 +68,8 @@ def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode:
         boxes = _boxes(features)
         for key, kind in _OTHER_KINDS.items():
             features.get(key, kind)
-        texts, labels = _classes(
-            features, len(boxes), reader is None or bool(reader.label_map_path)
-        )
+        by_text = reader is None or bool(reader.label_map_path)
+        texts, labels = _classes(features, len(boxes), by_text)
         width, height = (features.one(f"image/{side}", "int64", 0) for side in ("width", "height"))
         example = Example(
             name=name,

@@ -102,7 +102,7 @@ def _judge_classes(survey: Survey, findings: Findings, place: str) -> None:
         )
     if label_map:
         _judge_matches(survey, label_map, findings, place)
-    if survey.objects and not survey.kept and not survey.faults and survey.complete:
+    if survey.objects and not survey.kept and not survey.faults:
         names = f" The map has {_names(label_map)}." if label_map else ""
         findings.errors.append(
             InputError(

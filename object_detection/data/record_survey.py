@@ -154,13 +154,14 @@ def survey(
     """Reads records, and raises for none of their faults.
 
     With `seconds`, it takes a few records from each file in turn until the time is up, and decodes
-    only the images that look cut short. Otherwise it reads and decodes everything. `progress` is
+    only the images that look cut short. It does not give up before it has met a usable object, so
+    that none means none at all. Without `seconds` it reads and decodes everything. `progress` is
     given each record's size in bytes.
     """
     result = Survey(paths, label_map)
     deadline = math.inf if seconds is None else time.monotonic() + seconds
     for record in _in_turns(result, in_order=seconds is None):
-        if time.monotonic() > deadline and result.images:
+        if time.monotonic() > deadline and (result.kept or result.faults):
             result.complete = False
             break
         try:

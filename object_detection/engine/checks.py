@@ -8,10 +8,11 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from object_detection.builders import model_builder
 from object_detection.checkpoints import finding, restoring
 from object_detection.checkpoints.contents import Contents
 from object_detection.config import checks as config_checks
-from object_detection.config import files, label_map
+from object_detection.config import files, label_map, label_map_checks, support
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
@@ -53,10 +54,11 @@ def before_training(
     """
     checked = Checked()
     evaluating = evaluating and bool(pipeline.eval_input_reader)
-    checked.extend(config_checks.check_pipeline(pipeline, training=True, evaluating=evaluating))
+    checked.extend(_check_config(pipeline, training=True, eval_index=0 if evaluating else None))
     if os.path.isfile(model_dir):
         fix = "name a new or empty folder."
         checked.errors.append(InputOSError("model_dir is a file.", place=str(model_dir), fix=fix))
+    _check_keypoint_map(pipeline, checked)
     spare = _SECONDS_FOR_EVAL_RECORDS_IN_TRAINING if evaluating else 0
     _check_training_data(pipeline, checked, _SECONDS_FOR_RECORDS - spare)
     if not resuming:
@@ -76,11 +78,12 @@ def before_training(
 def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) -> Checked:
     """Checks an evaluation. It needs neither the training records nor the fine-tune checkpoint."""
     checked = Checked()
-    checked.extend(config_checks.check_pipeline(pipeline, training=False, evaluating=True))
+    checked.extend(_check_config(pipeline, training=False, eval_index=eval_index))
+    _check_keypoint_map(pipeline, checked)
     readers = len(pipeline.eval_input_reader)
-    if -readers <= eval_index < readers:
+    if 0 <= eval_index < readers:
         _check_evaluation_data(pipeline, eval_index, checked, _SECONDS_FOR_RECORDS)
-    elif readers or checked.ok:
+    else:
         checked.errors.append(
             InputError(
                 f"eval_index is {eval_index}, but the config has {readers} of these readers.",
@@ -94,6 +97,7 @@ def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) ->
 def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress | None) -> Checked:
     """Checks every record of every reader, and the fine-tune checkpoint against `model`."""
     checked = Checked()
+    _check_keypoint_map(pipeline, checked)
     if pipeline.HasField(TRAIN_READER):
         _check_training_data(pipeline, checked, None, progress)
     for index in range(len(pipeline.eval_input_reader)):
@@ -122,6 +126,37 @@ def survey_wholly(
 def eval_field(pipeline: TrainEvalPipelineConfig, index: int) -> str:
     several = len(pipeline.eval_input_reader) > 1
     return f"eval_input_reader[{index}]" if several else "eval_input_reader"
+
+
+def _check_config(
+    pipeline: TrainEvalPipelineConfig, training: bool, eval_index: int | None
+) -> Findings:
+    return config_checks.check_pipeline(
+        pipeline,
+        training=training,
+        evaluating=eval_index is not None,
+        eval_index=eval_index,
+        extra_extractors=_registered_extractors(pipeline),
+    )
+
+
+def _registered_extractors(pipeline: TrainEvalPipelineConfig) -> list[str]:
+    """The types that `model_builder` knows for this family, which users can add to."""
+    tables = {
+        "ssd": model_builder.SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "faster_rcnn": model_builder.FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "center_net": model_builder.CENTER_NET_EXTRACTOR_FUNCTION_MAP,
+    }
+    family = pipeline.model.WhichOneof("model") or ""
+    return [name for name in tables.get(family, ()) if name not in support.EXTRACTORS[family]]
+
+
+def _check_keypoint_map(pipeline: TrainEvalPipelineConfig, checked: Checked) -> None:
+    center_net = pipeline.model.center_net
+    path = center_net.keypoint_label_map_path
+    if center_net.keypoint_estimation_task and not files.exists(path):
+        field = "model.center_net.keypoint_label_map_path"
+        checked.errors.append(record_files.no_such_file(path, field))
 
 
 def _check_training_data(
@@ -153,7 +188,7 @@ def _check_evaluation_data(
     if survey.label_map and training_path not in ("", reader.label_map_path):
         with contextlib.suppress(InputError):  # Evaluation does not need the training files.
             training_map = label_map.load(training_path, Findings())
-            checked.extend(data_checks.compare_label_maps(training_map, survey.label_map, field))
+            checked.extend(label_map_checks.train_against_eval(training_map, survey.label_map))
     training = checked.surveys.get(TRAIN_READER)
     if training and set(training.paths) & set(survey.paths):
         checked.notes.append(f"{field} reads training records, so its scores will be too high.")

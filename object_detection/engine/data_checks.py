@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from object_detection.config import label_map_checks, spelling
 from object_detection.config import pipeline as pipelines
-from object_detection.config import spelling
-from object_detection.config.label_map import LabelMap
 from object_detection.config.spelling import counted
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
@@ -22,17 +21,15 @@ def for_training(pipeline: TrainEvalPipelineConfig, survey: Survey, field: str) 
     findings = Findings()
     reader, model = pipeline.train_input_reader, pipeline.model
     _check_classes(model, survey, field, findings)
-    if _is_sound(survey) and not survey.objects and survey.complete:
+    if _is_sound(survey) and not survey.objects:
         findings.errors.append(
             InputError(
-                f"its {counted(survey.images, 'image')} hold no object at all, so there is nothing"
-                " to learn.",
+                f"there is no object at all in its {counted(survey.images, 'image')}, and so"
+                " nothing to learn.",
                 place=field,
                 fix="check that the script that wrote the records found the annotations.",
             )
         )
-    elif _is_sound(survey) and not survey.kept and not survey.complete:
-        findings.errors.append(_nothing_in_sample(survey, field))
     if survey.label_map and survey.kept and _is_sound(survey) and survey.complete:
         names = survey.label_map.names
         if absent := [repr(name) for id_, name in names.items() if id_ not in survey.kept]:
@@ -52,11 +49,9 @@ def for_evaluation(
     _check_classes(pipeline.model, survey, field, findings)
     if _is_sound(survey) and not survey.objects:
         findings.warnings.append(
-            f"{field}: the {counted(survey.images, 'image')} read hold no object, so every"
-            " detection is a false one and there is no mAP."
+            f"{field}: there is no object in its {counted(survey.images, 'image')}, so"
+            " every detection is a false one and there is no mAP."
         )
-    elif _is_sound(survey) and not survey.kept and not survey.complete:
-        findings.errors.append(_nothing_in_sample(survey, field))
     for kind, what in (
         (record_survey.REPEATED_ID, "with the image/source_id of an earlier one"),
         (record_survey.NO_ID, "without an image/source_id"),
@@ -73,67 +68,24 @@ def for_evaluation(
     return findings
 
 
-def compare_label_maps(training: LabelMap, evaluation: LabelMap, field: str) -> Findings:
-    """A class must have one id: the model knows classes by number only."""
-    findings = Findings()
-    pairs = ((name, id_, training.match(name)) for id_, name in evaluation.names.items())
-    differences = [
-        f"{name!r} is {trained} in training and {id_} in evaluation"
-        for name, id_, trained in pairs
-        if trained not in (None, id_) and training.names.get(id_) != name
-    ]
-    if differences:
-        findings.errors.append(
-            InputError(
-                f"{evaluation.place} numbers the classes differently from {training.place}:"
-                f" {spelling.listed(differences)}.",
-                place=f"{field}.label_map_path",
-                fix="use the training label map for evaluation too.",
-            )
-        )
-    return findings
-
-
 def _is_sound(survey: Survey) -> bool:
     """Counts mean little where records could not be read."""
     return bool(survey.images) and not survey.faults
 
 
-def _nothing_in_sample(survey: Survey, field: str) -> InputError:
-    return InputError(
-        f"there is no usable object in a sample of {counted(survey.images, 'record')}.",
-        place=field,
-        fix="run `object-detection check` on the config, which reads them all.",
-    )
-
-
 def _check_classes(model: DetectionModel, survey: Survey, field: str, findings: Findings) -> None:
     num_classes, label_map = pipelines.family(model).num_classes, survey.label_map
-    names = label_map.names if label_map else {}
-    setting = f"model.{model.WhichOneof('model')}.num_classes"
-    highest = max([*names, *survey.kept], default=0)
-    if beyond := sorted(id_ for id_ in survey.kept if id_ > num_classes):
-        listed = spelling.listed(
-            f"{names.get(id_, 'class')!r} (id {id_}, {counted(survey.kept[id_], 'object')})"
-            for id_ in beyond
-        )
+    if label_map:
+        findings.extend(label_map_checks.against_num_classes(label_map, num_classes, survey.kept))
+    named = label_map.names if label_map else {}
+    if beyond := sorted(id_ for id_ in survey.kept if id_ > num_classes and id_ not in named):
         findings.errors.append(
             InputError(
-                f"it is {num_classes}, so the model could never learn {listed} of {field}.",
-                place=setting,
-                fix=f"set num_classes to {highest}, the highest class id.",
+                f"num_classes is {num_classes}, so the objects with the labels"
+                f" {spelling.listed(beyond)} could never be learned.",
+                place=field,
+                fix=f"set `num_classes: {beyond[-1]}`, the largest label, or correct the records.",
             )
-        )
-    elif label_map and label_map.max_id > num_classes:
-        listed = spelling.listed(repr(name) for id_, name in names.items() if id_ > num_classes)
-        findings.warnings.append(
-            f"{setting} is {num_classes}, so the model can never detect {listed} of"
-            f" {label_map.place}. To include them, set it to {label_map.max_id}."
-        )
-    elif label_map and highest < num_classes:
-        findings.notes.append(
-            f"{setting} is {num_classes}, but the ids of {label_map.place} end at"
-            f" {label_map.max_id}. The other classes stay unused."
         )
     if 0 in survey.kept:
         findings.errors.append(

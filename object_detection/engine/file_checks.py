@@ -163,7 +163,8 @@ def _check_config(report: FileReport, data: bool, progress: Progress | None) -> 
     model = None
     if findings.ok:
         with findings.catching():
-            model = model_builder.build(pipeline.model, is_training=True)
+            channels = pipeline.train_input_reader.num_additional_channels
+            model = model_builder.build(pipeline.model, True, num_additional_channels=channels)
     checked = checks.all_data(pipeline, model, progress)
     findings.extend(checked)
     for field, survey in checked.surveys.items():
