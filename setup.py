@@ -10,6 +10,7 @@ setuptools.setup(
         "charset-normalizer>=3.3",
         "defusedxml>=0.7",
         "filelock>=3.12",
+        "google-crc32c>=1.5",
         "numpy>=1.26",
         "pillow>=10.1",
         "protobuf>=5.28.3",

@@ -59,7 +59,7 @@ def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str,
     if name is None:
         raise InputError("it is empty", place="model", fix=f"add one of: {', '.join(extractors)}")
     if name not in extractors:
-        raise unsupported("model", name, list(extractors), "model")
+        raise unsupported("model", name, list(extractors), place="model")
     config = getattr(model_config, name)
     if config.num_classes < 1:
         raise InputError(

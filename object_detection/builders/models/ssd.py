@@ -93,7 +93,9 @@ def preprocessor(config: Ssd, users_extractors: Mapping[str, Any]) -> Callable[[
 def _known_type(config: Ssd, users_extractors: Mapping[str, Any]) -> str:
     kind, known = config.feature_extractor.type, [*ssd_extractors.KINDS, *users_extractors]
     if kind not in known:
-        raise unsupported("feature extractor", kind, known, f"{_PLACE}.feature_extractor.type")
+        raise unsupported(
+            "feature extractor", kind, known, place=f"{_PLACE}.feature_extractor.type"
+        )
     return kind
 
 

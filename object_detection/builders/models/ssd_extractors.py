@@ -56,12 +56,9 @@ _Parts = tuple[Backbone, Any]
 
 
 def _mobilenet(version: int, request: _Request, outputs: Sequence[str]) -> Backbone:
-    make, default = {
-        1: (mobilenet.mobilenet_v1, mobilenet.V1_STYLE),
-        2: (mobilenet.mobilenet_v2, mobilenet.V2_STYLE),
-    }[version]
+    make = {1: mobilenet.mobilenet_v1, 2: mobilenet.mobilenet_v2}[version]
     options = mobilenet.Options(
-        style=request.backbone_style(default).but(bias=False),
+        style=request.backbone_style(mobilenet.STYLE).but(bias=False),
         multiplier=request.config.depth_multiplier,
         min_depth=request.config.min_depth,
         padding=request.padding,

@@ -8,11 +8,18 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from object_detection.nn.backbones.backbone import Backbone, Stage
-from object_detection.nn.blocks import Chain, Residual, conv_block, depthwise_block, rounded_depth
+from object_detection.nn.blocks import (
+    Chain,
+    Residual,
+    conv_block,
+    depthwise_block,
+    rounded_depth,
+    scaled_depth,
+)
 from object_detection.nn.style import Norm, Penalty, Style, truncated_normal
 
-V1_STYLE = Style(truncated_normal(0.09), Penalty(l2=4e-5), Norm(momentum=0.9997), tf.nn.relu6)
-V2_STYLE = V1_STYLE.but(norm=Norm(momentum=0.999))
+STYLE = Style(truncated_normal(0.09), Penalty(l2=4e-5), Norm(momentum=0.9997), tf.nn.relu6)
+
 
 # The last stage of each pyramid level, whose stride is 2 ** level.
 V1_LEVELS = {2: "block_3", 3: "block_5", 4: "block_11", 5: "block_13"}
@@ -42,7 +49,8 @@ def mobilenet_v1(name: str, outputs: Sequence[str], options: Options) -> Backbon
     style, padding = options.style, options.padding
 
     def depth(full: int) -> int:
-        return max(int(full * options.multiplier), options.min_depth)
+        # The widths in existing checkpoints have the multiplier applied twice.
+        return scaled_depth(int(full * options.multiplier), options.multiplier, options.min_depth)
 
     stem = conv_block(
         f"{name}/conv1", options.in_channels, depth(32), 3, style, stride=2, padding=padding
