@@ -7,21 +7,22 @@ import contextlib
 import difflib
 import importlib
 import io
-import logging
 import os
 import sys
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 import object_detection
-from object_detection.cli import output
-from object_detection.core.errors import InputError
+from object_detection.cli import output, startup
+from object_detection.core.errors import InputError, RunError
 
 # Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`,
 # which returns an exit status or None. `--help` lists them in this order.
 COMMANDS = (
+    "demo",
     "models",
     "check",
+    "evaluate",
+    "train",
 )  # fmt: skip
 
 EXIT_FAILURE = 1
@@ -42,15 +43,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A class name that the console cannot show must not end a run.
         sys.stdout.reconfigure(errors="backslashreplace")
-    if not args.verbose:
-        _quieten_tensorflow()
+    startup.prepare_tensorflow(quiet=not args.verbose)
+    with output.json_only() if args.json else contextlib.nullcontext():
+        return exit_status(lambda: args.run(args))
+
+
+def exit_status(job: Callable[[], int | None]) -> int:
+    """Runs a command or a script, and prints the faults that it expects without a traceback."""
     try:
-        with output.json_only() if args.json else contextlib.nullcontext():
-            status = args.run(args) or 0
+        status = job() or 0
         sys.stdout.flush()
         return status
     except InputError as error:
         return _fail(f"Error: {error}", EXIT_BAD_INPUT)
+    except RunError as error:
+        return _fail(f"Error: {error}", EXIT_FAILURE)
     except _BAD_PATH_ERRORS as error:
         problem = f"{error.filename}: {error.strerror}." if error.filename else str(error)
         return _fail(f"Error: {problem}", EXIT_BAD_INPUT)
@@ -96,20 +103,6 @@ def _add_command(commands: argparse._SubParsersAction, name: str) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON, one object a line")
     parser.add_argument("--verbose", action="store_true", help="show TensorFlow's own messages")
     parser.set_defaults(run=module.run)
-
-
-def _quieten_tensorflow() -> None:
-    """Hides TensorFlow's start-up messages. It must run before TensorFlow is imported."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).addFilter(_is_not_library_chatter)
-
-
-def _is_not_library_chatter(record: logging.LogRecord) -> bool:
-    # The training log goes through TensorFlow's logger, so the sender decides, not the logger.
-    ours = Path(record.pathname).is_relative_to(Path(object_detection.__file__).parent)
-    return ours or record.levelno >= logging.ERROR
 
 
 def _fail(message: str, status: int) -> int:

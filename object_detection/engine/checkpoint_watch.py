@@ -22,15 +22,15 @@ def new_checkpoints(folder: str, wait_interval: float, timeout: float | None) ->
 
     Ends after `timeout` seconds without a new one.
     """
-    seen = None
+    seen, due = None, time.monotonic()
     while version := _wait_for_another(folder, seen, timeout):
-        seen, found_at = version, time.monotonic()
+        if (pause := due - time.monotonic()) > 0:
+            logger.info("The newest checkpoint is evaluated in %.0f s (wait_interval).", pause)
+            time.sleep(pause)
+            version = _latest(folder) or version
+        seen, due = version, time.monotonic() + wait_interval
         logger.info("Found new checkpoint at %s", version[0])
         yield version[0]
-        pause = found_at + wait_interval - time.monotonic()
-        if pause >= _SECONDS_BETWEEN_LOOKS:
-            logger.info("Looking for a new checkpoint at %s again in %.0f s.", folder, pause)
-        time.sleep(max(pause, 0))
 
 
 def _wait_for_another(folder: str, seen: _Version | None, timeout: float | None) -> _Version | None:

@@ -12,7 +12,7 @@ from object_detection.checkpoints import finding, restoring
 from object_detection.checkpoints.contents import DamagedCheckpointError
 from object_detection.compat import adapters, batches
 from object_detection.config import files
-from object_detection.core.errors import InputOSError
+from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.log import logger
 from object_detection.engine import checks
 from object_detection.engine.checkpoint_watch import new_checkpoints
@@ -56,7 +56,7 @@ def evaluate_continuously(
                 continue
             unreadable = None
             if writer is None:
-                writer = tf.summary.create_file_writer(summary_folder(model_dir or folder, reader))
+                writer = _open_writer(summary_folder(model_dir or folder, reader))
                 stack.callback(writer.close)
             evaluator.run(step or 0, writer)
             if _ends_the_run(step, pipeline, folder):
@@ -78,8 +78,13 @@ def evaluate_dicts(
         )
     if isinstance(dataset, tf.distribute.DistributedDataset):
         dataset = _undistributed(dataset)
+    if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
+        raise InputError(
+            "The dataset repeats for ever, so its evaluation would never end.",
+            fix="Set `num_epochs: 1` in eval_input_reader, or pass `dataset.take(n)`.",
+        )
     evaluator = Evaluator(adapters.detector_of(model), pipeline, 0, dataset.map(batches.from_dicts))
-    return evaluator.run(0 if global_step is None else int(global_step))
+    return evaluator.run(0 if global_step is None else int(tf.convert_to_tensor(global_step)))
 
 
 def _undistributed(dataset: tf.distribute.DistributedDataset) -> tf.data.Dataset:
@@ -93,11 +98,19 @@ def _undistributed(dataset: tf.distribute.DistributedDataset) -> tf.data.Dataset
                     yield features, labels
 
     def any_batch_size(spec: Any) -> tf.TensorSpec:
-        share = spec if isinstance(spec, tf.TensorSpec) else spec._value_specs[0]
+        share = tf.nest.flatten(spec, expand_composites=True)[0]
         return tf.TensorSpec([None, *share.shape[1:]], share.dtype)
 
     signature = tf.nest.map_structure(any_batch_size, dataset.element_spec)
     return tf.data.Dataset.from_generator(shares, output_signature=signature)
+
+
+def _open_writer(folder: str) -> tf.summary.SummaryWriter:
+    strategy = tf.distribute.get_strategy()
+    has_peers = isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
+    if has_peers and not strategy.extended.should_save_summary:
+        return tf.summary.create_noop_writer()
+    return tf.summary.create_file_writer(folder)
 
 
 def _restore(model: Any, prefix: str, averaged: bool) -> int | None:
@@ -123,4 +136,9 @@ def _refuse_single_checkpoint(folder: str) -> None:
 def _ends_the_run(step: int | None, pipeline: TrainEvalPipelineConfig, folder: str) -> bool:
     if step is None:  # An export's checkpoint, or one of a user's own loop.
         return False
-    return 0 < pipeline.train_config.num_steps <= step or step == RunFolder(folder).finished_step()
+    last_step, state = pipeline.train_config.num_steps, RunFolder(folder).state()
+    if (
+        state.location
+    ):  # Our trainer says where it ended, which a flag or early stopping can change.
+        return step in (last_step, state.finished_step)
+    return 0 < last_step <= step

@@ -44,8 +44,8 @@ def summary_folder(model_dir: str | os.PathLike[str], reader: InputReader) -> st
 class Evaluator:
     """Runs under the strategy that is current when it is made.
 
-    With several workers, all must evaluate at the same step, as they average their batch norm
-    statistics first. `batches` takes the place of the reader's records.
+    It scores the variables as they are, and talks to no other worker. `batches` takes the place
+    of the reader's records.
     """
 
     def __init__(
@@ -62,7 +62,19 @@ class Evaluator:
         path = self._reader.label_map_path
         # The checks have already reported what there is to say about the label map.
         self._label_map = label_maps.load(path, Findings()) if path else None
-        self.names = self._scoreboard().names
+        model = pipeline.model
+        # A Faster R-CNN of one stage finds objects, but does not tell their classes.
+        self._is_classless = (
+            model.HasField("faster_rcnn") and model.faster_rcnn.number_of_stages == 1
+        )
+        if self._is_classless:
+            self._label_map = label_maps.from_names(["object"])
+        self.painter = Painter(
+            self._scoreboard().names,
+            self._config.min_score_threshold,
+            self._config.max_num_boxes_to_visualize or None,
+            [(edge.start, edge.end) for edge in self._config.keypoint_edge],
+        )
         self._runs = 0
         self._notes_said: set[str] = set()
 
@@ -88,14 +100,11 @@ class Evaluator:
         """Evaluates, logs, and writes to `summary_writer` or else to the current one."""
         self._runs += 1
         drawn = self._config.num_visualizations if pictures and self._is_due_pictures(step) else 0
-        edges = [(edge.start, edge.end) for edge in self._config.keypoint_edge]
-        limit = self._config.max_num_boxes_to_visualize or None
-        painter = Painter(self.names, self._config.min_score_threshold, limit, edges)
         drawings: dict[str, np.ndarray] = {}
 
         def observe(image: ImageResult, batch: int, index: int) -> None:
             if batch < drawn and image.pixels:
-                drawings[f"eval_side_by_side_{batch}_{index}"] = painter.side_by_side(image)
+                drawings[f"eval_side_by_side_{batch}_{index}"] = self.painter.side_by_side(image)
             if not quiet and not index and batch % _BATCHES_BETWEEN_LOG_LINES == 0:
                 logger.info("Finished eval step %d", batch)
 
@@ -111,18 +120,22 @@ class Evaluator:
             tf.summary.flush()
         return evaluation.tags
 
-    def evaluate(self, observe: Observer | None = None, batches_with_masks: int = 0) -> Evaluation:
+    def evaluate(
+        self, observe: Observer | None = None, batches_with_masks: float = 0
+    ) -> Evaluation:
         """One silent pass. Images carry masks if a metric needs them, and in the first batches."""
         scoreboard, losses = self._scoreboard(), collections.defaultdict(list)
         scores_masks = bool(metrics_builder.mask_sets(self._config))
-        with self._running(), contextlib.closing(iter(self._inference)) as outcomes:
-            for number, outcome in enumerate(outcomes):
+        with self._running():
+            for number, outcome in enumerate(self._inference):
                 if number == 0:
                     self._check_metrics_fit(outcome)
                 for tag, loss in outcome.losses.items():
                     losses[tag].append(float(loss))
                 with_masks = scores_masks or number < batches_with_masks
                 images = image_results.unbatch(*outcome[:2], with_masks=with_masks)
+                if self._is_classless:
+                    images = map(image_results.without_classes, images)
                 for index, image in enumerate(images):
                     scoreboard.add(image)
                     if observe:
@@ -153,7 +166,7 @@ class Evaluator:
         is_current = tf.distribute.get_strategy() is self._strategy
         with (
             contextlib.nullcontext() if is_current else self._strategy.scope(),
-            faults.explaining(self._reader.tf_record_input_reader.input_path),
+            faults.explaining(self._reader),
         ):
             yield
 

@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.core.types import Batch, Detections, GroundTruth
 from object_detection.scoring import masks
-from object_detection.scoring.types import Found, ImageResult, Objects
+from object_detection.scoring.types import Found, ImageResult, Objects, Rle
 
 _Tensors = TypeVar("_Tensors", GroundTruth, Detections)
 
 
 def unbatch(batch: Batch, detections: Detections, *, with_masks: bool) -> Iterator[ImageResult]:
     """Masks are costly, so they are left out unless `with_masks`."""
-    groundtruth = batch.groundtruth
-    if not with_masks:
-        groundtruth, detections = groundtruth._replace(masks=None), detections._replace(masks=None)
-    groundtruth, detections = _as_arrays(groundtruth), _as_arrays(detections)
+    groundtruth = _as_arrays(batch.groundtruth._replace(masks=None))
+    detections = _as_arrays(detections if with_masks else detections._replace(masks=None))
     padded_size = np.array(batch.inputs.images.shape[1:3])
-    true_sizes = batch.inputs.true_shapes.numpy()[:, :2]
+    filled_shares = batch.inputs.true_shapes.numpy()[:, :2] / padded_size
     for index, (height, width) in enumerate(batch.original_sizes.numpy().tolist()):
+        size, filled = (height, width), filled_shares[index]
         truth, labeled = _of_image(groundtruth, index), groundtruth.labeled_classes
+        encoded = _true_masks(batch, index, size, filled) if with_masks else None
         yield ImageResult(
-            truth=_objects(truth, (height, width), true_sizes[index], padded_size),
-            found=to_found(_of_image(detections, index), (height, width)),
-            size=(height, width),
+            truth=_objects(truth, encoded, size / filled),
+            found=to_found(_of_image(detections, index), size),
+            size=size,
             name=_name(batch, index),
             labeled_classes=None if labeled is None else np.flatnonzero(labeled[index]) + 1,
-            pixels=_unpadded_pixels(batch, index, true_sizes[index]),
+            pixels=_pixels(batch, index, filled),
         )
 
 
@@ -51,6 +51,13 @@ def to_found(detections: Detections, size: tuple[int, int]) -> Found:
     )
 
 
+def without_classes(image: ImageResult) -> ImageResult:
+    """Puts every object and detection in class 1."""
+    truth = image.truth._replace(classes=np.ones_like(image.truth.classes))
+    found = image.found._replace(classes=np.ones_like(image.found.classes))
+    return image._replace(truth=truth, found=found, labeled_classes=None)
+
+
 def _as_arrays(tensors: _Tensors) -> _Tensors:
     return tf.nest.map_structure(lambda field: None if field is None else field.numpy(), tensors)
 
@@ -62,14 +69,10 @@ def _of_image(arrays: _Tensors, index: int) -> _Tensors:
     )
 
 
-def _objects(
-    truth: GroundTruth, size: tuple[int, int], true_size: np.ndarray, padded_size: np.ndarray
-) -> Objects:
-    scale = padded_size / true_size * size
-    encoded = None
-    if truth.masks is not None:
-        height, width = np.round(true_size / padded_size * truth.masks.shape[1:]).astype(int)
-        encoded = masks.encode(masks.stretch(mask[:height, :width], size) for mask in truth.masks)
+def _objects(truth: GroundTruth, encoded: list[Rle] | None, scale: np.ndarray) -> Objects:
+    points = truth.keypoints
+    if points is not None and truth.keypoint_visibilities is not None:
+        points = np.where(truth.keypoint_visibilities[..., None], points, np.nan)
     objects = Objects(
         boxes=truth.boxes * np.tile(scale, 2),
         classes=truth.classes.argmax(axis=1) + 1,
@@ -78,26 +81,37 @@ def _objects(
         group_of=truth.group_of,
         area=truth.area,
         masks=encoded,
-        keypoints=_labelled_points(truth) * scale if truth.keypoints is not None else None,
+        keypoints=None if points is None else points * scale,
+        lacks_mask=None if truth.mask_weights is None else truth.mask_weights == 0,
     )
+    # An id that the model does not have leaves a row of zeros.
     return objects.take(np.flatnonzero(truth.classes.any(axis=1)))
 
 
-def _labelled_points(truth: GroundTruth) -> Any:
-    if truth.keypoint_visibilities is None:
-        return truth.keypoints
-    return np.where(truth.keypoint_visibilities[..., None], truth.keypoints, np.nan)
+def _true_masks(
+    batch: Batch, index: int, size: tuple[int, int], filled: np.ndarray
+) -> list[Rle] | None:
+    count = batch.groundtruth.count[index]
+    if batch.original_masks is not None:
+        return masks.encode(batch.original_masks[index, :count, : size[0], : size[1]].numpy())
+    if batch.groundtruth.masks is None:
+        return None
+    resized = batch.groundtruth.masks[index, :count].numpy()
+    return masks.encode(masks.stretch(_unpadded(mask, filled), size) for mask in resized)
+
+
+def _unpadded(image: np.ndarray, filled: np.ndarray) -> np.ndarray:
+    height, width = np.round(filled * image.shape[:2]).astype(int)
+    return image[:height, :width]
 
 
 def _name(batch: Batch, index: int) -> str:
-    if batch.source_ids is None:
-        return ""
-    return batch.source_ids.numpy()[index].decode(errors="replace")
+    known = (
+        each.numpy()[index] for each in (batch.filenames, batch.source_ids) if each is not None
+    )
+    return next(filter(None, known), b"").decode(errors="replace")
 
 
-def _unpadded_pixels(batch: Batch, index: int, true_size: np.ndarray) -> Any:
+def _pixels(batch: Batch, index: int, filled: np.ndarray) -> Callable[[], np.ndarray] | None:
     images = batch.original_images
-    if images is None:
-        return None
-    height, width = true_size
-    return lambda: images[index].numpy()[:height, :width, :3]
+    return None if images is None else lambda: _unpadded(images[index].numpy(), filled)[..., :3]

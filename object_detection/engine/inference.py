@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -46,9 +45,8 @@ class Inference:
 
     def __iter__(self) -> Iterator[Outcome]:
         batches = iter(self._batches)
-        with self._averaged_statistics():
-            while group := list(itertools.islice(batches, self._devices)):
-                yield from self._run(group)
+        while group := list(itertools.islice(batches, self._devices)):
+            yield from self._run(group)
 
     def _run(self, group: Sequence[Batch]) -> list[Outcome]:
         # Spare devices repeat the last batch, and their results are dropped.
@@ -60,7 +58,7 @@ class Inference:
         static = getattr(self._detector, "needs_static_batch", False)
         sizes = tuple(len(batch.original_sizes) if static else None for batch in group)
         if sizes not in self._traces:
-            function = tf.function(self._on_each_device)
+            function = tf.function(self._on_each_device, autograph=False)
             self._traces[sizes] = function.get_concrete_function(list(map(self._spec, sizes)))
         return self._traces[sizes]
 
@@ -78,7 +76,8 @@ class Inference:
         local_feeds = strategy.experimental_distribute_values_from_function(
             lambda context: feeds[context.replica_id_in_sync_group % len(feeds)]
         )
-        return strategy.experimental_local_results(strategy.run(self._step, args=local_feeds))
+        step = tf.autograph.experimental.do_not_convert(self._step)
+        return strategy.experimental_local_results(strategy.run(step, args=local_feeds))
 
     def _step(self, inputs: Inputs, truth: GroundTruth) -> tuple[Detections, dict[str, tf.Tensor]]:
         detector = self._detector
@@ -90,25 +89,3 @@ class Inference:
         detections = detector.detect(predictions, inputs.true_shapes)
         unused = ("multiclass_scores", "anchor_indices", "raw_boxes", "raw_scores")
         return detections._replace(**dict.fromkeys(unused)), losses
-
-    @contextlib.contextmanager
-    def _averaged_statistics(self) -> Iterator[None]:
-        """Lends each replica the batch norm statistics that a checkpoint would hold.
-
-        During training every replica keeps its own, and only their mean is saved.
-        """
-        own = []
-        if self._strategy.num_replicas_in_sync > 1:
-            for variable in self._detector.variables:
-                if variable.synchronization == tf.VariableSynchronization.ON_READ:
-                    copies = self._strategy.experimental_local_results(variable)
-                    own.append((variable.read_value(), [(c, c.read_value()) for c in copies]))
-        try:
-            for mean, copies in own:
-                for copy, _ in copies:
-                    copy.assign(mean)
-            yield
-        finally:
-            for _, copies in own:
-                for copy, value in copies:
-                    copy.assign(value)

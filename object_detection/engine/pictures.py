@@ -13,6 +13,7 @@ from object_detection.scoring import masks
 from object_detection.scoring.types import Found, ImageResult, Objects
 
 _SHORTEST_LONG_SIDE, _LONGEST_LONG_SIDE = 320, 640
+_DIVIDER_WIDTH = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,9 +27,9 @@ class Painter:
         """uint8 RGB: detections left, ground truth right."""
         pixels, found = backdrop(image), image.found
         rows = rows_to_draw(len(found.scores), found.scores, self.min_score, self.max_boxes)
-        return np.hstack(
-            [self._draw(pixels, things, image.size) for things in (found.take(rows), image.truth)]
-        )
+        left = self._draw(pixels, found.take(rows), image.size)
+        left[:, -_DIVIDER_WIDTH:] = 255
+        return np.hstack([left, self._draw(pixels, image.truth, image.size)])
 
     def _draw(
         self, pixels: np.ndarray, things: Objects | Found, size: tuple[int, int]

@@ -1,0 +1,79 @@
+"""Score a trained model, overall and class by class.
+
+object-detection evaluate run/                      the best checkpoint, on the run's own data
+object-detection evaluate run/ --checkpoint last
+object-detection evaluate run/ --data photos/ --report report.html
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from object_detection.cli import output
+
+if TYPE_CHECKING:
+    from object_detection.scoring.scoreboard import Evaluation
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a run's model_dir, or an exported folder")
+    parser.add_argument(
+        "--data",
+        help="records (a file, a quoted pattern or a folder) or annotations, in place of the "
+        "config's evaluation data",
+    )
+    parser.add_argument(
+        "--split",
+        choices=("train", "val", "test"),
+        help="which part of DATA to score (default: test, or else val, or else all)",
+    )
+    parser.add_argument("--images", metavar="DIR", help="where the images of DATA are")
+    parser.add_argument(
+        "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
+    )
+    parser.add_argument(
+        "--eval_index", type=int, default=0, metavar="N", help="which eval_input_reader, from 0"
+    )
+    parser.add_argument(
+        "--report",
+        metavar="FILE.html",
+        help="also write curves, score thresholds, a confusion matrix and the worst images",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from object_detection.engine.run_evaluation import Request, evaluate_run
+
+    request = Request(
+        args.model,
+        args.checkpoint,
+        args.data,
+        args.split,
+        args.images,
+        args.report,
+        args.eval_index,
+    )
+    step, evaluation = evaluate_run(request, output.progress)
+    if args.json:
+        output.print_json({"step": step, **evaluation.tags})
+    else:
+        print_evaluation(evaluation, step)
+
+
+def print_evaluation(evaluation: Evaluation, step: int | None) -> None:
+    from object_detection.scoring import class_table
+
+    print(f"{'Scored' if step is None else f'Step {step}:'} {evaluation.counts}.")
+    for scores in evaluation.sets:
+        if scores.table:
+            print(f"\n{scores.title}\n{scores.table}")
+    print()
+    header = class_table.header(evaluation)
+    rows = [*class_table.rows(evaluation).values(), class_table.total(evaluation)]
+    output.print_table(header, rows, align="<".ljust(len(header), ">"))
+    if evaluation.losses:
+        print()
+        output.print_table(
+            ["Loss", "Mean"], [(t, f"{v:.4f}") for t, v in evaluation.losses.items()]
+        )

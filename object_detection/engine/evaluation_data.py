@@ -1,0 +1,93 @@
+"""Points an evaluation reader at other data: records, or annotations in any format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+
+from object_detection.config import files, spelling
+from object_detection.config import label_map as label_maps
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.core.log import logger
+from object_detection.data import annotations, record_writer
+from object_detection.data.annotations import splits
+from object_detection.engine import file_checks
+from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
+
+_BY_PREFERENCE = (splits.TEST, splits.VAL, splits.TRAIN)
+
+
+def redirect(
+    reader: InputReader,
+    data: str,
+    scratch: str,
+    split: str | None = None,
+    images: str | None = None,
+) -> None:
+    """Makes `reader` read `data`. Annotations become records in the folder `scratch`.
+
+    The reader keeps its label map: class names in the data are matched to the model's ids.
+    """
+    if records := _record_files(data):
+        named = {path: splits.named_by([os.path.basename(path)]) for path in records}
+        if os.path.isdir(files.native(data)) and any(named.values()):
+            chosen = _choose(set(named.values()), split, data)
+            records = [path for path in records if named[path] == chosen]
+    else:
+        found = annotations.read(data, images)
+        records = _write(found[_choose(found, split, data)], reader, data, scratch)
+    reader.tf_record_input_reader.input_path[:] = records
+    reader.ClearField("sample_1_of_n_examples")
+    reader.ClearField("sample_from_datasets_weights")
+
+
+def _record_files(data: str) -> list[str]:
+    """The records that `data` is or holds, or none if it is to be read as annotations."""
+    path = files.native(data)
+    if files.is_url(path) or file_checks.kind_of(path) == file_checks.RECORDS:
+        return [data]
+    if os.path.isdir(path):
+        inside = file_checks.in_folder(path)
+        return [file for file in inside if file_checks.kind_of(file) == file_checks.RECORDS]
+    return []
+
+
+def _choose(available: Collection[str], wanted: str | None, data: str) -> str:
+    known = [split for split in _BY_PREFERENCE if split in available]
+    if not known:
+        raise InputError("There is no image to evaluate.", place=data)
+    if wanted and wanted not in known:
+        fix = f"Choose from what it has: {spelling.listed(known)}."
+        raise InputError(f"It has no {wanted} split.", place=data, fix=fix)
+    if not wanted and len(known) > 1:
+        logger.info("Scoring the %s split of %s. --split picks another.", known[0], data)
+    return wanted or known[0]
+
+
+def _write(
+    images: Sequence[annotations.AnnotatedImage], reader: InputReader, data: str, scratch: str
+) -> list[str]:
+    if not reader.label_map_path:
+        raise InputError(
+            "The model has no label map, so the class names in these annotations mean nothing.",
+            place=data,
+            fix="Set label_map_path in the model's config.",
+        )
+    if lost := [image.name for image in images if image.content is None]:
+        problem = f"These images were not found: {spelling.listed(lost)}."
+        raise InputError(problem, place=data, fix="Name their folder with --images.")
+    names = {item.name for image in images for item in image.objects}
+    label_map = label_maps.load(reader.label_map_path, Findings())
+    # The checks of the records then report the names that the model does not know.
+    ids = {name: label_map.match(name) or 0 for name in names}
+    examples = (
+        record_writer.to_example(
+            image, ids, masks=reader.load_instance_masks, num_keypoints=reader.num_keypoints
+        )
+        for image in images
+    )
+    reader.mask_type = PNG_MASKS
+    return list(
+        map(str, record_writer.write_records(os.path.join(scratch, "data.record"), examples))
+    )

@@ -1,0 +1,114 @@
+"""Scores one checkpoint of a run folder, as the `evaluate` command does."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import math
+import os
+import tempfile
+from collections.abc import Callable
+
+from object_detection.builders import model_builder
+from object_detection.checkpoints import restoring
+from object_detection.compat import adapters
+from object_detection.config import files
+from object_detection.core.errors import InputError
+from object_detection.core.log import logger
+from object_detection.data import record_files
+from object_detection.engine import checks, evaluation_data, evaluation_log
+from object_detection.engine.evaluator import Evaluator
+from object_detection.engine.report import Report
+from object_detection.engine.run_folder import RunFolder
+from object_detection.protos.input_reader_pb2 import InputReader
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.scoring.scoreboard import Evaluation
+from object_detection.scoring.types import ImageResult
+
+# Takes a description and a total, and yields a function to call after each image.
+Progress = Callable[[str, int | None], contextlib.AbstractContextManager[Callable[[], object]]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    """The arguments of the command."""
+
+    model: str
+    checkpoint: str | None = None
+    data: str | None = None
+    split: str | None = None
+    images: str | None = None
+    report: str | None = None
+    eval_index: int = 0
+
+
+def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Evaluation]:
+    """Returns the checkpoint's step, if it has one, and its scores. The folder stays as it is."""
+    _check_report_path(request.report)
+    folder = RunFolder(request.model)
+    pipeline, prefix = folder.pipeline(), folder.checkpoint(request.checkpoint)
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
+        reader = _prepare_reader(pipeline, request, scratch)
+        pipeline.eval_config.include_metrics_per_category = True
+        pipeline.eval_config.retain_original_images = bool(request.report)
+        checks.before_evaluation(pipeline).report()
+
+        logger.info("Evaluating %s", prefix)
+        model = model_builder.build(pipeline.model, is_training=False)
+        averaged = pipeline.eval_config.use_moving_averages
+        step = restoring.restore_whole(model, prefix, averaged=averaged)
+        evaluator, report = Evaluator(adapters.detector_of(model), pipeline), Report(spool)
+        with progress("Images scored", _image_count(reader)) as advance:
+
+            def observe(image: ImageResult, batch: int, index: int) -> None:
+                advance()
+                if request.report:
+                    report.add(image)
+
+            evaluation = evaluator.evaluate(observe, math.inf if request.report else 0)
+        evaluation_log.explain(evaluation, said=set())
+        if request.report:
+            facts = {
+                "Checkpoint": prefix + ("" if step is None else f" (step {step:,})"),
+                "Data": request.data or ", ".join(reader.tf_record_input_reader.input_path),
+            }
+            report.write(request.report, evaluation, evaluator.painter, facts)
+            logger.info("The report is in %s", request.report)
+    return step, evaluation
+
+
+def _check_report_path(path: str | None) -> None:
+    """Before the work, and so that a slip of the hand cannot replace a config or a record."""
+    if path and (os.path.isdir(files.native(path)) or not path.lower().endswith((".html", ".htm"))):
+        raise InputError(
+            f'"{path}" is not the name of an HTML file.',
+            place="--report",
+            fix="Give one such as report.html.",
+        )
+
+
+def _prepare_reader(
+    pipeline: TrainEvalPipelineConfig, request: Request, scratch: str
+) -> InputReader:
+    """Leaves `pipeline` with just the reader to score, and returns that."""
+    readers, reader = pipeline.eval_input_reader, InputReader()
+    if not request.data and (request.split or request.images):
+        raise InputError("--split and --images describe --data.", fix="Give --data too.")
+    if not readers and not request.data:
+        problem = "Its config has no eval_input_reader."
+        raise InputError(problem, place=request.model, fix="Name the data to score with --data.")
+    if not 0 <= request.eval_index < max(len(readers), 1):
+        problem = f"It counts from 0, and the config has {len(readers)} of eval_input_reader."
+        raise InputError(problem, place="--eval_index")
+    reader.CopyFrom(readers[request.eval_index] if readers else pipeline.train_input_reader)
+    if request.data:
+        reader.label_map_path = reader.label_map_path or pipeline.train_input_reader.label_map_path
+        evaluation_data.redirect(reader, request.data, scratch, request.split, request.images)
+    del readers[:]
+    readers.append(reader)
+    return readers[0]
+
+
+def _image_count(reader: InputReader) -> int:
+    records = record_files.count(record_files.expand(reader.tf_record_input_reader.input_path))
+    return math.ceil(records / max(reader.sample_1_of_n_examples, 1))
