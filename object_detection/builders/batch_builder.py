@@ -7,7 +7,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.builders import image_resizer_builder, preprocessor_builder, reader_builder
+from object_detection.builders import preprocessor_builder, reader_builder
+from object_detection.builders.models import resizers
 from object_detection.config import pipeline
 from object_detection.core.errors import InputError
 from object_detection.data.augment.draws import Draws, Step
@@ -104,6 +105,7 @@ def training_recipe(
         max_objects=_max_objects(reader),
         merge_equal_boxes=train_config.merge_multiple_label_boxes,
         original_images=train_config.retain_original_images,
+        original_additional_channels=True,
     )
     soft = reader.load_multiclass_scores and train_config.use_multiclass_scores
     if train_config.use_multiclass_scores and not soft:
@@ -152,7 +154,7 @@ def public_batches(recipe: Recipe, batch_size: int, shard: Shard, seed: int) -> 
 def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: Any) -> Batcher:
     family = pipeline.family(model_config)
     if family.image_resizer.WhichOneof("image_resizer_oneof"):  # A user's model may have none.
-        settings["resize_method"] = image_resizer_builder.build(family.image_resizer).method
+        settings["resize_method"] = resizers.build(family.image_resizer).method
     return Batcher(preprocess, family.num_classes, **settings)
 
 

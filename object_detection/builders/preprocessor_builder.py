@@ -11,8 +11,19 @@ import numpy as np
 
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.data.augment import colours, crops, flips, labels, noise, pads, scaling
+from object_detection.core.log import logger
+from object_detection.data.augment import (
+    autoaugment,
+    colours,
+    crops,
+    flips,
+    labels,
+    noise,
+    pads,
+    scaling,
+)
 from object_detection.data.augment.draws import Step, in_turn, one_of, sometimes
+from object_detection.data.augment.policies import POLICIES
 from object_detection.protos import preprocessor_pb2
 
 _PLACE = "train_config.data_augmentation_options"
@@ -174,6 +185,22 @@ def _resize(config: Any, prefix: str, method: str) -> Step:
     return partial(scaling.resize, size=size, method=method)
 
 
+def _autoaugment(config: Any) -> Step:
+    if config.policy_name not in POLICIES:
+        raise InputError(
+            f"there is no policy {config.policy_name!r}", fix=f"use one of {', '.join(POLICIES)}"
+        )
+    return partial(autoaugment.apply_policy, policy=POLICIES[config.policy_name])
+
+
+def _to_pixels(_: Any) -> Step:
+    logger.warning(
+        "scale_boxes_to_pixel_coordinates suits only a model of your own that wants pixels. "
+        "The built-in models cannot learn from such boxes: remove it for them."
+    )
+    return labels.to_pixels
+
+
 def _flip(config: Any, axis: int) -> Step:
     permutation = tuple(config.keypoint_flip_permutation)
     return sometimes(config.probability, partial(flips.flip, axis=axis, permutation=permutation))
@@ -188,7 +215,8 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "random_horizontal_flip": lambda c: _flip(c, axis=1),
     "random_vertical_flip": lambda c: _flip(c, axis=0),
     "random_rotation90": lambda c: sometimes(
-        c.probability, partial(flips.quarter_turn, permutation=tuple(c.keypoint_rot_permutation))
+        c.probability,
+        partial(flips.quarter_turn, permutation=tuple(c.keypoint_rot_permutation) or None),
     ),
     "random_crop_image": lambda c: partial(crops.random_crop, choices=[_crop(c)]),
     "random_crop_pad_image": lambda c: _crop_pad(c, _listed(c, "pad_color", 3)),
@@ -268,6 +296,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "random_jpeg_quality": lambda c: _unless_skipped(
         c, noise.jpeg_quality, qualities=_range(c, "min_jpeg_quality", "max_jpeg_quality", most=100)
     ),
+    "autoaugment_image": _autoaugment,
     "random_jitter_boxes": _jitter,
     "drop_label_probabilistically": lambda c: partial(
         labels.drop_class, dropped=c.label - 1, probability=c.drop_probability
@@ -278,5 +307,5 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "convert_class_logits_to_softmax": lambda c: partial(
         labels.soften_scores, temperature=_positive(c, "temperature")
     ),
-    "scale_boxes_to_pixel_coordinates": lambda _: labels.to_pixels,
+    "scale_boxes_to_pixel_coordinates": _to_pixels,
 }

@@ -7,24 +7,16 @@ import os
 
 import tensorflow as tf
 
-from object_detection.config import label_map
+from object_detection.config import label_map, support
 from object_detection.core.errors import InputError, InputTypeError
 from object_detection.core.findings import Findings
 from object_detection.data import record_files, stream
 from object_detection.data.decoding import Decoder
-from object_detection.protos.input_reader_pb2 import PNG_MASKS, TF_SEQUENCE_EXAMPLE, InputReader
+from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader, InputType
 
 _WORKING_BYTES = 2 << 30
 # A JPEG's pixels take about ten times its bytes, and are held as float32 in about three copies.
 _WORKING_BYTES_PER_RECORD_BYTE = 120
-_NOT_BUILT = (
-    "external_input_reader",
-    "load_context_features",
-    "load_context_image_ids",
-    "load_dense_pose",
-    "load_track_id",
-    "expand_labels_hierarchy",
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,15 +35,10 @@ def require_type(name: str, value: object, message_type: type) -> None:
 
 
 def build_decoder(reader: InputReader, num_classes: int = 0) -> Decoder:
-    unsupported = [f.name for f, value in reader.ListFields() if f.name in _NOT_BUILT and value]
-    if reader.input_type == TF_SEQUENCE_EXAMPLE:
-        unsupported.append("input_type: TF_SEQUENCE_EXAMPLE")
-    if unsupported:
-        raise InputError(
-            f"{', '.join(unsupported)} is not supported",
-            place="input reader",
-            fix="remove it, and read tf.train.Example records with tf_record_input_reader",
-        )
+    chosen = [field.name for field, value in reader.ListFields() if value]
+    for name in (*chosen, InputType.Name(reader.input_type)):
+        if name in support.NOT_BUILT:
+            raise support.unsupported("field", name, place="input reader")
     # The checks before a run have already shown the map's warnings.
     names = label_map.load(reader.label_map_path, Findings()) if reader.label_map_path else None
     return Decoder(
@@ -99,7 +86,7 @@ def build_records(
         )
     record_bytes = max(source.record_bytes for source in sources)
     affordable = max(2, _WORKING_BYTES // (record_bytes * _WORKING_BYTES_PER_RECORD_BYTE))
-    wanted = min(reader.num_parallel_batches * batch_size, reader.num_parallel_map_calls)
+    wanted = reader.num_parallel_batches * batch_size
     return Records(records, max(1, min(wanted, affordable, os.cpu_count() or 1)))
 
 
@@ -131,7 +118,7 @@ def _weights(reader: InputReader) -> list[float]:
     paths = len(reader.tf_record_input_reader.input_path)
     if weights and (len(weights) != paths or not min(weights) >= 0 or not any(weights)):
         raise InputError(
-            f"the weights {[round(weight, 6) for weight in weights]} do not fit {paths} input paths",
+            f"the weights {[round(weight, 6) for weight in weights]} do not fit {paths} paths",
             place="sample_from_datasets_weights",
             fix="give one weight for each input_path, none below 0 and at least one above",
         )

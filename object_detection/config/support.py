@@ -77,6 +77,7 @@ NOT_BUILT = {
     "load_context_image_ids": ("Context R-CNN", "Faster R-CNN without this field"),
     "rfcn_box_predictor": ("R-FCN", "Faster R-CNN with `mask_rcnn_box_predictor`"),
     "experimental_model": ("an experimental model", "`ssd`, `faster_rcnn` or `center_net`"),
+    "expand_labels_hierarchy": ("label hierarchies", "records that list a box for each ancestor"),
     "external_input_reader": ("a custom reader", "`tf_record_input_reader`"),
     "TF_SEQUENCE_EXAMPLE": ("video records", "`TF_EXAMPLE`, with one frame a record"),
     "lvis_mask_metrics": ("LVIS", "`coco_mask_metrics`"),

@@ -30,7 +30,8 @@ NO_EFFECT = frozenset(
             """num_examples max_evals eval_interval_secs eval_instance_masks ignore_groundtruth
             use_dummy_loss_in_eval export_path skip_scores skip_labels visualize_groundtruth_boxes
             groundtruth_box_visualization_color visualization_export_dir
-            keep_image_id_for_visualization_export recall_lower_bound recall_upper_bound""",
+            keep_image_id_for_visualization_export recall_lower_bound recall_upper_bound
+            force_no_resize""",
         ),
         *_fields(
             "InputReader",

@@ -68,8 +68,8 @@ class Source:
         """The mean size of a record, estimated from the start of some files."""
         chosen = [path for path, _ in self._filled[:: -(-len(self._filled) // _SIZED_FILES)]]
         each = _SIZED_FILES * _SIZED_RECORDS // len(chosen)
-        records, size = np.sum([_extent(path, each) for path in chosen], axis=0).tolist()
-        return max(1, size // max(1, records))
+        lengths = [length for path in chosen for length in _lengths(path, each)]
+        return max(1, sum(lengths) // len(lengths))
 
     @functools.cached_property
     def _filled(self) -> list[tuple[str, int]]:
@@ -104,7 +104,7 @@ class Source:
 
     def _require_records(self) -> None:
         """Repeating no records would never end."""
-        if any(_extent(path, first + 1)[0] > first for path, _, first in self._parts):
+        if any(len(_lengths(path, first + 1)) > first for path, _, first in self._parts):
             return
         place = self.files[0] + (" and the other files" if len(self.files) > 1 else "")
         if self._filled:
@@ -199,9 +199,6 @@ def mix(
     return tf.data.Dataset.choose_from_datasets(streams, turns, stop_on_empty_dataset=False)
 
 
-def _extent(path: str, limit: int) -> tuple[int, int]:
-    """The number and the bytes of a file's first `limit` records, from their headers alone."""
-    starts = list(itertools.islice(record_files.locations(path), limit + 1))
-    if len(starts) > limit:
-        return limit, starts[-1].offset
-    return len(starts), record_files.size(path)
+def _lengths(path: str, limit: int) -> list[int]:
+    """The sizes of a file's first `limit` records, from their headers alone."""
+    return [length for _, length in itertools.islice(record_files.spans(path), limit)]

@@ -18,7 +18,7 @@ class Draws:
     """The random numbers of one sample: a pure function of `seed` and its `position`.
 
     Each call, as it is traced, gets a seed of its own. So a call inside a `tf.while_loop` would
-    repeat itself: draw a vector before the loop.
+    repeat itself: use `for_turn` there.
     """
 
     def __init__(self, seed: int | tf.Tensor, position: int | tf.Tensor) -> None:
@@ -29,6 +29,11 @@ class Draws:
     def seed(self) -> tf.Tensor:
         """int64 [2], for a stateless operation."""
         return self._base + [0, next(self._numbers)]
+
+    def for_turn(self, turn: tf.Tensor) -> Draws:
+        """Independent draws for one turn of a loop."""
+        key = tf.raw_ops.StatelessRandomUniformFullInt(shape=[], seed=self.seed(), dtype=tf.int64)
+        return Draws(key, turn)
 
     def uniform(self, low: Number = 0.0, high: Number = 1.0, shape: Sequence = ()) -> tf.Tensor:
         return low + (high - low) * self._unit(shape)
@@ -76,6 +81,26 @@ def one_of(steps: Sequence[Step]) -> Step:
         return tf.switch_case(draws.integer(0, len(steps)), branches)
 
     return steps[0] if len(steps) == 1 else run
+
+
+def repeatedly(
+    turns: tf.Tensor | int, change: Callable[[tf.Tensor, Sample], Sample], sample: Sample
+) -> Sample:
+    """Runs `change(turn, sample)` in a loop, which is traced once. Shapes must stay as they are."""
+    # A loop cannot carry the fields that are None.
+    fields = tf.nest.flatten(sample)
+    carried = [index for index, field in enumerate(fields) if field is not None]
+
+    def packed(tensors: Sequence[tf.Tensor]) -> Sample:
+        by_index = dict(zip(carried, tensors, strict=True))
+        return tf.nest.pack_sequence_as(sample, [by_index.get(i) for i in range(len(fields))])
+
+    def body(turn: tf.Tensor, *tensors: tf.Tensor) -> list[tf.Tensor]:
+        changed = tf.nest.flatten(change(turn, packed(tensors)))
+        return [turn + 1, *(tf.ensure_shape(changed[i], fields[i].shape) for i in carried)]
+
+    start = [tf.constant(0), *(fields[index] for index in carried)]
+    return packed(tf.while_loop(lambda turn, *_: turn < turns, body, start)[1:])
 
 
 def only_if(condition: tf.Tensor, change: Callable[[], Sample], sample: Sample) -> Sample:

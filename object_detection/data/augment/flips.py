@@ -13,8 +13,12 @@ from object_detection.data.augment.draws import Draws
 _PER_KEYPOINT = ("keypoints", "keypoint_visibilities", "keypoint_depths", "keypoint_depth_weights")
 
 
-def flip(sample: Sample, _: Draws, *, axis: int, permutation: Sequence[int] = ()) -> Sample:
-    """Mirrors y (`axis` 0) or x (1). Keypoint k takes the place of keypoint `permutation[k]`."""
+def flip(sample: Sample, _: Draws, *, axis: int, permutation: Sequence[int] | None) -> Sample:
+    """Mirrors y (`axis` 0) or x (1).
+
+    Keypoint `permutation[k]` becomes keypoint k, as a left eye becomes a right one. With None,
+    keypoints keep their numbers.
+    """
     found = sample.instances
     mirrored = tf.constant([axis == 0, axis == 1])
     opposite_edges = 1 - tf.roll(found.boxes, 2, axis=1)
@@ -27,7 +31,7 @@ def flip(sample: Sample, _: Draws, *, axis: int, permutation: Sequence[int] = ()
     return sample._replace(image=tf.reverse(sample.image, [axis]), instances=found)
 
 
-def quarter_turn(sample: Sample, draws: Draws, *, permutation: Sequence[int] = ()) -> Sample:
+def quarter_turn(sample: Sample, draws: Draws, *, permutation: Sequence[int] | None) -> Sample:
     """Turns anticlockwise: swaps the axes, then mirrors y."""
     found = sample.instances
     found = found._replace(boxes=tf.gather(found.boxes, [1, 0, 3, 2], axis=1))
@@ -39,16 +43,17 @@ def quarter_turn(sample: Sample, draws: Draws, *, permutation: Sequence[int] = (
     return flip(swapped, draws, axis=0, permutation=permutation)
 
 
-def _renamed(found: Instances, permutation: Sequence[int]) -> Instances:
-    if not permutation:
+def _renamed(found: Instances, permutation: Sequence[int] | None) -> Instances:
+    if permutation is None:
         return found
     assert found.keypoints is not None
     count = found.keypoints.shape[1]
     if len(permutation) != count or not set(permutation) <= set(range(count)):
         raise InputError(
-            f"the keypoint permutation {list(permutation)} does not fit num_keypoints: {count}",
+            f"a flip or turn has the keypoint permutation {list(permutation)}, "
+            f"but the reader has {count} keypoints",
             place="train_config.data_augmentation_options",
-            fix=f"list each number from 0 to {count - 1} once",
+            fix=f"list each number from 0 to {count - 1} once, with mirror pairs swapped",
         )
     fields = {name: getattr(found, name) for name in _PER_KEYPOINT}
     return found._replace(

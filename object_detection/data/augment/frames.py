@@ -10,13 +10,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from object_detection.core.types import Instances, Sample
-
-_RESIZE_OPS = {
-    "bilinear": tf.raw_ops.ResizeBilinear,
-    "nearest": tf.raw_ops.ResizeNearestNeighbor,
-    "bicubic": tf.raw_ops.ResizeBicubic,
-    "area": tf.raw_ops.ResizeArea,
-}
+from object_detection.ops.resize import RESIZE_OPS
 
 
 def size_of(sample: Sample) -> tf.Tensor:
@@ -45,13 +39,19 @@ def crop(
     It keeps the objects that reach into the window with at least `min_overlap` of their area.
     With `clip`, boxes end at its border, and keypoints beyond that become unlabelled.
     """
+    part = window(sample, corner, size)
+    return part._replace(instances=in_view(part.instances, min_overlap, clip))
+
+
+def window(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Sample:
+    """Like `crop`, but every object stays whole, however far outside it lies."""
     found = _moved(sample.instances, real(size_of(sample)), -real(corner), real(size))
     image = tf.slice(sample.image, tf.pad(corner, [[0, 1]]), tf.concat([size, [-1]], 0))
     if found.masks is not None:
         masks = tf.slice(found.masks, tf.pad(corner, [[1, 0]]), tf.concat([[-1], size], 0))
         found = found._replace(masks=masks)
     image = tf.ensure_shape(image, [None, None, sample.image.shape[2]])
-    return sample._replace(image=image, instances=in_view(found, min_overlap, clip))
+    return sample._replace(image=image, instances=found)
 
 
 def pad(
@@ -78,10 +78,10 @@ def rescale(
     sample: Sample, size: tf.Tensor, method: str = "bilinear", align_corners: bool = True
 ) -> Sample:
     """Resizes the image, which becomes float32, and the masks."""
-    image = _RESIZE_OPS[method](images=sample.image[None], size=size, align_corners=align_corners)
+    image = RESIZE_OPS[method](images=sample.image[None], size=size, align_corners=align_corners)
     found = sample.instances
     if found.masks is not None:
-        masks = _RESIZE_OPS["nearest"](
+        masks = RESIZE_OPS["nearest"](
             images=found.masks[..., None], size=size, align_corners=align_corners
         )
         found = found._replace(masks=masks[..., 0])
@@ -96,13 +96,18 @@ def in_view(
     inside = _areas(clipped)
     keep = (inside > 0) & (inside >= min_overlap * _areas(found.boxes))
     found = found._replace(boxes=tf.where(clip, clipped, found.boxes))
-    if found.keypoints is not None:
-        lost = tf.reduce_any((found.keypoints < 0) | (found.keypoints > 1), axis=2) & clip
-        found = found._replace(
-            keypoints=tf.where(lost[..., None], float("nan"), found.keypoints),
-            keypoint_visibilities=found.keypoint_visibilities & ~lost,
-        )
-    return found.select(keep)
+    return without_outer_keypoints(found, clip).select(keep)
+
+
+def without_outer_keypoints(found: Instances, enabled: bool | tf.Tensor = True) -> Instances:
+    """Makes the keypoints outside 0..1 unlabelled."""
+    if found.keypoints is None:
+        return found
+    lost = tf.reduce_any((found.keypoints < 0) | (found.keypoints > 1), axis=2) & enabled
+    return found._replace(
+        keypoints=tf.where(lost[..., None], float("nan"), found.keypoints),
+        keypoint_visibilities=found.keypoint_visibilities & ~lost,
+    )
 
 
 def _areas(boxes: tf.Tensor) -> tf.Tensor:
