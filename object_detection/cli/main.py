@@ -20,6 +20,7 @@ from object_detection.core.errors import InputError, RunError
 COMMANDS = (
     "demo",
     "models",
+    "convert",
     "check",
     "evaluate",
     "train",

@@ -7,9 +7,7 @@ import hashlib
 import io
 import math
 import os
-import re
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +16,7 @@ from PIL import Image
 
 from object_detection.data.annotations.pictures import encode_for_record
 from object_detection.data.annotations.types import AnnotatedImage, AnnotatedObject, Keypoint
+from object_detection.data.staging import staging
 
 SHARD_BYTES = 200 * 2**20
 _UNLABELLED = Keypoint(0.0, 0.0, visibility=0)
@@ -29,6 +28,7 @@ def to_example(
     *,
     masks: bool | None = None,
     num_keypoints: int | None = None,
+    dense_pose: bool = False,
 ) -> tf.train.Example:
     """Returns the record of one image.
 
@@ -86,6 +86,12 @@ def to_example(
             "object/keypoint/num",
             (sum(point.visibility > 0 for point in item.keypoints) for item in objects),
         )
+    if dense_pose:
+        surface = [point for item in objects for point in item.surface_points]
+        put_ints("object/densepose/num", (len(item.surface_points) for item in objects))
+        put_ints("object/densepose/part_index", (point.part for point in surface))
+        for axis in "yxuv":
+            put_floats(f"object/densepose/{axis}", (getattr(point, axis) for point in surface))
     return example
 
 
@@ -122,69 +128,54 @@ def write_records(
     Returns the files. If `examples` raises, the folder stays as it was.
     """
     path = Path(path)
-    with staging(path.parent, replacing=[path.name]) as stage:
-        shards = write_shards(stage / path.name, examples, shard_bytes=shard_bytes)
-    return [path.with_name(shard.name) for shard in shards]
+    with (
+        staging(path.parent, replacing=[path.name]) as stage,
+        ShardWriter(stage / path.name, shard_bytes) as writer,
+    ):
+        for example in examples:
+            writer.write(example)
+    return [path.with_name(shard.name) for shard in writer.files]
 
 
-def write_shards(
-    path: Path, examples: Iterable[tf.train.Example], *, shard_bytes: int = SHARD_BYTES
-) -> list[Path]:
-    """Like `write_records`, but straight into the folder: for use inside `staging`."""
-    records = (example.SerializeToString(deterministic=True) for example in examples)
-    record = next(records, None)
-    parts: list[Path] = []
-    while record is not None or not parts:
-        parts.append(path.with_name(f"{path.name}.part{len(parts)}"))
-        with tf.io.TFRecordWriter(str(parts[-1])) as writer:
-            size = 0
-            while record is not None and size < shard_bytes:
-                writer.write(record)
-                size += len(record)
-                record = next(records, None)
-    if len(parts) == 1:
-        return [parts[0].rename(path)]
-    return [part.rename(shard_name(path, index, len(parts))) for index, part in enumerate(parts)]
+class ShardWriter(contextlib.AbstractContextManager):
+    """Starts a new file after each `shard_bytes`, and names them all when the block ends.
+
+    It writes straight into the folder, so it belongs inside `staging`.
+    """
+
+    def __init__(self, path: Path, shard_bytes: int = SHARD_BYTES) -> None:
+        self.files: list[Path] = []
+        self._path, self._shard_bytes, self._size = path, shard_bytes, 0
+        self._writer = self._open_shard()
+
+    def write(self, example: tf.train.Example) -> None:
+        if self._size and self._size >= self._shard_bytes:
+            self._writer.close()
+            self._writer, self._size = self._open_shard(), 0
+        record = example.SerializeToString(deterministic=True)
+        self._writer.write(record)
+        self._size += len(record)
+
+    def __exit__(self, *_: object) -> None:
+        self._writer.close()
+        count = len(self.files)
+        self.files = [
+            part.rename(shard_name(self._path, index, count) if count > 1 else self._path)
+            for index, part in enumerate(self.files)
+        ]
+
+    def _open_shard(self) -> tf.io.TFRecordWriter:
+        self.files.append(self._path.with_name(f"{self._path.name}.part{len(self.files)}"))
+        return tf.io.TFRecordWriter(os.fsencode(self.files[-1]))
+
+
+def open_shards(
+    stack: contextlib.ExitStack, path: str | os.PathLike[str], count: int
+) -> list[tf.io.TFRecordWriter]:
+    """Opens `count` shards of `path`, which close with `stack`."""
+    names = (os.fsencode(shard_name(path, index, count)) for index in range(count))
+    return [stack.enter_context(tf.io.TFRecordWriter(name)) for name in names]
 
 
 def shard_name(path: str | os.PathLike[str], index: int, count: int) -> str:
     return f"{os.fspath(path)}-{index:05d}-of-{count:05d}"
-
-
-def existing_files(folder: Path, names: Sequence[str]) -> list[Path]:
-    """Returns the files in `folder` that have one of `names`, or are a shard of one."""
-    pattern = re.compile(rf"({'|'.join(map(re.escape, names))})(-\d{{5}}-of-\d{{5}})?")
-    return sorted(path for path in folder.glob("*") if pattern.fullmatch(path.name))
-
-
-@contextlib.contextmanager
-def staging(folder: Path, *, replacing: Sequence[str]) -> Iterator[Path]:
-    """Yields a scratch folder. On success its files take the place of `replacing` and their shards.
-
-    On failure `folder` is as it was, or gone if this call made it.
-    """
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
-            new.mkdir()
-            old.mkdir()
-            yield new
-            _move_all(
-                [(path, old / path.name) for path in existing_files(folder, replacing)]
-                + [(path, folder / path.name) for path in sorted(new.iterdir())]
-            )
-    except BaseException:
-        for path in made:
-            with contextlib.suppress(OSError):
-                path.rmdir()
-        raise
-
-
-def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
-    with contextlib.ExitStack() as undo:
-        for source, target in moves:
-            os.replace(source, target)
-            undo.callback(os.replace, target, source)
-        undo.pop_all()

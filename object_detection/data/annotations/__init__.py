@@ -1,1 +1,68 @@
 """Annotation sets in Pascal VOC, COCO, YOLO and CSV form. Nothing here imports TensorFlow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from object_detection.config.files import PathLike
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.data.annotations import summary
+from object_detection.data.annotations.sources import Options, Source, recognises
+from object_detection.data.annotations.summary import Survey
+from object_detection.data.annotations.types import AnnotatedImage, AnnotatedObject, Keypoint
+
+__all__ = [
+    "AnnotatedImage",
+    "AnnotatedObject",
+    "Keypoint",
+    "Survey",
+    "read",
+    "recognises",
+    "survey",
+]
+
+
+def read(
+    source: PathLike,
+    images: PathLike | None = None,
+    findings: Findings | None = None,
+    *,
+    format: str | None = None,
+    upright: bool = False,
+) -> dict[str, list[AnnotatedImage]]:
+    """Returns the annotated images under `train`, `val` and `test`, as far as the source has them.
+
+    A source without a split is all `train`. Faults go to `findings`; without it, they are logged
+    and raised. Boxes stay in pixels only if neither the annotations nor an image give a size.
+    """
+    found: list[tuple[str, AnnotatedImage]] = []
+    opened = Source(source, Options(images, format, upright))
+    scan = summary.scan(opened, lambda part, image: found.append((part, image)))
+    if findings is None:
+        scan.survey.findings.report()
+    else:
+        findings.extend(scan.survey.findings)
+    return {
+        split: [image for part, image in found if scan.roles.get(part) == split]
+        for split in scan.survey.splits
+    }
+
+
+def survey(
+    source: PathLike,
+    images: PathLike | None = None,
+    progress: Callable[[], object] | None = None,
+    *,
+    format: str | None = None,
+) -> Survey:
+    """Counts and checks a source, and calls `progress` after each image. No fault is raised."""
+
+    def advance(part: str, image: AnnotatedImage) -> None:
+        if progress:
+            progress()
+
+    try:
+        return summary.scan(Source(source, Options(images, format)), advance).survey
+    except InputError as error:
+        return Survey(findings=Findings(errors=[error]))

@@ -13,11 +13,12 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from object_detection.core.errors import InputError
+from object_detection.data.annotations.limits import MAX_PIXELS
 from object_detection.data.annotations.types import AnnotatedImage
 
 # Only these are opened: some of Pillow's other readers run external programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-MAX_PIXELS = 170_000_000
+_PNG_END = b"IEND\xaeB`\x82"  # Pillow reads a file without it, but TensorFlow does not.
 
 
 class Header(NamedTuple):
@@ -40,7 +41,8 @@ def inspect(path: Path | io.BytesIO, *, decode: bool) -> Header:
     with _opened(path, str(path)) as picture:
         header = Header(*picture.size, _orientation(picture))
         if decode:
-            _prove_sound(picture)
+            picture.draft("L", (1, 1))  # A JPEG is then read to its end at an eighth of its size.
+            picture.load()
     return header
 
 
@@ -58,7 +60,6 @@ def encode_for_record(image: AnnotatedImage) -> Encoded:
         is_jpeg, size = picture.format in ("JPEG", "MPO"), picture.size
         is_plain = picture.mode in ("RGB", "L") if is_jpeg else _is_plain_png(picture, data)
         if is_plain and not image.upright:
-            _prove_sound(picture)
             return Encoded(data, "jpeg" if is_jpeg else "png", *size)
         pixels = _eight_bit(ImageOps.exif_transpose(picture) if image.upright else picture)
         pixels.info.clear()  # An orientation or colour profile would no longer be true.
@@ -72,7 +73,7 @@ def encode_for_record(image: AnnotatedImage) -> Encoded:
 
 def _is_plain_png(picture: Image.Image, data: bytes) -> bool:
     bit_depth_offset = 24
-    return picture.format == "PNG" and data[bit_depth_offset] <= 8
+    return picture.format == "PNG" and data[bit_depth_offset] <= 8 and data.endswith(_PNG_END)
 
 
 def _eight_bit(picture: Image.Image) -> Image.Image:
@@ -86,11 +87,6 @@ def _orientation(picture: Image.Image) -> int:
         return 1  # Looking further would decode the whole file.
     orientation = picture.getexif().get(ExifTags.Base.Orientation)
     return orientation if orientation in range(2, 9) else 1
-
-
-def _prove_sound(picture: Image.Image) -> None:
-    picture.draft("L", (1, 1))  # A JPEG is then read to its end at an eighth of its size.
-    picture.load()
 
 
 @contextlib.contextmanager

@@ -24,6 +24,16 @@ class Keypoint(NamedTuple):
     name: str = ""
 
 
+class SurfacePoint(NamedTuple):
+    """A DensePose point: `u` and `v` place it on the body part `part`, counted from 0."""
+
+    y: float
+    x: float
+    part: int
+    u: float
+    v: float
+
+
 class Outline(Protocol):
     """A mask in a compact form, drawn only when it is written."""
 
@@ -45,6 +55,7 @@ class AnnotatedObject:
     truncated: bool = False
     group_of: bool = False
     pose: str = ""
+    surface_points: tuple[SurfacePoint, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True, slots=True)

@@ -1,0 +1,14 @@
+"""The largest input that is read. All are far above real use; docs/datasets.md lists them."""
+
+MAX_TABLE_BYTES = 2 * 2**30  # One COCO or CSV file. COCO's own training set takes 450 MB.
+MAX_LIST_BYTES = 256 * 2**20
+MAX_SIDECAR_BYTES = 32 * 2**20  # The XML or YOLO file of one image.
+MAX_DESCRIPTION_BYTES = 2**20
+MAX_NESTING = 100
+MAX_PIXELS = 170_000_000
+MAX_FRACTION = 1.5  # A larger coordinate is in pixels.
+MAX_OBJECTS = 50_000
+MAX_KEYPOINTS = 10_000
+MAX_NAME_LENGTH = 200
+# Protocol buffers end at 2 GB, and a mask takes at least a thousandth of its pixels.
+MAX_MASK_PIXELS_PER_IMAGE = 100_000_000_000

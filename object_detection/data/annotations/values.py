@@ -1,0 +1,94 @@
+"""Numbers, names and paths as people and their tools write them."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from object_detection.core.errors import InputError
+from object_detection.data.annotations import limits
+
+Node = TypeVar("Node")
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SPACING = re.compile(r"[\s\x00-\x1f\x7f\ufeff\ud800-\udfff]+")
+
+
+def lines(text: str) -> Iterator[str]:
+    """Yields each line with its ending, without making a copy of the whole text."""
+    return (match.group() for match in _LINE.finditer(text))
+
+
+def number(value: object, what: str, place: str) -> float:
+    """Reads a number or its text, in which a comma is a decimal mark. NaN passes."""
+    try:
+        if isinstance(value, str):
+            return float(value.replace(",", "."))
+        if isinstance(value, (int, float)) and not isinstance(value, bool):
+            return float(value)
+    except (ValueError, OverflowError):
+        pass
+    problem = "is missing" if value in (None, "") else f"is {shown(value)}, which is not a number"
+    raise InputError(f"{what} {problem}.", place=place, fix="Write a number there.")
+
+
+def side(value: object) -> int:
+    """Reads an image's width or height. Whatever is no size gives 0: the image itself will tell."""
+    try:
+        length = number(value, "", "")
+    except InputError:
+        return 0
+    return round(length) if math.isfinite(length) and 1 <= length <= limits.MAX_PIXELS else 0
+
+
+def flag(value: object) -> bool:
+    return str(value).strip().lower() in ("1", "1.0", "1,0", "true", "yes")
+
+
+def class_name(value: object, place: str) -> str:
+    """Returns the name in one spelling for all systems, or "" if there is none."""
+    text = "" if value is None else str(value)
+    name = unicodedata.normalize("NFC", _SPACING.sub(" ", text)).strip()
+    if len(name) > limits.MAX_NAME_LENGTH:
+        problem = f"The name {shown(name)} is over the limit of {limits.MAX_NAME_LENGTH} letters."
+        raise InputError(problem, place=place, fix="Shorten it.")
+    return name
+
+
+def portable(path: str) -> str:
+    """Returns a written path with forward slashes."""
+    return path.replace("\0", "").strip().replace("\\", "/").removeprefix("file://")
+
+
+def fold(name: str) -> str:
+    """Returns a file name as Windows and macOS compare it."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
+def shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def check_nesting(root: Node, children: Callable[[Node], Iterable[Node]], place: str) -> None:
+    level = [root]
+    for _ in range(limits.MAX_NESTING):
+        # A YAML alias repeats a node, which must be visited only once.
+        level = list({id(child): child for node in level for child in children(node)}.values())
+        if not level:
+            return
+    raise too_deep(place)
+
+
+def containers_in(node: object) -> Iterator[object]:
+    """The children, for `check_nesting`, of a value from JSON or YAML."""
+    items = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    return (item for item in items if isinstance(item, (dict, list)))
+
+
+def too_deep(place: str) -> InputError:
+    problem = f"The file is nested deeper than the limit of {limits.MAX_NESTING} levels."
+    return InputError(problem, place=place, fix="Check that it is the right file.")
