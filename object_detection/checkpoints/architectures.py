@@ -35,7 +35,7 @@ _NECKS = {
 }
 # Blocks are counted by their one spatial convolution. B1 and B2 are equally deep.
 _EFFICIENTNETS = {16: "B0", 23: "B1", 26: "B3", 32: "B4", 39: "B5", 45: "B6", 55: "B7"}
-_MOBILENETS = {13: "MobileNet v1", 17: "MobileNet v2"}
+_MOBILENET_STEM = 32
 _BOTTLENECK_RESNETS = {16: "ResNet-50", 33: "ResNet-101", 50: "ResNet-152"}
 _BASIC_RESNETS = {16: "ResNet-18", 32: "ResNet-34"}
 
@@ -66,7 +66,7 @@ def part_of(path: str) -> str:
     return _first(_PARTS, [path]) or path.split("/")[:2][-1]
 
 
-def class_columns(shapes: Shapes) -> int | None:
+def _class_columns(shapes: Shapes) -> int | None:
     """The scores that the model gives each box: its classes, and the background if it has one."""
 
     def width(pattern: str) -> int | None:
@@ -85,7 +85,7 @@ def class_columns(shapes: Shapes) -> int | None:
 
 def class_count(shapes: Shapes) -> int | None:
     """The number of classes, if the background column is as in the published configs."""
-    columns = class_columns(shapes)
+    columns = _class_columns(shapes)
     has_background = _first(_FAMILIES, shapes) not in ("CenterNet", "EfficientDet")
     return columns and columns - has_background
 
@@ -115,13 +115,16 @@ def _backbone(shapes: Shapes) -> str | None:
         return "Hourglass"
     if (1, 7) in sizes:
         return "Inception-ResNet v2"
-    if (5, 5) in sizes and len(depthwise) in _EFFICIENTNETS:
+    if depthwise and (5, 5) in sizes:
         is_b2 = len(depthwise) == 23 and max(shape[2] for shape in depthwise) == 2112
-        return "EfficientNet-" + ("B2" if is_b2 else _EFFICIENTNETS[len(depthwise)])
-    if len(depthwise) in _MOBILENETS:
-        widest = max(shape[2] for shape in depthwise)
-        width = "" if widest in (960, 1024) else f" (up to {widest} channels)"
-        return _MOBILENETS[len(depthwise)] + width
+        depth = "B2" if is_b2 else _EFFICIENTNETS.get(len(depthwise))
+        return f"EfficientNet-{depth}" if depth else "EfficientNet"
+    if depthwise:
+        # Only v2 has pointwise convolutions that narrow.
+        narrows = any(shape[:2] == (1, 1) and shape[2] > shape[3] for shape in kernels.values())
+        stem = min(shape[2] for shape in depthwise)
+        width = "" if stem == _MOBILENET_STEM else f" (first layer {stem} wide)"
+        return f"MobileNet v{2 if narrows else 1}{width}"
     if (7, 7) in sizes:
         depths = _BOTTLENECK_RESNETS if sizes.count((1, 1)) > 8 else _BASIC_RESNETS
         return depths.get(sizes.count((3, 3)), "ResNet")

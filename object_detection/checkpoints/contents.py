@@ -31,6 +31,12 @@ class Contents:
             self._reader = tf.train.load_checkpoint(prefix)
             self._shapes = self._reader.get_variable_to_shape_map()
         except _READ_ERRORS as error:
+            if "[" in prefix:
+                raise InputError(
+                    "TensorFlow cannot read a checkpoint whose path has square brackets.",
+                    place=prefix,
+                    fix="rename the folder.",
+                ) from error
             raise self._damaged("its .index file cannot be read") from error
         if not self._shapes:
             raise self._damaged("its .index file lists no values")
@@ -84,7 +90,7 @@ class Contents:
         """The training step. Only the checkpoints of a run have one."""
         node = self.children().get("step")
         key = None if node is None else self.key(node)
-        return None if key is None else int(self.value(key))
+        return int(self.value(key)) if key and self.shape(key) == () else None
 
     @property
     def variable_keys(self) -> list[str]:

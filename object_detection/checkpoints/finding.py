@@ -45,7 +45,7 @@ def in_folder(folder: str) -> list[str]:
     Only the names in its `checkpoint` file count, not their folders, so that a run can be moved.
     """
     names = {name.removesuffix(".index") for name in _list(folder) if name.endswith(".index")}
-    recorded = [name for name in _recorded_names(folder) if name in names]
+    recorded = [name for name in recorded_names(folder) if name in names]
     ordered = dict.fromkeys(recorded + sorted(names, key=_save_number, reverse=True))
     return [tf.io.gfile.join(folder, name) for name in ordered]
 
@@ -71,7 +71,7 @@ def _is_file(path: str) -> bool:
     return tf.io.gfile.exists(path) and not tf.io.gfile.isdir(path)
 
 
-def _recorded_names(folder: str) -> list[str]:
+def recorded_names(folder: str) -> list[str]:
     if not _is_file(tf.io.gfile.join(folder, STATE_FILE)):
         return []
     try:

@@ -37,13 +37,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--nodata", action="store_true", help="check a config alone, not the files that it names"
     )
+    parser.add_argument(
+        "--images", metavar="DIR", help="the images, if they are not with the annotations"
+    )
+    parser.add_argument(
+        "--format",
+        choices=("voc", "coco", "yolo", "csv"),
+        help="which annotations to read, where a folder has several",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     failed = checked = 0
     for path, label_map in _targets(args.files, args.label_map):
         report = file_checks.check_file(
-            path, label_map, data=not args.nodata, progress=output.progress
+            path,
+            label_map,
+            data=not args.nodata,
+            images=args.images,
+            format=args.format,
+            progress=output.progress,
         )
         if args.json:
             output.print_json(report.to_json())
@@ -90,10 +103,12 @@ def _lines(report: FileReport) -> Iterator[str]:
 
 def _class_lines(report: FileReport) -> Iterator[str]:
     classes = report.classes or {}
-    shown = list(classes.items())[:_CLASSES_SHOWN]
-    width = max((len(f"{number:,}") for _, number in shown), default=0)
-    for name, number in shown:
+    shown = [(f"{number:,}", name) for name, number in classes.items()][:_CLASSES_SHOWN]
+    heading = ("id" if report.kind == file_checks.LABEL_MAP else "objects", "class")
+    rows = [heading, *shown] if shown else []
+    width = max((len(number) for number, _ in rows), default=0)
+    for number, name in rows:
         plain = name.isprintable() and name == name.strip()
-        yield f"    {number:>{width},}  {name if plain else repr(name)}"
+        yield f"    {number:>{width}}  {name if plain else repr(name)}"
     if len(classes) > len(shown):
         yield f"    and {len(classes) - len(shown):,} more; --json lists them all"

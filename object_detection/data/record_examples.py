@@ -13,11 +13,10 @@ from google.protobuf.message import DecodeError
 from object_detection.config import spelling
 from object_detection.core.errors import InputError
 from object_detection.data import images
-from object_detection.data.annotations import pictures
+from object_detection.data.annotations import limits, pictures
 from object_detection.data.record_files import Record
 from object_detection.protos import input_reader_pb2
 
-MAX_OBJECTS = 100_000
 # How far outside 0..1 a coordinate may be before it is taken for pixels.
 MAX_OVERSHOOT = 0.1
 
@@ -161,9 +160,9 @@ def _boxes(features: _Features) -> list[tuple[float, ...]]:
     if len(set(counts.values())) > 1:
         listed = ", ".join(f"{count} {name}" for name, count in counts.items())
         raise InputError(f"the lists of image/object/bbox differ: {listed}.", fix=_WRITE_AGAIN)
-    if counts["ymin"] > MAX_OBJECTS:
+    if counts["ymin"] > limits.MAX_OBJECTS:
         raise InputError(
-            f"the image has {counts['ymin']:,} objects; the limit is {MAX_OBJECTS:,}.",
+            f"the image has {counts['ymin']:,} objects; the limit is {limits.MAX_OBJECTS:,}.",
             fix="cut it into tiles.",
         )
     outside = [

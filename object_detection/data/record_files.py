@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import pathlib
 import struct
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
@@ -81,15 +82,10 @@ def expand(patterns: Iterable[str], field: str = "input_path") -> list[str]:
 def no_such_file(pattern: str, field: str) -> InputError:
     """The error for a path in a config that leads nowhere, with the likeliest correction."""
     fix = "correct the path."
-    folder, name = os.path.split(files.native(pattern))
     if "PATH_TO_BE_CONFIGURED" in pattern:
         fix = "replace PATH_TO_BE_CONFIGURED with the real path."
-    elif name and files.glob(f"{pattern}-*-of-*"):
-        fix = f'the records are sharded: write "{pattern}-*".'
-    elif os.path.isdir(folder or ".") and os.access(folder or ".", os.R_OK):
-        nearest = spelling.nearest(name, os.listdir(folder or ".")[:_NAMES_COMPARED])
-        if nearest:
-            fix = f'correct the path. Did you mean "{os.path.join(folder, nearest)}"?'
+    elif pattern and not files.is_url(pattern) and (meant := _likely_meant(pattern)):
+        fix += f' Did you mean "{meant}"?'
     problem = f'no file matches "{pattern}" (the working directory is {os.getcwd()}).'
     return InputRuntimeError(problem, place=field, fix=fix)
 
@@ -131,6 +127,20 @@ def after(record: Record) -> Location:
 def starts_with_a_record(path: str) -> bool:
     with _opened(path) as stream:
         return _length(stream.read(_HEADER.size)) is not None
+
+
+def _likely_meant(pattern: str) -> str | None:
+    if files.glob(f"{pattern}-*-of-*"):
+        return f"{pattern}-*"
+    path = pathlib.Path(files.native(pattern))
+    if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK):
+        names = os.listdir(path.parent)[:_NAMES_COMPARED]
+        if nearest := spelling.nearest(path.name, names):
+            return str(path.parent / nearest)
+    # The path may be from another machine, or be meant from a folder further up.
+    tails = [pathlib.Path(*path.parts[start:]) for start in range(1, len(path.parts))]
+    guesses = [*tails, *(folder / path for folder in pathlib.Path.cwd().parents)]
+    return next((str(guess) for guess in guesses if files.glob(guess)), None)
 
 
 @contextlib.contextmanager

@@ -149,14 +149,14 @@ def survey(
     reader: InputReader | None = None,
     *,
     seconds: float | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Callable[[], None] | None = None,
 ) -> Survey:
     """Reads records, and raises for none of their faults.
 
     With `seconds`, it takes a few records from each file in turn until the time is up, and decodes
     only the images that look cut short. It does not give up before it has met a usable object, so
     that none means none at all. Without `seconds` it reads and decodes everything. `progress` is
-    given each record's size in bytes.
+    called after each record.
     """
     result = Survey(paths, label_map)
     deadline = math.inf if seconds is None else time.monotonic() + seconds
@@ -170,7 +170,7 @@ def survey(
             result.images += 1
             result.add_fault(error.fix, error)
         if progress:
-            progress(record_files.after(record).offset - record.location.offset)
+            progress()
     return result
 
 

@@ -22,8 +22,8 @@ from object_detection.engine import data_checks
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
-# Given a description and a number of bytes, yields the function that counts bytes as done.
-Progress = Callable[[str, int], contextlib.AbstractContextManager[Callable[[int], None]]]
+# Given a description and a total, if it is known, yields the function that counts one as done.
+Progress = Callable[[str, int | None], contextlib.AbstractContextManager[Callable[..., None]]]
 
 TRAIN_READER = "train_input_reader"
 
@@ -58,6 +58,11 @@ def before_training(
     if os.path.isfile(model_dir):
         fix = "name a new or empty folder."
         checked.errors.append(InputOSError("model_dir is a file.", place=str(model_dir), fix=fix))
+    if "[" in os.fspath(model_dir):
+        checked.warnings.append(
+            f"{model_dir}: TensorFlow cannot read checkpoints from a path with square brackets."
+            " Rename the folder before the run is evaluated, resumed or exported."
+        )
     _check_keypoint_map(pipeline, checked)
     spare = _SECONDS_FOR_EVAL_RECORDS_IN_TRAINING if evaluating else 0
     _check_training_data(pipeline, checked, _SECONDS_FOR_RECORDS - spare)
@@ -116,9 +121,10 @@ def survey_wholly(
 ) -> Survey:
     if progress is None:
         return record_survey.survey(paths, names, reader)
-    total = 0
-    with contextlib.suppress(InputError):  # The survey reports a file that cannot be opened.
-        total = sum(map(record_files.size, paths))
+    total = None
+    if not any(map(files.is_url, paths)):  # Counting remote records would download them twice.
+        with contextlib.suppress(InputError):  # The survey reports the damage.
+            total = record_files.count(paths)
     with progress(description, total) as advance:
         return record_survey.survey(paths, names, reader, progress=advance)
 

@@ -6,6 +6,7 @@ TensorFlow is imported only to read records or a checkpoint.
 from __future__ import annotations
 
 import collections
+import contextlib
 import dataclasses
 import os
 import re
@@ -75,12 +76,15 @@ def check_file(
     label_map: files.PathLike | LabelMap | None = None,
     *,
     data: bool = True,
+    images: files.PathLike | None = None,
+    format: str | None = None,
     progress: Progress | None = None,
 ) -> FileReport:
     """Checks a config, label map, record file or pattern, annotation set, or checkpoint.
 
     Faults are returned, not raised. Records and annotations are compared with `label_map`. With
     `data`, so are a config's records, label maps and fine-tune checkpoint with the config.
+    `images` and `format` are for annotations, as in `convert`.
     """
     report = FileReport(os.fspath(path))
     with report.findings.catching():
@@ -94,7 +98,8 @@ def check_file(
         elif report.kind == RECORDS:
             _check_records(report, _loaded(label_map, report.findings), progress)
         else:
-            _check_annotations(report, _loaded(label_map, report.findings))
+            names = _loaded(label_map, report.findings)
+            _check_annotations(report, names, progress, images, format)
     return report
 
 
@@ -115,10 +120,9 @@ def kind_of(path: str) -> str:
         raise files.missing(path)
     if record_files.starts_with_a_record(native):
         return RECORDS
-    is_proto_text = re.search(_PROTO_TEXT_NAME, name)
-    if not name.endswith((".xml", ".json", ".csv")) and (kind := _kind_of_text(path)):
-        return kind
-    return LABEL_MAP if is_proto_text else ANNOTATIONS
+    if not name.endswith((".xml", ".json", ".csv")) and (by_text := _kind_of_text(path)):
+        return by_text
+    return LABEL_MAP if re.search(_PROTO_TEXT_NAME, name) else ANNOTATIONS
 
 
 def in_folder(folder: str) -> list[str]:
@@ -241,11 +245,17 @@ def _describe_records(survey: Survey) -> str:
 
 
 def _counts(images: int, objects: int, most: int) -> list[str]:
-    crowding = f" (up to {most:,} in an image)" if most and images > 1 else ""
+    crowding = f" (up to {most:,} in an image)" if most > 1 and images > 1 else ""
     return [spelling.counted(images, "image"), spelling.counted(objects, "object") + crowding]
 
 
-def _check_annotations(report: FileReport, names: LabelMap | None) -> None:
+def _check_annotations(
+    report: FileReport,
+    names: LabelMap | None,
+    progress: Progress | None,
+    images: files.PathLike | None,
+    format: str | None,
+) -> None:
     from object_detection.data import annotations
 
     if not annotations.recognises(report.file):
@@ -255,7 +265,8 @@ def _check_annotations(report: FileReport, names: LabelMap | None) -> None:
             place=report.file,
             fix="name one of those. Annotations can be Pascal VOC, COCO, YOLO or CSV.",
         )
-    survey = annotations.survey(report.file)
+    with progress(report.file, None) if progress else contextlib.nullcontext() as advance:
+        survey = annotations.survey(report.file, images, advance, format=format)
     report.kind, report.images, report.objects = survey.kind, survey.images, survey.objects
     report.classes = dict(collections.Counter(survey.classes).most_common())
     report.findings.extend(survey.findings)

@@ -26,6 +26,10 @@ def backbone(kernels, name="kernel", root="model/_feature_extractor/classificati
     return {f"{root}/layer_with_weights-{n}/{name}": shape for n, shape in enumerate(kernels)}
 
 
+def mobilenet(stem, first_block):
+    return backbone([(3, 3, stem, 1)], "depthwise_kernel") | backbone([(1, 1, stem, first_block)])
+
+
 def resnet(blocks, **options):
     return backbone([(7, 7, 3, 64)] + [(1, 1, 8, 8), (3, 3, 8, 8)] * blocks, **options)
 
@@ -33,8 +37,8 @@ def resnet(blocks, **options):
 @pytest.mark.parametrize(
     ("shapes", "description"),
     [
-        (SSD | backbone([(3, 3, 960, 1)] * 17, "depthwise_kernel"), "SSD with MobileNet v2"),
-        (SSD | backbone([(3, 3, 1024, 1)] * 13, "depthwise_kernel"), "SSD with MobileNet v1"),
+        (SSD | mobilenet(32, 16), "SSD with MobileNet v2"),
+        (SSD | mobilenet(8, 16), "SSD with MobileNet v1 (first layer 8 wide)"),
         (
             EFFICIENTDET | backbone([(5, 5, 1152, 1)] * 16, "depthwise_kernel"),
             "EfficientDet with EfficientNet-B0",

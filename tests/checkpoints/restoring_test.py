@@ -195,3 +195,11 @@ def test_a_checkpoint_that_shares_nothing_never_passes_for_a_restore(skeleton, s
     for model in (OwnModel(tf_keras, 0.0), OwnModel(tf_keras, 0.0, built=False)):
         with pytest.raises(InputError, match=r"holds SSD with ResNet.*builds OwnModel"):
             restoring.fine_tune(model, prefix, "detection")
+
+
+def test_brackets_in_a_path_are_not_taken_for_damage(skeleton, tmp_path):
+    tf.train.Checkpoint(model=skeleton(1.0)).write(str(tmp_path / "run" / "ckpt-0"))
+    (tmp_path / "run").rename(tmp_path / "run [1]")
+
+    with pytest.raises(InputError, match="square brackets"):
+        restoring.restore_whole(skeleton(0.0), str(tmp_path / "run [1]"))

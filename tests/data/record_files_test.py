@@ -143,7 +143,8 @@ def test_patterns_expand_in_order_and_brackets_may_be_literal(tmp_path):
     ("pattern", "fix"),
     [
         ("trian.record", 'Did you mean "train.record"'),
-        ("val.record", 'write "val.record-*"'),
+        ("val.record", 'Did you mean "val.record-*"'),
+        ("/content/drive/train.record", 'Did you mean "train.record"'),
         ("PATH_TO_BE_CONFIGURED/x.record", "replace PATH_TO_BE_CONFIGURED"),
     ],
 )

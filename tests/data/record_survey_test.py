@@ -15,7 +15,7 @@ from object_detection.data import (
     record_findings,
     record_survey,
 )
-from object_detection.data.annotations import pictures
+from object_detection.data.annotations import limits, pictures
 from object_detection.data.decoding import Decoder
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 
@@ -242,7 +242,7 @@ def test_malformed_records_stop(raw_records, judged, features, reader, words):
 
 
 def test_pixels_and_objects_have_limits(raw_records, judged, monkeypatch):
-    monkeypatch.setattr(record_examples, "MAX_OBJECTS", 2)
+    monkeypatch.setattr(limits, "MAX_OBJECTS", 2)
     monkeypatch.setattr(pictures, "MAX_PIXELS", 1000)
     large = raw_records.example(encoded=[raw_records.picture(40, 40)])
 
