@@ -219,7 +219,7 @@ def _set_by_path(configs: Configs, key: str, value: Any) -> None:
                 f"The config does not set `{name}` there.",
                 fix=f"Did you mean `{nearest}`?"
                 if nearest
-                else "This form only changes fields that are set. Use `config_override` to add one.",
+                else "This form only changes set fields. Use `config_override` to add one.",
             )
         parent, item = item, present[name]
     if hasattr(item, "ListFields"):
@@ -227,8 +227,12 @@ def _set_by_path(configs: Configs, key: str, value: Any) -> None:
     _replace(parent, names[-1], value)
 
 
-def _rounding(override: Override, least: int) -> Override:
-    return lambda configs, value: override(configs, max(least, round(float(value))))
+def _set_steps(configs: Configs, value: float) -> None:
+    _replace(configs["train_config"], "num_steps", int(value))
+
+
+def _set_batch_size(configs: Configs, value: float) -> None:
+    _replace(configs["train_config"], "batch_size", max(1, round(value)))
 
 
 _TRAIN, _EVAL, _TRAIN_READER = map(_part, ("train_config", "eval_config", "train_input_config"))
@@ -244,8 +248,8 @@ _OVERRIDES: dict[str, Override] = {
     "mask_type": _setter(_all_readers, "mask_type"),
     "sample_1_of_n_eval_examples": _setter(_eval_readers, "sample_1_of_n_examples"),
     "eval_num_epochs": _setter(_eval_readers, "num_epochs"),
-    "train_steps": _rounding(_setter(_TRAIN, "num_steps"), least=0),
-    "batch_size": _rounding(_setter(_TRAIN, "batch_size"), least=1),
+    "train_steps": _set_steps,
+    "batch_size": _set_batch_size,
     "use_bfloat16": _setter(_TRAIN, "use_bfloat16"),
     "learning_rate": _set_learning_rate,
     "momentum_optimizer_value": _set_momentum,

@@ -16,7 +16,7 @@ from object_detection.protos.string_int_label_map_pb2 import (
     StringIntLabelMapItem,
 )
 
-MAX_BYTES = 32 * 2**20
+MAX_BYTES = 8 * 2**20
 
 
 class LabelMap:

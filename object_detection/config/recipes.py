@@ -1,6 +1,6 @@
 """The values that fill config/templates/ for each kind of model.
 
-A recipe maps a template's `$names` to config text. Layers and losses are those of the published
+A recipe maps a template's `$names` to config text. Layers and losses follow the published
 model zoo, so that its checkpoints fit. Batches are cut to suit one GPU, and rates with them.
 """
 

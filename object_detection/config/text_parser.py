@@ -51,6 +51,9 @@ class _Block:
 
 def merge(text: str, message: Message, place: str, findings: Findings) -> None:
     """Merges `text` into `message`. Raises `ParseError`; notes and warnings go to `findings`."""
+    if "\0" in text:
+        fix = "Check that the path names the right file."
+        raise ParseError("This is not a text file.", place=place, fix=fix)
     _Parser(text, message, place, findings).parse()
 
 
@@ -243,13 +246,13 @@ class _Parser:
 
     def _stop_if_brace_is_to_blame(self, name: Token) -> None:
         """With unbalanced braces, a field in the wrong block is a symptom and not the fault."""
-        if self._unclosed_count and self._is_known_elsewhere(name):
-            if self._unclosed_count > 0 and self._open:
-                self._stop_unclosed(self._open[-1], before=name)
-            self._stop_at_brace(f"A `}}` too many ends the block of `{name.text}` early.", name)
-
-    def _is_known_elsewhere(self, name: Token) -> bool:
-        return any(True for _ in schema.places_of(name.text, self._root.DESCRIPTOR))
+        outer = [self._root, *(block.message for block in self._open)][:-1]
+        belongs_outside = any(name.text in message.DESCRIPTOR.fields_by_name for message in outer)
+        if self._unclosed_count > 0 and belongs_outside:
+            self._stop_unclosed(self._open[-1], before=name)
+        if self._unclosed_count < 0 and any(schema.places_of(name.text, self._root.DESCRIPTOR)):
+            problem = f"`{name.text}` is outside its block, and the file has a `}}` too many."
+            self._stop_at_brace(problem, name)
 
     @functools.cached_property
     def _unclosed_count(self) -> int:

@@ -15,7 +15,7 @@ _DOUBLE, _SINGLE = '"' + _CURLY_DOUBLE, "'" + _CURLY_SINGLE
 _VALUE_END = r"""(?=\s*(?:$|[,;}\]>\#])|\s+\w+\s*[:{])"""
 _STRICT_STRING = {quote: re.compile(rf"{quote}(?:[^{quote}\\]|\\.)*{quote}") for quote in "\"'"}
 _LOOSE_STRING = {
-    opening: re.compile(f"..*?[{quotes}]{_VALUE_END}")
+    opening: re.compile(f"..{{0,1000}}?[{quotes}]{_VALUE_END}")
     for quotes in (_DOUBLE, _SINGLE)
     for opening in quotes
 }

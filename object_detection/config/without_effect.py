@@ -40,7 +40,7 @@ NO_EFFECT = frozenset(
         "BatchNorm.train",
         *_fields("Hyperparams", "regularize_depthwise group_norm"),
         "Loss.equalization_loss",
-        "Ssd.mask_head_config",
+        *_fields("Ssd", "mask_head_config return_raw_detections_during_predict"),
         *_fields(
             "SsdFeatureExtractor",
             "use_hardswish spaghettinet_arch_name replace_preprocessor_with_placeholder",
@@ -78,11 +78,12 @@ SILENT = frozenset(
             use_static_balanced_label_sampler use_static_shapes use_static_shapes_for_eval
             use_partitioned_nms_in_first_stage use_combined_nms_in_first_stage""",
         ),
+        "BidirectionalFeaturePyramidNetworks.use_native_resize_op",
         "ArgMaxMatcher.use_matmul_gather",
         "BipartiteMatcher.use_matmul_gather",
         *_fields(
             "BatchNonMaxSuppression",
-            "use_static_shapes use_partitioned_nms use_hard_nms use_cpu_nms",
+            "use_static_shapes use_partitioned_nms use_hard_nms use_cpu_nms use_combined_nms",
         ),
     ]
 )
@@ -93,6 +94,16 @@ def _is_built_in_without(word: str) -> Callable[[Setting], bool]:
     return lambda setting: setting.parent.type in built_in and word not in setting.parent.type
 
 
+def _is_chosen_for(*words: str) -> Callable[[Setting], bool]:
+    """For a field of an SSD extractor whose type has one of `words`, unless it is the default."""
+    return lambda setting: (
+        setting.parent.type in support.EXTRACTORS["ssd"]
+        and any(word in setting.parent.type for word in words)
+        and setting.value
+        != setting.parent.DESCRIPTOR.fields_by_name[setting.key.split(".")[1]].default_value
+    )
+
+
 def _is_under(block: str) -> Callable[[Setting], bool]:
     return lambda setting: block in setting.path
 
@@ -101,6 +112,14 @@ def _is_under(block: str) -> Callable[[Setting], bool]:
 NO_EFFECT_WHEN: dict[str, Callable[[Setting], bool]] = {
     "SsdFeatureExtractor.fpn": _is_built_in_without("_fpn"),
     "SsdFeatureExtractor.bifpn": _is_built_in_without("_bifpn"),
+    **dict.fromkeys(
+        _fields("SsdFeatureExtractor", "use_depthwise use_explicit_padding"),
+        _is_chosen_for("resnet", "efficientnet"),
+    ),
+    **dict.fromkeys(
+        _fields("SsdFeatureExtractor", "depth_multiplier min_depth"), _is_chosen_for("efficientnet")
+    ),
+    "SsdFeatureExtractor.num_layers": _is_chosen_for("fpn"),
     "FasterRcnnFeatureExtractor.fpn": _is_built_in_without("_fpn"),
     "InputReader.drop_remainder": lambda setting: (
         setting.value and setting.path.startswith("eval_input_reader")

@@ -107,20 +107,18 @@ class TrainConfig(_message.Message):
     def __init__(self, batch_size: _Optional[int] = ..., data_augmentation_options: _Optional[_Iterable[_Union[_preprocessor_pb2.PreprocessingStep, _Mapping]]] = ..., sync_replicas: bool = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., optimizer: _Optional[_Union[_optimizer_pb2.Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., fine_tune_checkpoint_version: _Optional[_Union[CheckpointVersion, str]] = ..., from_detection_checkpoint: bool = ..., load_all_detection_checkpoint_vars: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., num_steps: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., bias_grad_multiplier: _Optional[float] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., freeze_variables: _Optional[_Iterable[str]] = ..., replicas_to_aggregate: _Optional[int] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ..., add_regularization_loss: bool = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., retain_original_images: bool = ..., use_bfloat16: bool = ..., summarize_gradients: bool = ..., seed: _Optional[int] = ..., evaluation: _Optional[_Union[TrainingEvaluation, _Mapping]] = ..., gradient_clipping: _Optional[_Union[GradientClipping, _Mapping]] = ..., gradient_accumulation_steps: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ..., sync_batch_norm: bool = ..., use_xla: bool = ..., max_image_summaries: _Optional[int] = ...) -> None: ...
 
 class TrainingEvaluation(_message.Message):
-    __slots__ = ("enabled", "every_n_steps", "metric", "early_stopping_patience", "early_stopping_min_delta", "eval_index")
+    __slots__ = ("enabled", "every_n_steps", "metric", "early_stopping_patience", "early_stopping_min_delta")
     ENABLED_FIELD_NUMBER: _ClassVar[int]
     EVERY_N_STEPS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
     EARLY_STOPPING_PATIENCE_FIELD_NUMBER: _ClassVar[int]
     EARLY_STOPPING_MIN_DELTA_FIELD_NUMBER: _ClassVar[int]
-    EVAL_INDEX_FIELD_NUMBER: _ClassVar[int]
     enabled: bool
     every_n_steps: int
     metric: str
     early_stopping_patience: int
     early_stopping_min_delta: float
-    eval_index: int
-    def __init__(self, enabled: bool = ..., every_n_steps: _Optional[int] = ..., metric: _Optional[str] = ..., early_stopping_patience: _Optional[int] = ..., early_stopping_min_delta: _Optional[float] = ..., eval_index: _Optional[int] = ...) -> None: ...
+    def __init__(self, enabled: bool = ..., every_n_steps: _Optional[int] = ..., metric: _Optional[str] = ..., early_stopping_patience: _Optional[int] = ..., early_stopping_min_delta: _Optional[float] = ...) -> None: ...
 
 class GradientClipping(_message.Message):
     __slots__ = ("by_value", "by_norm", "by_global_norm", "norm_type")

@@ -1,0 +1,112 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from object_detection.config import label_map, label_map_checks, text_files
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'item { id: 1 name: "cat" }\nitem { id: 2 name: "dog’s toy" }',
+        "item { id: 1 name: 'cat' },\r\nitem { id: 2, name: 'dog’s toy', }",
+        "item { name: “cat” id: 1 }\nitem { name: “dog’s toy” id: 2 }",
+        'item { name: "cat” id: 1 } item { name: "dog’s toy” id: 2 }',
+        "item { name: ‘cat’ id: 1 }\nitem { name: ‘dog’s toy’ id: 2 }",
+        "item { name: 'cat’ id: 1 } item { name: 'dog’s toy’ id: 2 }",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_m7_a_map_is_read_however_it_was_saved(tmp_path, text, encoding):
+    (tmp_path / "map.pbtxt").write_bytes(text.encode(encoding))
+    assert label_map.load(tmp_path / "map.pbtxt").names == {1: "cat", 2: "dog’s toy"}
+
+
+def test_m7_curly_quotes_get_one_note_and_are_kept_inside_straight_ones():
+    findings = Findings()
+    text = "item { id: 1 name: “a” }\nitem { id: 2 name: “b” }\nitem { id: 3 name: 'the “c”, d' }"
+    assert label_map.parse(text, "m", findings).names == {1: "a", 2: "b", 3: "the “c”, d"}
+    assert findings.notes == ["m: curly quotes were read as straight ones (line 1, 2)."]
+
+
+def test_m8_case_and_outer_spaces_may_differ_where_one_name_fits():
+    classes = label_map.from_names(["Cat", "dog", "DOG", "café"])
+    texts = ["cat", "cat ", "dog", "DOG", "Dog", "cafe\u0301", "cats", ""]
+    assert [classes.match(text) for text in texts] == [1, 1, 2, 3, None, 4, None, None]
+    assert classes.nearest("cats") == "Cat"
+
+
+def test_m9_classes_from_zero_stop():
+    with pytest.raises(InputError, match=r"(?s)'cat' has id 0.*add 1 to every id"):
+        label_map.parse("item { id: 0 name: 'cat' } item { id: 1 name: 'dog' }")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("item { id: -1 name: 'a' }", "negative"), ("item { name: 'a' }", "no id"), ("", "no items")],
+)
+def test_impossible_maps_stop(text, expected):
+    with pytest.raises(InputError, match=expected):
+        label_map.parse(text)
+
+
+def test_m9_shared_ids_and_names_are_read_with_a_warning():
+    findings = Findings()
+    classes = label_map.parse(
+        """item { id: 5 name: 'a' display_name: 'D' } item { id: 2 name: 'a' display_name: 'D' }
+        item { id: 3 name: 'b' } item { id: 3 name: 'c' display_name: 'a' }""",
+        findings=findings,
+    )
+    assert classes.ids_by_text == {"a": 3, "D": 2, "b": 3, "c": 3}
+    assert classes.names == {2: "D", 3: "b", 5: "D"}
+    shared_id, shared_name = findings.warnings
+    assert "'b', 'c' (id 3)" in shared_id
+    assert "'a' (ids 5, 2)" in shared_name
+
+
+def test_m9_a_background_and_keypoints_may_have_id_zero():
+    classes = label_map.parse(
+        """item { id: 0 name: 'background' }
+        item { id: 1 name: 'card' keypoints { id: 0 label: 'l' } keypoints { id: 1 label: 'r' } }"""
+    )
+    assert classes.names == {1: "card"}
+    assert classes.keypoints("card") == {"l": 0, "r": 1}
+    with pytest.raises(InputError, match="no class 'person'"):
+        classes.keypoints("person")
+
+
+@given(st.dictionaries(st.integers(1, 2**31 - 1), st.text(), min_size=1))
+def test_any_names_load_back_equal(names):
+    text = text_files.to_text(label_map.from_names(names).proto)
+    assert label_map.parse(text, findings=Findings()).names == names
+
+
+def test_m10_a_class_above_num_classes_stops():
+    classes = label_map.from_names({1: "car", 2: "person", 4: "cyclist"})
+    assert label_map_checks.against_num_classes(classes, 4, {1, 4}) == Findings()
+    (error,) = label_map_checks.against_num_classes(classes, 3, {1, 4}).errors
+    assert "'cyclist' (id 4) could never be learned" in error.problem
+    assert "num_classes: 4" in error.fix
+
+
+def test_unused_classes_and_outputs_do_not_stop_a_run():
+    classes = label_map.from_names(["car", "person"])
+    subset = label_map_checks.against_num_classes(classes, 1, used_ids={1})
+    assert subset.ok
+    assert "'person' (id 2)" in subset.warnings[0]
+    spare = label_map_checks.against_num_classes(classes, 90)
+    assert (spare.errors, spare.warnings, len(spare.notes)) == ([], [], 1)
+
+
+def test_m35_maps_that_number_classes_differently_stop():
+    train = label_map.from_names(["cat", "dog"])
+    (error,) = label_map_checks.train_against_eval(
+        train, label_map.from_names(["dog", "cat"])
+    ).errors
+    assert "'dog' is 2 in training and 1 here" in error.problem
+    assert label_map_checks.train_against_eval(train, label_map.from_names(["Cat"])) == Findings()
+    translated = label_map_checks.train_against_eval(train, label_map.from_names(["chat", "chien"]))
+    assert translated.ok
+    assert "id 1 is 'cat' in training and 'chat' here" in translated.warnings[0]
