@@ -34,6 +34,10 @@ class InputAssertionError(InputError, AssertionError):
     pass
 
 
+class RunError(RuntimeError):
+    """Work ended for a known reason outside the user's input, such as a full disk."""
+
+
 def raise_together(errors: Sequence[InputError]) -> None:
     """Raises one error that lists all of `errors`, if there are any."""
     if len(errors) == 1:

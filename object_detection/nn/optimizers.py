@@ -38,7 +38,7 @@ def checked_pattern(pattern: str, place: str) -> str:
         raise InputError(
             f'"{pattern}" is not a regular expression: {error}.',
             place=place,
-            fix='Give a part of the variables\' names, such as "FeatureExtractor". Any text is ".*".',
+            fix='Give a part of a name, such as "FeatureExtractor". Any text is ".*".',
         ) from None
     return pattern
 

@@ -1,0 +1,65 @@
+"""What the command and the scripts do before TensorFlow loads. Nothing here imports it early."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import object_detection
+from object_detection.core.errors import InputError
+from object_detection.core.log import logger
+
+OLDEST_TENSORFLOW, NEWEST_TENSORFLOW = (2, 20), (2, 22)
+
+
+def prepare_tensorflow(quiet: bool) -> None:
+    """Chooses the defaults that TensorFlow reads when it is imported. The user's settings win."""
+    # TensorFlow leaves oneDNN off on some CPUs, where it makes a step up to twice as fast.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    if quiet:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+        for name in ("tensorflow", "absl"):
+            logging.getLogger(name).addFilter(_is_not_library_chatter)
+
+
+def _is_not_library_chatter(record: logging.LogRecord) -> bool:
+    ours = Path(record.pathname).is_relative_to(Path(object_detection.__file__).parent)
+    return ours or record.levelno >= logging.ERROR
+
+
+def load_tensorflow() -> None:
+    """Says why the next seconds pass, imports TensorFlow, and refuses an unsupported one."""
+    logger.info("Loading TensorFlow.")
+    supported = "{}.{} to {}.{}".format(*OLDEST_TENSORFLOW, *NEWEST_TENSORFLOW)
+    try:
+        import tensorflow as tf
+    except ModuleNotFoundError as error:
+        if error.name != "tensorflow":
+            raise
+        raise InputError(f"TensorFlow is not installed: install one from {supported}.") from None
+    release = tuple(int(number) for number in re.findall(r"\d+", tf.__version__)[:2])
+    if not OLDEST_TENSORFLOW <= release <= NEWEST_TENSORFLOW:
+        raise InputError(
+            f"TensorFlow {tf.__version__} is not supported: install one from {supported}."
+        )
+
+
+def parse_known_flags(arguments: list[str]) -> list[str]:
+    """A `flags_parser` for `absl.app.run` that hands unknown flags on, as tutorials pass some."""
+    from absl import flags
+
+    try:
+        return flags.FLAGS(arguments, known_only=True)
+    except flags.Error as error:
+        print(f"Error: {error}\n  Fix: --help lists the flags.", file=sys.stderr)
+        sys.exit(2)
+
+
+def require_flags(values: Any, *names: str) -> None:
+    if missing := [f"--{name}" for name in names if not values[name].value]:
+        raise InputError(f"Give {' and '.join(missing)}.", fix="--help lists the flags.")

@@ -1,0 +1,322 @@
+"""Trains the model of a pipeline in a folder, under the current distribution strategy."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import random
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import tf_keras
+
+from object_detection.builders import model_builder, optimizer_builder
+from object_detection.checkpoints import restoring, resuming
+from object_detection.compat import adapters
+from object_detection.config import files
+from object_detection.config import pipeline as pipelines
+from object_detection.core.detector import Detector
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.core.log import logger
+from object_detection.engine import checks
+from object_detection.engine.evaluator import Evaluator
+from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
+from object_detection.engine.training import failures, feed, gradients, precision, variable_groups
+from object_detection.engine.training import step as training_step
+from object_detection.engine.training.devices import Devices, leanest_scope
+from object_detection.engine.training.loop import Loop
+from object_detection.engine.training.options import TrainingOptions
+from object_detection.engine.training.plan import Plan
+from object_detection.engine.training.saver import Saver
+from object_detection.engine.training.shelf import Shelf
+from object_detection.engine.training.validation import Validation
+from object_detection.nn import layers, optimizers
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+__all__ = ["Outcome", "TrainingOptions", "train"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    step: int
+    # By TensorBoard tag. A loss that both have is the evaluation's, not the last batch's.
+    metrics: dict[str, float]
+    best: Evaluation | None
+    performance: dict[str, float]
+    dtype: tf.DType
+
+
+def train(
+    pipeline: TrainEvalPipelineConfig,
+    model_dir: files.PathLike,
+    options: TrainingOptions | None = None,
+    build_model: Callable[..., Any] = model_builder.build,
+) -> Outcome:
+    """Trains to `train_config.num_steps`, or resumes the run that is in `model_dir`."""
+    folder = RunFolder(model_dir)
+    with (
+        leanest_scope() as devices,
+        folder.locked() if devices.is_chief else contextlib.nullcontext(),
+    ):
+        return _Run(pipeline, folder, options or TrainingOptions(), devices, build_model).run()
+
+
+class _Run:
+    def __init__(
+        self,
+        pipeline: TrainEvalPipelineConfig,
+        folder: RunFolder,
+        options: TrainingOptions,
+        devices: Devices,
+        build_model: Callable[..., Any],
+    ) -> None:
+        self.pipeline = TrainEvalPipelineConfig()
+        self.pipeline.CopyFrom(pipeline)
+        self.config = self.pipeline.train_config
+        self.folder, self.options, self.devices = folder, options, devices
+        self.build_model = build_model
+        self.model: Any = None
+        self.start = resuming.Start()
+        self.validation: Validation | None = None
+
+    def run(self) -> Outcome:
+        logger.info("Training in %s, on %s.", self.folder.path, self.devices)
+        self._choose_seed()
+        self._build_and_check()
+        with failures.explaining(*self._batch_facts()):
+            loop = self._load()
+            loop.run()
+        return self._finish(loop)
+
+    def _choose_seed(self) -> None:
+        if not self.config.HasField("seed"):
+            earlier = self.folder.state().seed
+            seed = random.getrandbits(31) if earlier is None else earlier
+            self.config.seed = self.devices.of_all(seed)[0]
+        logger.info("The seed is %d (train_config.seed).", self.config.seed)
+
+    def _build_and_check(self) -> None:
+        """Reports all faults together, before anything in the folder has changed."""
+        config, findings = self.config, Findings()
+        logger.info("Building the model.")
+        with findings.catching():
+            self.devices.share_of_batch(config.batch_size, config.gradient_accumulation_steps)
+        with findings.catching():
+            self._require_an_end()
+        with findings.catching():
+            self.optimizer, _ = optimizer_builder.build(config.optimizer)
+            self.clipping = gradients.clipping_of(config)
+        with findings.catching():
+            self._build_model()
+            with findings.catching():
+                self.trained = variable_groups.trained_variables(config, self.detector)
+            self.start = resuming.decide(self.model, self.folder.path, config.fine_tune_checkpoint)
+
+        logger.info("Checking the config and the data.")
+        asked = config.evaluation.enabled if config.HasField("evaluation") else None
+        checked = checks.before_training(
+            self.pipeline,
+            self.folder.path,
+            resuming=self.start.resuming,
+            evaluating=self.options.evaluate_by_default if asked is None else asked,
+            model=self.model,
+        )
+        checked.errors += _not_yet_said(findings.errors, checked.errors)
+        self.evaluates = checked.evaluable
+        if asked and not self.evaluates and checked.ok:
+            checked.errors.append(
+                InputError(
+                    "It asks for evaluation, but there is no eval_input_reader whose files exist.",
+                    place="train_config.evaluation",
+                    fix="Add or correct that reader, or set `evaluation { enabled: false }`.",
+                )
+            )
+        if (
+            asked is None
+            and not self.options.evaluate_by_default
+            and self.pipeline.eval_input_reader
+        ):
+            checked.notes.append(
+                "This run is not evaluated. Add `evaluation {}` to train_config to evaluate while"
+                " it trains, and to keep the best checkpoint."
+            )
+        checked.report()
+
+    def _require_an_end(self) -> None:
+        if not (self.config.num_steps or self.options.minutes or self.folder.state().fit):
+            raise InputError(
+                "It is 0 or not set, so training would never end.",
+                place="train_config.num_steps",
+                fix="Set it to the step at which to stop.",
+            )
+
+    def _build_model(self) -> None:
+        with _seeded(self.config.seed):
+            model = self.build_model(model_config=self.pipeline.model, is_training=True)
+            detector: Detector = adapters.detector_of(model)
+            if isinstance(detector, adapters.UsersModel):
+                batches = feed.worker_batches(self.pipeline, detector, self.devices)
+                training_step.create_variables(detector, batches.element_spec)
+        self.model, self.detector = model, detector
+
+    def _load(self) -> Loop:
+        """Brings model, optimizer and folder to the step at which training starts."""
+        devices, start, config = self.devices, self.start, self.config
+        if len(set(devices.of_all(start.step if start.resuming else -1))) > 1:
+            raise InputError(
+                "The workers find different checkpoints in it.",
+                place=self.folder.path,
+                fix="Give all of them one model_dir, on storage that they share.",
+            )
+        state = self._state_at_start()
+        plan = Plan(
+            *(self.pipeline, self.options, self.folder, state, devices),
+            first_step=start.step,
+            evaluates=self.evaluates,
+        )
+        if self.evaluates and devices.is_chief:
+            self._prepare_validation(state)
+        if not start.resuming and config.fine_tune_checkpoint:
+            restoring.fine_tune(
+                self.model, config.fine_tune_checkpoint, config.fine_tune_checkpoint_type
+            )
+        elif not start.resuming:
+            logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
+
+        update, loss_scale = self._make_step()
+        shelf = Shelf(self.folder.path, self.options.checkpoint_max_to_keep)
+        saver = Saver(self.model, self.detector.variables, self.optimizer, shelf, devices)
+        if start.prefix:
+            logger.info("Resuming from %s, at step %d.", start.prefix, start.step)
+            saver.restore(start.prefix)
+        if devices.is_chief:
+            if start.foreign:
+                resuming.set_foreign_aside(self.folder.path)
+            if self.options.save_final_config:
+                pipelines.save(self.pipeline, self.folder.join("pipeline.config"))
+        plan.record()
+        return Loop(
+            *(plan, self.options, devices, saver, update),
+            prepare=lambda: self._open_and_trace(update),
+            loss_scale=loss_scale,
+            validation=self.validation,
+            step=start.step,
+        )
+
+    def _state_at_start(self) -> RunState:
+        state = self.folder.state() if self.start.resuming else RunState()
+        state.seed, state.finished_step = self.config.seed, None
+        # The checkpoints of any later evaluations are gone, so those steps are taken again.
+        state.evaluations = [past for past in state.evaluations if past.step <= self.start.step]
+        return state
+
+    def _prepare_validation(self, state: RunState) -> None:
+        self.validation = Validation(
+            *(self.pipeline, self.build_model, self.folder, self.devices),
+            pictures=self.options.record_images,
+            quiet=not self.options.original_log_lines,
+        )
+        metric = self.validation.check_metric(Evaluator(self.detector, self.pipeline))
+        if metric != state.metric:
+            if state.best:
+                logger.warning(
+                    "The best checkpoint was picked by %s. The next evaluation replaces it, by %s.",
+                    *(state.metric, metric),
+                )
+            state.metric, state.evaluations, state.best = metric, [], None
+
+    def _make_step(self) -> tuple[training_step.TrainingStep, precision.LossScale | None]:
+        config, detector, optimizer = self.config, self.detector, self.optimizer
+        variable_groups.freeze_statistics(config, self.model, detector)
+        if config.sync_batch_norm and not layers.synchronize_batch_norms(detector):
+            logger.warning("sync_batch_norm has no effect: the model has none of our batch norms.")
+        dtype = self._choose_dtype()
+        loss_scale = precision.LossScale() if dtype == tf.float16 else None
+        if loss_scale:
+            optimizer.also_save("loss_scale", loss_scale.state)
+        optimizer.create_slots(self.trained)
+        if isinstance(optimizer, optimizers.MovingAverage):
+            # Of the frozen ones too: other programs take a missing average for zero.
+            optimizer.create_averages(detector.trainable_variables)
+        logger.info("%s", variable_groups.describe(detector, self.trained, optimizer.rules))
+        options = training_step.StepOptions(
+            seed=config.seed,
+            dtype=dtype,
+            parts=config.gradient_accumulation_steps,
+            regularize=config.add_regularization_loss,
+            bias_multiplier=config.bias_grad_multiplier or 1.0,
+            clipping=self.clipping,
+            use_xla=config.use_xla,
+        )
+        return training_step.TrainingStep(detector, optimizer, self.trained, options), loss_scale
+
+    def _choose_dtype(self) -> tf.DType:
+        dtype, reason = precision.choose(self.config, self.devices.kind, self.detector.variables)
+        if dtype != tf.float32 and isinstance(self.detector, adapters.UsersModel):
+            reason = "a DetectionModel of your own sets the types of its layers itself"
+            dtype = dtype if dtype == tf.float16 else tf.float32  # It may still need loss scaling.
+        if reason or dtype != tf.float32:
+            logger.info("Precision: %s%s.", dtype.name, reason and f" ({reason})")
+        return dtype
+
+    def _open_and_trace(self, update: training_step.TrainingStep) -> feed.Feed:
+        logger.info("Opening the input.")
+        batches = feed.Feed(self.pipeline, self.detector, self.devices, self.start.step)
+        logger.info("Tracing the training step.")
+        graph = update.trace(batches.element_spec)
+        if self.validation:
+            self.validation.check_loss(update.loss_tags)
+        if self.devices.kind == "CPU":
+            failures.warn_if_memory_is_short(graph, *self._batch_facts())
+        logger.info("Running step %d.", self.start.step + 1)
+        return batches
+
+    def _batch_facts(self) -> tuple[int, tuple[int, int] | None, int, int]:
+        size = pipelines.input_size(pipelines.family(self.pipeline.model).image_resizer)
+        parts = self.config.gradient_accumulation_steps
+        return self.config.batch_size, size, self.devices.replicas, parts
+
+    def _finish(self, loop: Loop) -> Outcome:
+        state, step = loop.plan.state, loop.step
+        state.finished_step = step
+        if self.devices.is_chief:
+            self.folder.save_state(state)
+        if loop.stopped_early:
+            patience = self.config.evaluation.early_stopping_patience
+            logger.info(
+                "Stopped early at step %d: %d evaluations made no progress.", step, patience
+            )
+        elif step == self.start.step:
+            logger.info("The run is at step %d already. Raise num_steps to train on.", step)
+        else:
+            logger.info("Training finished at step %d.", step)
+        if state.best:
+            logger.info(
+                "The best checkpoint is that of step %d, with %s %.4f. It is in %s.",
+                *(state.best.step, state.metric, state.best.value, self.folder.best_folder),
+            )
+        is_evaluated = state.evaluations and state.evaluations[-1].step == step
+        metrics = {**loop.summaries.last, **(state.last_metrics if is_evaluated else {})}
+        performance = loop.summaries.performance()
+        return Outcome(step, metrics, state.best, performance, loop.update.options.dtype)
+
+
+def _not_yet_said(errors: Sequence[InputError], said: Sequence[InputError]) -> list[InputError]:
+    """The builders meet some of the faults that the checks find too, and word them otherwise."""
+    places = {error.place for error in said} - {""}
+    return [error for error in errors if error.place not in places]
+
+
+@contextlib.contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Seeds the initialisers, and leaves Python's and NumPy's generators as they were."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    tf_keras.utils.set_random_seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

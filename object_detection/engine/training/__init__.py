@@ -1,0 +1,1 @@
+"""Internal: the parts of a training run. `engine.trainer` puts them together."""

@@ -1,0 +1,54 @@
+"""For users' own loops, whose batches are `(features, labels)` dicts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.compat import adapters, batches
+from object_detection.core.detector import Mode
+from object_detection.engine.training import gradients as gradient_ops
+from object_detection.engine.training import step as training_step
+from object_detection.engine.training.failures import TOTAL_LOSS
+
+
+def update_once(
+    model: Any,
+    features: Mapping[str, tf.Tensor],
+    labels: Mapping[str, tf.Tensor],
+    optimizer: Any,
+    *,
+    step: Any,
+    regularize: bool,
+    clip_norm: float | None,
+    replicas: float,
+) -> dict[str, tf.Tensor]:
+    """Works with any optimizer. Returns this replica's share of each loss."""
+    detector = adapters.detector_of(model)
+    if isinstance(detector, adapters.UsersModel):
+        detector.step = step
+    with tf.GradientTape() as tape:
+        batch = batches.from_dicts(features, labels)
+        losses = training_step.losses_of(detector, batch, Mode(training=True), regularize)
+        losses = {tag: loss / replicas for tag, loss in losses.items()}
+    variables = model.trainable_variables
+    found = zip(tape.gradient(losses[TOTAL_LOSS], variables), variables, strict=True)
+    pairs = [(tf.convert_to_tensor(g), variable) for g, variable in found if g is not None]
+    if clip_norm and pairs:
+        # The optimizer sums the replicas' gradients, so each takes the factor that the sum needs.
+        summed = tf.distribute.get_replica_context().all_reduce("SUM", [g for g, _ in pairs])
+        factor = gradient_ops.shrinkage(tf.norm(gradient_ops.norms(summed)), clip_norm)
+        pairs = [(g * tf.cast(factor, g.dtype), variable) for g, variable in pairs]
+    optimizer.apply_gradients(pairs)
+    return losses
+
+
+def create_variables(model: Any, dataset: Any) -> None:
+    """Shows a user's model the first batch of `dataset`. Our models have their variables."""
+    detector = adapters.detector_of(model)
+    if isinstance(detector, adapters.UsersModel):
+        element = next(iter(dataset))
+        features, labels = tf.distribute.get_strategy().experimental_local_results(element)[0]
+        training_step.create_variables(detector, batches.from_dicts(features, labels))

@@ -1,0 +1,139 @@
+"""What to tell the user when a run diverges, or does not fit in memory."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import pathlib
+from collections.abc import Iterator, Mapping
+
+import tensorflow as tf
+
+from object_detection.core.errors import InputError, RunError
+from object_detection.core.log import logger
+
+TOTAL_LOSS = "Loss/total_loss"
+
+# The backward pass needs the outputs of these, so all of them are in memory at once.
+_KEPT_FOR_BACKWARD_PASS = {"Conv2D", "DepthwiseConv2dNative", "FusedBatchNormV3", "Relu", "Relu6"}
+
+
+class DivergenceError(InputError, FloatingPointError):
+    pass
+
+
+class BatchTooLargeError(InputError, MemoryError):
+    pass
+
+
+def _kept(checkpoint: str) -> str:
+    return f" Nothing was saved after {checkpoint}, which is whole." if checkpoint else ""
+
+
+def diverged(
+    step: int,
+    losses: Mapping[str, float],
+    variable: str,
+    *,
+    rate: float,
+    dtype: tf.DType,
+    checkpoint: str,
+) -> DivergenceError:
+    """For a loss that is not finite, or else for such a gradient of `variable`."""
+    bad = [f"{tag} is {value}" for tag, value in losses.items() if not math.isfinite(value)]
+    terms = [text for text in bad if not text.startswith(TOTAL_LOSS)] or bad
+    if not terms:
+        largest = max(losses.keys() - {TOTAL_LOSS}, key=losses.__getitem__, default=TOTAL_LOSS)
+        terms = [
+            f"the gradient of {variable} is not finite (the largest loss term is {largest},"
+            f" at {losses[largest]:.3g})"
+        ]
+    if step == 1:
+        cause = (
+            "No weight has changed yet, so the likely cause is in the data, the pretrained weights"
+            " or the loss settings"
+        )
+        fix = "Run `object-detection check` on the config"
+    else:
+        cause = f"The likely cause is a learning rate that is too high: it is {rate:.3g}"
+        fix = (
+            "Divide the rate by 10, lengthen the warm-up, or set"
+            " train_config.gradient_clipping_by_norm: 10"
+        )
+    if dtype == tf.float16:
+        fix += ". If values overflow float16, set train_config.precision: BFLOAT16"
+    problem = f"Training diverged at step {step}: {', '.join(terms)}. {cause}.{_kept(checkpoint)}"
+    return DivergenceError(problem, fix=f"{fix}.")
+
+
+def unfit_to_save(step: int, variable: str, checkpoint: str) -> DivergenceError:
+    return DivergenceError(
+        f"Training diverged by step {step}: {variable} is not finite, though every loss term was."
+        f" The likely cause is a learning rate that is too high.{_kept(checkpoint)}",
+        fix="Divide the rate by 10, or set train_config.gradient_clipping_by_norm: 10.",
+    )
+
+
+def _batch_in_words(batch_size: int, image_size: tuple[int, int] | None) -> str:
+    size = "images of any size" if image_size is None else "images of {}x{}".format(*image_size)
+    return f"train_config.batch_size {batch_size}, with {size}"
+
+
+def _smaller_batch(batch_size: int, shares: int, parts: int, excess: float) -> str:
+    """`shares` is how many ways a batch is split, `parts` of them by accumulation."""
+    share = batch_size // shares
+    if share == 1:
+        return "Use a smaller image_resizer size or a smaller model."
+    cuts = next((n for n in range(math.ceil(excess), share) if n > 1 and not share % n), share)
+    return (
+        f"Try batch_size: {batch_size // cuts}. Or keep the batch, and set"
+        f" gradient_accumulation_steps: {parts * cuts}."
+    )
+
+
+@contextlib.contextmanager
+def explaining(
+    batch_size: int, image_size: tuple[int, int] | None, replicas: int, parts: int
+) -> Iterator[None]:
+    """Puts TensorFlow's errors for full memory and for a lost worker into words."""
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError as error:
+        raise BatchTooLargeError(
+            f"Memory ran out at {_batch_in_words(batch_size, image_size)}.",
+            fix=_smaller_batch(batch_size, replicas * parts, parts, 2),
+        ) from error
+    except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
+        raise RunError(
+            f"A worker or device was lost: {error.message.strip().splitlines()[-1]}\n"
+            "  Fix: Start all workers again with the same command. They resume from the last"
+            " checkpoint."
+        ) from error
+
+
+def warn_if_memory_is_short(
+    graph: tf.Graph, batch_size: int, image_size: tuple[int, int] | None, replicas: int, parts: int
+) -> None:
+    """For a step on the CPU. The system ends a process that overfills memory without a word."""
+    outputs = [op.outputs[0] for op in graph.get_operations() if op.type in _KEPT_FOR_BACKWARD_PASS]
+    needed = sum((output.shape.num_elements() or 0) * output.dtype.size for output in outputs)
+    available = _memory_of_machine()
+    if available and needed > available:
+        logger.warning(
+            "A step at %s, needs about %.0f GB, and this machine has %.0f GB. If the process is"
+            " killed, memory ran out. %s",
+            _batch_in_words(batch_size, image_size),
+            needed / 1e9,
+            available / 1e9,
+            _smaller_batch(batch_size, replicas * parts, parts, 1.5 * needed / available),
+        )
+
+
+def _memory_of_machine() -> int | None:
+    if not hasattr(os, "sysconf"):  # Windows reports a failed allocation instead.
+        return None
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    with contextlib.suppress(OSError, ValueError):  # A container's limit, if it has one.
+        limits.append(int(pathlib.Path("/sys/fs/cgroup/memory.max").read_bytes()))
+    return min(limits)

@@ -1,0 +1,210 @@
+"""The outer loop: steps, and between them reports, checkpoints, evaluations and signals."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import enum
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from object_detection.core.errors import InputError, RunError
+from object_detection.core.log import logger
+from object_detection.engine.training import failures
+from object_detection.engine.training.devices import Devices
+from object_detection.engine.training.feed import Feed
+from object_detection.engine.training.options import TrainingOptions
+from object_detection.engine.training.plan import Plan
+from object_detection.engine.training.precision import LossScale
+from object_detection.engine.training.progress import Display, Meter, Timing
+from object_detection.engine.training.saver import Saver
+from object_detection.engine.training.signals import Signals
+from object_detection.engine.training.step import StepResult, TrainingStep
+from object_detection.engine.training.summaries import Summaries
+from object_detection.engine.training.validation import Validation
+from object_detection.nn import optimizers
+
+_STEPS_BETWEEN_LOG_LINES = 100
+_PROFILED_STEPS = range(3, 8)  # Of this process, so that the graph is optimised and warm.
+
+
+class Halt(enum.IntEnum):
+    """Why a worker cannot take the next step. Of several workers' reasons, the highest counts."""
+
+    NONE = 0
+    DATA_ENDED = 1
+    INTERRUPTED = 2
+
+
+@dataclasses.dataclass
+class Loop:
+    plan: Plan
+    options: TrainingOptions
+    devices: Devices
+    saver: Saver
+    update: TrainingStep
+    prepare: Callable[[], Feed]  # Opens the input and traces `update`.
+    loss_scale: LossScale | None
+    validation: Validation | None
+    step: int
+
+    def __post_init__(self) -> None:
+        self._meter = Meter(self.plan.config.batch_size)
+        self._display, self._signals = Display(self._meter), Signals()
+        folder = self.plan.folder.join("train") if self.devices.is_chief else None
+        self.summaries = Summaries(folder, self._meter, self.options.original_log_lines)
+        self._profiling = contextlib.ExitStack()
+        self._fault: InputError | None = None
+        self._first_step_seconds = 0.0
+        self.stopped_early = False
+
+    def run(self) -> None:
+        """Trains to the plan's last step, and leaves the step that it reaches saved."""
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._signals.release)
+            stack.callback(self.summaries.close)
+            stack.enter_context(self._profiling)
+            if self.validation:
+                stack.callback(self.validation.close)
+            self.saver.save(self.step)
+            # An earlier process may have died between a save and its evaluation.
+            self._evaluate(due=self.step > 0 and self.plan.evaluates_at(self.step))
+            halt = Halt.NONE
+            if self._has_steps_left():
+                feed = self.prepare()
+                with self._display.open():
+                    halt = self._take_steps(feed)
+            self._end_iteration()
+            self.saver.save(self.step)
+            if halt == Halt.INTERRUPTED:
+                self._end_interrupted()
+            if halt == Halt.DATA_ENDED:
+                logger.warning(
+                    "The data ended at step %d of %d: train_input_reader.num_epochs is not 0.",
+                    *(self.step, self.plan.last_step),
+                )
+            self._signals.deliver()
+            self._evaluate(due=not self.stopped_early)
+
+    def _has_steps_left(self) -> bool:
+        return self.plan.has_steps_after(self.step) and not self.stopped_early
+
+    def _take_steps(self, feed: Feed) -> Halt:
+        while self._has_steps_left():
+            started = time.perf_counter()
+            batches, halt = self._fetch(feed)
+            if halt:
+                return halt
+            waiting = time.perf_counter() - started
+            self._train_on(batches, started, waiting)
+            self._signals.hold()
+            self._after_step(batches)
+        return Halt.NONE
+
+    def _fetch(self, feed: Feed) -> tuple[Sequence[Any], Halt]:
+        batches, halt = None, Halt.INTERRUPTED
+        if not self._signals.received:
+            try:
+                batches = feed.next()
+                halt = Halt.NONE if batches else Halt.DATA_ENDED
+            except InputError as fault:
+                self._fault = fault
+        return batches or (), Halt(max(self.devices.of_all(halt)))
+
+    def _train_on(self, batches: Sequence[Any], started: float, waiting: float) -> None:
+        rate = self.plan.rate_at(self.step)
+        scale = self.loss_scale.value if self.loss_scale else 1.0
+        with self._profiled():
+            result = self.update(batches, self.step, rate, scale)
+        self.step += 1
+        gradient_norm = float(np.linalg.norm(result.gradient_norms.astype(np.float64)))
+        self._require_finite(result, math.isfinite(gradient_norm), float(rate))
+        timing = Timing(time.perf_counter() - started, waiting)
+        self._first_step_seconds = self._first_step_seconds or timing.seconds
+        self._meter.add(result.losses, timing)
+        diagnostics = {"gradient_norm": gradient_norm}
+        if self.loss_scale:
+            diagnostics["loss_scale"] = scale
+        self.summaries.add(result.losses, diagnostics, timing.seconds)
+
+    def _require_finite(self, result: StepResult, gradients_are_finite: bool, rate: float) -> None:
+        if self.loss_scale:
+            gradients_are_finite = self.loss_scale.adapt(gradients_are_finite)
+        if gradients_are_finite and all(map(math.isfinite, result.losses.values())):
+            return
+        variable = self.update.updated[np.argmin(np.isfinite(result.gradient_norms))]
+        raise failures.diverged(
+            self.step,
+            result.losses,
+            optimizers.name_of(variable),
+            rate=rate,
+            dtype=self.update.options.dtype,
+            checkpoint=self.saver.prefix,
+        )
+
+    def _after_step(self, batches: Sequence[Any]) -> None:
+        step, plan = self.step, self.plan
+        plan.refit(step, self._meter.seconds_per_step, self._evaluation_seconds())
+        self._display.show(step, plan.last_step if plan.is_known else None)
+        is_last = not plan.has_steps_after(step)
+        iteration, rest = divmod(step, self.options.steps_per_iteration)
+        if is_last or not rest:
+            pictured = iteration + bool(rest) <= plan.config.max_image_summaries
+            images = None
+            if pictured and self.options.record_images:
+                batch = self.devices.strategy.experimental_local_results(batches[0])[0]
+                images = batch.inputs.images
+            self._end_iteration(images)
+        if is_last or not step % _STEPS_BETWEEN_LOG_LINES:
+            self.summaries.log(step, float(plan.rate_at(step)))
+        if plan.saves_at(step):
+            self.saver.save(step)
+            self._evaluate(due=plan.evaluates_at(step) and not is_last)
+
+    def _end_iteration(self, images: tf.Tensor | None = None) -> None:
+        self.summaries.end_iteration(self.step, float(self.plan.rate_at(self.step)), images)
+
+    def _evaluate(self, due: bool) -> None:
+        if not self.plan.evaluates:
+            return
+        if self.validation and due and not self._signals.received:
+            self._signals.release()  # All is saved, so a signal need not wait for the scores.
+            self.validation.run(self.step, self.saver.prefix, self.plan.state)
+        tired = bool(self.validation and self.validation.is_out_of_patience(self.plan.state))
+        if any(self.devices.of_all(tired)) and self.plan.has_steps_after(self.step):
+            self.stopped_early = True
+
+    def _evaluation_seconds(self) -> float:
+        if self.validation is None:
+            return 0.0
+        # Until there has been one, the first step is a guide: both mostly prepare a graph.
+        return self.validation.seconds or self._first_step_seconds
+
+    def _end_interrupted(self) -> None:
+        saved = f"Step {self.step} is saved, and the same command resumes from it."
+        if self._fault:
+            logger.info("%s", saved)
+            raise self._fault
+        if self._signals.received:
+            logger.info("Stopping on %s. %s", self._signals.received.name, saved)
+            self._signals.deliver()
+            raise RunError(f"Training was interrupted. {saved}")  # The caller's handler returned.
+        raise RunError(f"Another worker stopped, and its log says why. {saved}")
+
+    def _profiled(self) -> contextlib.AbstractContextManager[Any]:
+        if not (self.options.profile and self.devices.is_chief):
+            return contextlib.nullcontext()
+        steps_taken = self._meter.steps
+        steps_left = self.plan.last_step - self.step
+        if steps_taken == _PROFILED_STEPS.stop:
+            self._profiling.close()
+        elif steps_taken == min(_PROFILED_STEPS.start, steps_taken + steps_left - 1):
+            folder = self.plan.folder.join("train")
+            self._profiling.callback(logger.info, "A TensorBoard profile is in %s.", folder)
+            self._profiling.enter_context(tf.profiler.experimental.Profile(folder))
+        return tf.profiler.experimental.Trace("train", step_num=self.step, _r=1)

@@ -1,0 +1,79 @@
+"""Which type convolutions compute in, and the loss scale that float16 needs."""
+
+from __future__ import annotations
+
+import os
+import pathlib
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from object_detection.protos import train_pb2
+
+_FORCED = {
+    train_pb2.FLOAT32: tf.float32,
+    train_pb2.BFLOAT16: tf.bfloat16,
+    train_pb2.FLOAT16: tf.float16,
+}
+_FIRST_GPU_WITH_BFLOAT16 = (8, 0)
+
+
+def choose(
+    config: train_pb2.TrainConfig, device_kind: str, variables: Sequence[tf.Variable]
+) -> tuple[tf.DType, str]:
+    """The type, and the reason for it if the config leaves a choice."""
+    if config.precision in _FORCED:
+        return _FORCED[config.precision], ""
+    if not config.use_bfloat16:
+        return tf.float32, ""
+    if _bfloat16_is_faster(device_kind, variables):
+        return tf.bfloat16, f"use_bfloat16 is set, and this {device_kind} is faster with it"
+    return tf.float32, (
+        f"use_bfloat16 would not make this model faster on this {device_kind};"
+        " precision: BFLOAT16 forces it"
+    )
+
+
+def _bfloat16_is_faster(device_kind: str, variables: Sequence[tf.Variable]) -> bool:
+    if device_kind == "TPU":
+        return True
+    if device_kind == "GPU":
+        details = map(
+            tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU")
+        )
+        capabilities = [detail.get("compute_capability", (0, 0)) for detail in details]
+        return min(capabilities, default=(0, 0)) >= _FIRST_GPU_WITH_BFLOAT16
+    # A CPU gains only through oneDNN on its matrix unit, which depthwise convolutions cannot use.
+    cpu_info = pathlib.Path("/proc/cpuinfo")
+    return (
+        os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+        and cpu_info.exists()
+        and b"amx_bf16" in cpu_info.read_bytes()
+        and not any("depthwise" in variable.name for variable in variables)
+    )
+
+
+class LossScale:
+    """Halves when gradients overflow, and doubles after 2,000 steps in a row that did not."""
+
+    _STEPS_BEFORE_DOUBLING = 2000
+
+    def __init__(self) -> None:
+        # The scale, and the steps since it changed. Checkpoints hold both.
+        self.state = tf.Variable([2.0**15, 0.0], trainable=False, name="loss_scale")
+
+    @property
+    def value(self) -> float:
+        return float(self.state.numpy()[0])
+
+    def adapt(self, gradients_are_finite: bool) -> bool:
+        """Returns False if the gradients overflow even without scaling."""
+        scale, calm_steps = self.state.numpy()
+        if not gradients_are_finite:
+            self.state.assign([max(scale / 2, 1.0), 0.0])
+            return bool(scale > 1)
+        if calm_steps + 1 < self._STEPS_BEFORE_DOUBLING:
+            self.state.assign([scale, calm_steps + 1])
+        else:
+            self.state.assign([min(scale * 2, 2.0**24), 0.0])
+        return True

@@ -1,0 +1,236 @@
+"""One update of the weights, traced once.
+
+Whatever changes between steps is an argument: the step, the learning rate and the loss scale. So
+a schedule can be fitted again without a second trace, and the graph holds no counters of its own.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from object_detection.compat.adapters import UsersModel
+from object_detection.core.detector import Detector, Mode
+from object_detection.core.errors import InputError
+from object_detection.core.types import Batch
+from object_detection.engine.training import gradients as gradient_ops
+from object_detection.engine.training.failures import TOTAL_LOSS
+from object_detection.nn import layers, optimizers
+
+REGULARIZATION_LOSS = "Loss/regularization_loss"
+
+
+@dataclasses.dataclass(frozen=True)
+class StepOptions:
+    seed: int = 0
+    dtype: tf.DType = tf.float32
+    parts: int = 1  # How many batches' gradients make one update.
+    regularize: bool = True
+    bias_multiplier: float = 1.0
+    clipping: gradient_ops.Clipping | None = None
+    use_xla: bool = False
+
+
+class StepResult(NamedTuple):
+    losses: dict[str, float]
+    gradient_norms: np.ndarray  # Before clipping, for each of `TrainingStep.updated`.
+
+
+def losses_of(
+    detector: Detector, batch: Batch, mode: Mode, regularize: bool
+) -> dict[str, tf.Tensor]:
+    """The model's loss terms, its regularisation if it has any, and their total."""
+    predictions = detector.predict(batch.inputs, mode, batch.groundtruth)
+    terms = detector.losses(predictions, batch.inputs.true_shapes, batch.groundtruth, mode)
+    losses = {tag: tf.cast(term, tf.float32) for tag, term in terms.items()}
+    if regularize and (penalties := detector.regularization_losses()):
+        losses[REGULARIZATION_LOSS] = tf.add_n([tf.cast(p, tf.float32) for p in penalties])
+    return {**losses, TOTAL_LOSS: tf.add_n(list(losses.values()))}
+
+
+def _holds_users_layers(detector: Detector) -> bool:
+    """They may branch on tensors. Our own code does not, and traces faster without AutoGraph."""
+    parts = detector.layers() if isinstance(detector, layers.Module) else []
+    return any(layer.trackable() is not None for layer in parts)
+
+
+def create_variables(detector: Detector, batch_or_spec: Batch) -> None:
+    """Keras layers make their variables when first called. Tracing does that, and moves none."""
+    strategy = tf.distribute.get_strategy()
+
+    def forward(batch: Batch) -> None:
+        losses_of(detector, batch, Mode(training=True), regularize=False)
+
+    function = tf.function(lambda batch: strategy.run(forward, (batch,)), autograph=False)
+    function.get_concrete_function(signature_of(batch_or_spec))
+
+
+def signature_of(element_spec: Any) -> Any:
+    """A dataset's `element_spec` with None again for the fields that its elements lack."""
+    return tf.nest.map_structure(
+        lambda spec: spec if tf.nest.flatten(spec, expand_composites=True) else None, element_spec
+    )
+
+
+class TrainingStep:
+    """Runs under the strategy that is current when it is made. The optimizer's slots must exist."""
+
+    def __init__(
+        self,
+        detector: Detector,
+        optimizer: optimizers.Optimizer,
+        variables: Sequence[tf.Variable],
+        options: StepOptions,
+    ) -> None:
+        self._detector, self._optimizer, self.options = detector, optimizer, options
+        self._variables = list(variables)
+        self._strategy = tf.distribute.get_strategy()
+        self._replicas = self._strategy.num_replicas_in_sync
+        self._autograph = _holds_users_layers(detector)
+        # Tracing sets these two. A variable that the loss does not depend on is not updated.
+        self.updated: list[tf.Variable] = []
+        self.loss_tags: list[str] = []
+        self._sums: list[tf.Variable] = []
+        self._traced: dict[str, Any] = {}
+
+    def trace(self, element_spec: Any) -> tf.Graph:
+        """Traces for the batches of an iterator, and returns the graph that has the network."""
+        batch, number, scalar = signature_of(element_spec), *map(_scalar, (tf.int64, tf.float32))
+        if self.options.parts == 1:
+            self._traced["whole"] = self.function.get_concrete_function(
+                batch, number, scalar, scalar
+            )
+            return self._traced["whole"].graph
+        self._sums = [_zeros_on_each_replica(variable) for variable in self._variables]
+        part, finish = self._distributed(self._accumulate), self._distributed(self._finish)
+        self._traced["part"] = part.get_concrete_function(batch, number, scalar)
+        self._traced["finish"] = finish.get_concrete_function(scalar, scalar)
+        return self._traced["part"].graph
+
+    @functools.cached_property
+    def function(self) -> Any:
+        """The `tf.function` of `(batch, step, rate, loss_scale)` for an update from one batch."""
+        return self._distributed(self._whole)
+
+    def __call__(
+        self, batches: Sequence[Any], step: int, rate: tf.Tensor, loss_scale: float = 1.0
+    ) -> StepResult:
+        """`step` counts the updates before this one. There is one batch for each part."""
+        scale, parts = tf.constant(loss_scale, tf.float32), self.options.parts
+        draws = [tf.constant(step * parts + part, tf.int64) for part in range(parts)]
+        if parts == 1:
+            figures = self._traced["whole"](batches[0], draws[0], rate, scale).numpy()
+            losses, norms = np.split(figures, [len(self.loss_tags)])
+        else:
+            pairs = zip(batches, draws, strict=True)
+            shares = [self._traced["part"](batch, draw, scale) for batch, draw in pairs]
+            norms = self._traced["finish"](rate, scale).numpy()
+            losses = np.sum([share.numpy() for share in shares], axis=0)
+        return StepResult(dict(zip(self.loss_tags, losses.tolist(), strict=True)), norms)
+
+    def _distributed(self, on_replica: Callable[..., tf.Tensor]) -> Any:
+        strategy = self._strategy
+
+        def on_all_replicas(*arguments: Any) -> tf.Tensor:
+            # Every replica returns the same figures.
+            return strategy.experimental_local_results(strategy.run(on_replica, arguments))[0]
+
+        compiled = self.options.use_xla and self._replicas == 1
+        return tf.function(on_all_replicas, autograph=self._autograph, jit_compile=compiled or None)
+
+    def _whole(self, batch: Batch, draw: tf.Tensor, rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        losses, gradients = self._local_gradients(batch, draw, scale)
+        losses, *gradients = self._summed([losses, *gradients])
+        return tf.concat([losses, self._update(gradients, rate, scale)], 0)
+
+    def _accumulate(self, batch: Batch, draw: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        losses, gradients = self._local_gradients(batch, draw, scale)
+        for total, gradient in zip(self._sums_of_updated(), gradients, strict=True):
+            total.assign_add(gradient, read_value=False)
+        return self._summed([losses])[0]
+
+    def _finish(self, rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        totals = self._sums_of_updated()
+        norms = self._update(self._summed([total.read_value() for total in totals]), rate, scale)
+        for total in totals:
+            total.assign(tf.zeros(total.shape, total.dtype), read_value=False)
+        return norms
+
+    def _sums_of_updated(self) -> list[tf.Variable]:
+        totals = dict(zip(map(id, self._variables), self._sums, strict=True))
+        return [totals[id(variable)] for variable in self.updated]
+
+    def _local_gradients(
+        self, batch: Batch, draw: tf.Tensor, scale: tf.Tensor
+    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        differentiate = self._differentiate
+        if self.options.use_xla and self._replicas > 1:  # XLA cannot take in the sum over them.
+            differentiate = tf.function(differentiate, autograph=self._autograph, jit_compile=True)
+        replica = tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int64)
+        seed = tf.stack([self.options.seed, draw * self._replicas + replica])
+        return differentiate(batch, draw, seed, scale)
+
+    def _differentiate(
+        self, batch: Batch, draw: tf.Tensor, seed: tf.Tensor, scale: tf.Tensor
+    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        """This batch's share of each loss, and of the scaled gradient of each of `updated`."""
+        options = self.options
+        share = 1 / (self._replicas * options.parts)
+        if isinstance(self._detector, UsersModel):
+            self._detector.step = draw // options.parts
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(self._variables)
+            mode = Mode(training=True, seed=seed, dtype=options.dtype)
+            losses = losses_of(self._detector, batch, mode, options.regularize)
+        gradients = tape.gradient(losses[TOTAL_LOSS], self._variables, scale * share)
+        pairs = zip(self._variables, gradients, strict=True)
+        self.updated = [variable for variable, gradient in pairs if gradient is not None]
+        self.loss_tags = list(losses)
+        if not self.updated:
+            raise InputError(
+                "The loss depends on none of the variables that train.",
+                fix="Check freeze_variables, and that the model's loss uses its predictions.",
+            )
+        dense = [tf.convert_to_tensor(gradient) for gradient in gradients if gradient is not None]
+        return tf.stack(list(losses.values())) * share, dense
+
+    def _summed(self, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
+        if self._replicas == 1:
+            return tensors
+        return tf.distribute.get_replica_context().all_reduce("SUM", tensors)
+
+    def _update(self, gradients: list[tf.Tensor], rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        """Applies the summed gradients, and returns their norms."""
+        options, scaled = self.options, self.options.dtype == tf.float16
+        factors = None
+        if scaled or options.bias_multiplier != 1:
+            is_bias = [optimizers.matches(v, [optimizers.BIASES]) for v in self.updated]
+            factors = tf.where(is_bias, options.bias_multiplier, 1.0) / scale
+        gradients, norms = gradient_ops.prepare(gradients, factors, options.clipping)
+
+        def apply() -> None:
+            self._optimizer.update_replica(gradients, self.updated, rate)
+
+        if scaled:  # An overflow is routine here. In other types it ends the run, unsaved.
+            tf.cond(tf.math.is_finite(tf.reduce_sum(norms)), apply, lambda: None)
+        else:
+            apply()
+        return norms
+
+
+def _scalar(dtype: tf.DType) -> tf.TensorSpec:
+    return tf.TensorSpec([], dtype)
+
+
+def _zeros_on_each_replica(variable: tf.Variable) -> tf.Variable:
+    return tf.Variable(
+        tf.zeros(variable.shape, variable.dtype),
+        trainable=False,
+        synchronization=tf.VariableSynchronization.ON_READ,
+        aggregation=tf.VariableAggregation.SUM,
+    )

@@ -1,0 +1,102 @@
+"""Which variables train, and the account of that which a run gives when it starts."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+import tf_keras
+
+from object_detection.config import spelling
+from object_detection.core.detector import Detector
+from object_detection.core.errors import InputError, raise_together
+from object_detection.nn import layers, optimizers
+from object_detection.protos import train_pb2
+
+_EXAMPLE_NAMES = 6
+
+
+def trained_variables(config: train_pb2.TrainConfig, detector: Detector) -> list[tf.Variable]:
+    """Those that `update_trainable_variables` lists, less those of `freeze_variables`.
+
+    A pattern that matches nothing is a fault, as training would then do something else unseen.
+    """
+    fields = {
+        "freeze_variables": config.freeze_variables,
+        "update_trainable_variables": config.update_trainable_variables,
+        "optimizer.weight_decay.exclude": config.optimizer.weight_decay.exclude,
+        "optimizer.learning_rate_multiplier": [
+            entry.pattern for entry in config.optimizer.learning_rate_multiplier
+        ],
+    }
+    errors = []
+    for field, patterns in fields.items():
+        for pattern in filter(None, patterns):
+            optimizers.checked_pattern(pattern, f"train_config.{field}")
+            if not any(optimizers.matches(variable, [pattern]) for variable in detector.variables):
+                errors.append(_unmatched(pattern, f"train_config.{field}", detector.variables))
+    raise_together(errors)
+    trained = [v for v in detector.trainable_variables if not _is_frozen(config, v)]
+    if not trained:
+        raise InputError(
+            "No variable is left to train.",
+            place="train_config.freeze_variables",
+            fix=f"Freeze less. {_examples(detector.variables)}",
+        )
+    return trained
+
+
+def _is_frozen(config: train_pb2.TrainConfig, variable: tf.Variable) -> bool:
+    wanted = [pattern for pattern in config.update_trainable_variables if pattern]
+    if wanted and not optimizers.matches(variable, wanted):
+        return True
+    return optimizers.matches(variable, filter(None, config.freeze_variables))
+
+
+def freeze_statistics(config: train_pb2.TrainConfig, model: Any, detector: Detector) -> None:
+    """Batch norms whose variables are all frozen use, and so keep, their stored statistics."""
+    if not (config.freeze_variables or config.update_trainable_variables):
+        return
+    holders = [model]
+    if isinstance(detector, layers.Module):
+        holders = [layer.trackable() for layer in detector.layers()]
+        for layer in detector.layers():
+            if isinstance(layer, layers.BatchNorm):
+                layer.frozen |= all(_is_frozen(config, variable) for variable in layer.variables)
+    for holder in holders:
+        for layer in holder.submodules if isinstance(holder, tf.Module) else ():
+            if isinstance(layer, tf_keras.layers.BatchNormalization):
+                layer.trainable &= not all(_is_frozen(config, weight) for weight in layer.weights)
+
+
+def describe(detector: Detector, trained: Sequence[tf.Variable], rules: optimizers.Rules) -> str:
+    values = sum(variable.shape.num_elements() for variable in trained)
+    frozen = len(detector.trainable_variables) - len(trained)
+    groups = [f"{len(trained)} train ({values:,} values), {frozen} frozen"]
+    if rules.weight_decay:
+        decayed = sum(bool(rules.decay_of(variable)) for variable in trained)
+        groups.append(
+            f"{decayed} with weight decay {rules.weight_decay:g}, {len(trained) - decayed} without"
+        )
+    if rules.rate_multipliers:
+        counts = collections.Counter(map(rules.multiplier_of, trained))
+        groups.append(", ".join(f"{n} at {m:g} times the rate" for m, n in sorted(counts.items())))
+    return f"Variables: {'; '.join(groups)}."
+
+
+def _unmatched(pattern: str, place: str, variables: Sequence[tf.Variable]) -> InputError:
+    parts = {part for variable in variables for part in optimizers.name_of(variable).split("/")}
+    nearest = spelling.nearest(pattern.strip(".*^$"), parts)
+    fix = f'Did you mean "{nearest}"? ' if nearest else "Correct it or remove it. "
+    return InputError(
+        f'"{pattern}" matches no variable.', place=place, fix=fix + _examples(variables)
+    )
+
+
+def _examples(variables: Sequence[tf.Variable]) -> str:
+    names = [optimizers.name_of(variable) for variable in variables if variable.trainable]
+    stride = max(1, (len(names) - 1) // (_EXAMPLE_NAMES - 1))
+    shown = names[::stride][:_EXAMPLE_NAMES]
+    return "The names look like:" + "".join(f"\n    {name}" for name in shown)
