@@ -7,14 +7,13 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from object_detection.builders.inputs_builder import Params, eval_input, train_input
-from object_detection.compat.batches import HASH_BINS, HASH_KEY
+from object_detection.compat.batches import HASH_KEY
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.train_pb2 import TrainConfig
 
 __all__ = [
-    "HASH_BINS",
     "HASH_KEY",
     "create_eval_input_fn",
     "create_train_input_fn",

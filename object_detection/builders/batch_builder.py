@@ -115,7 +115,9 @@ def training_recipe(
             fix="set `load_multiclass_scores: true` in train_input_reader",
         )
     decoder = reader_builder.build_decoder(reader, batcher.num_classes)
-    augment = preprocessor_builder.build(train_config.data_augmentation_options)
+    augment = preprocessor_builder.build(
+        train_config.data_augmentation_options, reader.num_keypoints
+    )
     return Recipe(reader, dataclasses.replace(decoder, class_scores=soft), batcher, augment)
 
 

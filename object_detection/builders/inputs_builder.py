@@ -6,7 +6,7 @@ import copy
 import functools
 import random
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import tensorflow as tf
 
@@ -23,7 +23,7 @@ from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.train_pb2 import TrainConfig
 
 Params = Mapping[str, Any] | None
-Context = tf.distribute.InputContext | None
+Context: TypeAlias = tf.distribute.InputContext | None
 
 
 def train_input(

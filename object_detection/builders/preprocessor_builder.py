@@ -39,7 +39,7 @@ _RESIZE_METHODS = {
 }
 
 
-def build(options: Iterable[preprocessor_pb2.PreprocessingStep]) -> Step:
+def build(options: Iterable[preprocessor_pb2.PreprocessingStep], num_keypoints: int = 0) -> Step:
     """One step that runs all `options` in order. All bad settings are reported together."""
     steps, findings = [], Findings()
     for number, option in enumerate(options, 1):
@@ -47,12 +47,26 @@ def build(options: Iterable[preprocessor_pb2.PreprocessingStep]) -> Step:
         if name is None:
             continue
         try:
+            _check_permutation(getattr(option, name), num_keypoints)
             steps.append(OPTIONS[name](getattr(option, name)))
         except InputError as error:
             place = f"{_PLACE} number {number} ({name})"
             findings.errors.append(InputError(error.problem, place=place, fix=error.fix))
     findings.report()
     return in_turn(steps)
+
+
+def _check_permutation(config: Any, count: int) -> None:
+    """A flip without one would teach left eyes as right ones. A turn may do without."""
+    name = "keypoint_flip_permutation"
+    if getattr(config, "keypoint_rot_permutation", None):
+        name = "keypoint_rot_permutation"
+    listed = getattr(config, name, None)
+    if count and listed is not None and (len(listed) != count or set(listed) - set(range(count))):
+        raise InputError(
+            f"{name} is {list(listed)}, but the reader has {count} keypoints",
+            fix=f"list each number from 0 to {count - 1} once, with mirror pairs swapped",
+        )
 
 
 def _positive(config: Any, name: str) -> Any:
@@ -62,7 +76,9 @@ def _positive(config: Any, name: str) -> Any:
     return value
 
 
-def _range(config: Any, low: str, high: str, least: float = 0, most: float = np.inf) -> Any:
+def _range(
+    config: Any, low: str, high: str, least: float = 0, most: float = np.inf
+) -> tuple[Any, Any]:
     pair = getattr(config, low), getattr(config, high)
     if not least <= pair[0] <= pair[1] <= most:
         limits = f"{least:g} or more" if most == np.inf else f"from {least:g} to {most:g}"
@@ -216,7 +232,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "random_vertical_flip": lambda c: _flip(c, axis=0),
     "random_rotation90": lambda c: sometimes(
         c.probability,
-        partial(flips.quarter_turn, permutation=tuple(c.keypoint_rot_permutation) or None),
+        partial(flips.quarter_turn, permutation=tuple(c.keypoint_rot_permutation)),
     ),
     "random_crop_image": lambda c: partial(crops.random_crop, choices=[_crop(c)]),
     "random_crop_pad_image": lambda c: _crop_pad(c, _listed(c, "pad_color", 3)),

@@ -10,7 +10,7 @@ from object_detection.core.standard_fields import InputDataFields as Keys
 from object_detection.core.types import Batch, GroundTruth, ImageLabels, Inputs
 
 HASH_KEY = "hash"
-HASH_BINS = 1 << 31
+_HASH_BINS = 1 << 31
 
 Tensors = dict[str, tf.Tensor]
 
@@ -86,6 +86,6 @@ def _groundtruth(labels: Mapping[str, tf.Tensor]) -> GroundTruth:
 
 
 def _hashes(source_ids: tf.Tensor) -> tf.Tensor:
-    hashes = tf.strings.to_hash_bucket_fast(source_ids, HASH_BINS)
-    random = tf.random.uniform(tf.shape(hashes), maxval=HASH_BINS, dtype=tf.int64)
+    hashes = tf.strings.to_hash_bucket_fast(source_ids, _HASH_BINS)
+    random = tf.random.uniform(tf.shape(hashes), maxval=_HASH_BINS, dtype=tf.int64)
     return tf.cast(tf.where(source_ids == "", random, hashes), tf.int32)

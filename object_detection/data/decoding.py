@@ -119,8 +119,8 @@ class Decoder:
         def listed(name: str, default: float = 0) -> tf.Tensor:
             return _fitted(features[f"image/object/{name}"], count, default)
 
-        flags = [listed(name) != 0 for name in ("is_crowd", "difficult", "group_of")]
-        found = Instances(boxes, ids - 1, listed("weight", 1), *flags, listed("area"))
+        flags = {name: listed(name) != 0 for name in ("is_crowd", "difficult", "group_of")}
+        found = Instances(boxes, ids - 1, listed("weight", 1), area=listed("area"), **flags)
         if self.masks:
             masks = (_png_masks if self.png_masks else _numerical_masks)(features, count, size)
             found = found._replace(masks=masks, mask_weights=listed("mask/weight", 1))

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from object_detection.builders import model_builder
+from object_detection.builders import model_builder, preprocessor_builder
 from object_detection.checkpoints import finding, restoring
 from object_detection.checkpoints.contents import Contents
 from object_detection.config import checks as config_checks
@@ -171,6 +171,9 @@ def _check_training_data(
     seconds: float | None,
     progress: Progress | None = None,
 ) -> None:
+    with checked.catching():
+        options = pipeline.train_config.data_augmentation_options
+        preprocessor_builder.build(options, pipeline.train_input_reader.num_keypoints)
     survey = _survey(pipeline.train_input_reader, TRAIN_READER, checked, seconds, progress)
     if survey and _has_model(pipeline):
         checked.extend(data_checks.for_training(pipeline, survey, TRAIN_READER))

@@ -10,7 +10,7 @@ import tensorflow as tf
 from object_detection.core.types import Inputs
 
 _GREY_WEIGHTS = (0.2989, 0.587, 0.114)
-_RESIZE_OPS = {
+RESIZE_OPS = {
     "bilinear": tf.raw_ops.ResizeBilinear,
     "nearest": tf.raw_ops.ResizeNearestNeighbor,
     "bicubic": tf.raw_ops.ResizeBicubic,
@@ -23,7 +23,7 @@ def resize(images: tf.Tensor, size: Size, method: str = "bilinear") -> tf.Tensor
     """Resizes [B, h, w, c] without half-pixel centres, as existing models were trained."""
     if isinstance(size, tuple) and images.shape[1:3].as_list() == list(size):
         return images
-    return _RESIZE_OPS[method](images=images, size=size)
+    return RESIZE_OPS[method](images=images, size=size)
 
 
 def to_grey(images: tf.Tensor) -> tf.Tensor:

@@ -15,8 +15,9 @@ GREY = np.full((40, 60, 3), 100, np.uint8)
 RAMP = np.arange(40 * 60 * 3).reshape(40, 60, 3).astype(np.uint8)
 
 
-def build(*texts):
-    return preprocessor_builder.build(text_format.Parse(t, PreprocessingStep()) for t in texts)
+def build(*texts, num_keypoints=0):
+    options = [text_format.Parse(text, PreprocessingStep()) for text in texts]
+    return preprocessor_builder.build(options, num_keypoints)
 
 
 def sample(image=GREY, boxes=((0.2, 0.1, 0.6, 0.5),), **fields):
@@ -63,9 +64,12 @@ def test_a_flip_renames_keypoints():
     assert result.keypoint_depths.numpy().tolist() == [[0, 5]]
 
 
-def test_a_flip_of_keypoints_needs_a_permutation():
-    with pytest.raises(InputError, match="has 1 keypoints"):
-        once("random_vertical_flip { probability: 1 }", keypoints=[[[0.3, 0.2]]])
+@pytest.mark.parametrize(
+    "text", ["random_vertical_flip {}", "random_rotation90 { keypoint_rot_permutation: [1, 2] }"]
+)
+def test_a_permutation_must_fit_the_keypoints(text):
+    with pytest.raises(InputError, match="has 2 keypoints"):
+        build(text, num_keypoints=2)
 
 
 def test_the_quarter_turn_is_anticlockwise():

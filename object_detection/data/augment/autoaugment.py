@@ -91,8 +91,8 @@ def _pasted(whole: Sample, before: Sample, after: Sample, corner: tf.Tensor) -> 
     found, new = whole.instances, placed.instances
     if found.masks is not None:
         found = found._replace(masks=tf.where(inside[..., 0], new.masks, found.masks))
-    if found.keypoints is not None:
-        moved = frames.without_outer_keypoints(before.instances).keypoint_visibilities
+    moved = frames.without_outer_keypoints(before.instances).keypoint_visibilities
+    if moved is not None:
         found = found._replace(
             keypoints=tf.where(moved[..., None], new.keypoints, found.keypoints),
             keypoint_visibilities=tf.where(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import tensorflow as tf
 
@@ -11,7 +12,7 @@ from object_detection.core.types import Sample
 
 _DRAWS_PER_SAMPLE = 1 << 16
 
-Number = float | tf.Tensor
+Number: TypeAlias = float | tf.Tensor
 
 
 class Draws:

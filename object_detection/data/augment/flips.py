@@ -6,18 +6,17 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from object_detection.core.errors import InputError
 from object_detection.core.types import Instances, Sample
 from object_detection.data.augment.draws import Draws
 
 _PER_KEYPOINT = ("keypoints", "keypoint_visibilities", "keypoint_depths", "keypoint_depth_weights")
 
 
-def flip(sample: Sample, _: Draws, *, axis: int, permutation: Sequence[int] | None) -> Sample:
+def flip(sample: Sample, _: Draws, *, axis: int, permutation: Sequence[int]) -> Sample:
     """Mirrors y (`axis` 0) or x (1).
 
-    Keypoint `permutation[k]` becomes keypoint k, as a left eye becomes a right one. With None,
-    keypoints keep their numbers.
+    Keypoint `permutation[k]` becomes keypoint k, as a left eye becomes a right one. Without a
+    permutation, keypoints keep their numbers.
     """
     found = sample.instances
     mirrored = tf.constant([axis == 0, axis == 1])
@@ -31,7 +30,7 @@ def flip(sample: Sample, _: Draws, *, axis: int, permutation: Sequence[int] | No
     return sample._replace(image=tf.reverse(sample.image, [axis]), instances=found)
 
 
-def quarter_turn(sample: Sample, draws: Draws, *, permutation: Sequence[int] | None) -> Sample:
+def quarter_turn(sample: Sample, draws: Draws, *, permutation: Sequence[int]) -> Sample:
     """Turns anticlockwise: swaps the axes, then mirrors y."""
     found = sample.instances
     found = found._replace(boxes=tf.gather(found.boxes, [1, 0, 3, 2], axis=1))
@@ -43,18 +42,9 @@ def quarter_turn(sample: Sample, draws: Draws, *, permutation: Sequence[int] | N
     return flip(swapped, draws, axis=0, permutation=permutation)
 
 
-def _renamed(found: Instances, permutation: Sequence[int] | None) -> Instances:
-    if permutation is None:
+def _renamed(found: Instances, permutation: Sequence[int]) -> Instances:
+    if not permutation:
         return found
-    assert found.keypoints is not None
-    count = found.keypoints.shape[1]
-    if len(permutation) != count or not set(permutation) <= set(range(count)):
-        raise InputError(
-            f"a flip or turn has the keypoint permutation {list(permutation)}, "
-            f"but the reader has {count} keypoints",
-            place="train_config.data_augmentation_options",
-            fix=f"list each number from 0 to {count - 1} once, with mirror pairs swapped",
-        )
     fields = {name: getattr(found, name) for name in _PER_KEYPOINT}
     return found._replace(
         **{

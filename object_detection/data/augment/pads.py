@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import tensorflow as tf
 
@@ -11,7 +12,7 @@ from object_detection.data.augment import frames
 from object_detection.data.augment.draws import Draws
 from object_detection.data.augment.frames import real, size_of, whole
 
-Size = tuple[int, int] | tf.Tensor
+Size: TypeAlias = tuple[int, int] | tf.Tensor
 
 
 def random_pad(
