@@ -137,8 +137,6 @@ def _ends_the_run(step: int | None, pipeline: TrainEvalPipelineConfig, folder: s
     if step is None:  # An export's checkpoint, or one of a user's own loop.
         return False
     last_step, state = pipeline.train_config.num_steps, RunFolder(folder).state()
-    if (
-        state.location
-    ):  # Our trainer says where it ended, which a flag or early stopping can change.
+    if state.location:  # Our trainer says where it ended: a flag or early stopping can move that.
         return step in (last_step, state.finished_step)
     return 0 < last_step <= step

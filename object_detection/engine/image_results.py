@@ -23,14 +23,14 @@ def unbatch(batch: Batch, detections: Detections, *, with_masks: bool) -> Iterat
     filled_shares = batch.inputs.true_shapes.numpy()[:, :2] / padded_size
     for index, (height, width) in enumerate(batch.original_sizes.numpy().tolist()):
         size, filled = (height, width), filled_shares[index]
-        truth, labeled = _of_image(groundtruth, index), groundtruth.labeled_classes
+        truth = _of_image(groundtruth, index)
         encoded = _true_masks(batch, index, size, filled) if with_masks else None
         yield ImageResult(
             truth=_objects(truth, encoded, size / filled),
             found=to_found(_of_image(detections, index), size),
             size=size,
             name=_name(batch, index),
-            labeled_classes=None if labeled is None else np.flatnonzero(labeled[index]) + 1,
+            labeled_classes=_labeled_classes(batch, index, truth),
             pixels=_pixels(batch, index, filled),
         )
 
@@ -86,6 +86,18 @@ def _objects(truth: GroundTruth, encoded: list[Rle] | None, scale: np.ndarray) -
     )
     # An id that the model does not have leaves a row of zeros.
     return objects.take(np.flatnonzero(truth.classes.any(axis=1)))
+
+
+def _labeled_classes(batch: Batch, index: int, truth: GroundTruth) -> np.ndarray | None:
+    """The ids of the classes whose objects are all labelled in this image, if that is known."""
+    if batch.groundtruth.labeled_classes is not None:
+        listed = [batch.groundtruth.labeled_classes]
+    elif batch.image_labels is not None:
+        listed = [batch.image_labels.present, batch.image_labels.absent]
+    else:
+        return None
+    rows = [*(labels.numpy()[index] for labels in listed), *truth.classes]
+    return np.flatnonzero(np.any(rows, axis=0)) + 1
 
 
 def _true_masks(

@@ -199,7 +199,8 @@ def _worst(exhibits: Sequence[Exhibit], threshold: float, names: Mapping[int, st
     for name, picture, wrong in exhibits:
         summary = ", ".join(f"{count} {describe(*pair)}" for pair, count in wrong.most_common())
         caption = _tag("figcaption", _tag("b", name), _tag("span", summary))
-        figures.append(_tag("figure", caption, _tag("img", src=shapes.data_url(picture), alt=name)))
+        image = _tag("img", src=shapes.data_url(picture), alt="Detections and ground truth")
+        figures.append(_tag("figure", caption, image))
     explanation = (
         f"Most mistakes first. Left: detections that score above {threshold:.8g}. Right: the "
         "ground truth. Look for objects that were never labelled, too."

@@ -54,7 +54,9 @@ def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Eval
         checks.before_evaluation(pipeline).report()
 
         logger.info("Evaluating %s", prefix)
-        model = model_builder.build(pipeline.model, is_training=False)
+        model = model_builder.build(
+            pipeline.model, False, num_additional_channels=reader.num_additional_channels
+        )
         averaged = pipeline.eval_config.use_moving_averages
         step = restoring.restore_whole(model, prefix, averaged=averaged)
         evaluator, report = Evaluator(adapters.detector_of(model), pipeline), Report(spool)
