@@ -11,9 +11,9 @@ from object_detection.builders import preprocessor_builder, reader_builder
 from object_detection.builders.models import resizers
 from object_detection.config import pipeline
 from object_detection.core.errors import InputError
-from object_detection.data.augment.draws import Draws, Step
+from object_detection.data.augment.draws import Draws, Step, in_turn
 from object_detection.data.batching import Batcher, Preprocess, Row
-from object_detection.data.decoding import Decoder
+from object_detection.data.decoding import Decoder, learnable
 from object_detection.data.stream import Shard
 from object_detection.data.tracing import plain
 from object_detection.protos.eval_pb2 import EvalConfig
@@ -77,6 +77,11 @@ def training_batches(
 ) -> tf.data.Dataset:
     """One shard's augmented batches of `batch_size`, from batch number `first_batch` on."""
     recipe = training_recipe(train_config, reader, model_config, preprocess)
+    num_classes = recipe.batcher.num_classes
+    if recipe.augment and num_classes:
+        # This comes last, as augmentation may drop or renumber classes.
+        steps = [recipe.augment, lambda sample, _: learnable(sample, num_classes)]
+        recipe = dataclasses.replace(recipe, augment=in_turn(steps))
     return recipe.batches(batch_size, seed, Shard(shard_index, shard_count), first_batch)
 
 

@@ -12,7 +12,7 @@ from object_detection.config.label_map import LabelMap
 from object_detection.core.types import ImageLabels, Instances, Sample
 from object_detection.data import class_texts, images
 from object_detection.data.class_texts import UNKNOWN_ID
-from object_detection.data.tracing import require
+from object_detection.data.tracing import FIX_MARK, require
 from object_detection.ops.resize import resize
 
 Features = Mapping[str, tf.Tensor]
@@ -169,6 +169,22 @@ class Decoder:
         )
 
 
+def learnable(sample: Sample, num_classes: int) -> Sample:
+    """Passes `sample` on, unless a model of `num_classes` has no output for one of its objects."""
+    largest = tf.reduce_max(sample.instances.classes) + 1
+    fits = require(
+        largest <= num_classes,
+        _named(sample.filename, sample.source_id),
+        "has the class id",
+        largest,
+        f"but num_classes is {num_classes}, so that class could never be learned.",
+        FIX_MARK,
+        "set num_classes to the largest id, or correct the records.",
+    )
+    with tf.control_dependencies([fits]):
+        return sample._replace(image=tf.identity(sample.image))
+
+
 def _usable(instances: Instances, name: tf.Tensor) -> Instances:
     """Sorts and clips corners, and drops the objects without an extent or a known class."""
     boxes = instances.boxes
@@ -220,8 +236,11 @@ def _annotated_size(features: Features) -> tf.Tensor:
 
 
 def _name(features: Features) -> tf.Tensor:
-    filename = features["image/filename"]
-    return "image " + tf.where(filename == "", features["image/source_id"], filename)
+    return _named(features["image/filename"], features["image/source_id"])
+
+
+def _named(filename: tf.Tensor, source_id: tf.Tensor) -> tf.Tensor:
+    return "image " + tf.where(filename == "", source_id, filename)
 
 
 def _require_length(

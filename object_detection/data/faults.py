@@ -11,7 +11,7 @@ import tensorflow as tf
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data import record_files, record_survey
-from object_detection.data.tracing import FAULT_MARK
+from object_detection.data.tracing import FAULT_MARK, FIX_MARK
 from object_detection.protos.input_reader_pb2 import InputReader
 
 _FILE_ERRORS = (tf.errors.DataLossError, tf.errors.NotFoundError, tf.errors.PermissionDeniedError)
@@ -44,12 +44,16 @@ def _explanation(
     patterns = list(
         reader.tf_record_input_reader.input_path if isinstance(reader, InputReader) else reader
     )
+    assertion = _ASSERTION.search(error.message)
+    words = assertion[1].strip()[1:-1].replace("] [", " ") if assertion else ""
+    problem, _, fix = words.partition(f" {FIX_MARK} ")
+    if fix:
+        return InputError(problem, place=", ".join(patterns), fix=fix)
     logger.info("The input failed. Reading the records again to find the place...")
     try:
         fault = record_survey.first_fault(record_files.expand(patterns), config)
     except InputError as missing:
         return missing
-    if fault is None and (assertion := _ASSERTION.search(error.message)):
-        words = assertion[1].strip()[1:-1].replace("] [", " ")
-        return InputError(words, place=", ".join(patterns), fix="write this record again")
+    if fault is None and problem:
+        return InputError(problem, place=", ".join(patterns), fix="write this record again")
     return fault

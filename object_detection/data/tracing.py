@@ -9,6 +9,8 @@ import tensorflow as tf
 
 # Opens the text of each of our assertions, so that it can be found in TensorFlow's error.
 FAULT_MARK = "<record fault>"
+# Precedes the fix, in an assertion that says all there is to say.
+FIX_MARK = "Fix:"
 
 
 def plain(function: Callable[..., Any]) -> Callable[..., Any]:

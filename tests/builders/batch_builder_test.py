@@ -224,6 +224,16 @@ def test_m13_m15_a_bad_record_is_named(raw_records, fault):
     assert ("240" in message and "divide" in message) == ("pixels" in fault)
 
 
+def test_m10_a_class_beyond_num_classes_ends_training_when_it_is_met(raw_records):
+    examples = [raw_records.example([], labels=[label], name=f"{label}.jpg") for label in (2, 3)]
+    config = configured([raw_records.write("r.record", examples)], "shuffle: false")
+    batches = iter(training(config, batch_size=1))
+    next(batches)
+    expected = r"3\.jpg has the class id 3 but num_classes is 2.*\n  Fix: set num_classes"
+    with pytest.raises(InputError, match=expected), faults.explaining(config.train_input_reader):
+        next(batches)
+
+
 def test_a_fault_that_the_survey_cannot_see_keeps_the_decoders_words(five):
     message = fault_of(configured(five, "num_additional_channels: 1"))
     assert "a.jpg" in message and "additional_channels" in message
