@@ -15,6 +15,9 @@ from object_detection.core.model import DetectionModel
 from object_detection.core.types import GroundTruth, Inputs
 from object_detection.detectors.network import NetworkDetector
 
+# Our code has no Python control flow on tensors, and converting it would only slow a trace down.
+no_autograph = tf.autograph.experimental.do_not_convert
+
 
 class FamilyModel(DetectionModel):
     """The entries of `layout` become its attributes, and so the keys of its checkpoints."""
@@ -45,6 +48,7 @@ class FamilyModel(DetectionModel):
     def _mode(self) -> Mode:
         return Mode(training=self._is_training)
 
+    @no_autograph
     def preprocess(self, inputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         images = tf.cast(inputs, tf.float32)
         if images.shape.rank != 4:
@@ -54,6 +58,7 @@ class FamilyModel(DetectionModel):
             )
         return tuple(self._detector.preprocess(images))
 
+    @no_autograph
     def predict(
         self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: Any
     ) -> dict[str, Any]:
@@ -63,12 +68,14 @@ class FamilyModel(DetectionModel):
             self._detector.predict(inputs, self._mode, self._groundtruth_for_predict())
         )
 
+    @no_autograph
     def postprocess(
         self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
     ) -> dict[str, tf.Tensor]:
         shapes = _shapes(true_image_shapes, prediction_dict.get("preprocessed_inputs"))
         return detections.to_dict(self._detector.detect(self._predictions(prediction_dict), shapes))
 
+    @no_autograph
     def loss(
         self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, scope: Any = None
     ) -> dict[str, tf.Tensor]:
@@ -76,6 +83,7 @@ class FamilyModel(DetectionModel):
         predictions, truth = self._predictions(prediction_dict), groundtruth.from_model(self)
         return self._detector.losses(predictions, shapes, truth, self._mode)
 
+    @no_autograph
     def regularization_losses(self) -> list[tf.Tensor]:
         return self._detector.regularization_losses()
 

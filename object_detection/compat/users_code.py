@@ -32,15 +32,17 @@ def _learning_phase(host: Any, training: bool) -> Iterator[None]:
         yield
 
 
-def as_written(function: Callable[..., Any], *args: Any, training: bool = False) -> Any:
+def as_written(
+    function: Callable[..., Any], *args: Any, training: bool = False, **keywords: Any
+) -> Any:
     """Calls `function` with AutoGraph and Keras's learning phase, which our own code needs not."""
     with _learning_phase(getattr(function, "__self__", None), training):
         if tf.executing_eagerly():
-            return function(*args)
+            return function(*args, **keywords)
         convert = tf.__internal__.autograph.tf_convert
         context = tf.__internal__.autograph.control_status_ctx()
         enabled = type(context)(type(context.status).ENABLED)
-        return convert(function, enabled)(*args)
+        return convert(function, enabled)(*args, **keywords)
 
 
 class UsersLayer(Layer):

@@ -23,7 +23,7 @@ NO_EFFECT = frozenset(
         *_fields(
             "TrainConfig",
             """max_number_of_boxes keep_checkpoint_every_n_hours summarize_gradients
-            load_all_detection_checkpoint_vars""",
+            load_all_detection_checkpoint_vars from_detection_checkpoint""",
         ),
         *_fields(
             "EvalConfig",
@@ -64,14 +64,17 @@ SILENT = frozenset(
         *_fields(
             "TrainConfig",
             """sync_replicas replicas_to_aggregate startup_delay_steps batch_queue_capacity
-            num_batch_queue_threads prefetch_queue_capacity""",
+            num_batch_queue_threads prefetch_queue_capacity unpad_groundtruth_tensors
+            run_fine_tune_checkpoint_dummy_computation""",
         ),
         *_fields("EvalConfig", "eval_master save_graph"),
         *_fields(
             "InputReader", "queue_capacity min_after_dequeue prefetch_size num_parallel_map_calls"
         ),
         "Hyperparams.op",
+        "XYPairs.training_data_type",
         "Ssd.inplace_batchnorm_update",
+        "CenterNet.compute_heatmap_sparse",
         *_fields(
             "FasterRcnn",
             """inplace_batchnorm_update use_matmul_crop_and_resize use_matmul_gather_in_matcher
@@ -89,9 +92,12 @@ SILENT = frozenset(
 )
 
 
+def _is_built_in(setting: Setting) -> bool:
+    return any(setting.parent.type in names for names in support.EXTRACTORS.values())
+
+
 def _is_built_in_without(word: str) -> Callable[[Setting], bool]:
-    built_in = {name for names in support.EXTRACTORS.values() for name in names}
-    return lambda setting: setting.parent.type in built_in and word not in setting.parent.type
+    return lambda setting: _is_built_in(setting) and word not in setting.parent.type
 
 
 def _is_chosen_for(*words: str) -> Callable[[Setting], bool]:
@@ -99,8 +105,7 @@ def _is_chosen_for(*words: str) -> Callable[[Setting], bool]:
     return lambda setting: (
         setting.parent.type in support.EXTRACTORS["ssd"]
         and any(word in setting.parent.type for word in words)
-        and setting.value
-        != setting.parent.DESCRIPTOR.fields_by_name[setting.key.split(".")[1]].default_value
+        and not setting.is_default
     )
 
 
@@ -121,6 +126,22 @@ NO_EFFECT_WHEN: dict[str, Callable[[Setting], bool]] = {
     ),
     "SsdFeatureExtractor.num_layers": _is_chosen_for("fpn"),
     "FasterRcnnFeatureExtractor.fpn": _is_built_in_without("_fpn"),
+    "CenterNetFeatureExtractor.use_depthwise": _is_built_in,
+    "CenterNetFeatureExtractor.depth_multiplier": _is_built_in_without("mobilenet"),
+    **dict.fromkeys(
+        _fields("CenterNetFeatureExtractor", "use_separable_conv upsampling_interpolation"),
+        _is_built_in_without("mobilenet_v2_fpn"),
+    ),
+    "CenterNet.KeypointEstimation.argmax_postprocessing": lambda setting: (
+        setting.value and setting.parent.candidate_ranking_mode != "gaussian_weighted_const"
+    ),
+    **dict.fromkeys(
+        [
+            *_fields("PostProcessing", "score_converter logit_scale calibration_config"),
+            "BatchNonMaxSuppression.change_coordinate_frame",
+        ],
+        _is_under("center_net"),
+    ),
     "InputReader.drop_remainder": lambda setting: (
         setting.value and setting.path.startswith("eval_input_reader")
     ),

@@ -98,6 +98,8 @@ class Linear(Layer, abc.ABC):
     def add_bias(self, style: Style, value: float) -> None:
         if style.has_bias:
             self.bias = self.add_weight("bias", tf.fill([self.out_channels], float(value)))
+            if style.penalize_bias and style.penalty is not None:
+                self.penalties.append((style.penalty, self.bias))
 
     @abc.abstractmethod
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor: ...

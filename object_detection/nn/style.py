@@ -69,6 +69,7 @@ class Style:
     activation: Activation | None = None
     # None gives a convolution a bias unless a centring batch norm follows it.
     bias: bool | None = None
+    penalize_bias: bool = False
 
     @property
     def has_bias(self) -> bool:

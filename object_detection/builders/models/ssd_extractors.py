@@ -112,7 +112,7 @@ def _backbone_levels(pyramid: Any, stages: Mapping[int, str], block: str) -> lis
 def _with_fpn(
     make: _MakeBackbone, stages: Mapping[int, str], request: _Request, *, plain: bool = False
 ) -> _Parts:
-    """A `plain` pyramid is neither separable nor explicitly padded, whatever the config says."""
+    """A `plain` pyramid is 256 deep, and neither separable nor explicitly padded, in any config."""
     fpn = request.config.fpn
     outputs = _backbone_levels(fpn, stages, "fpn")
     backbone = make(request, outputs)
@@ -120,7 +120,7 @@ def _with_fpn(
     neck = FeaturePyramid(
         _NECK,
         backbone.out_channels,
-        request.depth(fpn.additional_layer_depth),
+        request.depth(256 if plain else fpn.additional_layer_depth),
         max(fpn.max_level - _TOP_BACKBONE_LEVEL, 0),
         request.style,
         separable=request.config.use_depthwise and not plain,

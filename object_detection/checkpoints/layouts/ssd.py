@@ -5,6 +5,7 @@ from __future__ import annotations
 from object_detection.checkpoints.layouts import necks
 from object_detection.checkpoints.layouts.backbones import layers_in_order
 from object_detection.checkpoints.layouts.tree import Layout, functional
+from object_detection.nn.backbones.backbone import up_to_last
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.necks.bifpn import BidirectionalPyramid
 from object_detection.nn.necks.extra_maps import ExtraMaps
@@ -13,8 +14,9 @@ from object_detection.nn.necks.extra_maps import ExtraMaps
 def feature_extractor(extractor: Extractor) -> Layout:
     backbone, neck = functional(layers_in_order(extractor.backbone.stages)), extractor.neck
     if isinstance(neck, BidirectionalPyramid):
+        used = up_to_last(extractor.backbone.stages, extractor.backbone.outputs)
         return {
-            "_efficientnet": backbone,
+            "_efficientnet": functional(layers_in_order(used)),
             "classification_backbone": backbone,
             "_bifpn_stage": necks.bidirectional_pyramid(neck),
         }

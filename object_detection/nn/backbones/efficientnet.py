@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.backbones.backbone import Backbone, Stage, up_to_last
+from object_detection.nn.backbones.backbone import Backbone, Stage
 from object_detection.nn.blocks import (
     Chain,
     Dropout,
@@ -17,10 +17,10 @@ from object_detection.nn.blocks import (
     depthwise_block,
     rounded_depth,
 )
-from object_detection.nn.layers import Conv, Module
+from object_detection.nn.layers import Conv, Dense, Module
 from object_detection.nn.style import Norm, Penalty, Style, swish, variance_scaling
 
-STYLE = Style(variance_scaling(2.0, "fan_out"), Penalty(l2=1e-5), Norm(), swish)
+STYLE = Style(variance_scaling(2.0, "fan_out"), Penalty(l2=1e-5), Norm(), swish, penalize_bias=True)
 
 # Existing detectors read these blocks at every size, though from B1 on some stacks are longer.
 LEVELS = {
@@ -44,6 +44,7 @@ _STACKS = (
     (320, 1, 3, 1, 6),
 )
 _LAST_DROP_RATE = 0.2
+_IMAGENET_CLASSES = 1000
 
 
 class SqueezeExcite(Module):
@@ -76,7 +77,13 @@ def efficientnet(
             if expansion > 1:
                 steps.append(conv_block(f"{prefix}/expand_conv2d", before, inner, 1, style))
             steps += [
-                depthwise_block(f"{prefix}/depthwise_conv2d", inner, kernel, style, stride=stride),
+                depthwise_block(
+                    f"{prefix}/depthwise_conv2d",
+                    inner,
+                    kernel,
+                    style.but(penalty=None),
+                    stride=stride,
+                ),
                 SqueezeExcite(f"{prefix}/se", inner, max(1, before // 4), style),
                 conv_block(
                     f"{prefix}/project_conv2d", inner, channels, 1, style.but(activation=None)
@@ -87,4 +94,9 @@ def efficientnet(
                 rate = _LAST_DROP_RATE * (len(stages) - 1) / sum(counts)
                 block = Residual(Chain([*steps, Dropout(prefix, rate, whole_samples=True)]))
             stages.append(Stage(stage, block, channels, last.stride * stride))
-    return Backbone(up_to_last(stages, outputs), outputs)
+    # No detector runs the classifier, but existing checkpoints and losses include its weights.
+    inner = rounded_depth(1280 * _WIDTHS[size])
+    top = conv_block(f"{name}/top_conv2d", channels, inner, 1, style)
+    dense = style.linear().but(initializer=variance_scaling(1 / 3, "fan_out", "uniform"))
+    classifier = Chain([top, Dense(f"{name}/logits", inner, _IMAGENET_CLASSES, dense)])
+    return Backbone([*stages, Stage("classifier", classifier, _IMAGENET_CLASSES, 32)], outputs)

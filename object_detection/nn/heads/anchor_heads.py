@@ -126,11 +126,11 @@ class SharedHead(AnchorHead):
     ) -> None:
         self.options, self.tower, self.squash_logits = options, tower, squash_logits
         channels = collections.Counter(in_channels).most_common(1)[0][0]
-        # Maps of another width are first projected to the commonest one.
+        # If the maps differ in width, all are first projected to the commonest one.
         self.projections: list[Block | None] = []
         for level, width in enumerate(in_channels):
             layer, style = f"{name}/ProjectionLayer_{level}", options.style.but(activation=None)
-            same = width == channels
+            same = len(set(in_channels)) == 1
             self.projections.append(None if same else conv_block(layer, width, channels, 1, style))
 
         scopes = (

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.blocks import Block, conv_block, upsample_like
-from object_detection.nn.layers import Layer, Module
+from object_detection.nn.layers import Layer, Module, SeparableConv
 from object_detection.nn.style import Style
 
 
@@ -47,6 +47,7 @@ class Source(NamedTuple):
     position: int
     level: int
     channels: int
+    from_backbone: bool = False
 
 
 class PyramidNode(Module):
@@ -64,15 +65,15 @@ class PyramidNode(Module):
         self.level, self.sources, self.activation = level, list(sources), style.activation
         plain = style.but(activation=None)
         self.projections: list[Block | None] = [
-            None
-            if source.channels == channels
-            else conv_block(f"{name}/input_{index}", source.channels, channels, 1, plain)
+            conv_block(f"{name}/input_{index}", source.channels, channels, 1, plain)
+            if source.from_backbone
+            else None
             for index, source in enumerate(sources)
         ]
         self.combine: WeightedSum | None = None
         if len(sources) > 1:
             self.combine = WeightedSum(f"{name}/combine", len(sources), method)
-            self.conv = conv_block(f"{name}/conv", channels, channels, 3, plain, separable=True)
+            self.conv = Block(SeparableConv(f"{name}/conv", channels, channels, 3, plain), plain)
 
     def __call__(self, known: Sequence[tf.Tensor], mode: Mode) -> tf.Tensor:
         maps: list[tf.Tensor] = []
@@ -104,7 +105,9 @@ class BidirectionalPyramid(Module):
         method: str = "fast_attention",
     ) -> None:
         self.nodes: list[PyramidNode] = []
-        latest = {levels[i]: Source(i, levels[i], depth) for i, depth in enumerate(in_channels)}
+        latest = {
+            levels[i]: Source(i, levels[i], depth, True) for i, depth in enumerate(in_channels)
+        }
 
         def add(level: int, *sources: Source) -> None:
             latest[level] = Source(len(in_channels) + len(self.nodes), level, channels)

@@ -1,0 +1,39 @@
+"""Exports a trained detector as a SavedModel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from object_detection.builders import model_builder
+from object_detection.export import folder, side_inputs
+from object_detection.protos import pipeline_pb2
+
+# Read at each call, so that a script can put its own model in.
+INPUT_BUILDER_UTIL_MAP: dict[str, Callable[..., Any]] = {"model_build": model_builder.build}
+
+
+def export_inference_graph(
+    input_type: str,
+    pipeline_config: pipeline_pb2.TrainEvalPipelineConfig,
+    trained_checkpoint_dir: str,
+    output_directory: str,
+    use_side_inputs: bool = False,
+    side_input_shapes: str = "",
+    side_input_types: str = "",
+    side_input_names: str = "",
+) -> None:
+    """Writes `saved_model/`, `checkpoint/` and `pipeline.config` from the latest checkpoint.
+
+    `input_type` is `image_tensor`, `float_image_tensor`, `encoded_image_string_tensor` or
+    `tf_example`. Side inputs go to the `predict` of your own model, as keywords.
+    """
+    described = (side_input_shapes, side_input_types, side_input_names)
+    folder.export(
+        INPUT_BUILDER_UTIL_MAP["model_build"],
+        pipeline_config,
+        trained_checkpoint_dir,
+        output_directory,
+        input_type,
+        side_inputs.parse(*described) if use_side_inputs else (),
+    )
