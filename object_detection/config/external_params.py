@@ -209,7 +209,8 @@ def _set_in_named_reader(configs: Configs, key: str, value: Any) -> None:
 
 def _set_by_path(configs: Configs, key: str, value: Any) -> None:
     first, *names = key.split(".")
-    parent, item = None, configs.get(first)
+    item: Any = configs.get(first)
+    parent = item
     for name in names:
         is_block = hasattr(item, "ListFields")
         present = {field.name: part for field, part in item.ListFields()} if is_block else {}

@@ -93,7 +93,7 @@ def _pick(blocks: Any, name: str, index: str | None) -> Any:
     labels = [getattr(item, "name", "") for item in blocks]
     numbers = [str(number) for number in range(len(blocks))]
     for keys in (labels, numbers):
-        if index in keys:
+        if index is not None and index in keys:
             return blocks[keys.index(index)]
     keys = [f"{name}[{label or number}]" for label, number in zip(labels, numbers, strict=True)]
     raise InputError(

@@ -78,6 +78,8 @@ NOT_BUILT = {
     "rfcn_box_predictor": ("R-FCN", "Faster R-CNN with `mask_rcnn_box_predictor`"),
     "experimental_model": ("an experimental model", "`ssd`, `faster_rcnn` or `center_net`"),
     "expand_labels_hierarchy": ("label hierarchies", "records that list a box for each ancestor"),
+    "sigmoid_calibration": ("sigmoid calibration", "`function_approximation`"),
+    "class_id_sigmoid_calibrations": ("sigmoid calibration", "`class_id_function_approximations`"),
     "external_input_reader": ("a custom reader", "`tf_record_input_reader`"),
     "TF_SEQUENCE_EXAMPLE": ("video records", "`TF_EXAMPLE`, with one frame a record"),
     "lvis_mask_metrics": ("LVIS", "`coco_mask_metrics`"),

@@ -34,7 +34,7 @@ def with_line(number, *replacements):
     [
         TEXT,
         "train_config: < batch_size: 0x10, num_steps: 010; use_bfloat16: t >",
-        "train_config { batch_size: 1 } train_config { batch_size: 2 gradient_clipping_by_norm: .5f}",
+        "train_config { batch_size: 1 } train_config { batch_size: 2 bias_grad_multiplier: .5f}",
         "train_config { gradient_clipping_by_norm: -inf fine_tune_checkpoint_version: 2 }",
         "train_config { freeze_variables: ['a' \"b\"\n 'c', '#\\'\\n\\101\\x41\\303\\251'] }",
         "eval_input_reader: [{ name: 'a' }, { name: 'b' }] eval_config { metrics_set: [] }",

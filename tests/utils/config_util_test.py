@@ -191,7 +191,8 @@ def test_an_override_changes_these_fields_and_no_others(model, key, value, chang
 
 
 def test_manual_steps_scale_with_the_learning_rate():
-    text = """train_config { optimizer { adam_optimizer { learning_rate { manual_step_learning_rate {
+    text = """train_config { optimizer { adam_optimizer { learning_rate {
+        manual_step_learning_rate {
         initial_learning_rate: %s schedule { step: 5 learning_rate: %s } } } } } }"""
     configs = config_util.create_configs_from_pipeline_proto(pipeline.parse(text % (1, 0.25)))
     assert merged(configs, {"learning_rate": 2}) == pipeline.parse(text % (2, 0.5))
