@@ -1,5 +1,4 @@
 import os
-import sys
 
 import hypothesis
 import pytest
@@ -12,12 +11,11 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
-def pytest_collection_finish():
-    """Splits the CPU in two before any test starts TensorFlow's runtime."""
-    if "tensorflow" in sys.modules:
-        from object_detection.testing.devices import use_virtual_cpus
+def pytest_sessionstart():
+    """Splits the CPU in two before any test module starts TensorFlow's runtime."""
+    from object_detection.testing import use_virtual_cpus
 
-        use_virtual_cpus(2)
+    use_virtual_cpus(2)
 
 
 @pytest.fixture
@@ -100,3 +98,28 @@ def sound_pipeline(raw_records, tmp_path):
         reader.label_map_path = str(tmp_path / "map.pbtxt")
         reader.tf_record_input_reader.input_path[:] = [str(path)]
     return pipeline
+
+
+@pytest.fixture
+def same_boxes(tmp_path):
+    """Gives a pipeline one batch of different images that all carry the first one's objects.
+
+    Each part of that batch then matches as many anchors.
+    """
+    import tensorflow as tf
+
+    def change(pipeline):
+        reader, path = pipeline.train_input_reader, str(tmp_path / "same_boxes.record")
+        records = tf.data.TFRecordDataset(reader.tf_record_input_reader.input_path[0])
+        batch = records.take(pipeline.train_config.batch_size).as_numpy_iterator()
+        examples = [tf.train.Example.FromString(record) for record in batch]
+        with tf.io.TFRecordWriter(path) as writer:
+            for example in examples:
+                image = example.features.feature["image/encoded"]
+                copy = tf.train.Example(features=examples[0].features)
+                copy.features.feature["image/encoded"].CopyFrom(image)
+                writer.write(copy.SerializeToString())
+        reader.tf_record_input_reader.input_path[:] = [path]
+        return pipeline
+
+    return change

@@ -66,7 +66,7 @@ class GroundTruth(NamedTuple):
     boxes: tf.Tensor  # [B, N, 4]
     classes: tf.Tensor  # [B, N, C], one-hot or soft, with no background column
     weights: tf.Tensor  # [B, N]
-    count: tf.Tensor  # type: ignore[assignment]  # int32 [B]
+    count: tf.Tensor  # int32 [B]
     confidences: tf.Tensor | None = None  # [B, N, C]
     masks: tf.Tensor | None = None  # [B, N, H, W], 0 or 1, uint8 or float32
     mask_weights: tf.Tensor | None = None  # [B, N]
@@ -124,7 +124,7 @@ class Detections(NamedTuple):
     boxes: tf.Tensor  # [B, D, 4]
     scores: tf.Tensor  # [B, D]
     classes: tf.Tensor  # int32 [B, D]
-    count: tf.Tensor  # type: ignore[assignment]  # int32 [B]
+    count: tf.Tensor  # int32 [B]
     multiclass_scores: tf.Tensor | None = None  # [B, D, C], or C + 1 with a background column
     anchor_indices: tf.Tensor | None = None  # int32 [B, D], into `raw_boxes`
     raw_boxes: tf.Tensor | None = None  # [B, A, 4], before suppression
@@ -132,3 +132,5 @@ class Detections(NamedTuple):
     masks: tf.Tensor | None = None  # [B, D, mh, mw], probabilities inside each box
     keypoints: tf.Tensor | None = None  # [B, D, K, 2]
     keypoint_scores: tf.Tensor | None = None  # [B, D, K]
+    keypoint_depths: tf.Tensor | None = None  # [B, D, K]
+    strided_boxes: tf.Tensor | None = None  # [B, D, 4], in cells of the output grid

@@ -12,6 +12,7 @@ from object_detection.ops import boxes as box_ops
 _NEVER = tf.float32.min
 _FIRST_CANDIDATES_PER_DETECTION = 8
 _GROWTH = 4
+_Windows = tf.Tensor | None  # None keeps every box as it is, empty ones too.
 
 
 class Survivors(NamedTuple):
@@ -21,7 +22,7 @@ class Survivors(NamedTuple):
     scores: tf.Tensor  # [B, D]
     classes: tf.Tensor  # int32 [B, D]
     indices: tf.Tensor  # int32 [B, D], the anchor that each came from
-    count: tf.Tensor  # type: ignore[assignment]  # int32 [B]
+    count: tf.Tensor  # int32 [B]
 
     def gather(self, values: tf.Tensor) -> tf.Tensor:
         """The survivors' rows of `values` [B, A, ...], as [B, D, ...]."""
@@ -44,7 +45,7 @@ class Suppression:
     class_agnostic: bool = False  # One pass over each anchor's best class.
     soft_sigma: float = 0.0  # Above 0, overlap lowers a score instead of removing the box.
 
-    def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
         """Takes `boxes` [B, A, 1 or C, 4], `scores` [B, A, C] and `windows` [B, 4]."""
         if self.class_agnostic:
             return self._across_classes(boxes, scores, windows)
@@ -53,7 +54,7 @@ class Suppression:
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
         return Survivors(*map(tf.ensure_shape, rows, shapes), found.count)  # type: ignore[call-arg]
 
-    def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)
         if boxes.shape[2] != 1:
             boxes = tf.gather(boxes, classes[:, :, None], batch_dims=2)
@@ -61,7 +62,7 @@ class Suppression:
         found = one_class(boxes, tf.reduce_max(scores, axis=2, keepdims=True), windows)
         return found._replace(classes=found.gather(classes))
 
-    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
         """Tries the best anchors alone, and takes more only while that leaves too few boxes.
 
         A box is suppressed only by better ones, so this equals suppression over all anchors.
@@ -88,7 +89,7 @@ class Suppression:
         free = tf.nest.map_structure(lambda t: tf.TensorShape([None] * t.shape.rank), start)
         return tf.while_loop(lambda again, *_: again, attempt, start, shape_invariants=free)[2]
 
-    def _hard_among(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _hard_among(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
         kept_boxes, kept_scores, classes, count = tf.raw_ops.CombinedNonMaxSuppression(
             boxes=boxes,
             scores=scores,
@@ -112,7 +113,7 @@ class Suppression:
             same &= sources[..., side] == corners[..., side]
         return found._replace(indices=tf.argmax(tf.cast(same, tf.int32), 1, output_type=tf.int32))
 
-    def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
         batch, num_classes = tf.shape(scores)[0], scores.shape[2]
         size = max(self.max_per_class, -(-self.max_total // num_classes))
 
@@ -152,11 +153,12 @@ class Suppression:
         scores: tf.Tensor,
         classes: tf.Tensor,
         valid: tf.Tensor,
-        windows: tf.Tensor,
+        windows: _Windows,
     ) -> Survivors:
         """The best of M >= `max_total` boxes [B, M, 4] once clipped. `indices` point into M."""
-        boxes = box_ops.clip(boxes, windows[:, None])
-        valid &= box_ops.area(boxes) > 0
+        if windows is not None:
+            boxes = box_ops.clip(boxes, windows[:, None])
+            valid &= box_ops.area(boxes) > 0
         scores, rows = tf.math.top_k(tf.where(valid, scores, _NEVER), self.max_total)
         count = tf.reduce_sum(tf.cast(scores > _NEVER, tf.int32), axis=1)
         classes = tf.cast(tf.gather(classes, rows, batch_dims=1), tf.int32)
