@@ -10,10 +10,9 @@ import argparse
 from typing import TYPE_CHECKING
 
 from object_detection.cli import output
-from object_detection.core.errors import InputError
-from object_detection.core.findings import Findings
 
 if TYPE_CHECKING:
+    from object_detection.data.annotations import Survey
     from object_detection.data.convert import Conversion
 
 
@@ -33,9 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from object_detection.data.convert import convert
+    from object_detection.data.convert import ConversionError, convert
 
-    findings = Findings()
     try:
         conversion = convert(
             args.source,
@@ -50,22 +48,19 @@ def run(args: argparse.Namespace) -> None:
             skip_bad_images=args.skip_bad_images,
             shard_megabytes=args.shard_megabytes,
             progress=output.progress,
-            findings=findings,
         )
-    except InputError:
+    except ConversionError as error:
         if args.json:
-            output.print_json(_json_line(args.source, findings, None))
+            output.print_json(_json_line(args.source, error.survey, None))
         raise
     if args.json:
-        output.print_json(_json_line(args.source, findings, conversion))
+        output.print_json(_json_line(args.source, conversion.survey, conversion))
     else:
         _print_tables(conversion)
 
 
-def _json_line(source: str, findings: Findings, conversion: Conversion | None) -> dict[str, object]:
-    from object_detection.data.annotations import Survey
-
-    survey = conversion.survey if conversion else Survey()
+def _json_line(source: str, survey: Survey, conversion: Conversion | None) -> dict[str, object]:
+    findings = survey.findings
     return {
         "file": source,
         "kind": survey.kind,

@@ -92,10 +92,7 @@ class Numbering:
         return dataclasses.replace(item, name=self._texts[item.name], keypoints=tuple(points))
 
     def _report_unknown(self, unknown: Mapping[str, int], findings: Findings) -> None:
-        listed = ", ".join(
-            f"{name!r} ({count:,}; nearest is {self._map.nearest(name)!r})"
-            for name, count in list(unknown.items())[:10]
-        )
+        listed = self._map.describe_unknown(unknown)
         if unknown and not self._texts:
             fix = "Give the label map of this set, or none."
             problem = f"The label map has none of the classes: {listed}."

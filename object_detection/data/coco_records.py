@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from object_detection.data.annotations import coco, splits
 from object_detection.data.annotations.gathering import Part
 from object_detection.data.annotations.reading import Reading
 from object_detection.data.annotations.sources import Options, Source
-from object_detection.data.annotations.types import AnnotatedImage
+from object_detection.data.annotations.types import AnnotatedImage, Keypoint
 from object_detection.data.staging import staging
 
 _PERSON = "person"
@@ -57,15 +58,25 @@ def write(wanted: Sequence[Split], out: str, *, masks: bool) -> None:
 
 
 def _images(split: Split, source: Source, reading: Reading) -> Iterator[AnnotatedImage]:
-    paths = (source.path, files.native(split.keypoints), files.native(split.dense_pose))
-    parts = [Part(path, splits.UNNAMED) for path in paths if path]
+    paths = map(files.native, (split.annotations, split.keypoints, split.dense_pose))
+    parts = [Part(os.path.abspath(path), splits.UNNAMED) for path in dict.fromkeys(paths) if path]
     entries = coco.read_files(reading, parts, unlabelled=True)
     for _, image in source.mended(entries, reading, decode=True):
         if image.content:
-            yield image
+            yield _with_keypoints(image, reading.keypoint_names)
     for missing in reading.missing_images.values():
         problem, fix = f"Images that were not found: {missing}.", "Check the --*_image_dir flags."
         reading.tally.fail(InputError(problem, place=split.images or source.path, fix=fix))
+
+
+def _with_keypoints(image: AnnotatedImage, names: Sequence[str]) -> AnnotatedImage:
+    """Gives objects without keypoints unlabelled ones, as a decoder expects them on all."""
+    unlabelled = tuple(Keypoint(0.0, 0.0, 0, name) for name in names)
+    objects = (
+        dataclasses.replace(item, keypoints=item.keypoints + unlabelled[len(item.keypoints) :])
+        for item in image.objects
+    )
+    return dataclasses.replace(image, objects=tuple(objects))
 
 
 def _with_people_only(image: AnnotatedImage) -> AnnotatedImage:
@@ -83,7 +94,6 @@ def _write_split(
                 image,
                 {o.name: reading.numbered_classes.get(o.name, 0) for o in image.objects},
                 masks=masks,
-                num_keypoints=reading.most_keypoints if split.keypoints else None,
                 dense_pose=bool(split.dense_pose),
             )
             writers[count % split.shards].write(example.SerializeToString(deterministic=True))

@@ -6,7 +6,6 @@ holds more than one image.
 
 from __future__ import annotations
 
-import array
 import collections
 import contextlib
 import dataclasses
@@ -45,6 +44,12 @@ class Conversion:
         return self.survey.findings
 
 
+class ConversionError(InputError):
+    """All faults of a conversion. `survey` holds what was counted, and the faults one by one."""
+
+    survey: Survey
+
+
 def convert(
     source: files.PathLike,
     out: files.PathLike,
@@ -59,26 +64,28 @@ def convert(
     skip_bad_images: bool = False,
     shard_megabytes: float = 200,
     progress: Progress | None = None,
-    findings: Findings | None = None,
 ) -> Conversion:
     """Writes `train.record`, `val.record`, perhaps `test.record`, and `label_map.pbtxt` in `out`.
 
     The arguments are the flags of `object-detection convert`; see docs/datasets.md. Notes and
-    warnings are logged. Faults are raised together as one `InputError`, and then `out` is as it
-    was. All of them are also added to `findings`, if it is given.
+    warnings are logged. Faults are raised together as one `ConversionError`, and then `out` is
+    as it was.
     """
-    found = Findings()
+    findings, job = Findings(), None
     progress = progress or (lambda title, total: contextlib.nullcontext(lambda: None))
-    with found.catching():
+    with findings.catching():
         _check_arguments(out, val_fraction, shard_megabytes)
         opened = Source(source, Options(images, format, upright, skip_bad_images))
-        job = _Job(opened, Path(files.native(out)), seed, found)
+        job = _Job(opened, Path(files.native(out)), seed, findings)
         job.plan(label_map, val_fraction, progress)
-        if found.ok:
+        if findings.ok:
             conversion = job.write(masks, round(shard_megabytes * 2**20), progress)
-    if findings is not None:
-        findings.extend(found)
-    found.report()
+    try:
+        findings.report()
+    except InputError as error:
+        failure = ConversionError(error.problem, place=error.place, fix=error.fix)
+        failure.survey = dataclasses.replace(job.survey if job else Survey(), findings=findings)
+        raise failure from None
     return conversion
 
 
@@ -96,7 +103,8 @@ def _check_arguments(out: files.PathLike, val_fraction: float | None, megabytes:
 class _Job:
     def __init__(self, source: Source, out: Path, seed: int, findings: Findings) -> None:
         self._source, self._out, self._seed, self._findings = source, out, seed, findings
-        self._last_validation_lot = -1
+        self.survey = Survey(source.format)
+        self._lottery = splits.Lottery(seed)
 
     def plan(
         self, map_path: files.PathLike | None, val_fraction: float | None, progress: Progress
@@ -104,15 +112,15 @@ class _Job:
         findings = self._findings
         given = None if map_path is None else label_maps.load(map_path, findings)
         self._refuse_foreign_records()
-        lots: dict[str, array.array[int]] = collections.defaultdict(lambda: array.array("Q"))
         with progress("Checking images", None) as advance:
 
-            def draw(part: str, image: AnnotatedImage) -> None:
-                lots[part].append(self._lot(image))
+            def enter(part: str, image: AnnotatedImage) -> None:
+                self._lottery.enter(part, self._name(image), (item.name for item in image.objects))
                 advance()
 
-            self._scan = summary.scan(self._source, draw, needs_images=True)
-        findings.extend(self._scan.survey.findings)
+            self._scan = summary.scan(self._source, enter, needs_images=True)
+        self.survey = self._scan.survey
+        findings.extend(self.survey.findings)
         if not findings.ok:
             return
         if given is None and not self._source.file:
@@ -122,9 +130,7 @@ class _Job:
                 given = label_maps.load(map_path, findings)
         self._numbering = class_numbering.Numbering(self._scan, given, findings)
         self._writes_map = self._may_write_map(map_path)
-        roles = self._scan.roles
-        pool = [lot for part in roles if roles[part] == splits.TRAIN for lot in lots[part]]
-        self._plan_validation(pool, val_fraction)
+        self._plan_validation(val_fraction)
 
     def write(self, masks: bool, shard_bytes: int, progress: Progress) -> Conversion:
         staging.remove_abandoned(self._out)
@@ -153,12 +159,12 @@ class _Job:
         counts: dict[str, Counts] = collections.defaultdict(Counts)
         writers: dict[str, ShardWriter] = {}
         reading, numbering = self._source.start(), self._numbering
-        masks = masks and self._scan.survey.has_masks
+        masks = masks and self.survey.has_masks
         with contextlib.ExitStack() as stack:
             for part, found in self._source.images(reading, decode=False):
                 if not (split := self._scan.roles.get(part)):
                     continue
-                if split == splits.TRAIN and self._lot(found) <= self._last_validation_lot:
+                if split == splits.TRAIN and self._lottery.is_drawn(self._name(found)):
                     split = splits.VAL
                 if split not in writers:
                     writer = ShardWriter(stage / RECORD_NAMES[split], shard_bytes)
@@ -173,23 +179,24 @@ class _Job:
             raise InputError(problem, place=self._source.path, fix="Run the command again.")
         return counts, {split: len(writer.files) for split, writer in writers.items()}
 
-    def _lot(self, image: AnnotatedImage) -> int:
+    def _name(self, image: AnnotatedImage) -> str:
+        """The name with its folders, as images of different folders often share a name."""
         way = self._source.finder.folders_to(str(image.content))
-        return splits.lot("/".join([*way, image.name]), self._seed)
+        return "/".join([*way, image.name])
 
-    def _plan_validation(self, pool: list[int], fraction: float | None) -> None:
-        if splits.VAL in self._scan.survey.splits:
+    def _plan_validation(self, fraction: float | None) -> None:
+        if splits.VAL in self.survey.splits:
             if fraction is not None:
                 self._findings.warnings.append(
                     "--val_fraction has no effect, as the source has a validation split."
                 )
             return
         fraction = DEFAULT_VAL_FRACTION if fraction is None else fraction
-        self._last_validation_lot = splits.last_validation_lot(pool, fraction)
-        if taken := sum(lot <= self._last_validation_lot for lot in pool):
+        pool = [part for part, split in self._scan.roles.items() if split == splits.TRAIN]
+        if taken := self._lottery.draw(pool, fraction):
             self._findings.notes.append(
-                f"{taken:,} of {len(pool):,} training images were drawn for validation, with "
-                f"seed {self._seed}."
+                f"{taken:,} of {self.survey.splits[splits.TRAIN]:,} training images were "
+                f"drawn for validation, with seed {self._seed}."
             )
         elif fraction:
             self._findings.warnings.append("There are too few images for a validation set.")

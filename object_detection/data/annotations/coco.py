@@ -107,6 +107,8 @@ def _parse(path: str, gathering: Gathering) -> Any:
         ) from None
     except RecursionError:
         raise values.too_deep(path) from None
+    except InputError:
+        raise
     except ValueError:
         raise InputError("A number has too many digits.", place=path, fix="Correct it.") from None
     values.check_nesting(document, values.containers_in, path)
@@ -142,7 +144,7 @@ def _gather(
     categories = coco_objects.categories(document["categories"], part.file)
     reading.declare(coco_objects.numbering(categories))
     for category in categories.values():
-        reading.most_keypoints = max(reading.most_keypoints, len(category.keypoints))
+        reading.keypoint_names = max(reading.keypoint_names, category.keypoints, key=len)
     keys: dict[str, str] = {}
     for offset, image, place in rows("images"):
         with reading.tally.catching():

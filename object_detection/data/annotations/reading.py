@@ -41,7 +41,7 @@ class Reading:
     file: str | None = None
     tally: Tally = dataclasses.field(default_factory=Tally)
     numbered_classes: dict[str, int] = dataclasses.field(default_factory=dict)
-    most_keypoints: int = 0
+    keypoint_names: tuple[str, ...] = ()  # The longest list that a class declares.
     missing_images: dict[str, Examples] = dataclasses.field(
         default_factory=lambda: collections.defaultdict(Examples)
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import collections
 import hashlib
 import os
@@ -107,20 +108,45 @@ def roles(parts: Collection[str]) -> dict[str, str]:
     }
 
 
-def lot(name: str, seed: int) -> int:
-    """Returns a seeded 64-bit draw that depends on the name alone. Copies of a photo share it."""
-    photo = _COPY_MARK.sub("", values.fold(name))
-    photo = photo.rpartition(".")[0] if folders.is_image(photo) else photo
-    digest = hashlib.sha256(f"{seed}:{photo}".encode(errors="replace")).digest()
-    return int.from_bytes(digest[:8], "big")
+class Lottery:
+    """Draws validation images by a seeded hash of their names, so their order does not matter.
 
+    Augmented copies of one photo share a lot. If there are enough others, one image of each
+    class stays in training.
+    """
 
-def last_validation_lot(lots: Sequence[int], fraction: float) -> int:
-    """Images whose lot is at most the result validate: one or more, but never all. -1 is none."""
-    wanted = max(1, round(fraction * len(lots))) if fraction else 0
-    last = -1
-    for value, count in sorted(collections.Counter(lots).items())[:-1]:
-        if wanted <= 0:
-            break
-        last, wanted = value, wanted - count
-    return last
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._lots: dict[str, array.array[int]] = collections.defaultdict(lambda: array.array("Q"))
+        self._last_of_class: dict[str, dict[str, int]] = collections.defaultdict(dict)
+        self._kept: set[int] = set()
+        self._last_drawn = -1
+
+    def enter(self, part: str, name: str, classes: Iterable[str]) -> None:
+        lot = self._lot(name)
+        self._lots[part].append(lot)
+        for class_name in classes:
+            by_part = self._last_of_class[class_name]
+            by_part[part] = max(lot, by_part.get(part, 0))
+
+    def draw(self, parts: Collection[str], fraction: float) -> int:
+        """Draws from `parts` one image or more, but never all, and returns how many."""
+        lots = sorted(lot for part in parts for lot in self._lots[part])
+        wanted = max(1, round(fraction * len(lots))) if fraction else 0
+        needed = {
+            max(last.get(part, -1) for part in parts) for last in self._last_of_class.values()
+        }
+        can_keep_classes = sum(lot not in needed for lot in lots) >= wanted
+        self._kept = {lots[-1], *(needed if can_keep_classes else ())}
+        free = [lot for lot in lots if lot not in self._kept]
+        self._last_drawn = max(free[:wanted], default=-1)
+        return sum(lot <= self._last_drawn for lot in free)
+
+    def is_drawn(self, name: str) -> bool:
+        lot = self._lot(name)
+        return lot <= self._last_drawn and lot not in self._kept
+
+    def _lot(self, name: str) -> int:
+        photo = _COPY_MARK.sub("", values.fold(name)).rpartition(".")[0] or name
+        digest = hashlib.sha256(f"{self._seed}:{photo}".encode(errors="replace")).digest()
+        return int.from_bytes(digest[:8], "big")
