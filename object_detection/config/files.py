@@ -22,7 +22,8 @@ PathLike = str | os.PathLike[str]
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 # Unicode, and Windows' Western, Cyrillic, Japanese and Chinese code pages. These files hold too
 # few words to tell more apart: with cp1250 on the list, half of all Western samples were misread.
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# Listing "ascii" makes the library skip cp1252 in places, and copy a large file once more.
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _CODE_PAGES = ["cp1252", "cp1251", "cp932", "gb18030"]
 
 
@@ -83,9 +84,10 @@ def read_text(path: PathLike, max_bytes: int | None = None) -> str:
 
 def decode_text(data: bytes, place: str = "") -> str:
     """The text in `data`, whichever way it was saved, without a byte-order mark."""
-    fits = charset_normalizer.from_bytes(data, cp_isolation=_UNICODE + _CODE_PAGES, threshold=0.9)
+    fits = charset_normalizer.from_bytes(data, cp_isolation=_UNICODE + _CODE_PAGES, threshold=3)
     # The library ranks by how much a reading looks like prose, which class names do not.
-    best = min(fits, key=lambda fit: fit.encoding != "utf_8", default=None)
+    texts = [fit for fit in fits if fit.chaos < 0.9 or fit.encoding == "utf_8"]
+    best = min(texts, key=lambda fit: fit.encoding != "utf_8", default=None)
     if best is None:
         raise InputError(
             "This is not a text file.",
