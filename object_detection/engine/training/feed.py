@@ -10,6 +10,7 @@ from object_detection.builders import batch_builder
 from object_detection.core.detector import Detector
 from object_detection.data import faults
 from object_detection.engine.training.devices import Devices
+from object_detection.engine.training.step import signature_of
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 
@@ -55,6 +56,15 @@ class Feed:
         else:
             self._iterator = iter(devices.strategy.distribute_datasets_from_function(dataset))
         self.element_spec = self._iterator.element_spec
+        self._signature = signature_of(self.element_spec)
+
+    def _next_batch(self) -> Any:
+        # A mirrored iterator gives a None for each replica where the traced step has just one.
+        return tf.nest.map_structure(
+            lambda spec, value: None if spec is None else value,
+            self._signature,
+            next(self._iterator),
+        )
 
     def next(self) -> list[Any] | None:
         """The batches of one update, or None once the reader's `num_epochs` are over."""
@@ -62,7 +72,7 @@ class Feed:
         parts = self._pipeline.train_config.gradient_accumulation_steps
         with faults.explaining(reader):
             try:
-                return [next(self._iterator) for _ in range(parts)]
+                return [self._next_batch() for _ in range(parts)]
             except StopIteration:
                 return None
             except tf.errors.FailedPreconditionError as error:
