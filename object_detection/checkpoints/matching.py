@@ -90,8 +90,11 @@ def explain(result: Match, model: Any) -> tuple[str, str | None]:
     remedy = None
     if theirs == ours and their_classes not in (None, our_classes) and _only_heads_differ(result):
         remedy = f"set num_classes to {their_classes}"
-    elif _differs_in_separability(result, saved):
+    elif path := _first_of_other_separability(result, saved):
         remedy = "set use_depthwise or use_separable_conv as in the checkpoint's own config"
+        if "/_feature_extractor_model/" in path:  # Its own config may leave the field out.
+            value = "false" if path.endswith("pointwise_kernel") else "true"
+            remedy = f"set `use_separable_conv: {value}` in model.center_net.feature_extractor"
     return (
         f"the checkpoint holds {theirs}{_for(their_classes)}, but the config builds"
         f" {ours}{_for(our_classes)}.{_differences(result)}",
@@ -127,11 +130,14 @@ def _only_heads_differ(result: Match) -> bool:
     return not result.absent and all(part.endswith("head") for part in parts)
 
 
-def _differs_in_separability(result: Match, saved: architectures.Shapes) -> bool:
-    """Whether some layer is a plain convolution on one side and a separable one on the other."""
+def _first_of_other_separability(result: Match, saved: architectures.Shapes) -> str | None:
+    """The path of a kernel whose convolution is plain on one side and separable on the other."""
     other = {"kernel": "pointwise_kernel", "pointwise_kernel": "kernel"}
     halves = (pair.path.rpartition("/") for pair in result.absent)
-    return any(f"{layer}/{other[name]}" in saved for layer, _, name in halves if name in other)
+    paths = (
+        f"{layer}/{name}" for layer, _, name in halves if f"{layer}/{other.get(name)}" in saved
+    )
+    return next(paths, None)
 
 
 def _differences(result: Match) -> str:

@@ -14,13 +14,15 @@ import os
 import textwrap
 from collections.abc import Iterator
 
-from object_detection.cli import output
+from object_detection.cli import output, startup
 from object_detection.config import spelling
+from object_detection.core.errors import InputError
 from object_detection.engine import file_checks
 from object_detection.engine.file_checks import FileReport
 
 _CLASSES_SHOWN = 30
 _EXIT_BAD_INPUT = 2
+_READ_BY_TENSORFLOW = (file_checks.RECORDS, file_checks.CHECKPOINT)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,8 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    targets = list(_targets(args.files, args.label_map))
+    if any(_needs_tensorflow(path, args.nodata) for path, _ in targets):
+        startup.load_tensorflow()
     failed = checked = 0
-    for path, label_map in _targets(args.files, args.label_map):
+    for path, label_map in targets:
         report = file_checks.check_file(
             path,
             label_map,
@@ -80,6 +85,14 @@ def _targets(paths: list[str], label_map: str | None) -> Iterator[tuple[str, str
         maps = [file for file in inside if file_checks.kind_of(file) == file_checks.LABEL_MAP]
         for file in inside or [path]:
             yield file, label_map or (maps[0] if len(maps) == 1 else None)
+
+
+def _needs_tensorflow(path: str, nodata: bool) -> bool:
+    try:
+        kind = file_checks.kind_of(path)
+    except InputError:  # It is reported in its turn.
+        return False
+    return not nodata if kind == file_checks.CONFIG else kind in _READ_BY_TENSORFLOW
 
 
 def _lines(report: FileReport) -> Iterator[str]:

@@ -195,6 +195,7 @@ def test_a_mask_model_needs_masks_and_a_reader_that_loads_them(sound_pipeline, r
 
 def test_a_keypoint_model_needs_keypoints_and_their_map(sound_pipeline, raw_records, tmp_path):
     sound_pipeline.model.CopyFrom(catalogue.find("centernet_resnet50_v2_kpts").config().model)
+    sound_pipeline.train_config.ClearField("data_augmentation_options")
     records, names = sorted(data_errors(sound_pipeline), reverse=True)
     assert "the records hold none" in records and "keypoint_label_map_path" in names
 
