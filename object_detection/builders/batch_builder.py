@@ -120,6 +120,8 @@ def training_recipe(
             fix="set `load_multiclass_scores: true` in train_input_reader",
         )
     decoder = reader_builder.build_decoder(reader, batcher.num_classes)
+    if batcher.labeled_classes:
+        decoder = dataclasses.replace(decoder, image_labels=True)
     augment = preprocessor_builder.build(
         train_config.data_augmentation_options, reader.num_keypoints
     )
@@ -162,7 +164,8 @@ def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: A
     family = pipeline.family(model_config)
     if family.image_resizer.WhichOneof("image_resizer_oneof"):  # A user's model may have none.
         settings["resize_method"] = resizers.build(family.image_resizer).method
-    return Batcher(preprocess, family.num_classes, **settings)
+    labeled = model_config.center_net.object_center_params.use_labeled_classes
+    return Batcher(preprocess, family.num_classes, labeled_classes=labeled, **settings)
 
 
 def _max_objects(reader: InputReader) -> int:

@@ -20,6 +20,8 @@ _KEYS = {
     "masks": "detection_masks",
     "keypoints": "detection_keypoints",
     "keypoint_scores": "detection_keypoint_scores",
+    "keypoint_depths": "detection_keypoint_depths",
+    "strided_boxes": "detection_boxes_strided",
 }
 
 

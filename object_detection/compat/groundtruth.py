@@ -11,7 +11,15 @@ from object_detection.core.model import DetectionModel
 from object_detection.core.types import GroundTruth
 
 # The fields of `GroundTruth` with one row an object that a `DetectionModel` can hold.
-_OPTIONAL_FIELDS = ("confidences", "masks", "mask_weights", "keypoints", "keypoint_visibilities")
+_OPTIONAL_FIELDS = (
+    "confidences",
+    "masks",
+    "mask_weights",
+    "keypoints",
+    "keypoint_visibilities",
+    "keypoint_depths",
+    "keypoint_depth_weights",
+)
 _EVALUATION_FIELDS = ("is_crowd", "group_of", "area")
 
 

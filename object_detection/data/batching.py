@@ -26,6 +26,7 @@ class Batcher:
     num_classes: int
     max_objects: int | None = None  # Cuts and pads to this many. None keeps every object.
     merge_equal_boxes: bool = False
+    labeled_classes: bool = False  # Takes the image's own labels as the classes annotated in it.
     names: bool = False  # Strings cannot go to every device, so training leaves them out.
     original_images: bool = False
     original_additional_channels: bool = False
@@ -104,6 +105,8 @@ class Batcher:
         if "keypoints" in rows:
             fields["keypoints"] *= filled[:, None]
             fields["keypoint_weights"] = tf.cast(rows["keypoint_visibilities"], tf.float32)
+        if self.labeled_classes:
+            fields["labeled_classes"] = rows["present"]
         if "class_scores" in rows:
             return GroundTruth(**fields | {"classes": rows["class_scores"]})
         classes = tf.where(GroundTruth(**fields).valid, rows["classes"], -1)

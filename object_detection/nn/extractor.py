@@ -28,6 +28,22 @@ class Standardize:
         return images if set(self.std) == {1.0} else images * [1 / std for std in self.std]
 
 
+@dataclasses.dataclass(frozen=True)
+class ChannelStep:
+    """Reverses the channels if asked to, then standardises them by the values that are given."""
+
+    reverse: bool = False
+    means: tuple[float, ...] = ()
+    stds: tuple[float, ...] = ()
+
+    def __call__(self, images: tf.Tensor) -> tf.Tensor:
+        if self.reverse:
+            images = tf.reverse(images, [-1])
+        if not (self.means or self.stds):
+            return images
+        return Standardize(self.means or (0.0,), self.stds or (1.0,))(images)
+
+
 MINUS_ONE_TO_ONE = Standardize((127.5,), (127.5,))
 IMAGENET_CENTERED = Standardize((123.68, 116.779, 103.939))
 IMAGENET_STANDARDIZED = Standardize((123.675, 116.28, 103.53), (58.395, 57.12, 57.375))

@@ -12,7 +12,6 @@ from object_detection.ops import boxes as box_ops
 _NEVER = tf.float32.min
 _FIRST_CANDIDATES_PER_DETECTION = 8
 _GROWTH = 4
-_Windows = tf.Tensor | None  # None keeps every box as it is, empty ones too.
 
 
 class Survivors(NamedTuple):
@@ -45,7 +44,7 @@ class Suppression:
     class_agnostic: bool = False  # One pass over each anchor's best class.
     soft_sigma: float = 0.0  # Above 0, overlap lowers a score instead of removing the box.
 
-    def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
+    def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         """Takes `boxes` [B, A, 1 or C, 4], `scores` [B, A, C] and `windows` [B, 4]."""
         if self.class_agnostic:
             return self._across_classes(boxes, scores, windows)
@@ -54,7 +53,7 @@ class Suppression:
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
         return Survivors(*map(tf.ensure_shape, rows, shapes), found.count)  # type: ignore[call-arg]
 
-    def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
+    def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)
         if boxes.shape[2] != 1:
             boxes = tf.gather(boxes, classes[:, :, None], batch_dims=2)
@@ -62,7 +61,7 @@ class Suppression:
         found = one_class(boxes, tf.reduce_max(scores, axis=2, keepdims=True), windows)
         return found._replace(classes=found.gather(classes))
 
-    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
+    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         """Tries the best anchors alone, and takes more only while that leaves too few boxes.
 
         A box is suppressed only by better ones, so this equals suppression over all anchors.
@@ -89,7 +88,7 @@ class Suppression:
         free = tf.nest.map_structure(lambda t: tf.TensorShape([None] * t.shape.rank), start)
         return tf.while_loop(lambda again, *_: again, attempt, start, shape_invariants=free)[2]
 
-    def _hard_among(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
+    def _hard_among(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         kept_boxes, kept_scores, classes, count = tf.raw_ops.CombinedNonMaxSuppression(
             boxes=boxes,
             scores=scores,
@@ -113,7 +112,7 @@ class Suppression:
             same &= sources[..., side] == corners[..., side]
         return found._replace(indices=tf.argmax(tf.cast(same, tf.int32), 1, output_type=tf.int32))
 
-    def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: _Windows) -> Survivors:
+    def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         batch, num_classes = tf.shape(scores)[0], scores.shape[2]
         size = max(self.max_per_class, -(-self.max_total // num_classes))
 
@@ -153,12 +152,11 @@ class Suppression:
         scores: tf.Tensor,
         classes: tf.Tensor,
         valid: tf.Tensor,
-        windows: _Windows,
+        windows: tf.Tensor,
     ) -> Survivors:
         """The best of M >= `max_total` boxes [B, M, 4] once clipped. `indices` point into M."""
-        if windows is not None:
-            boxes = box_ops.clip(boxes, windows[:, None])
-            valid &= box_ops.area(boxes) > 0
+        boxes = box_ops.clip(boxes, windows[:, None])
+        valid &= box_ops.area(boxes) > 0
         scores, rows = tf.math.top_k(tf.where(valid, scores, _NEVER), self.max_total)
         count = tf.reduce_sum(tf.cast(scores > _NEVER, tf.int32), axis=1)
         classes = tf.cast(tf.gather(classes, rows, batch_dims=1), tf.int32)

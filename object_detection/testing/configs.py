@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
+import functools
 import os
+import shutil
+import tempfile
 from typing import Any, NamedTuple
 
 from object_detection.config import pipeline as pipelines
@@ -53,6 +57,29 @@ _SSD = f"""ssd {{
   }}
 }}"""
 
+_HEAD = "{ num_filters: 32 kernel_sizes: 3 }"
+_L1 = "localization_loss { l1_localization_loss {} }"
+_HEATMAP_LOSS = "classification_loss { penalty_reduced_logistic_focal_loss { alpha: 2 beta: 4 } }"
+
+_CENTER_NET = f"""center_net {{
+  {_RESIZER}
+  feature_extractor {{ type: "hourglass_10" }}
+  object_center_params {{ {_HEATMAP_LOSS} max_box_predictions: 10 center_head_params {_HEAD} }}
+  object_detection_task {{ {_L1} scale_head_params {_HEAD} offset_head_params {_HEAD} }}
+}}"""
+
+_CENTER_NET_KEYPOINTS = f"""{_CENTER_NET.removesuffix("}")}
+  keypoint_estimation_task {{
+    task_name: "shape"
+    loss {{ {_L1} {_HEATMAP_LOSS} }}
+    keypoint_regression_loss_weight: 0.1
+    num_candidates_per_keypoint: 10
+    offset_peak_radius: 1
+    per_keypoint_offset: true
+    heatmap_head_params {_HEAD} offset_head_params {_HEAD} regress_head_params {_HEAD}
+  }}
+}}"""
+
 _TRAINING = """
 train_config {
   batch_size: 4
@@ -76,6 +103,8 @@ class _Tiny(NamedTuple):
 
 _MODELS = {
     "ssd": _Tiny(_SSD),
+    "center_net": _Tiny(_CENTER_NET),
+    "center_net_keypoints": _Tiny(_CENTER_NET_KEYPOINTS, keypoints=True),
 }
 FAMILIES = tuple(_MODELS)
 
@@ -84,7 +113,18 @@ def tiny_model_config(family: str = "ssd", num_classes: int = 3) -> model_pb2.De
     """The `model` block of a small detector for 64x64 images. `family` is one of `FAMILIES`."""
     model = pipelines.parse(f"model {{ {_MODELS[family].model} }}", place=family).model
     pipelines.family(model).num_classes = num_classes
+    for task in model.center_net.keypoint_estimation_task:
+        task.keypoint_class_name = drawn.SHAPES[0]
+        model.center_net.keypoint_label_map_path = _keypoint_label_map()
     return model
+
+
+@functools.cache
+def _keypoint_label_map() -> str:
+    """The label map of the drawn shapes, in a file that lasts as long as this process."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return write_drawn_records(folder, 1, 1, keypoints=True).label_map
 
 
 def tiny_pipeline(
@@ -107,4 +147,9 @@ def tiny_pipeline(
             reader.load_instance_masks, reader.mask_type = True, input_reader_pb2.PNG_MASKS
         if data["keypoints"]:
             reader.num_keypoints = len(drawn.KEYPOINTS)
+    for task in pipeline.model.center_net.keypoint_estimation_task:
+        task.keypoint_class_name = data.get("shapes", drawn.SHAPES)[0]
+        pipeline.model.center_net.keypoint_label_map_path = paths.label_map
+        metric = pipeline.eval_config.parameterized_metric.add().coco_keypoint_metrics
+        metric.class_label = task.keypoint_class_name
     return pipeline

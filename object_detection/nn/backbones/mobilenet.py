@@ -105,6 +105,6 @@ def mobilenet_v2(name: str, outputs: Sequence[str], options: Options) -> Backbon
         has_shortcut = stride == 1 and nominal == last.channels
         block = Residual(Chain(steps)) if has_shortcut else Chain(steps)
         stages.append(Stage(f"block_{number}", block, channels, last.stride * stride))
-    top_channels = max(rounded_depth(1280 * multiplier), options.min_depth)
+    top_channels = max(rounded_depth(1280 * min(multiplier, 1)), options.min_depth)
     top = conv_block(f"{name}/Conv_1", channels, top_channels, 1, style)
     return Backbone([*stages, Stage("top", top, top_channels, 32)], outputs)

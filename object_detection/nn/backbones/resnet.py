@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
@@ -32,6 +32,11 @@ def max_pool(x: tf.Tensor, mode: Mode) -> tf.Tensor:
     return tf.nn.max_pool2d(x, 3, 2, "SAME")
 
 
+def zero_padded_max_pool(x: tf.Tensor, mode: Mode) -> tf.Tensor:
+    """As in Keras's ResNets: a border of zeros on every side, whatever the size."""
+    return tf.nn.max_pool2d(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]]), 3, 2, "VALID")
+
+
 def _bottleneck(
     name: str, channels: tuple[int, int, int], stride: int, projects: bool, style: Style
 ) -> ResidualUnit:
@@ -57,13 +62,14 @@ def resnet_v1(
     multiplier: float = 1.0,
     min_depth: int = 1,
     in_channels: int = 3,
+    pool: Callable[[tf.Tensor, Mode], tf.Tensor] = max_pool,
 ) -> Backbone:
     """Its stages are `conv1` to `conv5`."""
     channels = scaled_depth(64, multiplier, min_depth)
     stem = conv_block(
         f"{name}/conv1_conv", in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
     )
-    stages = [Stage("conv1", Chain([stem, max_pool]), channels, 4)]
+    stages = [Stage("conv1", Chain([stem, pool]), channels, 4)]
     for level, count in enumerate(BLOCKS_BY_DEPTH[depth], 2):
         inner, after = (scaled_depth(k << level, multiplier, min_depth) for k in (16, 64))
         units = []

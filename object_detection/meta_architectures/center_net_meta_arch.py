@@ -1,0 +1,5 @@
+"""The class of built CenterNet models, and the base class of your own feature extractors."""
+
+from object_detection.compat.center_net import CenterNetFeatureExtractor, CenterNetMetaArch
+
+__all__ = ["CenterNetFeatureExtractor", "CenterNetMetaArch"]
