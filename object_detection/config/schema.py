@@ -45,7 +45,8 @@ def is_map(field: Any) -> bool:
 
 
 def is_path(field: Any) -> bool:
-    return field.name.endswith(("_path", "_dir", "_checkpoint", "_file"))
+    is_text = field.type == field.TYPE_STRING  # from_detection_checkpoint is a bool.
+    return is_text and field.name.endswith(("_path", "_dir", "_checkpoint", "_file"))
 
 
 def settings(message: Message, prefix: str = "") -> Iterator[Setting]:
