@@ -96,7 +96,7 @@ class SnapToPeaks:
 class SnapToMaximum:
     """Takes the highest cell in the box, once the heatmap is faded with distance from the guess."""
 
-    spread: float = 0.1  # The Gaussian's 2σ², as a share of the grid's shorter side.
+    spread: float = 0.1  # Twice the Gaussian's variance, as a share of the grid's shorter side.
 
     def __call__(
         self, guesses: tf.Tensor, boxes: tf.Tensor | None, maps: tf.Tensor, offsets: tf.Tensor
