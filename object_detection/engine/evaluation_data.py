@@ -10,8 +10,9 @@ from object_detection.config import label_map as label_maps
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.data import annotations, record_writer
-from object_detection.data.annotations import splits
+from object_detection.data import annotations as annotation_sets
+from object_detection.data import record_writer
+from object_detection.data.annotations import AnnotatedImage, splits
 from object_detection.engine import file_checks
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 
@@ -35,7 +36,7 @@ def redirect(
             chosen = _choose(set(named.values()), split, data)
             records = [path for path in records if named[path] == chosen]
     else:
-        found = annotations.read(data, images)
+        found = annotation_sets.read(data, images)
         records = _write(found[_choose(found, split, data)], reader, data, scratch)
     reader.tf_record_input_reader.input_path[:] = records
     reader.ClearField("sample_1_of_n_examples")
@@ -66,7 +67,7 @@ def _choose(available: Collection[str], wanted: str | None, data: str) -> str:
 
 
 def _write(
-    images: Sequence[annotations.AnnotatedImage], reader: InputReader, data: str, scratch: str
+    images: Sequence[AnnotatedImage], reader: InputReader, data: str, scratch: str
 ) -> list[str]:
     if not reader.label_map_path:
         raise InputError(

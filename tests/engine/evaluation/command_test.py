@@ -69,6 +69,14 @@ def test_json_for_the_best_the_last_or_a_named_checkpoint(run, evaluate):
     assert sorted(run.rglob("*")) == before
 
 
+def test_an_exported_folder_has_no_step(run, evaluate, make_model):
+    for path in [*run.glob("ckpt-*"), run / "run/state.json"]:
+        path.unlink()
+    tf.train.Checkpoint(model=make_model()).write(str(run / "checkpoint/ckpt-0"))
+    result = evaluate()
+    assert (result["step"], result[MAP]) == (None, 1)
+
+
 def test_m36_the_table_names_each_class_and_marks_the_absent(run, capsys):
     assert main(["evaluate", str(run), "--checkpoint", "last"]) == 0
     rows = [re.split(r"\s{2,}", line) for line in capsys.readouterr().out.splitlines()]

@@ -134,7 +134,8 @@ def test_an_endless_dataset_stops(make_model, make_pipeline):
 def test_a_dataset_of_dicts_is_scored_into_the_current_writer(
     make_model, make_pipeline, scenes, read_events, tmp_path, devices
 ):
-    text = """eval_config { metrics_set: ["coco_detection_metrics", "coco_mask_metrics"] batch_size: 2 }
+    text = """eval_config { metrics_set: ["coco_detection_metrics", "coco_mask_metrics"]
+                            batch_size: 2 }
         eval_input_reader { num_epochs: 1 load_instance_masks: true mask_type: PNG_MASKS
                             drop_remainder: false max_number_of_boxes: 3 }"""
     pipeline, strategy = make_pipeline(text), tf.distribute.MirroredStrategy(devices)
