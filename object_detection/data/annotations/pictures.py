@@ -36,7 +36,7 @@ class Encoded(NamedTuple):
     height: int
 
 
-def inspect(path: Path | io.BytesIO, *, decode: bool) -> Header:
+def inspect(path: str | Path | io.BytesIO, *, decode: bool) -> Header:
     """Reads an image's header. With `decode`, also proves that the rest of the file is sound."""
     with _opened(path, str(path)) as picture:
         header = Header(*picture.size, _orientation(picture))
@@ -86,11 +86,11 @@ def _orientation(picture: Image.Image) -> int:
     if picture.format == "PNG" and "exif" not in picture.info:
         return 1  # Looking further would decode the whole file.
     orientation = picture.getexif().get(ExifTags.Base.Orientation)
-    return orientation if orientation in range(2, 9) else 1
+    return orientation if isinstance(orientation, int) and 2 <= orientation <= 8 else 1
 
 
 @contextlib.contextmanager
-def _opened(source: Path | io.BytesIO, place: str) -> Iterator[Image.Image]:
+def _opened(source: str | Path | io.BytesIO, place: str) -> Iterator[Image.Image]:
     with _reading(place), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Pillow warns of large images and of odd metadata.
         with Image.open(source, formats=_FORMATS) as picture:

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import limits
@@ -83,7 +83,7 @@ def check_nesting(root: Node, children: Callable[[Node], Iterable[Node]], place:
     raise too_deep(place)
 
 
-def containers_in(node: object) -> Iterator[object]:
+def containers_in(node: object) -> Iterator[Any]:
     """The children, for `check_nesting`, of a value from JSON or YAML."""
     items = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
     return (item for item in items if isinstance(item, (dict, list)))
