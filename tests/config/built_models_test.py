@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from object_detection.builders import model_builder
+from object_detection.builders.models import (
+    center_net_extractors,
+    faster_rcnn_extractors,
+    ssd_extractors,
+)
 from object_detection.config import catalogue
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "samples/update_configs.py"))
@@ -28,10 +32,10 @@ def test_the_parameter_count_is_that_of_the_built_model(name):
 @pytest.mark.parametrize(
     ("family", "built"),
     [
-        ("ssd", model_builder.SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP),
-        ("faster_rcnn", model_builder.FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP),
-        ("center_net", model_builder.CENTER_NET_EXTRACTOR_FUNCTION_MAP),
+        ("ssd", ssd_extractors.KINDS),
+        ("faster_rcnn", faster_rcnn_extractors.KINDS),
+        ("center_net", center_net_extractors.KINDS),
     ],
 )
-def test_every_listed_extractor_is_built(family, built):
-    assert set(catalogue.EXTRACTORS[family]) <= set(built)
+def test_the_listed_extractors_are_the_built_ones(family, built):
+    assert set(catalogue.EXTRACTORS[family]) == set(built)
