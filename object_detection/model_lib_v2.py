@@ -11,7 +11,7 @@ from object_detection import inputs
 from object_detection.builders import model_builder
 from object_detection.checkpoints import restoring
 from object_detection.config.files import PathLike
-from object_detection.engine import evaluation_loop, trainer
+from object_detection.engine import building, evaluation_loop, trainer
 from object_detection.engine.training import eager_step
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.utils import config_util
@@ -95,7 +95,7 @@ def eval_continuously(
         config_util.save_pipeline_config(pipeline, model_dir or checkpoint_dir)
     build_model = MODEL_BUILD_UTIL_MAP["detection_model_fn_base"]
     evaluation_loop.evaluate_continuously(
-        build_model(model_config=pipeline.model, is_training=False),
+        building.model_of(pipeline, build_model, is_training=False),
         pipeline,
         checkpoint_dir=checkpoint_dir,
         model_dir=model_dir,

@@ -21,7 +21,7 @@ from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.engine import checks
+from object_detection.engine import building, checks
 from object_detection.engine.evaluator import Evaluator
 from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
 from object_detection.engine.training import failures, feed, gradients, precision, variable_groups
@@ -155,7 +155,7 @@ class _Run:
 
     def _build_model(self) -> None:
         with _seeded(self.config.seed):
-            model = self.build_model(model_config=self.pipeline.model, is_training=True)
+            model = building.model_of(self.pipeline, self.build_model, is_training=True)
             detector: Detector = adapters.detector_of(model)
             if isinstance(detector, adapters.UsersModel):
                 batches = feed.worker_batches(self.pipeline, detector, self.devices)
@@ -250,6 +250,7 @@ class _Run:
             bias_multiplier=config.bias_grad_multiplier or 1.0,
             clipping=self.clipping,
             use_xla=config.use_xla,
+            static_shapes=config.use_xla or self.devices.kind != "CPU",
         )
         return training_step.TrainingStep(detector, optimizer, self.trained, options), loss_scale
 

@@ -154,7 +154,7 @@ class Devices:
             return batch_size // shares
         below = batch_size // shares * shares
         fix = f"Set it to {' or '.join(str(size) for size in (below, below + shares) if size)}"
-        among = [f"{self.replicas} device{'s' * (self.replicas > 1)}"]
+        among = [f"{self.replicas} devices"] if self.replicas > 1 else []
         if parts > 1:
             among.append(f"{parts} gradient_accumulation_steps")
         if self.replicas > 1:
@@ -162,8 +162,9 @@ class Devices:
                 ", or use fewer devices: set CUDA_VISIBLE_DEVICES=0, or name them, as in"
                 f' MirroredStrategy(["{self.names[0]}"])'
             )
+        uneven = f"A batch of {batch_size} cannot be split evenly among {' and '.join(among)}."
         raise InputError(
-            f"A batch of {batch_size} cannot be split evenly among {' and '.join(among)}.",
+            uneven if batch_size else "It is 0.",
             place="train_config.batch_size",
             fix=f"{fix}.",
         )

@@ -34,6 +34,8 @@ class StepOptions:
     bias_multiplier: float = 1.0
     clipping: gradient_ops.Clipping | None = None
     use_xla: bool = False
+    # A CPU gains more from not matching anchors against padding than from static shapes.
+    static_shapes: bool = True
 
 
 class StepResult(NamedTuple):
@@ -100,7 +102,8 @@ class TrainingStep:
 
     def trace(self, element_spec: Any) -> tf.Graph:
         """Traces for the batches of an iterator, and returns the graph that has the network."""
-        batch, number, scalar = signature_of(element_spec), *map(_scalar, (tf.int64, tf.float32))
+        batch = signature_of(element_spec)
+        number, scalar = tf.TensorSpec([], tf.int64), tf.TensorSpec([], tf.float32)
         if self.options.parts == 1:
             self._traced["whole"] = self.function.get_concrete_function(
                 batch, number, scalar, scalar
@@ -183,6 +186,8 @@ class TrainingStep:
         share = 1 / (self._replicas * options.parts)
         if isinstance(self._detector, UsersModel):
             self._detector.step = draw // options.parts
+        elif not options.static_shapes:
+            batch = batch._replace(groundtruth=batch.groundtruth.trimmed())
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self._variables)
             mode = Mode(training=True, seed=seed, dtype=options.dtype)
@@ -221,10 +226,6 @@ class TrainingStep:
         else:
             apply()
         return norms
-
-
-def _scalar(dtype: tf.DType) -> tf.TensorSpec:
-    return tf.TensorSpec([], dtype)
 
 
 def _zeros_on_each_replica(variable: tf.Variable) -> tf.Variable:

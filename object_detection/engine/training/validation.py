@@ -16,6 +16,7 @@ from object_detection.compat import adapters
 from object_detection.config import spelling
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
+from object_detection.engine import building
 from object_detection.engine.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
 from object_detection.engine.training.devices import Devices, outside_strategy
@@ -132,7 +133,7 @@ class Validation:
 
     @functools.cached_property
     def _model_and_evaluator(self) -> tuple[Any, Evaluator]:
-        model = self._build_model(model_config=self._pipeline.model, is_training=False)
+        model = building.model_of(self._pipeline, self._build_model, is_training=False)
         detector = adapters.detector_of(model)
         evaluator = Evaluator(detector, self._pipeline)
         if isinstance(detector, adapters.UsersModel):
