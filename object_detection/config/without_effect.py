@@ -142,6 +142,22 @@ NO_EFFECT_WHEN: dict[str, Callable[[Setting], bool]] = {
         ],
         _is_under("center_net"),
     ),
+    **dict.fromkeys(
+        _fields(
+            "FasterRcnnFeatureExtractor",
+            "conv_hyperparams override_base_feature_extractor_hyperparams",
+        ),
+        _is_built_in_without("_fpn"),
+    ),
+    **dict.fromkeys(
+        _fields("HardExampleMiner", "max_negatives_per_positive min_negatives_per_image")
+        + _fields(
+            "ClassificationLoss",
+            """bootstrapped_sigmoid penalty_reduced_logistic_focal_loss
+            weighted_dice_classification_loss""",
+        ),
+        _is_under("faster_rcnn"),
+    ),
     "InputReader.drop_remainder": lambda setting: (
         setting.value and setting.path.startswith("eval_input_reader")
     ),

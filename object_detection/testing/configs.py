@@ -80,6 +80,39 @@ _CENTER_NET_KEYPOINTS = f"""{_CENTER_NET.removesuffix("}")}
   }}
 }}"""
 
+_RCNN = f"""faster_rcnn {{
+  {_RESIZER}
+  number_of_stages: %d
+  feature_extractor {{
+    type: "faster_rcnn_resnet50_fpn_keras"
+    depth_multiplier: 0.125
+    batch_norm_trainable: true
+    override_base_feature_extractor_hyperparams: true
+    conv_hyperparams {_HYPERPARAMS}
+    fpn {{ min_level: 2 max_level: 2 additional_layer_depth: 16 }}
+  }}
+  first_stage_anchor_generator {{ multiscale_anchor_generator {{
+    min_level: 2 max_level: 2 anchor_scale: 4.4 aspect_ratios: 1.0 scales_per_octave: 2
+    normalize_coordinates: false
+  }} }}
+  first_stage_box_predictor_depth: 16
+  first_stage_minibatch_size: 32
+  first_stage_max_proposals: 24
+  initial_crop_size: 7
+  maxpool_kernel_size: 1
+  maxpool_stride: 1
+  second_stage_batch_size: 12
+  second_stage_balance_fraction: 0.5
+  second_stage_box_predictor {{ mask_rcnn_box_predictor {{ share_box_across_classes: true %s }} }}
+  second_stage_post_processing {{
+    score_converter: SOFTMAX
+    batch_non_max_suppression {{
+      iou_threshold: 0.5 max_detections_per_class: 10 max_total_detections: 10
+    }}
+  }}
+}}"""
+_MASK_HEAD = "predict_instance_masks: true mask_prediction_conv_depth: 16"
+
 _TRAINING = """
 train_config {
   batch_size: 4
@@ -103,6 +136,8 @@ class _Tiny(NamedTuple):
 
 _MODELS = {
     "ssd": _Tiny(_SSD),
+    "faster_rcnn": _Tiny(_RCNN % (2, "")),
+    "mask_rcnn": _Tiny(_RCNN % (3, _MASK_HEAD), masks=True),
     "center_net": _Tiny(_CENTER_NET),
     "center_net_keypoints": _Tiny(_CENTER_NET_KEYPOINTS, keypoints=True),
 }

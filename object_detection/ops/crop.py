@@ -1,0 +1,57 @@
+"""Resampling feature maps and masks inside boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from object_detection.ops import boxes as box_ops
+
+_PRETRAINING_SIDE = 224.0
+# Rounding can put the last sample of a box on the border just outside it, where it reads 0.
+_ALMOST_ONE = 1 - 1e-6
+
+
+def crop(
+    images: tf.Tensor, boxes: tf.Tensor, sources: tf.Tensor, size: tuple[int, int]
+) -> tf.Tensor:
+    """Samples `boxes` [n, 4] of the `images` [B, h, w, c] numbered `sources`: float32 [n, *size, c].
+
+    0 and 1 are the centres of the first and last cells, and the outer samples lie on a box's edges.
+    """
+    boxes = tf.minimum(boxes, _ALMOST_ONE)
+    return tf.image.crop_and_resize(tf.cast(images, tf.float32), boxes, sources, size)
+
+
+def pyramid_levels(boxes: tf.Tensor, num_levels: int) -> tf.Tensor:
+    """The level, int32 [...], for `boxes` [..., 4] in pixels (arXiv:1612.03144, equation 1).
+
+    A box of 224 pixels gets the last level but one, and each halving the next finer level.
+    """
+    octaves = tf.math.log(tf.sqrt(box_ops.area(boxes)) / _PRETRAINING_SIDE) / tf.math.log(2.0)
+    levels = tf.clip_by_value(tf.floor(octaves) + (num_levels - 2), 0, num_levels - 1)
+    return tf.cast(tf.where(tf.math.is_nan(levels), 0.0, levels), tf.int32)
+
+
+def crop_regions(
+    maps: Sequence[tf.Tensor], boxes: tf.Tensor, image_size: tf.Tensor, side: int
+) -> tf.Tensor:
+    """Crops each of `boxes` [B, P, 4], in 0..1, from the level that suits it: [B·P, side, side, c].
+
+    `maps` run from fine to coarse, and `image_size` [2] is in pixels. The result has their type.
+    """
+    sources = tf.repeat(tf.range(tf.shape(boxes)[0]), tf.shape(boxes)[1])
+    boxes = tf.reshape(boxes, [-1, 4])
+    if len(maps) == 1:
+        return tf.cast(crop(maps[0], boxes, sources, (side, side)), maps[0].dtype)
+    levels = pyramid_levels(box_ops.scale(boxes, image_size), len(maps))
+    groups = tf.dynamic_partition(tf.range(tf.size(levels)), levels, len(maps))
+    crops = [
+        crop(x, tf.gather(boxes, rows), tf.gather(sources, rows), (side, side))
+        for x, rows in zip(maps, groups, strict=True)
+    ]
+    merged = tf.ensure_shape(
+        tf.dynamic_stitch(groups, crops), [boxes.shape[0], *crops[0].shape[1:]]
+    )
+    return tf.cast(merged, maps[0].dtype)
