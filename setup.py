@@ -11,6 +11,7 @@ setuptools.setup(
         "defusedxml>=0.7",
         "filelock>=3.12",
         "google-crc32c>=1.5",
+        "h5py>=3.11",
         "huggingface_hub>=0.25",
         "numpy>=1.26",
         "pillow>=10.1",

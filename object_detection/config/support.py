@@ -8,12 +8,15 @@ from object_detection.config import spelling
 from object_detection.core.errors import InputError
 
 _RESNET_DEPTHS = (50, 101, 152)
+# The depths of timm's ResNets, each with its ImageNet weights on Hugging Face.
+TIMM_RESNETS = {18: "timm/resnet18.a1_in1k", 50: "timm/resnet50.a1_in1k"}
 
 EXTRACTORS: dict[str, tuple[str, ...]] = {
     "ssd": (
         *(f"ssd_mobilenet_v{version}{fpn}_keras" for version in (1, 2) for fpn in ("", "_fpn")),
         *(f"ssd_resnet{depth}_v1_fpn_keras" for depth in _RESNET_DEPTHS),
         *(f"ssd_efficientnet-b{size}_bifpn_keras" for size in range(8)),
+        *(f"ssd_timm_resnet{depth}_fpn" for depth in TIMM_RESNETS),
     ),
     "faster_rcnn": (
         *(f"faster_rcnn_resnet{n}{fpn}_keras" for fpn in ("", "_fpn") for n in _RESNET_DEPTHS),
@@ -24,6 +27,7 @@ EXTRACTORS: dict[str, tuple[str, ...]] = {
         *(f"resnet_v1_{depth}_fpn" for depth in (18, 34, 50, 101)),
         *(f"resnet_v2_{depth}" for depth in (50, 101)),
         *("mobilenet_v2", "mobilenet_v2_fpn", "mobilenet_v2_fpn_sep_conv"),
+        *(f"timm_resnet{depth}_fpn" for depth in TIMM_RESNETS),
     ),
 }
 
@@ -43,7 +47,7 @@ TF1_EXTRACTORS = {
     **{
         extractor.removesuffix("_keras"): extractor
         for extractor in EXTRACTORS["ssd"] + EXTRACTORS["faster_rcnn"]
-        if "efficientnet" not in extractor
+        if extractor.endswith("_keras") and "efficientnet" not in extractor
     },
     **{f"ssd_resnet{n}_v1_ppn": f"ssd_resnet{n}_v1_fpn_keras" for n in _RESNET_DEPTHS},
     "embedded_ssd_mobilenet_v1": "ssd_mobilenet_v1_keras",

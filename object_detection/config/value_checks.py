@@ -38,13 +38,14 @@ _RANGES = {
         first_stage_max_proposals first_stage_minibatch_size second_stage_batch_size
         initial_crop_size maxpool_kernel_size maxpool_stride num_filters output_size scale_max
         max_scale_ratio channel_stds decay_steps sample_1_of_n_examples num_layers
-        InputReader.max_number_of_boxes""",
+        distance_scale anchors_per_object InputReader.max_number_of_boxes""",
     ),
     **_each(
         _NOT_NEGATIVE,
         """learning_rate learning_rate_base initial_learning_rate warmup_learning_rate
         burnin_learning_rate epsilon stddev sample_from_datasets_weights L1Regularizer.weight
-        L2Regularizer.weight classification_weight localization_weight soft_nms_sigma max_delta""",
+        L2Regularizer.weight classification_weight localization_weight soft_nms_sigma max_delta
+        score_power iou_power QualityFocalClassificationLoss.gamma""",
     ),
     **_each(
         _FRACTION,
@@ -53,7 +54,7 @@ _RANGES = {
         second_stage_balance_fraction positive_sample_fraction momentum_optimizer_value decay
         moving_average_decay min_box_overlap_iou SigmoidFocalClassificationLoss.alpha""",
     ),
-    **_each(_POSITIVE_FRACTION, "min_area max_area"),
+    **_each(_POSITIVE_FRACTION, "min_area max_area min_found_fraction"),
     "number_of_stages": _Range("1, 2 or 3", lambda value: value in (1, 2, 3)),
     "RandomAdjustHue.max_delta": _Range("from 0 to 0.5", lambda value: 0 <= value <= 0.5),
 }
@@ -94,6 +95,7 @@ _REQUIRED = {
     "BoxPredictor": "box_predictor_oneof",
     "AnchorGenerator": "anchor_generator_oneof",
     "LocalizationLoss": "localization_loss",
+    "PretrainedBackbone": "source",
     "PreprocessingStep": "preprocessing_step",
     "MultiscaleAnchorGenerator": "aspect_ratios",
     "GridAnchorGenerator": "scales aspect_ratios",
@@ -177,7 +179,7 @@ def _ssd_errors(ssd: Any, path: str) -> Iterator[InputError]:
         )
     extractor, anchors = ssd.feature_extractor, ssd.anchor_generator
     kind = extractor.WhichOneof("feature_pyramid_oneof")
-    is_built_in = extractor.type in support.EXTRACTORS["ssd"] and f"_{kind}_" in extractor.type
+    is_built_in = extractor.type in support.EXTRACTORS["ssd"] and f"_{kind}" in extractor.type
     if is_built_in and anchors.HasField("multiscale_anchor_generator"):
         pyramid, grid = getattr(extractor, kind), anchors.multiscale_anchor_generator
         if pyramid.max_level - pyramid.min_level != grid.max_level - grid.min_level:

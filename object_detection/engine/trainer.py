@@ -14,6 +14,7 @@ import tf_keras
 
 from object_detection.builders import model_builder, optimizer_builder
 from object_detection.checkpoints import restoring, resuming
+from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
 from object_detection.config import files
 from object_detection.config import pipeline as pipelines
@@ -81,6 +82,7 @@ class _Run:
         self.model: Any = None
         self.start = resuming.Start()
         self.validation: Validation | None = None
+        self.backbone_weights: pretrained.Match | None = None
 
     def run(self) -> Outcome:
         logger.info("Training in %s, on %s.", self.folder.path, self.devices)
@@ -114,6 +116,7 @@ class _Run:
             with findings.catching():
                 self.trained = variable_groups.trained_variables(config, self.detector)
             self.start = resuming.decide(self.model, self.folder.path, config.fine_tune_checkpoint)
+            self._read_backbone_weights()
 
         logger.info("Checking the config and the data.")
         asked = config.evaluation.enabled if config.HasField("evaluation") else None
@@ -162,6 +165,21 @@ class _Run:
                 training_step.create_variables(detector, batches.element_spec)
         self.model, self.detector = model, detector
 
+    def _read_backbone_weights(self) -> None:
+        if self.start.resuming or not self.config.HasField("pretrained_backbone"):
+            return
+        if self.config.fine_tune_checkpoint:
+            logger.info("pretrained_backbone is not read, as there is a fine_tune_checkpoint.")
+        else:
+            self.backbone_weights = pretrained.match(self.model, self.config.pretrained_backbone)
+
+    def _assign_backbone_weights(self, weights: pretrained.Match) -> None:
+        weights.assign()
+        report = self.folder.join("run", "backbone_weights.txt")
+        if self.devices.is_chief:
+            files.write_text(report, weights.in_full())
+        logger.info("%s\n  The full list is in %s.", weights.summary(), report)
+
     def _load(self) -> Loop:
         """Brings model, optimizer and folder to the step at which training starts."""
         devices, start, config = self.devices, self.start, self.config
@@ -183,6 +201,9 @@ class _Run:
             restoring.fine_tune(
                 self.model, config.fine_tune_checkpoint, config.fine_tune_checkpoint_type
             )
+        elif self.backbone_weights:
+            self._assign_backbone_weights(self.backbone_weights)
+            self.backbone_weights = None  # It holds a copy of each weight.
         elif not start.resuming:
             logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
 

@@ -29,7 +29,7 @@ V1: CheckpointVersion
 V2: CheckpointVersion
 
 class TrainConfig(_message.Message):
-    __slots__ = ("batch_size", "data_augmentation_options", "sync_replicas", "keep_checkpoint_every_n_hours", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "fine_tune_checkpoint_type", "fine_tune_checkpoint_version", "from_detection_checkpoint", "load_all_detection_checkpoint_vars", "run_fine_tune_checkpoint_dummy_computation", "num_steps", "startup_delay_steps", "bias_grad_multiplier", "update_trainable_variables", "freeze_variables", "replicas_to_aggregate", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "merge_multiple_label_boxes", "use_multiclass_scores", "add_regularization_loss", "max_number_of_boxes", "unpad_groundtruth_tensors", "retain_original_images", "use_bfloat16", "summarize_gradients", "seed", "evaluation", "gradient_clipping", "gradient_accumulation_steps", "precision", "sync_batch_norm", "use_xla", "max_image_summaries")
+    __slots__ = ("batch_size", "data_augmentation_options", "sync_replicas", "keep_checkpoint_every_n_hours", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "fine_tune_checkpoint_type", "fine_tune_checkpoint_version", "from_detection_checkpoint", "load_all_detection_checkpoint_vars", "run_fine_tune_checkpoint_dummy_computation", "num_steps", "startup_delay_steps", "bias_grad_multiplier", "update_trainable_variables", "freeze_variables", "replicas_to_aggregate", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "merge_multiple_label_boxes", "use_multiclass_scores", "add_regularization_loss", "max_number_of_boxes", "unpad_groundtruth_tensors", "retain_original_images", "use_bfloat16", "summarize_gradients", "seed", "evaluation", "gradient_clipping", "gradient_accumulation_steps", "precision", "sync_batch_norm", "use_xla", "max_image_summaries", "pretrained_backbone")
     BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     DATA_AUGMENTATION_OPTIONS_FIELD_NUMBER: _ClassVar[int]
     SYNC_REPLICAS_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +67,7 @@ class TrainConfig(_message.Message):
     SYNC_BATCH_NORM_FIELD_NUMBER: _ClassVar[int]
     USE_XLA_FIELD_NUMBER: _ClassVar[int]
     MAX_IMAGE_SUMMARIES_FIELD_NUMBER: _ClassVar[int]
+    PRETRAINED_BACKBONE_FIELD_NUMBER: _ClassVar[int]
     batch_size: int
     data_augmentation_options: _containers.RepeatedCompositeFieldContainer[_preprocessor_pb2.PreprocessingStep]
     sync_replicas: bool
@@ -104,21 +105,34 @@ class TrainConfig(_message.Message):
     sync_batch_norm: bool
     use_xla: bool
     max_image_summaries: int
-    def __init__(self, batch_size: _Optional[int] = ..., data_augmentation_options: _Optional[_Iterable[_Union[_preprocessor_pb2.PreprocessingStep, _Mapping]]] = ..., sync_replicas: bool = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., optimizer: _Optional[_Union[_optimizer_pb2.Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., fine_tune_checkpoint_version: _Optional[_Union[CheckpointVersion, str]] = ..., from_detection_checkpoint: bool = ..., load_all_detection_checkpoint_vars: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., num_steps: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., bias_grad_multiplier: _Optional[float] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., freeze_variables: _Optional[_Iterable[str]] = ..., replicas_to_aggregate: _Optional[int] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ..., add_regularization_loss: bool = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., retain_original_images: bool = ..., use_bfloat16: bool = ..., summarize_gradients: bool = ..., seed: _Optional[int] = ..., evaluation: _Optional[_Union[TrainingEvaluation, _Mapping]] = ..., gradient_clipping: _Optional[_Union[GradientClipping, _Mapping]] = ..., gradient_accumulation_steps: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ..., sync_batch_norm: bool = ..., use_xla: bool = ..., max_image_summaries: _Optional[int] = ...) -> None: ...
+    pretrained_backbone: PretrainedBackbone
+    def __init__(self, batch_size: _Optional[int] = ..., data_augmentation_options: _Optional[_Iterable[_Union[_preprocessor_pb2.PreprocessingStep, _Mapping]]] = ..., sync_replicas: bool = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., optimizer: _Optional[_Union[_optimizer_pb2.Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., fine_tune_checkpoint_version: _Optional[_Union[CheckpointVersion, str]] = ..., from_detection_checkpoint: bool = ..., load_all_detection_checkpoint_vars: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., num_steps: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., bias_grad_multiplier: _Optional[float] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., freeze_variables: _Optional[_Iterable[str]] = ..., replicas_to_aggregate: _Optional[int] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ..., add_regularization_loss: bool = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., retain_original_images: bool = ..., use_bfloat16: bool = ..., summarize_gradients: bool = ..., seed: _Optional[int] = ..., evaluation: _Optional[_Union[TrainingEvaluation, _Mapping]] = ..., gradient_clipping: _Optional[_Union[GradientClipping, _Mapping]] = ..., gradient_accumulation_steps: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ..., sync_batch_norm: bool = ..., use_xla: bool = ..., max_image_summaries: _Optional[int] = ..., pretrained_backbone: _Optional[_Union[PretrainedBackbone, _Mapping]] = ...) -> None: ...
+
+class PretrainedBackbone(_message.Message):
+    __slots__ = ("hub_model", "weights_path", "min_found_fraction")
+    HUB_MODEL_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_PATH_FIELD_NUMBER: _ClassVar[int]
+    MIN_FOUND_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    hub_model: str
+    weights_path: str
+    min_found_fraction: float
+    def __init__(self, hub_model: _Optional[str] = ..., weights_path: _Optional[str] = ..., min_found_fraction: _Optional[float] = ...) -> None: ...
 
 class TrainingEvaluation(_message.Message):
-    __slots__ = ("enabled", "every_n_steps", "metric", "early_stopping_patience", "early_stopping_min_delta")
+    __slots__ = ("enabled", "every_n_steps", "metric", "early_stopping_patience", "early_stopping_min_delta", "times")
     ENABLED_FIELD_NUMBER: _ClassVar[int]
     EVERY_N_STEPS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
     EARLY_STOPPING_PATIENCE_FIELD_NUMBER: _ClassVar[int]
     EARLY_STOPPING_MIN_DELTA_FIELD_NUMBER: _ClassVar[int]
+    TIMES_FIELD_NUMBER: _ClassVar[int]
     enabled: bool
     every_n_steps: int
     metric: str
     early_stopping_patience: int
     early_stopping_min_delta: float
-    def __init__(self, enabled: bool = ..., every_n_steps: _Optional[int] = ..., metric: _Optional[str] = ..., early_stopping_patience: _Optional[int] = ..., early_stopping_min_delta: _Optional[float] = ...) -> None: ...
+    times: int
+    def __init__(self, enabled: bool = ..., every_n_steps: _Optional[int] = ..., metric: _Optional[str] = ..., early_stopping_patience: _Optional[int] = ..., early_stopping_min_delta: _Optional[float] = ..., times: _Optional[int] = ...) -> None: ...
 
 class GradientClipping(_message.Message):
     __slots__ = ("by_value", "by_norm", "by_global_norm", "norm_type")

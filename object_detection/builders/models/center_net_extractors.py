@@ -11,7 +11,7 @@ import tensorflow as tf
 from object_detection.config.support import unsupported
 from object_detection.core.errors import InputError
 from object_detection.nn import extractor as pixels
-from object_detection.nn.backbones import hourglass, mobilenet, resnet, resnet_v2
+from object_detection.nn.backbones import hourglass, mobilenet, resnet, resnet_v2, timm_resnet
 from object_detection.nn.backbones.backbone import Backbone
 from object_detection.nn.extractor import ChannelStep, Extractor
 from object_detection.nn.necks.upsampling import Deconvolutions, NarrowingPyramid, NoNeck
@@ -47,6 +47,12 @@ def _resnet_fpn(depth: int, config: Config, in_channels: int) -> _Parts:
         backbone = resnet.resnet_v1(name, depth, outputs, style, in_channels=in_channels, pool=pool)
     else:
         backbone = resnet_v2.resnet_v2(name, depth, outputs, in_channels)
+    return backbone, NarrowingPyramid(_NECK, backbone.out_channels, (256, 128, 64, 64))
+
+
+def _timm_resnet_fpn(depth: int, config: Config, in_channels: int) -> _Parts:
+    outputs = list(resnet.LEVELS.values())
+    backbone = timm_resnet.timm_resnet(_NAME, depth, outputs, in_channels=in_channels)
     return backbone, NarrowingPyramid(_NECK, backbone.out_channels, (256, 128, 64, 64))
 
 
@@ -97,6 +103,10 @@ KINDS = {
         for n in (18, 34, 50, 101)
     },
     **{f"resnet_v2_{n}": _Kind(partial(_resnet_v2, n), pixels.MINUS_ONE_TO_ONE) for n in (50, 101)},
+    **{
+        f"timm_resnet{n}_fpn": _Kind(partial(_timm_resnet_fpn, n), pixels.IMAGENET_STANDARDIZED)
+        for n in timm_resnet.PLANS
+    },
     "mobilenet_v2": _Kind(_mobilenet, pixels.MINUS_ONE_TO_ONE),
     "mobilenet_v2_fpn": _Kind(partial(_mobilenet_fpn, False), pixels.MINUS_ONE_TO_ONE),
     "mobilenet_v2_fpn_sep_conv": _Kind(partial(_mobilenet_fpn, True), pixels.MINUS_ONE_TO_ONE),

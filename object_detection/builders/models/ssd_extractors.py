@@ -11,7 +11,7 @@ from object_detection.builders.models import styles
 from object_detection.compat.hyperparams import KerasLayerHyperparams
 from object_detection.core.errors import InputError
 from object_detection.nn import extractor as pixels
-from object_detection.nn.backbones import efficientnet, mobilenet, resnet
+from object_detection.nn.backbones import efficientnet, mobilenet, resnet, timm_resnet
 from object_detection.nn.backbones.backbone import Backbone, up_to_last
 from object_detection.nn.blocks import scaled_depth
 from object_detection.nn.extractor import Extractor, Standardize
@@ -77,6 +77,11 @@ def _resnet(depth: int, request: _Request, outputs: Sequence[str]) -> Backbone:
         min_depth=request.config.min_depth,
         in_channels=request.in_channels,
     )
+
+
+def _timm_resnet(depth: int, request: _Request, outputs: Sequence[str]) -> Backbone:
+    style = request.backbone_style(timm_resnet.STYLE)
+    return timm_resnet.timm_resnet(_NAME, depth, outputs, style, request.in_channels)
 
 
 def _with_extra_maps(version: int, request: _Request) -> _Parts:
@@ -182,6 +187,13 @@ KINDS = {
             partial(_with_fpn, partial(_resnet, depth), resnet.LEVELS, plain=True),
         )
         for depth in resnet.BLOCKS_BY_DEPTH
+    },
+    **{
+        f"ssd_timm_resnet{depth}_fpn": Kind(
+            pixels.IMAGENET_STANDARDIZED,
+            partial(_with_fpn, partial(_timm_resnet, depth), resnet.LEVELS),
+        )
+        for depth in timm_resnet.PLANS
     },
     **{
         f"ssd_efficientnet-b{size}_bifpn_keras": Kind(

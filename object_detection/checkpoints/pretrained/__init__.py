@@ -1,0 +1,1 @@
+"""Weights for a backbone alone, from files that other programs wrote."""

@@ -1,0 +1,137 @@
+"""Compares pretrained weights with a backbone, reports on them, and assigns those that fit."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import pathlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from object_detection.checkpoints import finding
+from object_detection.checkpoints.pretrained import (
+    hub,
+    keras_files,
+    safetensors_files,
+    tf_checkpoints,
+)
+from object_detection.checkpoints.pretrained.types import Offer, Reader, Target, Value
+from object_detection.config import files, spelling
+from object_detection.core.errors import InputError
+from object_detection.protos.train_pb2 import PretrainedBackbone
+
+FIELD = "train_config.pretrained_backbone"
+
+# By the file's ending. Any other path is taken for a TensorFlow checkpoint.
+_READERS: dict[str, Reader] = {
+    ".safetensors": safetensors_files.read,
+    ".h5": keras_files.read,
+    ".hdf5": keras_files.read,
+    ".keras": keras_files.read,
+}
+_NAMES_ON_SCREEN = 3
+
+_Pair = tuple[tf.Variable, Value]
+
+
+@dataclasses.dataclass(frozen=True)
+class Match:
+    """What `source` has for each variable of a backbone."""
+
+    source: str
+    found: list[_Pair]
+    misshapen: list[_Pair]
+    missing: list[tf.Variable]
+    unused: Sequence[str]
+
+    @property
+    def total(self) -> int:
+        return len(self.found) + len(self.misshapen) + len(self.missing)
+
+    def assign(self) -> None:
+        for variable, value in self.found:
+            variable.assign(value.array.astype(variable.dtype.as_numpy_dtype))
+
+    def summary(self) -> str:
+        lines = [f"{self.source} has {len(self.found)} of the backbone's {self.total} variables."]
+        for title, items in self._remarks().items():
+            examples = f" ({spelling.listed(items, _NAMES_ON_SCREEN)})" if items else ""
+            lines.append(f"{title}: {len(items)}{examples}.")
+        return "\n  ".join(lines)
+
+    def in_full(self) -> str:
+        found = [f"{_name(variable)} from {value.key}" for variable, value in self.found]
+        sections = [
+            "\n  ".join([f"{title}: {len(items)}", *items])
+            for title, items in (self._remarks() | {"Found": found}).items()
+        ]
+        return "\n\n".join([f"Backbone weights from {self.source}", *sections]) + "\n"
+
+    def _remarks(self) -> dict[str, Sequence[str]]:
+        return {
+            "Missing": [_name(variable) for variable in self.missing],
+            "Wrong shape": [
+                f"{_name(variable)} is {list(variable.shape)} but {key} is {list(array.shape)}"
+                for variable, (key, array) in self.misshapen
+            ],
+            "In the file but not used": self.unused,
+        }
+
+
+def match(model: Any, config: PretrainedBackbone) -> Match:
+    """Reads the weights, and downloads them if need be. The model stays as it is."""
+    target = Target(model, _backbone_of(model))
+    offer = _read(config, target)
+    result = Match(config.hub_model or config.weights_path, [], [], [], offer.unused)
+    for variable in target.variables:
+        if (value := offer.values.get(id(variable))) is None:
+            result.missing.append(variable)
+        elif tuple(variable.shape) != value.array.shape:
+            result.misshapen.append((variable, value))
+        elif not np.isfinite(value.array).all():
+            problem = f"it holds NaN or infinity in {value.key}."
+            raise InputError(problem, place=result.source, fix="use other weights.")
+        else:
+            result.found.append((variable, value))
+    if len(result.found) < max(round(config.min_found_fraction * result.total), 1):
+        raise InputError(
+            f"too few weights fit. {result.summary()}",
+            place=FIELD,
+            fix="use the weights of the config's own backbone. To take just those that fit, lower"
+            f" min_found_fraction from {config.min_found_fraction:.3g}.",
+        )
+    return result
+
+
+def _backbone_of(model: Any) -> Any:
+    try:
+        return model.restore_from_objects("classification")["feature_extractor"]
+    except (ValueError, KeyError):
+        raise InputError(
+            "this model has no backbone that a classifier's weights could fill.",
+            place=FIELD,
+            fix="remove the block, and use fine_tune_checkpoint.",
+        ) from None
+
+
+def _read(config: PretrainedBackbone, target: Target) -> Offer:
+    if config.hub_model:
+        return safetensors_files.read(hub.fetch(config.hub_model), target)
+    if not config.weights_path:
+        raise InputError("it names no weights.", place=FIELD, fix="set hub_model or weights_path.")
+    path = files.native(config.weights_path)
+    reader = _READERS.get(pathlib.PurePath(path).suffix.lower())
+    if reader is None:
+        return tf_checkpoints.read(finding.resolve(path, f"{FIELD}.weights_path"), target)
+    if files.is_url(path):
+        raise InputError("it is not a local file.", place=path, fix="copy it to this machine.")
+    if not os.path.isfile(path):
+        raise files.missing(config.weights_path)
+    return reader(path, target)
+
+
+def _name(variable: tf.Variable) -> str:
+    return variable.name.removesuffix(":0")

@@ -1,0 +1,67 @@
+"""ResNet as timm and torchvision lay it out, so that their ImageNet weights fit.
+
+Unlike `resnet_v1`, it strides in the 3x3 convolutions and pads every side alike. It expects
+`extractor.IMAGENET_STANDARDIZED` pixels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from object_detection.nn.backbones.backbone import Backbone, Stage
+from object_detection.nn.backbones.resnet import LEVELS, ResidualUnit, zero_padded_max_pool
+from object_detection.nn.blocks import Chain, conv_block
+from object_detection.nn.style import Norm, Style, variance_scaling
+
+STYLE = Style(variance_scaling(2.0, "fan_out"), None, Norm(momentum=0.9, epsilon=1e-5), tf.nn.relu)
+
+# For each depth: the units of each stage, and each convolution of a unit as (size, widening).
+PLANS = {
+    18: ((2, 2, 2, 2), ((3, 1), (3, 1))),
+    50: ((3, 4, 6, 3), ((1, 1), (3, 1), (1, 4))),
+}
+_STEM_CHANNELS = 64
+
+
+def timm_resnet(
+    scope: str, depth: int, outputs: Sequence[str], style: Style = STYLE, in_channels: int = 3
+) -> Backbone:
+    """Its stages are `conv1` to `conv5`. Layers are named `<scope>/resnet18/layer1/0/conv1`."""
+    name, (counts, convs), channels = f"{scope}/resnet{depth}", PLANS[depth], _STEM_CHANNELS
+    stem = conv_block(
+        f"{name}/conv1", in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
+    )
+    # After a ReLU, a border of zeros pools as PyTorch's border of minus infinity does.
+    stages = [Stage("conv1", Chain([stem, zero_padded_max_pool]), channels, 4)]
+    for number, count in enumerate(counts, 1):
+        shapes = [(size, widening * _STEM_CHANNELS << number - 1) for size, widening in convs]
+        units = []
+        for index in range(count):
+            stride = 2 if index == 0 and number > 1 else 1
+            units.append(_unit(f"{name}/layer{number}/{index}", channels, shapes, stride, style))
+            channels = shapes[-1][1]
+        stages.append(Stage(LEVELS[number + 1], Chain(units), channels, 2 ** (number + 1)))
+    return Backbone(stages, outputs)
+
+
+def _unit(
+    name: str, in_channels: int, shapes: Sequence[tuple[int, int]], stride: int, style: Style
+) -> ResidualUnit:
+    """`shapes` has the kernel size and the output channels of each convolution."""
+    plain, strided = style.but(activation=None), [size for size, _ in shapes].index(3)
+    branch, channels = [], in_channels
+    for index, (size, after) in enumerate(shapes):
+        block = conv_block(
+            *(f"{name}/conv{index + 1}", channels, after, size),
+            plain if index == len(shapes) - 1 else style,
+            stride=stride if index == strided else 1,
+            padding="EXPLICIT",
+        )
+        branch.append(block)
+        channels = after
+    shortcut = None
+    if stride > 1 or channels != in_channels:
+        shortcut = conv_block(f"{name}/downsample", in_channels, channels, 1, plain, stride=stride)
+    return ResidualUnit(branch, shortcut, style)
