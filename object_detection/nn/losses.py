@@ -43,6 +43,16 @@ def generalized_iou(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tens
     return (1 - box_ops.generalized_iou(predictions, targets)) * weights
 
 
+@dataclasses.dataclass(frozen=True)
+class BoxOverlap:
+    """One minus `overlap`. It takes decoded boxes, whose two axes have the same unit."""
+
+    overlap: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+
+    def __call__(self, boxes: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        return (1 - self.overlap(boxes, targets)) * weights
+
+
 def _weighted_sum(losses: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
     if weights.shape[-1] == 1:
         return tf.reduce_sum(losses, axis=-1) * weights[..., 0]
@@ -80,6 +90,18 @@ class SigmoidFocal:
         if self.alpha is not None:
             losses *= (1 - self.alpha) + (2 * self.alpha - 1) * targets
         return _weighted_sum(losses, weights)
+
+
+@dataclasses.dataclass(frozen=True)
+class QualityFocal:
+    """Focal loss for targets between 0 and 1: it fades as a score nears them (arXiv:2006.04388)."""
+
+    gamma: float = 2.0
+
+    def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
+        miss = tf.abs(tf.sigmoid(logits) - targets)
+        return _weighted_sum(losses * _power(miss, self.gamma), weights)
 
 
 def _power(base: tf.Tensor, exponent: float) -> tf.Tensor:

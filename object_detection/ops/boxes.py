@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import tensorflow as tf
 
 
@@ -60,6 +62,26 @@ def generalized_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     union, whole = area(first) + area(second) - shared, area(hull(first, second))
     overlap = tf.math.divide_no_nan(shared, union)
     return tf.where(whole > 0, overlap - tf.math.divide_no_nan(whole - union, whole), 0.0)
+
+
+def distance_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """IoU less the squared distance of the centres, in hull diagonals (arXiv:1911.08287)."""
+    offset = to_center_size(first)[0] - to_center_size(second)[0]
+    _, diagonal = to_center_size(hull(first, second))
+    squares = (tf.reduce_sum(tf.square(vector), axis=-1) for vector in (offset, diagonal))
+    return iou(first, second) - tf.math.divide_no_nan(*squares)
+
+
+def complete_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """`distance_iou` less a term for unlike shapes, which counts more as the overlap grows."""
+
+    def slope(boxes: tf.Tensor) -> tf.Tensor:
+        height, width = tf.unstack(to_center_size(boxes)[1], 2, axis=-1)
+        return tf.atan2(width, height + 1e-9)  # The gradient stays finite for an empty box.
+
+    unlike = tf.square((slope(first) - slope(second)) * (2 / math.pi))
+    weight = tf.stop_gradient(tf.math.divide_no_nan(unlike, 1 - iou(first, second) + unlike))
+    return distance_iou(first, second) - weight * unlike
 
 
 def pairwise_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:

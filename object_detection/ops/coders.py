@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import abc
 import dataclasses
+import math
 
 import tensorflow as tf
 
 from object_detection.ops.boxes import from_center_size, to_center_size
 
 _TINY = 1e-8  # Keeps the logarithm of an empty box finite.
+_FARTHEST = 1000.0  # In half anchors. It keeps the areas of untrained boxes finite.
 
 
 class BoxCoder(abc.ABC):
@@ -107,3 +109,29 @@ class CornerCoder(BoxCoder):
 
     def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
         return codes * self.stddev + anchors
+
+
+@dataclasses.dataclass(frozen=True)
+class DistanceCoder(BoxCoder):
+    """The logarithms of the distances from the anchor's centre to the top, left, bottom and right.
+
+    Their unit is half the anchor's size, so zeros decode to the anchor. A decoded box always holds
+    that centre: a side that lies beyond it is encoded as very near.
+    """
+
+    scale: float = 1.0
+
+    def encode(self, boxes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        origins, units = _origins_and_signed_units(anchors)
+        distances = tf.maximum((boxes - origins) / units, 1 / _FARTHEST)
+        return tf.math.log(distances) * self.scale
+
+    def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        origins, units = _origins_and_signed_units(anchors)
+        return origins + tf.exp(tf.minimum(codes / self.scale, math.log(_FARTHEST))) * units
+
+
+def _origins_and_signed_units(anchors: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    center, _ = to_center_size(anchors)
+    origins = tf.concat([center, center], axis=-1)
+    return origins, anchors - origins

@@ -26,7 +26,7 @@ from object_detection.protos import argmax_matcher_pb2 as object__detection_dot_
 from object_detection.protos import bipartite_matcher_pb2 as object__detection_dot_protos_dot_bipartite__matcher__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%object_detection/protos/matcher.proto\x12\x17object_detection.protos\x1a,object_detection/protos/argmax_matcher.proto\x1a/object_detection/protos/bipartite_matcher.proto\"\xa4\x01\n\x07Matcher\x12@\n\x0e\x61rgmax_matcher\x18\x01 \x01(\x0b\x32&.object_detection.protos.ArgMaxMatcherH\x00\x12\x46\n\x11\x62ipartite_matcher\x18\x02 \x01(\x0b\x32).object_detection.protos.BipartiteMatcherH\x00\x42\x0f\n\rmatcher_oneof')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%object_detection/protos/matcher.proto\x12\x17object_detection.protos\x1a,object_detection/protos/argmax_matcher.proto\x1a/object_detection/protos/bipartite_matcher.proto\"\xf2\x01\n\x07Matcher\x12@\n\x0e\x61rgmax_matcher\x18\x01 \x01(\x0b\x32&.object_detection.protos.ArgMaxMatcherH\x00\x12\x46\n\x11\x62ipartite_matcher\x18\x02 \x01(\x0b\x32).object_detection.protos.BipartiteMatcherH\x00\x12L\n\x14task_aligned_matcher\x18\xe8\x07 \x01(\x0b\x32+.object_detection.protos.TaskAlignedMatcherH\x00\x42\x0f\n\rmatcher_oneof\"g\n\x12TaskAlignedMatcher\x12\x1f\n\x12\x61nchors_per_object\x18\xe8\x07 \x01(\x05:\x02\x31\x30\x12\x19\n\x0bscore_power\x18\xe9\x07 \x01(\x02:\x03\x30.5\x12\x15\n\tiou_power\x18\xea\x07 \x01(\x02:\x01\x36')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,5 +34,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'object_detection.protos.mat
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MATCHER']._serialized_start=162
-  _globals['_MATCHER']._serialized_end=326
+  _globals['_MATCHER']._serialized_end=404
+  _globals['_TASKALIGNEDMATCHER']._serialized_start=406
+  _globals['_TASKALIGNEDMATCHER']._serialized_end=509
 # @@protoc_insertion_point(module_scope)

@@ -20,6 +20,8 @@ def coder(config: BoxCoder, place: str) -> coders.BoxCoder:
     kind, given = chosen(config, place)
     if kind == "mean_stddev_box_coder":
         return coders.CornerCoder(given.stddev)
+    if kind == "distance_box_coder":
+        return coders.DistanceCoder(given.distance_scale)
     center_scale = (given.y_scale, given.x_scale)
     if kind == "square_box_coder":
         return coders.SquareCoder(center_scale, given.length_scale)

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from object_detection.builders.models.choices import chosen
+from object_detection.core.errors import InputError
 from object_detection.nn import losses
+from object_detection.ops import boxes
 from object_detection.ops.sampling import HardExampleMiner
 from object_detection.protos import losses_pb2
 
@@ -23,6 +25,7 @@ _LOSSES: dict[str, Callable[[Any], losses.Loss]] = {
     "weighted_sigmoid_focal": lambda c: losses.SigmoidFocal(
         c.gamma, c.alpha if c.HasField("alpha") else None
     ),
+    "quality_focal": lambda c: losses.QualityFocal(c.gamma),
     "penalty_reduced_logistic_focal_loss": lambda c: losses.PenaltyReducedFocal(c.alpha, c.beta),
     "weighted_dice_classification_loss": lambda c: losses.Dice(
         c.squared_normalization, c.is_prediction_probability
@@ -34,7 +37,23 @@ def build(
     config: losses_pb2.LocalizationLoss | losses_pb2.ClassificationLoss, place: str
 ) -> losses.Loss:
     kind, given = chosen(config, place)
+    if kind == "decoded_iou":
+        raise InputError(f"{kind} is only for SSD", place=place, fix="use l1_localization_loss")
     return _LOSSES[kind](given)
+
+
+def for_anchors(config: losses_pb2.LocalizationLoss, place: str) -> losses.Loss:
+    """As `build`, for a detector that can also compare decoded boxes."""
+    if not config.HasField("decoded_iou"):
+        return build(config, place)
+    given = config.decoded_iou
+    overlaps = {
+        given.IOU: boxes.iou,
+        given.GIOU: boxes.generalized_iou,
+        given.DIOU: boxes.distance_iou,
+        given.CIOU: boxes.complete_iou,
+    }
+    return losses.BoxOverlap(overlaps[given.kind])
 
 
 def miner(

@@ -23,6 +23,7 @@ from object_detection.compat.ssd import SSDMetaArch, UsersSSDFeatures
 from object_detection.config.support import unsupported
 from object_detection.core.errors import InputError
 from object_detection.core.types import Inputs
+from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.detector import SSD
 from object_detection.detectors.ssd.loss import ExpectedNegatives, SSDLoss
 from object_detection.detectors.ssd.targets import AnchorAssigner
@@ -145,7 +146,9 @@ def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) ->
     return SharedHead(name, maps, per_cell[0], options, tower, squash)
 
 
-def _assigner(config: Ssd, coder: BoxCoder) -> AnchorAssigner:
+def _assigner(config: Ssd, coder: BoxCoder) -> AnchorAssigner | AlignedAssigner:
+    if config.matcher.HasField("task_aligned_matcher"):
+        return _aligned_assigner(config, coder)
     has_background = config.add_background_class or config.explicit_background_class
     return AnchorAssigner(
         assignment.similarity(config.similarity_calculator, f"{_PLACE}.similarity_calculator"),
@@ -160,9 +163,43 @@ def _assigner(config: Ssd, coder: BoxCoder) -> AnchorAssigner:
     )
 
 
+def _aligned_assigner(config: Ssd, coder: BoxCoder) -> AlignedAssigner:
+    class_loss = config.loss.classification_loss.WhichOneof("classification_loss") or ""
+    needs = {
+        "`add_background_class: false`": not config.add_background_class,
+        "`explicit_background_class: false`": not config.explicit_background_class,
+        "`use_confidences_as_targets: false`": not config.use_confidences_as_targets,
+        "`iou_similarity`": config.similarity_calculator.HasField("iou_similarity"),
+        "a sigmoid class loss, such as `quality_focal`": "softmax" not in class_loss,
+        "a box coder without keypoints": not config.box_coder.HasField("keypoint_box_coder"),
+    }
+    if unmet := [need for need, holds in needs.items() if not holds]:
+        raise InputError(
+            "other settings of the model do not go with it",
+            place=f"{_PLACE}.matcher.task_aligned_matcher",
+            fix=f"use {' and '.join(unmet)}",
+        )
+    given = config.matcher.task_aligned_matcher
+    return AlignedAssigner(
+        coder,
+        given.anchors_per_object,
+        given.score_power,
+        given.iou_power,
+        config.negative_class_weight,
+    )
+
+
 def _loss(config: Ssd) -> SSDLoss:
     given, place = config.loss, f"{_PLACE}.loss"
     miner = expected = fraction = None
+    if given.localization_loss.HasField("decoded_iou") and config.box_coder.HasField(
+        "keypoint_box_coder"
+    ):
+        raise InputError(
+            "decoded_iou would leave the keypoints untrained",
+            place=f"{place}.localization_loss",
+            fix="use weighted_smooth_l1",
+        )
     if given.HasField("hard_example_miner"):
         if given.classification_loss.HasField("weighted_sigmoid_focal"):
             raise InputError(
@@ -187,7 +224,7 @@ def _loss(config: Ssd) -> SSDLoss:
             spread=given.expected_loss_weights == Loss.REWEIGHTING_UNMATCHED_ANCHORS,
         )
     return SSDLoss(
-        box_loss=losses.build(given.localization_loss, f"{place}.localization_loss"),
+        box_loss=losses.for_anchors(given.localization_loss, f"{place}.localization_loss"),
         class_loss=losses.build(given.classification_loss, f"{place}.classification_loss"),
         box_weight=given.localization_weight,
         class_weight=given.classification_weight,

@@ -11,6 +11,7 @@ from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
 from object_detection.detectors.network import NetworkDetector, visible_share
 from object_detection.detectors.postprocessing import Postprocessor
+from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.loss import SSDLoss
 from object_detection.detectors.ssd.targets import AnchorAssigner
 from object_detection.nn.extractor import Features
@@ -36,7 +37,7 @@ class SSD(NetworkDetector[SSDPredictions]):
     head: AnchorHead
     anchors: AnchorGenerator
     coder: BoxCoder
-    assigner: AnchorAssigner
+    assigner: AnchorAssigner | AlignedAssigner
     loss: SSDLoss
     postprocessor: Postprocessor
     has_background: bool
@@ -59,9 +60,14 @@ class SSD(NetworkDetector[SSDPredictions]):
         groundtruth: GroundTruth,
         mode: Mode = INFERENCE,
     ) -> dict[str, tf.Tensor]:
-        targets = self.assigner(predictions.anchors, groundtruth)
-        boxes = self.coder.decode(predictions.codes, predictions.anchors)
-        return self.loss(predictions.codes, predictions.logits, boxes, targets, mode)
+        anchors, codes, logits = predictions.anchors, predictions.codes, predictions.logits
+        boxes = self.coder.decode(codes, anchors)
+        if isinstance(self.assigner, AlignedAssigner):
+            targets = self.assigner(anchors, groundtruth, boxes, logits)
+        else:
+            targets = self.assigner(anchors, groundtruth)
+        size = tf.cast(tf.stack(spatial_size(predictions.images)), tf.float32)
+        return self.loss(codes, logits, boxes, targets, mode, size)
 
     def detect(self, predictions: SSDPredictions, true_shapes: tf.Tensor) -> Detections:
         codes, anchors = predictions.codes, predictions.anchors

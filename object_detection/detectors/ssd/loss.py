@@ -9,7 +9,8 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.detectors.ssd.targets import Targets
-from object_detection.nn.losses import Loss
+from object_detection.nn.losses import BoxOverlap, Loss
+from object_detection.ops import boxes as box_ops
 from object_detection.ops import sampling
 
 _SAMPLING = zlib.crc32(b"ssd/random_example_sampler")
@@ -65,15 +66,27 @@ class SSDLoss:
     expected_negatives: ExpectedNegatives | None = None
 
     def __call__(
-        self, codes: tf.Tensor, logits: tf.Tensor, boxes: tf.Tensor, targets: Targets, mode: Mode
+        self,
+        codes: tf.Tensor,
+        logits: tf.Tensor,
+        boxes: tf.Tensor,
+        targets: Targets,
+        mode: Mode,
+        size: tf.Tensor | tuple[float, float] = (1.0, 1.0),
     ) -> dict[str, tf.Tensor]:
-        """Takes predicted `codes` and `logits` [B, A, ...] and the `boxes` that they decode to."""
+        """Takes predicted `codes` and `logits` [B, A, ...] and the `boxes` that they decode to.
+
+        `size` is the height and width of the images.
+        """
         if self.positive_fraction is not None:
             targets = _with_sampled_negatives(targets, self.positive_fraction, mode)
         wanted_codes = targets.codes
         if codes.shape[-1] > 4:
             wanted_codes = tf.where(tf.math.is_nan(wanted_codes), codes, wanted_codes)
-        box_losses = self.box_loss(codes, wanted_codes, targets.code_weights)
+        compared = codes, wanted_codes
+        if isinstance(self.box_loss, BoxOverlap):
+            compared = box_ops.scale(boxes, size), box_ops.scale(targets.boxes, size)
+        box_losses = self.box_loss(*compared, targets.code_weights)
         if self.expected_negatives is None:
             class_losses = self.class_loss(logits, targets.classes, targets.class_weights)
         else:

@@ -19,6 +19,7 @@ class Targets(NamedTuple):
     classes: tf.Tensor  # [B, A, columns]
     class_weights: tf.Tensor  # [B, A, 1 or columns]
     matches: Matches
+    boxes: tf.Tensor  # [B, A, 4], the positives' objects
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,9 +41,10 @@ class AnchorAssigner:
         weights = matches.gather(truth.weights)
         class_weights = tf.where(matches.negative, self.negative_weight, weights)[..., None]
         codes = self._codes(anchors, truth, matches)
+        boxes = matches.gather(truth.boxes)
         if self.implicit_weight is None or truth.confidences is None:
             classes = self._classes(truth.classes, matches)
-            return Targets(codes, weights, classes, class_weights, matches)
+            return Targets(codes, weights, classes, class_weights, matches, boxes)
 
         confidences = matches.gather(truth.confidences)
         present = tf.cast(confidences > 0, tf.float32)
@@ -52,7 +54,7 @@ class AnchorAssigner:
             present = tf.concat([1 - is_object, present], axis=-1)
             certainty = tf.concat([tf.ones_like(is_object), certainty], axis=-1)
         return Targets(
-            codes, weights * is_object[..., 0], present, class_weights * certainty, matches
+            codes, weights * is_object[..., 0], present, class_weights * certainty, matches, boxes
         )
 
     def _codes(self, anchors: tf.Tensor, truth: GroundTruth, matches: Matches) -> tf.Tensor:
