@@ -14,6 +14,7 @@ from object_detection.config import catalogue, files, label_map, parameter_count
 FOLDER = Path(__file__).resolve().parent / "configs"
 # One of each kind. `object-detection models NAME` prints the other sizes and depths.
 SAMPLES = (
+    "anchorfree_resnet18",
     "ssd_mobilenet_v1",
     "ssd_mobilenet_v1_fpn",
     "ssd_mobilenet_v2",

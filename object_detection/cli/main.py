@@ -22,6 +22,7 @@ COMMANDS = (
     "models",
     "convert",
     "check",
+    "init",
     "evaluate",
     "train",
 )  # fmt: skip

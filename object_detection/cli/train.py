@@ -1,5 +1,6 @@
 """Train a detector, evaluating as it goes. The same command again resumes.
 
+object-detection train FOLDER_OF_DATA --model_dir run --minutes 10
 object-detection train pipeline.config --model_dir run
 object-detection train pipeline.config --model_dir run --minutes 30
 object-detection train pipeline.config --model_dir run --set train_config.batch_size=4
@@ -8,12 +9,14 @@ object-detection train pipeline.config --model_dir run --set train_config.batch_
 from __future__ import annotations
 
 import argparse
+import os
 import time
 from typing import TYPE_CHECKING
 
-from object_detection.cli import output, startup
-from object_detection.config import overrides
+from object_detection.cli import init, output, startup
+from object_detection.config import catalogue, files, overrides
 from object_detection.config import pipeline as pipelines
+from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -23,8 +26,11 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="CONFIG", help="a pipeline config")
+    parser.add_argument(
+        "source", metavar="CONFIG_OR_DATA", help="a pipeline config, or data as for `init`"
+    )
     parser.add_argument("--model_dir", metavar="DIR", required=True, help="the run's folder")
+    init.add_data_arguments(parser)
     parser.add_argument(
         "--minutes", metavar="N", type=float, help="fit the schedule to this much time"
     )
@@ -55,13 +61,14 @@ def run(args: argparse.Namespace) -> None:
         started=time.monotonic(),
         profile=args.profile,
     )
-    pipeline = _pipeline(args)
+    # Faults in a config or a name need not wait for TensorFlow.
+    pipeline = None if _is_data(args) else _from_config(args)
     startup.load_tensorflow()
     from object_detection.engine import trainer
     from object_detection.engine.training import devices
 
     with devices.choose_strategy().scope():
-        outcome = trainer.train(pipeline, args.model_dir, options)
+        outcome = trainer.train(pipeline or _from_data(args), args.model_dir, options)
     print_outcome(outcome, args.json)
 
 
@@ -73,9 +80,39 @@ def print_outcome(outcome: Outcome, as_json: bool) -> None:
     output.print_table(("step", str(outcome.step)), figures, align="<>")
 
 
-def _pipeline(args: argparse.Namespace) -> TrainEvalPipelineConfig:
+def _is_data(args: argparse.Namespace) -> bool:
+    if args.model:
+        catalogue.find(args.model)
+    from object_detection.data import annotations
+    from object_detection.engine import file_checks
+
+    kind = file_checks.kind_of(args.source)
+    if kind == file_checks.ANNOTATIONS:  # As is any folder, and any file of no other kind.
+        return os.path.isdir(files.native(args.source)) or annotations.recognises(args.source)
+    return kind == file_checks.RECORDS
+
+
+def _from_data(args: argparse.Namespace) -> TrainEvalPipelineConfig:
+    from object_detection.engine import autoconfig
+
+    pipeline = autoconfig.for_run(
+        args.source, args.model_dir, args.model, images=args.images, progress=output.progress
+    )
+    return _changed(pipeline, args.set)
+
+
+def _from_config(args: argparse.Namespace) -> TrainEvalPipelineConfig:
+    if args.model or args.images:
+        raise InputError(
+            "--model and --images go with data, but this is a config.",
+            place=args.source,
+            fix="Leave them out, or change the config with --set.",
+        )
     logger.info("Reading %s.", args.source)
-    pipeline = pipelines.load(args.source)
-    for assignment in args.set:
+    return _changed(pipelines.load(args.source), args.set)
+
+
+def _changed(pipeline: TrainEvalPipelineConfig, assignments: list[str]) -> TrainEvalPipelineConfig:
+    for assignment in assignments:
         overrides.set_field(pipeline, assignment)
     return pipeline

@@ -49,6 +49,16 @@ class Model:
         return self._recipe["extractor"]
 
     @property
+    def hub_model(self) -> str | None:
+        """The ImageNet weights that its backbone starts from, by their name on Hugging Face."""
+        return self._recipe.get("hub_model")
+
+    @property
+    def recipe(self) -> recipes.Recipe:
+        """Internal: a copy of the values that fill its templates."""
+        return dict(self._recipe)
+
+    @property
     def predicts(self) -> tuple[str, ...]:
         extras = {"masks": "mask_loss", "keypoints": "keypoint_task"}
         return ("boxes", *(output for output, part in extras.items() if part in self._recipe))
@@ -63,7 +73,7 @@ class Model:
         height, width = self.input_size
         title = f"{self.title}, {height}x{width}. Predicts {' and '.join(self.predicts)}."
         recipe = {"num_classes": COCO_CLASSES, "title": title} | self._recipe
-        return recipes.render("pipeline", recipe | {"model": recipes.render(self.family, recipe)})
+        return recipes.render("pipeline", recipe | {"model": recipes.render_model(recipe)})
 
     def config(self) -> TrainEvalPipelineConfig:
         return pipeline.parse(self.config_text(), place=self.name)
@@ -93,6 +103,9 @@ def _sized(architecture: str, title: str, size: int, recipe: recipes.Recipe) -> 
 
 
 def _ssd_models() -> Iterator[Model]:
+    for depth, size in ((18, 320), (50, 512)):
+        name, title = f"anchorfree_resnet{depth}", f"Anchor-free SSD on ImageNet ResNet-{depth}"
+        yield _sized(name, title, size, recipes.anchor_free(depth, size))
     for version in (1, 2):
         name, title = f"ssd_mobilenet_v{version}", f"SSD on MobileNet v{version}"
         yield _sized(name, title, 300, recipes.ssd(f"{name}_keras"))
@@ -127,6 +140,9 @@ def _rcnn_models() -> Iterator[Model]:
 
 
 def _center_net_models() -> Iterator[Model]:
+    for depth in (18, 50):
+        name, title = f"centernet_timm_resnet{depth}_fpn", f"CenterNet on ImageNet ResNet-{depth}"
+        yield _sized(name, title, 512, recipes.pretrained_center_net(depth, 512))
     for short_name, backbone, extractor, sizes in (
         ("mobilenet_v2_fpn", "MobileNet v2 with FPN", "mobilenet_v2_fpn_sep_conv", [512]),
         ("resnet50_v1_fpn", "ResNet-50 with FPN", "resnet_v1_50_fpn", [512]),

@@ -1,6 +1,8 @@
 """Trainable values in each architecture of the catalogue. Written by samples/update_configs.py."""
 
 PARAMETER_COUNTS = {
+    "anchorfree_resnet18": 11_436_766,
+    "anchorfree_resnet50": 24_667_422,
     "ssd_mobilenet_v1": 6_819_839,
     "ssd_mobilenet_v1_fpn": 12_080_762,
     "ssd_mobilenet_v2": 6_066_431,
@@ -29,6 +31,8 @@ PARAMETER_COUNTS = {
     "faster_rcnn_resnet152_v1_fpn": 77_121_719,
     "faster_rcnn_inception_resnet_v2": 60_020_331,
     "mask_rcnn_inception_resnet_v2": 64_947_141,
+    "centernet_timm_resnet18_fpn": 12_267_870,
+    "centernet_timm_resnet50_fpn": 25_250_654,
     "centernet_mobilenet_v2_fpn": 2_360_390,
     "centernet_mobilenet_v2_fpn_kpts": 2_402_083,
     "centernet_resnet50_v1_fpn": 25_277_214,

@@ -13,6 +13,8 @@ import string
 import textwrap
 from typing import Any
 
+from object_detection.config import support
+
 Recipe = dict[str, Any]
 
 # COCO's keypoints in their order, each with its sigma for the OKS metric.
@@ -41,6 +43,10 @@ _RARE_OBJECTS = "class_prediction_bias_init: -4.6  # Every score starts near 0.0
 _FLIP = "random_horizontal_flip {}"
 _COLOURS = [f"random_adjust_{name} {{}}" for name in ("hue", "contrast", "saturation")]
 _RATE_PER_IMAGE = 0.04 / 64
+_ZOO_CHECKPOINT = """# Remove these three lines to train from scratch.
+fine_tune_checkpoint: "PATH_TO_BE_CONFIGURED/checkpoint/ckpt-0"
+fine_tune_checkpoint_type: "detection"
+fine_tune_checkpoint_version: V2"""
 
 
 def render(template: str, recipe: Recipe) -> str:
@@ -52,6 +58,11 @@ def render(template: str, recipe: Recipe) -> str:
 
     text = re.sub(r"^( *)\$(\w+)\n", block, _template(template), flags=re.MULTILINE)
     return string.Template(text).substitute(recipe)
+
+
+def render_model(recipe: Recipe) -> str:
+    """What goes into the `model` block."""
+    return render(recipe.get("template", recipe["family"]), recipe)
 
 
 @functools.cache
@@ -93,6 +104,8 @@ def _training(batch_size: int, augmentation: list[str], adam_rate: float | None 
     recipe = {
         "batch_size": batch_size,
         "steps": 25000,
+        "warmup_steps": 1000,
+        "weights": _ZOO_CHECKPOINT,
         "optimizer_name": "adam_optimizer" if adam_rate else "momentum_optimizer",
         "rate": f"{rate:g}",
         "warmup_rate": f"{rate / 4:g}",
@@ -228,6 +241,38 @@ def efficientdet(backbone: int, size: int, width: int, repeats: int, tower_depth
     }
 
 
+def fine_tuned_resnet(hub_model: str, freeze_early: bool = False) -> Recipe:
+    """ImageNet weights for one of timm's ResNets, and how they train."""
+    early = 'freeze_variables: "/resnet[0-9]+/(conv1|layer1|layer2)/"  # Saves time on a CPU.'
+    weights = _lines(
+        "# To train from scratch, remove this, and each freeze_variables.",
+        f'pretrained_backbone {{ hub_model: "{hub_model}" }}',
+        'freeze_variables: "/resnet[0-9]+/.*BatchNorm"',
+        early if freeze_early else "",
+    )
+    rates = 'learning_rate_multiplier { pattern: "/resnet[0-9]+/" multiplier: 0.5 }'
+    return {"hub_model": hub_model, "weights": weights, "optimizer_extras": rates}
+
+
+def anchor_free(depth: int, size: int) -> Recipe:
+    """One prediction a cell of a narrow pyramid, on an ImageNet ResNet."""
+    return {
+        **_training(16, [_FLIP], adam_rate=0.004),
+        **fine_tuned_resnet(support.TIMM_RESNETS[depth]),
+        "family": "ssd",
+        "template": "anchor_free",
+        "extractor": f"ssd_timm_resnet{depth}_fpn",
+        "resizer": _stretched(size),
+        "fits_size": True,
+        "adam_rate": 0.002,
+        "width": 64 if depth == 18 else 128,
+        "min_level": 3,
+        "max_level": 5,
+        "anchor_scale": 4,
+        "clipping": "gradient_clipping_by_norm: 10",
+    }
+
+
 def _two_stages(extractor: str, resizer: str, batch_size: int) -> Recipe:
     return {
         **_training(batch_size, [_FLIP]),
@@ -307,6 +352,11 @@ def center_net(extractor: str, size: int, keypoints: bool = False) -> Recipe:
             "channel_stds: [73.60277, 69.89082, 70.91508]",
         )
     return recipe | _person_keypoints() if keypoints else recipe
+
+
+def pretrained_center_net(depth: int, size: int) -> Recipe:
+    recipe = center_net(f"timm_resnet{depth}_fpn", size) | {"fits_size": True}
+    return recipe | fine_tuned_resnet(support.TIMM_RESNETS[depth])
 
 
 def _person_keypoints() -> Recipe:

@@ -64,6 +64,7 @@ def convert(
     skip_bad_images: bool = False,
     shard_megabytes: float = 200,
     progress: Progress | None = None,
+    default_val_fraction: float = DEFAULT_VAL_FRACTION,
 ) -> Conversion:
     """Writes `train.record`, `val.record`, perhaps `test.record`, and `label_map.pbtxt` in `out`.
 
@@ -76,7 +77,7 @@ def convert(
     with findings.catching():
         _check_arguments(out, val_fraction, shard_megabytes)
         opened = Source(source, Options(images, format, upright, skip_bad_images))
-        job = _Job(opened, Path(files.native(out)), seed, findings)
+        job = _Job(opened, Path(files.native(out)), seed, findings, default_val_fraction)
         job.plan(label_map, val_fraction, progress)
         if findings.ok:
             conversion = job.write(masks, round(shard_megabytes * 2**20), progress)
@@ -101,7 +102,10 @@ def _check_arguments(out: files.PathLike, val_fraction: float | None, megabytes:
 
 
 class _Job:
-    def __init__(self, source: Source, out: Path, seed: int, findings: Findings) -> None:
+    def __init__(
+        self, source: Source, out: Path, seed: int, findings: Findings, val_fraction: float
+    ) -> None:
+        self._default_val_fraction = val_fraction
         self._source, self._out, self._seed, self._findings = source, out, seed, findings
         self.survey = Survey(source.format)
         self._lottery = splits.Lottery(seed)
@@ -191,7 +195,7 @@ class _Job:
                     "--val_fraction has no effect, as the source has a validation split."
                 )
             return
-        fraction = DEFAULT_VAL_FRACTION if fraction is None else fraction
+        fraction = self._default_val_fraction if fraction is None else fraction
         pool = [part for part, split in self._scan.roles.items() if split == splits.TRAIN]
         if taken := self._lottery.draw(pool, fraction):
             self._findings.notes.append(

@@ -65,6 +65,7 @@ class RunFolder:
         self.best_folder = self.join("best")
         self._config_path = self.join("run", "pipeline.config")
         self._state_path = self.join("run", "state.json")
+        self._keypoints = self.join("keypoint_label_map.pbtxt")  # Of an export.
 
     def join(self, *names: str) -> str:
         return (
@@ -77,10 +78,13 @@ class RunFolder:
         """The config as the run used it, or else the user's own `pipeline.config`."""
         if files.exists(self._config_path):
             pipeline = pipelines.load(self._config_path)
-            self._follow_move(pipeline)
+            self.follow_move(pipeline, self.state().location)
             return pipeline
         if files.exists(self.join("pipeline.config")):
-            return pipelines.load(self.join("pipeline.config"))
+            pipeline = pipelines.load(self.join("pipeline.config"))
+            if pipeline.model.center_net.keypoint_estimation_task and files.exists(self._keypoints):
+                pipeline.model.center_net.keypoint_label_map_path = self._keypoints
+            return pipeline
         if not files.exists(self.path):
             raise files.missing(self.path)
         raise InputOSError(
@@ -147,8 +151,18 @@ class RunFolder:
             setattr(message, field, copies[path])
         pipelines.save(kept, self._config_path)
 
-    def _follow_move(self, pipeline: TrainEvalPipelineConfig) -> None:
-        was = self.state().location
+    def save_exported_pipeline(self, pipeline: TrainEvalPipelineConfig) -> None:
+        """Writes `pipeline.config`, with a copy of any file that its model is built from."""
+        kept = TrainEvalPipelineConfig()
+        kept.CopyFrom(pipeline)
+        model = kept.model.center_net
+        if model.keypoint_estimation_task:
+            files.write_text(self._keypoints, files.read_text(model.keypoint_label_map_path))
+            model.keypoint_label_map_path = _absolute(self._keypoints)
+        pipelines.save(kept, self.join("pipeline.config"))
+
+    def follow_move(self, pipeline: TrainEvalPipelineConfig, was: str) -> None:
+        """Points the paths that lead into `was` at the same files in this folder."""
 
         def moved(path: str) -> str:
             if was and path.startswith((was + "/", was + "\\")):

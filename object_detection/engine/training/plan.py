@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 
 import tensorflow as tf
@@ -76,7 +77,13 @@ class Plan:
 
     @property
     def _evaluation_interval(self) -> int:
-        return self.config.evaluation.every_n_steps or self._checkpoint_interval
+        every, times = self.config.evaluation.every_n_steps, self.config.evaluation.times
+        if every or not times:
+            return every or self._checkpoint_interval
+        # A round number, so that a new fit to the time seldom moves it.
+        steps = max(self.last_step / times, _ROUND_INTERVALS[-1])
+        unit = 10 ** (len(str(int(steps))) - 1) // 2
+        return math.ceil(steps / unit) * unit
 
     def refit(self, step: int, seconds_per_step: float, evaluation_seconds: float) -> None:
         budget = self._budget

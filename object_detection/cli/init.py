@@ -1,0 +1,40 @@
+"""Write a pipeline config that is fitted to your data and this machine.
+
+DATA is annotations in any format that `convert` reads, or a folder of records and their label map.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from object_detection.cli import output, startup
+from object_detection.config import catalogue
+from object_detection.core.log import logger
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="annotations, or a folder of records")
+    parser.add_argument("--out", metavar="DIR", required=True, help="for the config and records")
+    add_data_arguments(parser)
+
+
+def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", metavar="NAME", help="one of `models` (default: anchorfree_resnet18)")
+    add("--images", metavar="DIR", help="the images, if they are not with the annotations")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.model:
+        catalogue.find(args.model)  # A typo need not wait for TensorFlow.
+    startup.load_tensorflow()
+    from object_detection.engine import autoconfig
+
+    path = autoconfig.init(
+        args.data, args.out, args.model, images=args.images, progress=output.progress
+    )
+    if args.json:
+        output.print_json({"config": path})
+    else:
+        print(path)
+        logger.info("To train, give that file to `object-detection train`, with a --model_dir.")

@@ -1,0 +1,95 @@
+"""What a config is fitted to: the training data, and the machine."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+
+import numpy as np
+import tensorflow as tf
+
+from object_detection.config import label_map as label_maps
+from object_detection.config import spelling
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.data import record_examples, record_files
+from object_detection.engine.autoconfig.records import Records
+
+
+@dataclasses.dataclass(frozen=True)
+class DataFacts:
+    """Of the training images. Only `most_objects` counts the validation images too."""
+
+    images: int
+    num_classes: int
+    most_objects: int
+    image_size: tuple[float, float]  # The median height and width.
+    object_sizes: np.ndarray  # [n, 2]: heights and widths, as shares of their image's.
+    object_classes: np.ndarray  # [n]
+
+    def object_share(self, quantile: float) -> float:
+        """The root of an object's share of its image's area. Classes count alike, as in mAP."""
+        shares = np.sqrt(self.object_sizes.prod(axis=1))
+        order = np.argsort(shares)
+        _, classes, counts = np.unique(self.object_classes, return_inverse=True, return_counts=True)
+        ranks = np.cumsum(1 / counts[classes][order]) / len(counts)
+        return float(np.interp(quantile, ranks, shares[order]))
+
+    def __str__(self) -> str:
+        classes = spelling.counted(self.num_classes, "class")
+        return f"{spelling.counted(self.images, 'training image')} of {classes}"
+
+
+def of_data(records: Records) -> DataFacts:
+    names = label_maps.load(records.label_map, Findings())
+    image_sizes, objects, most = [], [], 0
+    for split, patterns in (("train", records.train), ("val", records.val)):
+        for path in record_files.expand(patterns) if patterns else ():
+            for record in record_files.read(path):
+                example = record_examples.examine(record, None, decode=False)
+                most = max(most, len(example.boxes))
+                if split == "train":
+                    width, height = example.annotated_size or example.header[:2]
+                    image_sizes.append((height, width))
+                    objects.append(_objects(example, names))
+    found = np.concatenate([np.empty((0, 3)), *objects])
+    if not len(found):
+        raise InputError(
+            "No training image has an object of a class in the label map.",
+            place=records.train[0],
+            fix="`object-detection check` shows what the data holds.",
+        )
+    height, width = np.median(image_sizes, axis=0).tolist()
+    return DataFacts(
+        len(image_sizes), names.max_id, most, (height, width), found[:, :2], found[:, 2]
+    )
+
+
+def _objects(example: record_examples.Example, names: label_maps.LabelMap) -> np.ndarray:
+    """[n, 3]: the height, width and class id of each object that would be trained on."""
+    by_text = "".join(example.texts).strip()
+    ids = [names.match(text) or 0 for text in example.texts] if by_text else example.labels
+    if not ids:
+        return np.empty((0, 3))
+    boxes = np.clip(np.reshape(example.boxes, [-1, 4]), 0, 1)
+    found = np.column_stack([np.abs(boxes[:, 2:] - boxes[:, :2]), ids])
+    return found[(found > 0).all(axis=1)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Machine:
+    has_gpu: bool
+    devices: int  # That share a batch.
+    cores: int
+
+    def __str__(self) -> str:
+        if self.has_gpu:
+            return spelling.counted(self.devices, "GPU")
+        return spelling.counted(self.cores, "CPU core")
+
+
+def of_machine() -> Machine:
+    gpus = tf.config.list_logical_devices("GPU")
+    devices = gpus or tf.config.list_logical_devices("CPU")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Machine(bool(gpus), len(devices), cores or 1)

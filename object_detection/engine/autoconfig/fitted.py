@@ -1,0 +1,122 @@
+"""The text of a catalogue model's config, fitted to data and a machine."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from google.protobuf import text_encoding
+
+from object_detection.config import catalogue, recipes
+from object_detection.config.recipes import Recipe
+from object_detection.core.log import logger
+from object_detection.engine.autoconfig import sizing
+from object_detection.engine.autoconfig.facts import DataFacts, Machine
+from object_detection.engine.autoconfig.records import Records
+
+# What else a family takes from the data, given the input's height and width.
+_FAMILY_FITS: dict[str, Callable[[Recipe, DataFacts, tuple[int, int]], Recipe]] = {}
+
+_USUAL_LIMIT = 100  # Of boxes in an image.
+_CPU_BATCH, _GPU_BATCH = 4, 16
+_ADAM_RATE, _ITS_BATCH = 0.001, 4
+_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 100, 1000, 100_000
+
+
+def config_text(
+    model: catalogue.Model,
+    records: Records,
+    facts: DataFacts,
+    machine: Machine,
+    *,
+    keep_size: bool,
+    pretrained: bool,
+) -> str:
+    """Logs the main choices. Without `pretrained`, the backbone starts from random weights."""
+    recipe = model.recipe
+    is_free = recipe.get("fits_size") and not keep_size
+    frame = sizing.frame(facts, machine, None if is_free else model.input_size)
+    height, width = frame.size
+    if is_free:
+        recipe["resizer"] = f"fixed_shape_resizer {{ height: {height} width: {width} }}"
+    recipe |= sizing.pyramid(facts, frame) if "anchor_scale" in recipe else {}
+    recipe |= _schedule(recipe, facts, machine)
+    recipe |= _weights(recipe, machine, pretrained)
+    recipe |= {"num_classes": facts.num_classes, "data": facts, "machine": machine}
+    if fit := _FAMILY_FITS.get(model.family):
+        recipe |= fit(recipe, facts, frame.size)
+    limit = max(facts.most_objects, _USUAL_LIMIT)
+    recipe |= {
+        "title": f"{model.title}, {height}x{width}. Predicts {' and '.join(model.predicts)}.",
+        "model": _model_text(recipe, records, limit),
+        "evaluation": "evaluation { times: 3 }" if records.val else "",
+        "readers": _readers(recipe, records, limit),
+    }
+    logger.info(
+        "Fitted %s to %s, and to %s: input %dx%d, batch %d.",
+        *(model.architecture, facts, machine, height, width, recipe["batch_size"]),
+    )
+    return recipes.render("fitted", recipe)
+
+
+def _schedule(recipe: Recipe, facts: DataFacts, machine: Machine) -> Recipe:
+    """AdamW on a cosine, which needs less tuning to a data set than momentum does."""
+    share = min(recipe["batch_size"], _GPU_BATCH if machine.has_gpu else _CPU_BATCH)
+    batch_size = share * machine.devices
+    steps = min(max(round(_EPOCHS * facts.images / batch_size, -2), _FEWEST_STEPS), _MOST_STEPS)
+    growth = min(math.sqrt(batch_size / _ITS_BATCH), 2)
+    rate = recipe.get("adam_rate", _ADAM_RATE) * growth
+    schedule = {
+        "optimizer_name": "adam_optimizer",
+        "batch_size": batch_size,
+        "steps": int(steps),
+        "rate": f"{rate:.2g}",
+        "warmup_rate": f"{rate / 10:.2g}",
+        "warmup_steps": int(steps) // 20,
+        "weight_decay": 0.05,
+    }
+    return schedule | {"optimizer": recipes.render("cosine", schedule)}
+
+
+def _weights(recipe: Recipe, machine: Machine, pretrained: bool) -> Recipe:
+    if not pretrained:
+        weights = '# To start from a checkpoint of this model, set fine_tune_checkpoint: "PATH".'
+        return {"weights": weights, "optimizer_extras": ""}
+    return recipes.fine_tuned_resnet(recipe["hub_model"], freeze_early=not machine.has_gpu)
+
+
+def _model_text(recipe: Recipe, records: Records, limit: int) -> str:
+    text = recipes.render_model(recipe)
+    detections = r"\b(max_detections_per_class|max_total_detections|max_box_predictions): (\d+)"
+    text = re.sub(detections, lambda found: f"{found[1]}: {max(int(found[2]), limit)}", text)
+    # The published configs remember statistics for longer than a short run lasts.
+    text = re.sub(r"\bdecay: 0\.99\d*", "decay: 0.95", text)
+    return text.replace('"PATH_TO_BE_CONFIGURED/label_map.pbtxt"', _quoted(records.label_map))
+
+
+def _readers(recipe: Recipe, records: Records, limit: int) -> str:
+    def reader(name: str, paths: list[str], *fields: str) -> str:
+        files = ", ".join(map(_quoted, paths))
+        filling = {
+            "reader": name,
+            "label_map": _quoted(records.label_map),
+            "records": files if len(paths) == 1 else f"[{files}]",
+            "reader_fields": "\n".join([f"max_number_of_boxes: {limit}", *fields]),
+        }
+        return recipes.render("reader", recipe | filling)
+
+    blocks = [reader("train_input_reader", list(records.train))]
+    if records.val:
+        blocks.append(recipes.render("eval_config", recipe))
+        blocks.append(
+            reader("eval_input_reader", list(records.val), "shuffle: false", "num_epochs: 1")
+        )
+    return "\n".join(blocks)
+
+
+def _quoted(path: str) -> str:
+    """A path as a string of a config. A template would take a bare $ for its own."""
+    escaped = text_encoding.CEscape(Path(path).as_posix(), as_utf8=True)
+    return '"' + escaped.replace("$", r"\044") + '"'

@@ -1,0 +1,72 @@
+"""The input size, and the pyramid, that suit the objects in the data."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from object_detection.engine.autoconfig.facts import DataFacts, Machine
+
+SMALLEST_VISIBLE = 8  # Pixels. Typical objects that resizing takes below this need tiles.
+
+_MULTIPLE = 32
+_SMALL, _TYPICAL, _LARGE = 0.1, 0.5, 0.95  # Quantiles of the objects' sizes.
+_PIXELS_FOR_SMALL_OBJECTS = 20
+_MOST_ELONGATED = 4.0
+
+
+class Frame(NamedTuple):
+    """What the network sees: a resized image, or with `tiled` a piece at the image's own scale."""
+
+    size: tuple[int, int]
+    tiled: bool
+    # The side, in the network's pixels, of an object that covers a whole image.
+    image_side: float
+
+
+def frame(facts: DataFacts, machine: Machine, size: tuple[int, int] | None) -> Frame:
+    """`size` is the model's own, if it must keep that."""
+    resized = size or _input_size(facts, machine)
+    side, native = _side(resized), _side(facts.image_size)
+    if facts.object_share(_TYPICAL) * side >= SMALLEST_VISIBLE or native <= side:
+        return Frame(resized, False, side)
+    tile = 640 if machine.has_gpu else 256
+    return Frame(size or (tile, tile), True, native)
+
+
+def typical_pixels(facts: DataFacts, side: float) -> float:
+    return facts.object_share(_TYPICAL) * side
+
+
+def _input_size(facts: DataFacts, machine: Machine) -> tuple[int, int]:
+    """As few pixels as show the small objects, as time is better spent on more steps."""
+    low, high = (384, 640) if machine.has_gpu else (224, 448)
+    native = _side(facts.image_size)
+    wanted = min(_PIXELS_FOR_SMALL_OBJECTS / facts.object_share(_SMALL), 2 * native)
+    side = _between(wanted, min(low, native), high)
+    height, width = facts.image_size
+    stretch = math.sqrt(_between(width / height, 1 / _MOST_ELONGATED, _MOST_ELONGATED))
+    return _rounded(side / stretch), _rounded(side * stretch)
+
+
+def pyramid(facts: DataFacts, frame: Frame) -> dict[str, float]:
+    """Only the levels that have objects of their size, and first boxes near the typical one."""
+    small, typical, large = (
+        facts.object_share(quantile) * frame.image_side for quantile in (_SMALL, _TYPICAL, _LARGE)
+    )
+    low = 4 if small >= 48 else 3 if small >= SMALLEST_VISIBLE else 2
+    high = 6 if large > 384 else 5 if large > 48 or low == 4 else 4
+    scale = _between(typical / 2 ** ((low + high) / 2), 2, 8)
+    return {"min_level": low, "max_level": high, "anchor_scale": round(scale)}
+
+
+def _side(size: tuple[float, float]) -> float:
+    return math.sqrt(size[0] * size[1])
+
+
+def _rounded(pixels: float) -> int:
+    return max(round(pixels / _MULTIPLE), 2) * _MULTIPLE
+
+
+def _between(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
