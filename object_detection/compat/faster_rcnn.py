@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints.layouts import rcnn as layouts
 from object_detection.compat import detections, groundtruth
-from object_detection.compat.family_model import FamilyModel
+from object_detection.compat.family_model import FamilyModel, no_autograph
 from object_detection.compat.users_code import UsersLayer, as_written
 from object_detection.core.detector import Mode
 from object_detection.core.types import GroundTruth
@@ -57,6 +57,7 @@ class FasterRCNNMetaArch(FamilyModel):
         given = self._is_training and self.groundtruth_has_field("boxes")
         return groundtruth.from_model(self) if given else None
 
+    @no_autograph
     def predict(
         self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: Any
     ) -> dict[str, Any]:
@@ -69,6 +70,7 @@ class FasterRCNNMetaArch(FamilyModel):
             outputs["raw_detection_feature_map_indices"] = tf.zeros_like(boxes[..., 0], tf.int32)
         return outputs
 
+    @no_autograph
     def postprocess(
         self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
     ) -> dict[str, tf.Tensor]:
@@ -88,6 +90,7 @@ class FasterRCNNMetaArch(FamilyModel):
                 outputs["cropped_rpn_box_features"] = final.unflatten(crops)
         return outputs
 
+    @no_autograph
     def loss(
         self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, scope: Any = None
     ) -> dict[str, tf.Tensor]:

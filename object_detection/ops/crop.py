@@ -16,7 +16,7 @@ _ALMOST_ONE = 1 - 1e-6
 def crop(
     images: tf.Tensor, boxes: tf.Tensor, sources: tf.Tensor, size: tuple[int, int]
 ) -> tf.Tensor:
-    """Samples `boxes` [n, 4] of the `images` [B, h, w, c] numbered `sources`: float32 [n, *size, c].
+    """Samples `boxes` [n, 4] of `images` [B, h, w, c] numbered `sources`: float32 [n, *size, c].
 
     0 and 1 are the centres of the first and last cells, and the outer samples lie on a box's edges.
     """

@@ -95,6 +95,9 @@ _RCNN = f"""faster_rcnn {{
     min_level: 2 max_level: 2 anchor_scale: 4.4 aspect_ratios: 1.0 scales_per_octave: 2
     normalize_coordinates: false
   }} }}
+  first_stage_box_predictor_conv_hyperparams {{
+    initializer {{ variance_scaling_initializer {{ factor: 1.0 }} }}
+  }}
   first_stage_box_predictor_depth: 16
   first_stage_minibatch_size: 32
   first_stage_max_proposals: 24
@@ -112,6 +115,16 @@ _RCNN = f"""faster_rcnn {{
   }}
 }}"""
 _MASK_HEAD = "predict_instance_masks: true mask_prediction_conv_depth: 16"
+
+_YOLO = f"""yolo {{
+  {_RESIZER}
+  feature_extractor {{ type: "yolo_darknet_tiny" depth_multiplier: 0.125 batch_norm_decay: 0.8 }}
+  anchors {{ widths: [12, 20] heights: [12, 20] }}
+  anchors {{ widths: 40 heights: 40 }}
+  post_processing {{ batch_non_max_suppression {{
+    iou_threshold: 0.45 max_detections_per_class: 10 max_total_detections: 10
+  }} }}
+}}"""
 
 _TRAINING = """
 train_config {
@@ -140,6 +153,7 @@ _MODELS = {
     "mask_rcnn": _Tiny(_RCNN % (3, _MASK_HEAD), masks=True),
     "center_net": _Tiny(_CENTER_NET),
     "center_net_keypoints": _Tiny(_CENTER_NET_KEYPOINTS, keypoints=True),
+    "yolo": _Tiny(_YOLO),
 }
 FAMILIES = tuple(_MODELS)
 

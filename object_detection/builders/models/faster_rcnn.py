@@ -96,7 +96,9 @@ def preprocessor(
 def _known_type(config: FasterRcnn, users_extractors: Mapping[str, Any]) -> str:
     kind, known = config.feature_extractor.type, [*extractors.KINDS, *users_extractors]
     if kind not in known:
-        raise unsupported("feature extractor", kind, known, f"{_PLACE}.feature_extractor.type")
+        raise unsupported(
+            "feature extractor", kind, known, place=f"{_PLACE}.feature_extractor.type"
+        )
     return kind
 
 
@@ -186,7 +188,8 @@ def _proposer(config: FasterRcnn, maps: list[int]) -> ProposalNetwork:
 
 def _anchors(config: FasterRcnn, maps: int) -> AnchorGenerator:
     place = f"{_PLACE}.first_stage_anchor_generator"
-    generator = anchors.build(config.first_stage_anchor_generator, place, maps)
+    one_size = bool(resizers.build(config.image_resizer).static_size)
+    generator = anchors.build(config.first_stage_anchor_generator, place, maps, one_size)
     if not isinstance(generator, PixelAnchors) or generator.normalize:
         raise InputError(
             "Faster R-CNN needs anchors in pixels",

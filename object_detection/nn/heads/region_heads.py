@@ -76,7 +76,7 @@ class BoxHead(Module):
     def __init__(
         self, in_channels: int, columns: int, boxes: int, style: Style, dropout: float | None
     ) -> None:
-        """There are `columns` logits and `boxes` boxes a region. Only the norm of `style` counts."""
+        """A region has `columns` logits and `boxes` boxes. Only the norm of `style` counts."""
         style = Style(norm=style.norm, bias=True)
 
         def branch(name: str, width: int) -> Chain:
@@ -122,7 +122,7 @@ class ResizingConv(Conv):
 
 
 def _shifted_interpolation(cells: int, samples: int) -> np.ndarray:
-    """[samples, cells·3]: the weight of each cell, under each tap, in each sample along one axis."""
+    """[samples, cells·3]: the weight of each cell, under each tap, in each sample of an axis."""
     positions = np.linspace(0, cells - 1, samples)
     weights = np.maximum(1 - np.abs(positions[:, None] - np.arange(cells)), 0)
     padded = np.pad(weights, [(1, 1), (0, 0)])
