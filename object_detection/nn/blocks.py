@@ -109,6 +109,8 @@ class Residual(Module):
 
 def upsample(x: tf.Tensor, factor: int = 2) -> tf.Tensor:
     """Repeats each cell of [B, h, w, c] `factor` times along both axes."""
+    if tf.__internal__.get_enclosing_xla_context():  # XLA lacks the resize op's gradient.
+        return tf.nn.depth_to_space(tf.tile(x, [1, 1, 1, factor * factor]), factor)
     height, width = spatial_size(x)
     return tf.raw_ops.ResizeNearestNeighbor(images=x, size=[height * factor, width * factor])
 

@@ -118,7 +118,8 @@ class MaskTask:
         if masks is None:
             raise RuntimeError("This model learns masks, but its ground truth has none.")
         planes = tf.reshape(masks, [-1, tf.shape(masks)[2], tf.shape(masks)[3], 1])
-        small = tf.image.resize(planes, tf.cast(tf.math.ceil(scene.extent), tf.int32))
+        filled = tf.minimum(tf.cast(tf.math.ceil(scene.extent), tf.int32), scene.size)
+        small = tf.image.resize(planes, filled)
         small = tf.image.pad_to_bounding_box(small, 0, 0, *scene.size)
         labels = heatmaps.labels(classes)
         small = labels.of_objects(tf.reshape(small, [tf.shape(masks)[0], -1, *scene.size]))
