@@ -42,6 +42,7 @@ class RunState:
 
     location: str = ""  # Where the folder was, so that paths into it can follow a move.
     seed: int | None = None
+    fine_tune_checkpoint: str | None = None  # As the config had it at step 0.
     fit: Fit | None = None
     metric: str = ""
     evaluations: list[Evaluation] = dataclasses.field(default_factory=list)

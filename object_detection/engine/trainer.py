@@ -25,7 +25,14 @@ from object_detection.core.log import logger
 from object_detection.engine import building, checks
 from object_detection.engine.evaluator import Evaluator
 from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
-from object_detection.engine.training import failures, feed, gradients, precision, variable_groups
+from object_detection.engine.training import (
+    failures,
+    feed,
+    gradients,
+    multi_scale,
+    precision,
+    variable_groups,
+)
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.devices import Devices, leanest_scope
 from object_detection.engine.training.loop import Loop
@@ -115,6 +122,9 @@ class _Run:
             self._build_model()
             with findings.catching():
                 self.trained = variable_groups.trained_variables(config, self.detector)
+            with findings.catching():
+                if sizes := multi_scale.sizes_of(self.pipeline, self.detector):
+                    sizes.require_usable(self.devices.kind)
             self.start = resuming.decide(self.model, self.folder.path, config.fine_tune_checkpoint)
             self._read_backbone_weights()
 
@@ -228,7 +238,16 @@ class _Run:
         )
 
     def _state_at_start(self) -> RunState:
-        state = self.folder.state() if self.start.resuming else RunState()
+        pretrained = self.config.fine_tune_checkpoint
+        state = RunState(fine_tune_checkpoint=pretrained)
+        if self.start.resuming:
+            state = self.folder.state()
+        if pretrained and state.fine_tune_checkpoint not in (None, pretrained):
+            logger.warning(
+                "fine_tune_checkpoint has changed to %s, but is not loaded: the run in %s resumes."
+                " To start from it, use an empty model_dir.",
+                *(pretrained, self.folder.path),
+            )
         state.seed, state.finished_step = self.config.seed, None
         # The checkpoints of any later evaluations are gone, so those steps are taken again.
         state.evaluations = [past for past in state.evaluations if past.step <= self.start.step]
@@ -306,6 +325,8 @@ class _Run:
         state.finished_step = step
         if self.devices.is_chief:
             self.folder.save_state(state)
+        if step > self.start.step and (sizes := multi_scale.sizes_of(self.pipeline, self.detector)):
+            logger.info("%s", sizes.table(range(self.start.step, step)))
         if loop.stopped_early:
             patience = self.config.evaluation.early_stopping_patience
             logger.info(

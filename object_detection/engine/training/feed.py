@@ -9,6 +9,7 @@ import tensorflow as tf
 from object_detection.builders import batch_builder
 from object_detection.core.detector import Detector
 from object_detection.data import faults
+from object_detection.engine.training import multi_scale
 from object_detection.engine.training.devices import Devices
 from object_detection.engine.training.step import signature_of
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -25,6 +26,8 @@ def worker_batches(
     config = pipeline.train_config
     workers = context.num_input_pipelines if context else 1
     parts = config.gradient_accumulation_steps
+    per_step = parts * (devices.replicas // workers)
+    sizes = multi_scale.sizes_of(pipeline, detector)
     return batch_builder.training_batches(
         config,
         pipeline.train_input_reader,
@@ -32,9 +35,10 @@ def worker_batches(
         detector.preprocess,
         batch_size=devices.share_of_batch(config.batch_size, parts),
         seed=config.seed,
-        first_batch=step * parts * (devices.replicas // workers),
+        first_batch=step * per_step,
         shard_index=context.input_pipeline_id if context else 0,
         shard_count=workers,
+        preprocess_at=sizes and (lambda batch: sizes.preprocess_at(batch // per_step)),
     )
 
 

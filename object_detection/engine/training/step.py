@@ -61,11 +61,12 @@ def _holds_users_layers(detector: Detector) -> bool:
     return any(layer.trackable() is not None for layer in parts)
 
 
-def create_variables(detector: Detector, batch_or_spec: Batch) -> None:
+def create_variables(detector: UsersModel, batch_or_spec: Batch) -> None:
     """Keras layers make their variables when first called. Tracing does that, and moves none."""
     strategy = tf.distribute.get_strategy()
 
     def forward(batch: Batch) -> None:
+        detector.step = tf.constant(0, tf.int64)
         losses_of(detector, batch, Mode(training=True), regularize=False)
 
     function = tf.function(lambda batch: strategy.run(forward, (batch,)), autograph=False)
