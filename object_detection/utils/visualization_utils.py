@@ -130,10 +130,30 @@ def draw_bounding_box_on_image(
     shapes.draw_labels(image, box, color, display_str_list)
 
 
-def draw_bounding_box_on_image_array(image: np.ndarray, *args: Any, **kwargs: Any) -> None:
+def draw_bounding_box_on_image_array(
+    image: np.ndarray,
+    ymin: float,
+    xmin: float,
+    ymax: float,
+    xmax: float,
+    color: Color = "red",
+    thickness: int = 4,
+    display_str_list: Sequence[str] = (),
+    use_normalized_coordinates: bool = True,
+) -> None:
     """`draw_bounding_box_on_image` for an array."""
     with shapes.editing(image) as picture:
-        draw_bounding_box_on_image(picture, *args, **kwargs)
+        draw_bounding_box_on_image(
+            picture,
+            ymin,
+            xmin,
+            ymax,
+            xmax,
+            color,
+            thickness,
+            display_str_list,
+            use_normalized_coordinates,
+        )
 
 
 def draw_bounding_boxes_on_image(
@@ -152,10 +172,16 @@ def draw_bounding_boxes_on_image(
         draw_bounding_box_on_image(image, ymin, xmin, ymax, xmax, color, thickness, labels)
 
 
-def draw_bounding_boxes_on_image_array(image: np.ndarray, *args: Any, **kwargs: Any) -> None:
+def draw_bounding_boxes_on_image_array(
+    image: np.ndarray,
+    boxes: np.ndarray,
+    color: Color = "red",
+    thickness: int = 4,
+    display_str_list_list: Sequence[Sequence[str]] = (),
+) -> None:
     """`draw_bounding_boxes_on_image` for an array."""
     with shapes.editing(image) as picture:
-        draw_bounding_boxes_on_image(picture, *args, **kwargs)
+        draw_bounding_boxes_on_image(picture, boxes, color, thickness, display_str_list_list)
 
 
 def draw_keypoints_on_image(
@@ -183,10 +209,32 @@ def draw_keypoints_on_image(
     )
 
 
-def draw_keypoints_on_image_array(image: np.ndarray, *args: Any, **kwargs: Any) -> None:
+def draw_keypoints_on_image_array(
+    image: np.ndarray,
+    keypoints: np.ndarray,
+    keypoint_scores: np.ndarray | None = None,
+    min_score_thresh: float = 0.5,
+    color: Color = "red",
+    radius: float = 2,
+    use_normalized_coordinates: bool = True,
+    keypoint_edges: shapes.Edges | None = None,
+    keypoint_edge_color: Color = "green",
+    keypoint_edge_width: int = 2,
+) -> None:
     """`draw_keypoints_on_image` for an array."""
     with shapes.editing(image) as picture:
-        draw_keypoints_on_image(picture, *args, **kwargs)
+        draw_keypoints_on_image(
+            picture,
+            keypoints,
+            keypoint_scores,
+            min_score_thresh,
+            color,
+            radius,
+            use_normalized_coordinates,
+            keypoint_edges,
+            keypoint_edge_color,
+            keypoint_edge_width,
+        )
 
 
 def draw_mask_on_image_array(
