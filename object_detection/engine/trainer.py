@@ -68,6 +68,7 @@ def train(
     with (
         leanest_scope() as devices,
         folder.locked() if devices.is_chief else contextlib.nullcontext(),
+        failures.explaining_lost_workers() if devices.has_peers else contextlib.nullcontext(),
     ):
         return _Run(pipeline, folder, options or TrainingOptions(), devices, build_model).run()
 
@@ -95,7 +96,7 @@ class _Run:
         logger.info("Training in %s, on %s.", self.folder.path, self.devices)
         self._choose_seed()
         self._build_and_check()
-        with failures.explaining(*self._batch_facts()):
+        with failures.explaining_exhaustion(*self._batch_facts()):
             loop = self._load()
             loop.run()
         return self._finish(loop)

@@ -6,6 +6,7 @@ import contextlib
 import math
 import os
 import pathlib
+import re
 from collections.abc import Iterator, Mapping
 
 import tensorflow as tf
@@ -93,20 +94,30 @@ def _smaller_batch(batch_size: int, shares: int, parts: int, excess: float) -> s
 
 
 @contextlib.contextmanager
-def explaining(
+def explaining_exhaustion(
     batch_size: int, image_size: tuple[int, int] | None, replicas: int, parts: int
 ) -> Iterator[None]:
-    """Puts TensorFlow's errors for full memory and for a lost worker into words."""
+    """TensorFlow has one error for a full memory and a full disk."""
     try:
         yield
     except tf.errors.ResourceExhaustedError as error:
+        if not re.search(r"OOM|[Oo]ut of memory|allocat", error.message):
+            raise RunError(
+                f"{error.message}\n  Fix: Check the disk's free space. The same command resumes."
+            ) from error
         raise BatchTooLargeError(
             f"Memory ran out at {_batch_in_words(batch_size, image_size)}.",
             fix=_smaller_batch(batch_size, replicas * parts, parts, 2),
         ) from error
+
+
+@contextlib.contextmanager
+def explaining_lost_workers() -> Iterator[None]:
+    try:
+        yield
     except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
         raise RunError(
-            f"A worker or device was lost: {error.message.strip().splitlines()[-1]}\n"
+            f"The connection to another worker was lost ({type(error).__name__}).\n"
             "  Fix: Start all workers again with the same command. They resume from the last"
             " checkpoint."
         ) from error
