@@ -30,6 +30,8 @@ SAMPLES = (
     "mask_rcnn_inception_resnet_v2",
     "centernet_resnet50_v1_fpn",
     "centernet_resnet50_v1_fpn_kpts",
+    "yolov3",
+    "yolov3_tiny",
 )
 
 

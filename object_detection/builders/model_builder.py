@@ -54,6 +54,7 @@ def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str,
         "ssd": SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
         "faster_rcnn": FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
         "center_net": CENTER_NET_EXTRACTOR_FUNCTION_MAP,
+        "yolo": {},
     }
     name = model_config.WhichOneof("model")
     if name is None:

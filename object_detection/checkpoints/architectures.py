@@ -19,6 +19,7 @@ _PARTS = {
     "mask head": r"/_third_stage_heads/",
     "keypoint heads": r"/_prediction_head_dict/.*keypoint",
     "class head": r"/_class_predictor_layers/|/_prediction_head_dict/object_center/",
+    "output head": r"/_yolo_outputs/",
     "box head": r"/_box_encoder_layers/|/_prediction_head_dict/box",
     "head towers": r"/_box_predictor/",
 }
@@ -26,6 +27,7 @@ _FAMILIES = {
     "Mask R-CNN": r"/_third_stage_heads/",
     "Faster R-CNN": r"/_feature_extractor_for_proposal_features/",
     "CenterNet": r"/_prediction_head_dict/",
+    "YOLOv3": r"/_yolo_outputs/",
     "EfficientDet": r"/_bifpn_stage/",
     "SSD": r"/_box_predictor/",
 }
@@ -38,6 +40,7 @@ _EFFICIENTNETS = {16: "B0", 23: "B1", 26: "B3", 32: "B4", 39: "B5", 45: "B6", 55
 _MOBILENET_STEM = 32
 _BOTTLENECK_RESNETS = {16: "ResNet-50", 33: "ResNet-101", 50: "ResNet-152"}
 _BASIC_RESNETS = {16: "ResNet-18", 32: "ResNet-34"}
+_DARKNETS = {(29, 23): "Darknet-53", (7, 0): "tiny Darknet"}  # By 3x3 and 1x1 convolutions.
 
 _NEAREST_TO_TF1 = {
     r"FirstStage.*InceptionResnet": "faster_rcnn_inception_resnet_v2_keras",
@@ -85,6 +88,9 @@ def _class_columns(shapes: Shapes) -> int | None:
 
 def class_count(shapes: Shapes) -> int | None:
     """The number of classes, if the background column is as in the published configs."""
+    for path, shape in shapes.items():
+        if anchors := re.search(r"/_yolo_outputs/\d+/anchors_(\d+)/bias$", path):
+            return shape[0] // int(anchors[1]) - 5  # Less the box and the objectness.
     columns = _class_columns(shapes)
     has_background = _first(_FAMILIES, shapes) not in ("CenterNet", "EfficientDet")
     return columns and columns - has_background
@@ -128,4 +134,4 @@ def _backbone(shapes: Shapes) -> str | None:
     if (7, 7) in sizes:
         depths = _BOTTLENECK_RESNETS if sizes.count((1, 1)) > 8 else _BASIC_RESNETS
         return depths.get(sizes.count((3, 3)), "ResNet")
-    return None
+    return _DARKNETS.get((sizes.count((3, 3)), sizes.count((1, 1))))

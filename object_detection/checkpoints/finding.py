@@ -25,11 +25,14 @@ def resolve(path: str, field: str = "") -> str:
 
     `path` is a prefix, one of its files, the folder that holds it, or the folder above that, as
     in an unpacked or exported model. Of several in a folder, the latest is chosen.
+    A file of Darknet weights stands for itself.
     """
     typed, path = os.fspath(path), files.native(path)
     prefix = _FILE_SUFFIX.sub("", path)
     if tf.io.gfile.exists(prefix + ".index"):
         return prefix
+    if files.is_darknet_weights(path) and _is_file(path):
+        return path
     folders = [path, tf.io.gfile.join(path, "checkpoint")]
     if os.path.basename(path) == STATE_FILE and _is_file(path):
         folders = [os.path.dirname(path) or "."]
@@ -37,6 +40,11 @@ def resolve(path: str, field: str = "") -> str:
         if found := in_folder(folder):
             return found[0]
     raise _not_found(typed, field)
+
+
+def is_darknet(prefix: str) -> bool:
+    """Whether what `resolve` returned is no TensorFlow checkpoint, but Darknet's weights."""
+    return files.is_darknet_weights(prefix) and not tf.io.gfile.exists(prefix + ".index")
 
 
 def in_folder(folder: str) -> list[str]:

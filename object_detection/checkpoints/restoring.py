@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import tensorflow as tf
 
 from object_detection.checkpoints import architectures, finding, matching
 from object_detection.checkpoints.contents import Contents
+from object_detection.checkpoints.darknet import weights as darknet_weights
+from object_detection.config.spelling import counted
 from object_detection.core.errors import (
     InputAssertionError,
     InputError,
@@ -50,8 +52,8 @@ class Report:
 
 def fine_tune(model: Any, path: str, checkpoint_type: str) -> Report:
     """Loads the pretrained parts of a `DetectionModel`, and logs which they are."""
-    report, root = _plan(model, path, checkpoint_type)
-    root.read(report.prefix).expect_partial()
+    report, load = _plan(model, path, checkpoint_type)
+    load()
     logger.info("%s", report)
     return report
 
@@ -68,7 +70,10 @@ def load_strictly(
     checkpoint_version: int = train_pb2.CheckpointVersion.V2,
 ) -> Report:
     """As `fine_tune`, but takes the type and the version at their word."""
-    contents = Contents(finding.resolve(path, PATH_FIELD))
+    prefix = finding.resolve(path, PATH_FIELD)
+    if finding.is_darknet(prefix):
+        return fine_tune(model, prefix, checkpoint_type)
+    contents = Contents(prefix)
     if checkpoint_version == train_pb2.CheckpointVersion.V1:
         raise InputError(
             "V1 means a name-based checkpoint from TF1, which TF2 models cannot restore.",
@@ -90,7 +95,11 @@ def restore_whole(model: Any, prefix: str, averaged: bool = False) -> int | None
     With `averaged`, variables take their moving averages. An export's checkpoint has none, as its
     weights are those that were scored.
     """
-    contents = Contents(finding.resolve(prefix))
+    prefix = finding.resolve(prefix)
+    if finding.is_darknet(prefix):
+        darknet_weights.read_weights(model, prefix)
+        return None
+    contents = Contents(prefix)
     root = tf.train.Checkpoint(model=model)
     result = matching.match(contents, root)
     if not result.complete or "model" not in contents.children():
@@ -131,15 +140,38 @@ def type_to_use(contents: Contents, requested: str) -> str:
     return requested
 
 
-def _plan(model: Any, path: str, requested: str) -> tuple[Report, tf.train.Checkpoint]:
-    contents = Contents(finding.resolve(path, PATH_FIELD))
+def _plan(model: Any, path: str, requested: str) -> tuple[Report, Callable[[], object]]:
+    """What fine-tuning would do, and the function that does it."""
+    prefix = finding.resolve(path, PATH_FIELD)
+    if finding.is_darknet(prefix):
+        return _plan_darknet(model, prefix, requested)
+    contents = Contents(prefix)
     chosen = type_to_use(contents, requested)
     report, root = _fit(model, contents, chosen)
     if chosen != requested:
         said = f'says "{requested}"' if requested else "is not set"
         note = f"fine_tune_checkpoint_type {said}, but this is a {chosen} checkpoint."
         report = dataclasses.replace(report, note=note)
-    return report, root
+    return report, lambda: root.read(prefix).expect_partial()
+
+
+def _plan_darknet(model: Any, path: str, requested: str) -> tuple[Report, Callable[[], object]]:
+    """Takes all but the layers that predict, or with the type "full" those too."""
+    weights = darknet_weights.parse(model, path)
+    chosen, values, notes = requested or "detection", weights.values, []
+    _objects_to_restore(model, chosen)  # Refuses an unknown type.
+    if chosen == "full":
+        weights.require_whole('set fine_tune_checkpoint_type to "detection" to start new heads.')
+    else:
+        chosen = "classification" if weights.num_classes is None else "detection"
+        values = [saved for saved in values if saved.part != "output head"]
+        outputs = ", ".join(conv.name for conv in weights.network.detector.outputs)
+        if weights.num_classes:
+            notes.append(f"The file is for {counted(weights.num_classes, 'class')}.")
+        notes.append(f"The layers that depend on the classes start anew: {outputs}.")
+    restored, new = _count_by_part(model, (saved.variable for saved in values))
+    report = Report(path, chosen, restored, new, " ".join(notes))
+    return report, lambda: darknet_weights.assign(values)
 
 
 def _fit(
@@ -152,13 +184,20 @@ def _fit(
     if not (result.complete and related):
         raise _misfit(result, model, checkpoint_type)
     contents.require_finite(result.keys)
+    counts = _count_by_part(model, (pair.variable for pair in result.fitting))
+    return Report(contents.prefix, checkpoint_type, *counts), root
 
-    restored_ids = {id(pair.variable) for pair in result.fitting}
+
+def _count_by_part(
+    model: Any, variables: Iterable[tf.Variable]
+) -> tuple[dict[str, int], dict[str, int]]:
+    """How many of `variables` each part of the model has, and how many others."""
+    restored_ids = set(map(id, variables))
     restored: collections.Counter[str] = collections.Counter()
     new: collections.Counter[str] = collections.Counter()
     for path, variable in matching.variables_by_path(tf.train.Checkpoint(model=model)).items():
         (restored if id(variable) in restored_ids else new)[architectures.part_of(path)] += 1
-    return Report(contents.prefix, checkpoint_type, dict(restored), dict(new)), root
+    return dict(restored), dict(new)
 
 
 def _objects_to_restore(model: Any, checkpoint_type: str) -> dict[str, Any]:

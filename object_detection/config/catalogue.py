@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from object_detection.config import pipeline, recipes, spelling
 from object_detection.config.parameter_counts import PARAMETER_COUNTS
-from object_detection.config.support import EXTRACTORS, METRICS, unsupported
+from object_detection.config.support import EXTRACTORS, METRICS, TIMM_RESNETS, unsupported
 from object_detection.core.errors import InputError
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -41,7 +41,7 @@ class Model:
 
     @property
     def family(self) -> str:
-        """The block under `model`: `ssd`, `faster_rcnn` or `center_net`."""
+        """The block under `model`: `ssd`, `faster_rcnn`, `center_net` or `yolo`."""
         return self._recipe["family"]
 
     @property
@@ -82,7 +82,7 @@ class Model:
 @functools.cache
 def models() -> tuple[Model, ...]:
     """Every named model, by family."""
-    return (*_ssd_models(), *_rcnn_models(), *_center_net_models())
+    return (*_ssd_models(), *_rcnn_models(), *_center_net_models(), *_yolo_models())
 
 
 def find(name: str) -> Model:
@@ -137,6 +137,14 @@ def _rcnn_models() -> Iterator[Model]:
     for kind, title, masks in (("faster", "Faster", False), ("mask", "Mask", True)):
         name, title = f"{kind}_rcnn_inception_resnet_v2", f"{title} R-CNN on Inception-ResNet v2"
         yield _sized(name, title, 1024, recipes.inception_rcnn(1024, masks))
+
+
+def _yolo_models() -> Iterator[Model]:
+    yield _sized("yolov3", "YOLOv3 on Darknet-53", 416, recipes.yolo("yolo_darknet53"))
+    yield _sized("yolov3_tiny", "YOLOv3-tiny", 416, recipes.yolo("yolo_darknet_tiny"))
+    for depth, hub_model in TIMM_RESNETS.items():
+        name, title = f"yolov3_resnet{depth}", f"YOLOv3 on ImageNet ResNet-{depth}"
+        yield _sized(name, title, 416, recipes.yolo(f"yolo_timm_resnet{depth}", hub_model))
 
 
 def _center_net_models() -> Iterator[Model]:

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
+from object_detection.config import (
+    multi_scale,
+    schedule_checks,
+    schema,
+    support,
+    value_checks,
+    without_effect,
+    yolo_anchors,
+)
 from object_detection.config import pipeline as pipelines
-from object_detection.config import schedule_checks, schema, support, value_checks, without_effect
 from object_detection.config.schema import Setting
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
@@ -40,6 +48,11 @@ def check_pipeline(
 
     with findings.catching():
         _check_extractor(pipeline.model, extra_extractors)
+        if pipeline.model.HasField("yolo"):
+            yolo_anchors.shapes(pipeline.model.yolo)
+    if training and pipeline.train_config.HasField("multi_scale"):
+        with findings.catching():
+            multi_scale.resizers(pipeline)
     findings.errors += _unsupported_choices(settings)
     findings.extend(value_checks.check(settings))
     if training:
@@ -66,7 +79,8 @@ def _check_extractor(model: model_pb2.DetectionModel, extra: Collection[str]) ->
                 place=place,
                 fix=f"Choose one of: {', '.join(known)}.",
             )
-    raise support.unsupported("feature extractor", name, known, place=place)
+    kind = "YOLO network" if family == "yolo" else "feature extractor"  # YOLO takes no user's.
+    raise support.unsupported(kind, name, known, place=place)
 
 
 def _unsupported_choices(settings: Iterable[Setting]) -> Iterator[InputError]:

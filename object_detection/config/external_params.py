@@ -164,6 +164,9 @@ def _set_loss_ratio(configs: Configs, value: float) -> None:
     if model.HasField("ssd"):
         model.ssd.loss.localization_weight = 1.0
         model.ssd.loss.classification_weight = value
+    elif model.HasField("yolo"):
+        model.yolo.loss.localization_weight = 1.0
+        model.yolo.loss.objectness_weight = model.yolo.loss.classification_weight = value
     elif model.HasField("faster_rcnn"):
         model.faster_rcnn.first_stage_localization_loss_weight = 1.0
         model.faster_rcnn.second_stage_localization_loss_weight = 1.0

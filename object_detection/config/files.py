@@ -135,6 +135,11 @@ def write_bytes(path: PathLike, content: bytes) -> None:
                 os.remove(draft)
 
 
+def is_darknet_weights(path: PathLike) -> bool:
+    """By the name alone, such as yolov3.weights or darknet53.conv.74."""
+    return bool(re.search(r"\.(weights|backup|conv\.\d+)$", os.fspath(path), re.IGNORECASE))
+
+
 def missing(path: PathLike) -> MissingFileError:
     """The error for a path that leads nowhere, shown as it was typed."""
     path = os.fspath(path)

@@ -43,4 +43,8 @@ PARAMETER_COUNTS = {
     "centernet_resnet101_v2": 48_860_254,
     "centernet_hourglass104": 191_289_148,
     "centernet_hourglass104_kpts": 194_873_318,
+    "yolov3": 61_949_149,
+    "yolov3_tiny": 8_852_366,
+    "yolov3_resnet18": 16_663_575,
+    "yolov3_resnet50": 45_614_231,
 }

@@ -62,13 +62,13 @@ def save(pipeline: TrainEvalPipelineConfig, path: files.PathLike) -> None:
 
 
 def family(model_config: model_pb2.DetectionModel) -> Any:
-    """The `ssd`, `faster_rcnn` or `center_net` block that the model has."""
+    """The `ssd`, `faster_rcnn`, `center_net` or `yolo` block that the model has."""
     name = model_config.WhichOneof("model")
     if name is None or name == "experimental_model":
         raise InputError(
             "`experimental_model` is not supported." if name else "The config names no model.",
             place="model",
-            fix="Give it an `ssd`, `faster_rcnn` or `center_net` block.",
+            fix="Give it an `ssd`, `faster_rcnn`, `center_net` or `yolo` block.",
         )
     return getattr(model_config, name)
 

@@ -13,7 +13,7 @@ import string
 import textwrap
 from typing import Any
 
-from object_detection.config import support
+from object_detection.config import support, yolo_anchors
 
 Recipe = dict[str, Any]
 
@@ -43,6 +43,19 @@ _RARE_OBJECTS = "class_prediction_bias_init: -4.6  # Every score starts near 0.0
 _FLIP = "random_horizontal_flip {}"
 _COLOURS = [f"random_adjust_{name} {{}}" for name in ("hue", "contrast", "saturation")]
 _RATE_PER_IMAGE = 0.04 / 64
+# The published anchors as (height, width), for two scales and for three.
+_YOLO_ANCHORS = {
+    2: [(14, 10), (27, 23), (58, 37), (82, 81), (169, 135), (319, 344)],
+    3: [
+        *[(13, 10), (30, 16), (23, 33), (61, 30), (45, 62), (119, 59)],
+        *[(90, 116), (198, 156), (326, 373)],
+    ],
+}
+_DARKNET_WEIGHTS = """# Darknet's weights, whole or of the backbone, or a checkpoint of this model.
+# Remove these two lines to train from scratch.
+fine_tune_checkpoint: "PATH_TO_BE_CONFIGURED/pretrained.weights"
+fine_tune_checkpoint_type: "detection"
+"""
 _ZOO_CHECKPOINT = """# Remove these three lines to train from scratch.
 fine_tune_checkpoint: "PATH_TO_BE_CONFIGURED/checkpoint/ckpt-0"
 fine_tune_checkpoint_type: "detection"
@@ -357,6 +370,31 @@ def center_net(extractor: str, size: int, keypoints: bool = False) -> Recipe:
 def pretrained_center_net(depth: int, size: int) -> Recipe:
     recipe = center_net(f"timm_resnet{depth}_fpn", size) | {"fits_size": True}
     return recipe | fine_tuned_resnet(support.TIMM_RESNETS[depth])
+
+
+def multi_scale(low: int, high: int) -> str:
+    return f"multi_scale {{ min_size: {low} max_size: {high} size_step: 32 every_n_steps: 10 }}"
+
+
+def yolo(extractor: str, hub_model: str | None = None) -> Recipe:
+    """At 416 by 416, with the published anchors. On Darknet it has the published 80 classes."""
+    anchors = _YOLO_ANCHORS[support.YOLO_SCALES[extractor]]
+    steps = [_FLIP, "random_affine {}", "random_color_jitter {}"]
+    recipe = {
+        **_training(16, steps, adam_rate=0.001),
+        "family": "yolo",
+        "extractor": extractor,
+        "resizer": _stretched(416),
+        "fits_size": True,
+        "anchors": yolo_anchors.to_text(anchors),
+        "train_extras": multi_scale(320, 608),
+    }
+    if hub_model:
+        recipe |= fine_tuned_resnet(hub_model)
+    else:
+        recipe |= {"num_classes": 80, "weights": _DARKNET_WEIGHTS}
+    decay = "weight_decay { rate: 0.05 }  # Of kernels only: no bias or batch norm decays."
+    return recipe | {"weight_decay_block": decay}
 
 
 def _person_keypoints() -> Recipe:

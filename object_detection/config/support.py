@@ -10,6 +10,12 @@ from object_detection.core.errors import InputError
 _RESNET_DEPTHS = (50, 101, 152)
 # The depths of timm's ResNets, each with its ImageNet weights on Hugging Face.
 TIMM_RESNETS = {18: "timm/resnet18.a1_in1k", 50: "timm/resnet50.a1_in1k"}
+# Each YOLO extractor, and the number of scales at which it predicts.
+YOLO_SCALES = {
+    "yolo_darknet53": 3,
+    "yolo_darknet_tiny": 2,
+    **{f"yolo_timm_resnet{depth}": 3 for depth in TIMM_RESNETS},
+}
 
 EXTRACTORS: dict[str, tuple[str, ...]] = {
     "ssd": (
@@ -29,6 +35,7 @@ EXTRACTORS: dict[str, tuple[str, ...]] = {
         *("mobilenet_v2", "mobilenet_v2_fpn", "mobilenet_v2_fpn_sep_conv"),
         *(f"timm_resnet{depth}_fpn" for depth in TIMM_RESNETS),
     ),
+    "yolo": tuple(YOLO_SCALES),
 }
 
 METRICS = (
@@ -80,7 +87,7 @@ NOT_BUILT = {
     "load_context_features": ("Context R-CNN", "Faster R-CNN without this field"),
     "load_context_image_ids": ("Context R-CNN", "Faster R-CNN without this field"),
     "rfcn_box_predictor": ("R-FCN", "Faster R-CNN with `mask_rcnn_box_predictor`"),
-    "experimental_model": ("an experimental model", "`ssd`, `faster_rcnn` or `center_net`"),
+    "experimental_model": ("an experimental model", "`ssd`, `faster_rcnn`, `center_net` or `yolo`"),
     "expand_labels_hierarchy": ("label hierarchies", "records that list a box for each ancestor"),
     "sigmoid_calibration": ("sigmoid calibration", "`function_approximation`"),
     "class_id_sigmoid_calibrations": ("sigmoid calibration", "`class_id_function_approximations`"),

@@ -52,9 +52,12 @@ _RANGES = {
         """BatchNonMaxSuppression.iou_threshold HardExampleMiner.iou_threshold
         first_stage_nms_iou_threshold first_stage_positive_balance_fraction
         second_stage_balance_fraction positive_sample_fraction momentum_optimizer_value decay
-        moving_average_decay min_box_overlap_iou SigmoidFocalClassificationLoss.alpha""",
+        moving_average_decay background_fraction min_box_overlap_iou SigmoidFocalClassificationLoss.alpha""",
     ),
     **_each(_POSITIVE_FRACTION, "min_area max_area min_found_fraction"),
+    **_each(_FRACTION, "ignore_threshold YoloLoss.label_smoothing batch_norm_decay"),
+    **_each(_POSITIVE, "YoloAnchors.widths YoloAnchors.heights"),
+    "YoloLoss.objectness_weight": _NOT_NEGATIVE,
     "number_of_stages": _Range("1, 2 or 3", lambda value: value in (1, 2, 3)),
     "RandomAdjustHue.max_delta": _Range("from 0 to 0.5", lambda value: 0 <= value <= 0.5),
 }
@@ -87,6 +90,7 @@ _REQUIRED = {
         first_stage_box_predictor_conv_hyperparams second_stage_box_predictor
         second_stage_post_processing""",
     "CenterNet": "num_classes image_resizer object_center_params",
+    "Yolo": "num_classes image_resizer",
     "Loss": "localization_loss classification_loss",
     "ImageResizer": "image_resizer_oneof",
     "BoxCoder": "box_coder_oneof",

@@ -137,17 +137,18 @@ NO_EFFECT_WHEN: dict[str, Callable[[Setting], bool]] = {
     ),
     **dict.fromkeys(
         [
-            *_fields("PostProcessing", "score_converter logit_scale calibration_config"),
+            *_fields("PostProcessing", "logit_scale calibration_config"),
             "BatchNonMaxSuppression.change_coordinate_frame",
         ],
         _is_under("center_net"),
     ),
-    **dict.fromkeys(
-        _fields(
-            "FasterRcnnFeatureExtractor",
-            "conv_hyperparams override_base_feature_extractor_hyperparams",
-        ),
-        _is_built_in_without("_fpn"),
+    "PostProcessing.score_converter": lambda setting: (
+        "center_net" in setting.path
+        or ("yolo" in setting.path and setting.value != setting.parent.SIGMOID)
+    ),
+    "FasterRcnnFeatureExtractor.conv_hyperparams": lambda setting: (
+        _is_built_in_without("_fpn")(setting)
+        and not setting.parent.override_base_feature_extractor_hyperparams
     ),
     **dict.fromkeys(
         _fields("HardExampleMiner", "max_negatives_per_positive min_negatives_per_image")

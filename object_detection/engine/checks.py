@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from object_detection.builders import model_builder, preprocessor_builder
+from object_detection.builders import model_builder, preprocessor_builder, tiling_builder
 from object_detection.checkpoints import finding, restoring
 from object_detection.checkpoints.contents import Contents
 from object_detection.config import checks as config_checks
@@ -19,7 +19,9 @@ from object_detection.core.findings import Findings
 from object_detection.data import record_files, record_findings, record_survey
 from object_detection.data.record_survey import Survey
 from object_detection.engine import data_checks
+from object_detection.ops.tiles import Tiling
 from object_detection.protos.input_reader_pb2 import InputReader
+from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 # Given a description and a total, if it is known, yields the function that counts one as done.
@@ -118,15 +120,16 @@ def survey_wholly(
     reader: InputReader | None,
     description: str,
     progress: Progress | None,
+    tiling: Tiling | None = None,
 ) -> Survey:
     if progress is None:
-        return record_survey.survey(paths, names, reader)
+        return record_survey.survey(paths, names, reader, tiling=tiling)
     total = None
     if not any(map(files.is_url, paths)):  # Counting remote records would download them twice.
         with contextlib.suppress(InputError):  # The survey reports the damage.
             total = record_files.count(paths)
     with progress(description, total) as advance:
-        return record_survey.survey(paths, names, reader, progress=advance)
+        return record_survey.survey(paths, names, reader, progress=advance, tiling=tiling)
 
 
 def eval_field(pipeline: TrainEvalPipelineConfig, index: int) -> str:
@@ -174,7 +177,9 @@ def _check_training_data(
     with checked.catching():
         options = pipeline.train_config.data_augmentation_options
         preprocessor_builder.build(options, pipeline.train_input_reader.num_keypoints)
-    survey = _survey(pipeline.train_input_reader, TRAIN_READER, checked, seconds, progress)
+    survey = _survey(
+        pipeline.model, pipeline.train_input_reader, TRAIN_READER, checked, seconds, progress
+    )
     if survey and _has_model(pipeline):
         checked.extend(data_checks.for_training(pipeline, survey, TRAIN_READER))
 
@@ -187,7 +192,7 @@ def _check_evaluation_data(
     progress: Progress | None = None,
 ) -> None:
     reader, field = pipeline.eval_input_reader[index], eval_field(pipeline, index)
-    survey = _survey(reader, field, checked, seconds, progress)
+    survey = _survey(pipeline.model, reader, field, checked, seconds, progress)
     if survey is None:
         return
     checked.evaluable = True
@@ -223,6 +228,7 @@ def _missing_files(reader: InputReader, field: str) -> list[InputError]:
 
 
 def _survey(
+    model: DetectionModel,
     reader: InputReader,
     field: str,
     checked: Checked,
@@ -239,10 +245,13 @@ def _survey(
     usable = len(checked.errors) == errors_before
     patterns = reader.tf_record_input_reader.input_path
     paths = [path for pattern in patterns for path in files.glob(pattern)]
+    tiling = None
+    with contextlib.suppress(InputError):  # The checks of the config report it.
+        tiling = tiling_builder.build(model)
     if seconds is None:
-        survey = survey_wholly(paths, names, reader, field, progress)
+        survey = survey_wholly(paths, names, reader, field, progress, tiling)
     else:
-        survey = record_survey.survey(paths, names, reader, seconds=seconds)
+        survey = record_survey.survey(paths, names, reader, seconds=seconds, tiling=tiling)
     checked.extend(record_findings.judge(survey, paths[0] if len(paths) == 1 else field))
     if not usable:
         return None
@@ -258,7 +267,6 @@ def _check_fine_tuning(
     with checked.catching():
         if path and model is not None:
             return restoring.preview_fine_tune(model, path, checkpoint_type)
-        if path:
-            contents = Contents(finding.resolve(path, restoring.PATH_FIELD))
-            restoring.type_to_use(contents, checkpoint_type)
+        if path and not finding.is_darknet(prefix := finding.resolve(path, restoring.PATH_FIELD)):
+            restoring.type_to_use(Contents(prefix), checkpoint_type)
     return None

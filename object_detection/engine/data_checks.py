@@ -104,7 +104,7 @@ def _detection_limits(model: DetectionModel) -> tuple[dict[str, int], dict[str, 
         limit = model.center_net.object_center_params.max_box_predictions
         return {"max_box_predictions": limit}, {}
     total: dict[str, int] = {}
-    post_processing: Any = model.ssd.post_processing
+    post_processing: Any = (model.yolo if model.HasField("yolo") else model.ssd).post_processing
     if model.HasField("faster_rcnn"):
         post_processing = model.faster_rcnn.second_stage_post_processing
         total["first_stage_max_proposals"] = model.faster_rcnn.first_stage_max_proposals
@@ -119,7 +119,8 @@ def _check_limits(
     def surplus(limit: int) -> str:
         over = {count: images for count, images in survey.kept_per_image.items() if count > limit}
         lost = sum((count - limit) * images for count, images in over.items())
-        return f"{counted(lost, 'object')} in {counted(sum(over.values()), 'image')}"
+        place = "tile" if survey.tiling else "image"
+        return f"{counted(lost, 'object')} in {counted(sum(over.values()), place)}"
 
     most = max(survey.kept_per_image, default=0)
     total, per_class = _detection_limits(model)
@@ -139,7 +140,7 @@ def _check_limits(
         if limit < survey.most_of_a_class:
             lines.append(f"{name} is {limit}. Set it to {survey.most_of_a_class} or more.")
     if lines:
-        heading = f"{field}: images have up to {most} objects."
+        heading = f"{field}: {'tiles' if survey.tiling else 'images'} have up to {most} objects."
         findings.warnings.append("\n  ".join([heading, *lines]))
 
 

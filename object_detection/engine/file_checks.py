@@ -109,6 +109,8 @@ def kind_of(path: str) -> str:
     if os.path.isdir(native):
         return ANNOTATIONS
     name = os.path.basename(native).lower()
+    if files.is_darknet_weights(name):
+        return CHECKPOINT
     for kind, pattern in _KINDS_BY_NAME.items():
         if re.search(pattern, name):
             return kind
@@ -204,8 +206,14 @@ def _check_label_map(report: FileReport) -> None:
 def _check_checkpoint(report: FileReport) -> None:
     from object_detection.checkpoints import architectures, finding
     from object_detection.checkpoints.contents import Contents
+    from object_detection.checkpoints.darknet import weights as darknet_weights
 
-    contents = Contents(finding.resolve(report.file))
+    prefix = finding.resolve(report.file)
+    if finding.is_darknet(prefix):
+        count = len(darknet_weights.read_values(prefix))
+        report.summary.append(f"Darknet weights with {darknet_weights.describe(count)}")
+        return
+    contents = Contents(prefix)
     shapes, step = contents.shapes_by_path, contents.step
     classes = architectures.class_count(shapes)
     facts = [

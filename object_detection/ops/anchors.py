@@ -55,6 +55,8 @@ class PixelAnchors(AnchorGenerator):
     normalize: bool = False
     # Drops the offset on an axis whose static size is no multiple of the stride.
     offset_needs_even_fit: bool = False
+    # Does so at free sizes too: multi-scale training must see the anchors that evaluation will.
+    as_if_static: bool = False
 
     @property
     def per_cell(self) -> list[int]:
@@ -68,7 +70,9 @@ class PixelAnchors(AnchorGenerator):
         anchors = tf.concat(levels, axis=0)
         return box_ops.scale(anchors, 1 / _floats(image)) if self.normalize else anchors
 
-    def _offset(self, grid: Grid, image: Size) -> list[float]:
+    def _offset(self, grid: Grid, image: Size) -> list[float] | tf.Tensor:
+        if self.offset_needs_even_fit and self.as_if_static and any(map(tf.is_tensor, image)):
+            return tf.where(_floats(image) % grid.stride > 0, 0.0, grid.offset)
         return [
             0.0 if self.offset_needs_even_fit and isinstance(side, int) and side % step else offset
             for side, step, offset in zip(image, grid.stride, grid.offset, strict=True)

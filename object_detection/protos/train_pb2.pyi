@@ -29,7 +29,7 @@ V1: CheckpointVersion
 V2: CheckpointVersion
 
 class TrainConfig(_message.Message):
-    __slots__ = ("batch_size", "data_augmentation_options", "sync_replicas", "keep_checkpoint_every_n_hours", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "fine_tune_checkpoint_type", "fine_tune_checkpoint_version", "from_detection_checkpoint", "load_all_detection_checkpoint_vars", "run_fine_tune_checkpoint_dummy_computation", "num_steps", "startup_delay_steps", "bias_grad_multiplier", "update_trainable_variables", "freeze_variables", "replicas_to_aggregate", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "merge_multiple_label_boxes", "use_multiclass_scores", "add_regularization_loss", "max_number_of_boxes", "unpad_groundtruth_tensors", "retain_original_images", "use_bfloat16", "summarize_gradients", "seed", "evaluation", "gradient_clipping", "gradient_accumulation_steps", "precision", "sync_batch_norm", "use_xla", "max_image_summaries", "pretrained_backbone")
+    __slots__ = ("batch_size", "data_augmentation_options", "sync_replicas", "keep_checkpoint_every_n_hours", "optimizer", "gradient_clipping_by_norm", "fine_tune_checkpoint", "fine_tune_checkpoint_type", "fine_tune_checkpoint_version", "from_detection_checkpoint", "load_all_detection_checkpoint_vars", "run_fine_tune_checkpoint_dummy_computation", "num_steps", "startup_delay_steps", "bias_grad_multiplier", "update_trainable_variables", "freeze_variables", "replicas_to_aggregate", "batch_queue_capacity", "num_batch_queue_threads", "prefetch_queue_capacity", "merge_multiple_label_boxes", "use_multiclass_scores", "add_regularization_loss", "max_number_of_boxes", "unpad_groundtruth_tensors", "retain_original_images", "use_bfloat16", "summarize_gradients", "seed", "evaluation", "gradient_clipping", "gradient_accumulation_steps", "precision", "sync_batch_norm", "use_xla", "max_image_summaries", "pretrained_backbone", "multi_scale")
     BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     DATA_AUGMENTATION_OPTIONS_FIELD_NUMBER: _ClassVar[int]
     SYNC_REPLICAS_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,7 @@ class TrainConfig(_message.Message):
     USE_XLA_FIELD_NUMBER: _ClassVar[int]
     MAX_IMAGE_SUMMARIES_FIELD_NUMBER: _ClassVar[int]
     PRETRAINED_BACKBONE_FIELD_NUMBER: _ClassVar[int]
+    MULTI_SCALE_FIELD_NUMBER: _ClassVar[int]
     batch_size: int
     data_augmentation_options: _containers.RepeatedCompositeFieldContainer[_preprocessor_pb2.PreprocessingStep]
     sync_replicas: bool
@@ -106,7 +107,20 @@ class TrainConfig(_message.Message):
     use_xla: bool
     max_image_summaries: int
     pretrained_backbone: PretrainedBackbone
-    def __init__(self, batch_size: _Optional[int] = ..., data_augmentation_options: _Optional[_Iterable[_Union[_preprocessor_pb2.PreprocessingStep, _Mapping]]] = ..., sync_replicas: bool = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., optimizer: _Optional[_Union[_optimizer_pb2.Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., fine_tune_checkpoint_version: _Optional[_Union[CheckpointVersion, str]] = ..., from_detection_checkpoint: bool = ..., load_all_detection_checkpoint_vars: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., num_steps: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., bias_grad_multiplier: _Optional[float] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., freeze_variables: _Optional[_Iterable[str]] = ..., replicas_to_aggregate: _Optional[int] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ..., add_regularization_loss: bool = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., retain_original_images: bool = ..., use_bfloat16: bool = ..., summarize_gradients: bool = ..., seed: _Optional[int] = ..., evaluation: _Optional[_Union[TrainingEvaluation, _Mapping]] = ..., gradient_clipping: _Optional[_Union[GradientClipping, _Mapping]] = ..., gradient_accumulation_steps: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ..., sync_batch_norm: bool = ..., use_xla: bool = ..., max_image_summaries: _Optional[int] = ..., pretrained_backbone: _Optional[_Union[PretrainedBackbone, _Mapping]] = ...) -> None: ...
+    multi_scale: MultiScale
+    def __init__(self, batch_size: _Optional[int] = ..., data_augmentation_options: _Optional[_Iterable[_Union[_preprocessor_pb2.PreprocessingStep, _Mapping]]] = ..., sync_replicas: bool = ..., keep_checkpoint_every_n_hours: _Optional[float] = ..., optimizer: _Optional[_Union[_optimizer_pb2.Optimizer, _Mapping]] = ..., gradient_clipping_by_norm: _Optional[float] = ..., fine_tune_checkpoint: _Optional[str] = ..., fine_tune_checkpoint_type: _Optional[str] = ..., fine_tune_checkpoint_version: _Optional[_Union[CheckpointVersion, str]] = ..., from_detection_checkpoint: bool = ..., load_all_detection_checkpoint_vars: bool = ..., run_fine_tune_checkpoint_dummy_computation: bool = ..., num_steps: _Optional[int] = ..., startup_delay_steps: _Optional[float] = ..., bias_grad_multiplier: _Optional[float] = ..., update_trainable_variables: _Optional[_Iterable[str]] = ..., freeze_variables: _Optional[_Iterable[str]] = ..., replicas_to_aggregate: _Optional[int] = ..., batch_queue_capacity: _Optional[int] = ..., num_batch_queue_threads: _Optional[int] = ..., prefetch_queue_capacity: _Optional[int] = ..., merge_multiple_label_boxes: bool = ..., use_multiclass_scores: bool = ..., add_regularization_loss: bool = ..., max_number_of_boxes: _Optional[int] = ..., unpad_groundtruth_tensors: bool = ..., retain_original_images: bool = ..., use_bfloat16: bool = ..., summarize_gradients: bool = ..., seed: _Optional[int] = ..., evaluation: _Optional[_Union[TrainingEvaluation, _Mapping]] = ..., gradient_clipping: _Optional[_Union[GradientClipping, _Mapping]] = ..., gradient_accumulation_steps: _Optional[int] = ..., precision: _Optional[_Union[Precision, str]] = ..., sync_batch_norm: bool = ..., use_xla: bool = ..., max_image_summaries: _Optional[int] = ..., pretrained_backbone: _Optional[_Union[PretrainedBackbone, _Mapping]] = ..., multi_scale: _Optional[_Union[MultiScale, _Mapping]] = ...) -> None: ...
+
+class MultiScale(_message.Message):
+    __slots__ = ("min_size", "max_size", "size_step", "every_n_steps")
+    MIN_SIZE_FIELD_NUMBER: _ClassVar[int]
+    MAX_SIZE_FIELD_NUMBER: _ClassVar[int]
+    SIZE_STEP_FIELD_NUMBER: _ClassVar[int]
+    EVERY_N_STEPS_FIELD_NUMBER: _ClassVar[int]
+    min_size: int
+    max_size: int
+    size_step: int
+    every_n_steps: int
+    def __init__(self, min_size: _Optional[int] = ..., max_size: _Optional[int] = ..., size_step: _Optional[int] = ..., every_n_steps: _Optional[int] = ...) -> None: ...
 
 class PretrainedBackbone(_message.Message):
     __slots__ = ("hub_model", "weights_path", "min_found_fraction")

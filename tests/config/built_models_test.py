@@ -9,6 +9,7 @@ from object_detection.builders.models import (
     center_net_extractors,
     faster_rcnn_extractors,
     ssd_extractors,
+    yolo,
 )
 from object_detection.config import catalogue
 
@@ -22,6 +23,7 @@ SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "samples/update_configs.
         "efficientdet_d0",
         "faster_rcnn_resnet50_v1",
         "centernet_mobilenet_v2_fpn_kpts",
+        "yolov3_tiny",
     ],
 )
 def test_the_parameter_count_is_that_of_the_built_model(name):
@@ -35,6 +37,7 @@ def test_the_parameter_count_is_that_of_the_built_model(name):
         ("ssd", ssd_extractors.KINDS),
         ("faster_rcnn", faster_rcnn_extractors.KINDS),
         ("center_net", center_net_extractors.KINDS),
+        ("yolo", yolo.KINDS),
     ],
 )
 def test_the_listed_extractors_are_the_built_ones(family, built):

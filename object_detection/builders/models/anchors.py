@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from typing import Any
 
@@ -19,8 +20,10 @@ from object_detection.ops.anchors import (
 from object_detection.protos import anchor_generator_pb2
 
 
-def build(config: anchor_generator_pb2.AnchorGenerator, place: str, maps: int) -> AnchorGenerator:
-    """`maps` is the number of feature maps that need anchors."""
+def build(
+    config: anchor_generator_pb2.AnchorGenerator, place: str, maps: int, one_size: bool = False
+) -> AnchorGenerator:
+    """`maps` feature maps need anchors. With `one_size`, the model's resizer has a static size."""
     kind, given = chosen(config, place)
     place = f"{place}.{kind}"
     if min(getattr(given, "aspect_ratios", [1]), default=0) <= 0:
@@ -37,6 +40,8 @@ def build(config: anchor_generator_pb2.AnchorGenerator, place: str, maps: int) -
             place=place,
             fix="give both the same `num_layers`, or the same `min_level` and `max_level`",
         )
+    if isinstance(generator, PixelAnchors):
+        return dataclasses.replace(generator, as_if_static=one_size)
     return generator
 
 

@@ -61,7 +61,9 @@ def build(
     else:
         extractor = ssd_extractors.build(config, shape[-1])
     maps = extractor.out_channels
-    generator = anchors.build(config.anchor_generator, f"{_PLACE}.anchor_generator", len(maps))
+    generator = anchors.build(
+        config.anchor_generator, f"{_PLACE}.anchor_generator", len(maps), bool(resizer.static_size)
+    )
     coder = assignment.coder(config.box_coder, f"{_PLACE}.box_coder")
     detector = SSD(
         num_classes=config.num_classes,

@@ -13,6 +13,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints import finding
 from object_detection.checkpoints.pretrained import (
+    darknet_files,
     hub,
     keras_files,
     safetensors_files,
@@ -124,6 +125,8 @@ def _read(config: PretrainedBackbone, target: Target) -> Offer:
         raise InputError("it names no weights.", place=FIELD, fix="set hub_model or weights_path.")
     path = files.native(config.weights_path)
     reader = _READERS.get(pathlib.PurePath(path).suffix.lower())
+    if finding.is_darknet(path):
+        reader = darknet_files.read
     if reader is None:
         return tf_checkpoints.read(finding.resolve(path, f"{FIELD}.weights_path"), target)
     if files.is_url(path):

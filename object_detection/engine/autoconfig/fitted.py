@@ -12,12 +12,14 @@ from google.protobuf import text_encoding
 from object_detection.config import catalogue, recipes
 from object_detection.config.recipes import Recipe
 from object_detection.core.log import logger
-from object_detection.engine.autoconfig import sizing
+from object_detection.engine.autoconfig import sizing, yolo_fit
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
 
-# What else a family takes from the data, given the input's height and width.
-_FAMILY_FITS: dict[str, Callable[[Recipe, DataFacts, tuple[int, int]], Recipe]] = {}
+# What else a family takes from the data, given what its network sees.
+_FAMILY_FITS: dict[str, Callable[[Recipe, DataFacts, sizing.Frame], Recipe]] = {
+    "yolo": yolo_fit.fit
+}
 
 _USUAL_LIMIT = 100  # Of boxes in an image.
 _CPU_BATCH, _GPU_BATCH = 4, 16
@@ -46,7 +48,7 @@ def config_text(
     recipe |= _weights(recipe, machine, pretrained)
     recipe |= {"num_classes": facts.num_classes, "data": facts, "machine": machine}
     if fit := _FAMILY_FITS.get(model.family):
-        recipe |= fit(recipe, facts, frame.size)
+        recipe |= fit(recipe, facts, frame)
     limit = max(facts.most_objects, _USUAL_LIMIT)
     recipe |= {
         "title": f"{model.title}, {height}x{width}. Predicts {' and '.join(model.predicts)}.",
