@@ -129,5 +129,5 @@ class UsersCenterNetFeatures(UsersLayer):
     def normalize(self, images: tf.Tensor) -> tf.Tensor:
         return as_written(self.keras_layer.preprocess, images)
 
-    def __call__(self, x: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
-        return tf.nest.flatten(super().__call__(x, mode))
+    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
+        return tf.nest.flatten(super().__call__(images, mode))

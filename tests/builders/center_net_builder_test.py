@@ -29,14 +29,24 @@ def test_every_listed_extractor_is_built():
 @pytest.mark.parametrize(
     ("extractor", "path", "shape", "cells"),
     [
-        ("hourglass_20", "_network/hourglass_network/0/inner_block/0/decoder_block/1/skip/conv/kernel", (1, 1, 144, 96), (10, 13)),
+        (
+            "hourglass_20",
+            "_network/hourglass_network/0/inner_block/0/decoder_block/1/skip/conv/kernel",
+            (1, 1, 144, 96),
+            (10, 13),
+        ),
         ("resnet_v1_18_fpn", "_base_model/#6/kernel", (1, 1, 64, 64), (10, 13)),
         ("resnet_v1_50_fpn", "_base_model/#90/kernel", (1, 1, 1024, 2048), (10, 13)),
         ("resnet_v2_50", "_base_model/#87/kernel", (1, 1, 1024, 2048), (16, 16)),
         ("mobilenet_v2", "_network/#7/kernel", (3, 3, 128, 128), (16, 16)),
-        ("mobilenet_v2_fpn_sep_conv", "_feature_extractor_model/#3/pointwise_kernel", (1, 1, 64, 32), (10, 13)),
+        (
+            "mobilenet_v2_fpn_sep_conv",
+            "_feature_extractor_model/#3/pointwise_kernel",
+            (1, 1, 64, 32),
+            (10, 13),
+        ),
     ],
-)  # fmt: skip
+)
 def test_extractors_have_the_published_keys_and_take_any_size(extractor, path, shape, cells):
     model = build(extractor, 'upsampling_interpolation: "bilinear"')
     variables = matching.variables_by_path(tf.train.Checkpoint(model=model))

@@ -18,6 +18,7 @@ from object_detection.builders.models import (
 from object_detection.builders.models import center_net_parts as parts
 from object_detection.builders.models.center_net_parts import PLACE
 from object_detection.checkpoints.layouts import centernet as layouts
+from object_detection.checkpoints.layouts.tree import Layout
 from object_detection.compat.center_net import CenterNetMetaArch, UsersCenterNetFeatures
 from object_detection.config.support import NOT_BUILT, unsupported
 from object_detection.core.errors import InputError
@@ -50,6 +51,7 @@ def build(
     resizer, given = resizers.build(config.image_resizer), config.feature_extractor
     shape = resizers.example_shape(resizer, in_channels)
     extractor: Extractor | UsersCenterNetFeatures
+    layout: Layout | UsersCenterNetFeatures
     if given.type in users_extractors:
         own = users_extractors[given.type](**center_net_extractors.users_arguments(given))
         extractor = UsersCenterNetFeatures(own, shape)

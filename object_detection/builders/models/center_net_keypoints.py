@@ -110,7 +110,7 @@ def _snapper(
         "min_distance": snapping.nearest,
         "score_distance_ratio": snapping.ScoreOverDistance(given.score_distance_offset),
     }
-    rankings = {
+    rankings: dict[str, snapping.Ranking] = {
         **without_boxes,
         "score_scaled_distance_ratio": by_size,
         "gaussian_weighted": gaussian,
