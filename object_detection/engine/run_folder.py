@@ -152,16 +152,6 @@ class RunFolder:
             setattr(message, field, copies[path])
         pipelines.save(kept, self._config_path)
 
-    def save_exported_pipeline(self, pipeline: TrainEvalPipelineConfig) -> None:
-        """Writes `pipeline.config`, with a copy of any file that its model is built from."""
-        kept = TrainEvalPipelineConfig()
-        kept.CopyFrom(pipeline)
-        model = kept.model.center_net
-        if model.keypoint_estimation_task:
-            files.write_text(self._keypoints, files.read_text(model.keypoint_label_map_path))
-            model.keypoint_label_map_path = _absolute(self._keypoints)
-        pipelines.save(kept, self.join("pipeline.config"))
-
     def follow_move(self, pipeline: TrainEvalPipelineConfig, was: str) -> None:
         """Points the paths that lead into `was` at the same files in this folder."""
 

@@ -27,7 +27,9 @@ TRUTH = GroundTruth(
     mask_weights=tf.ones([2, 2]),
     keypoints=tf.constant([[[[0.05, 0.0], [np.nan] * 2, [1, 0.5]]] * 2, [[[0, 0]] * 3] * 2]),
 )
-MASKS = "mask_estimation_task { classification_loss { weighted_sigmoid {} } mask_height: 4 mask_width: 4 }"
+MASKS = """mask_estimation_task {
+  classification_loss { weighted_sigmoid {} } mask_height: 4 mask_width: 4
+}"""
 
 
 def config_with(changes=""):
