@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import dataclasses
+from typing import TypeAlias
 
 import tensorflow as tf
 
@@ -16,7 +17,7 @@ RESIZE_OPS = {
     "bicubic": tf.raw_ops.ResizeBicubic,
     "area": tf.raw_ops.ResizeArea,
 }
-Size = tf.Tensor | tuple[int, int]
+Size: TypeAlias = "tf.Tensor | tuple[int, int]"
 
 
 def resize(images: tf.Tensor, size: Size, method: str = "bilinear") -> tf.Tensor:
