@@ -219,8 +219,8 @@ class UsersProposalFeatures(UsersLayer):
     def normalize(self, images: tf.Tensor) -> tf.Tensor:
         return as_written(self.source.preprocess, images)
 
-    def __call__(self, x: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
-        return tf.nest.flatten(super().__call__(x, mode))
+    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
+        return tf.nest.flatten(super().__call__(images, mode))
 
 
 class UsersTail(UsersLayer):

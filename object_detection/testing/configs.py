@@ -98,6 +98,7 @@ _RCNN = f"""faster_rcnn {{
   first_stage_box_predictor_conv_hyperparams {{
     initializer {{ variance_scaling_initializer {{ factor: 1.0 }} }}
   }}
+  clip_anchors_to_image: true
   first_stage_box_predictor_depth: 16
   first_stage_minibatch_size: 32
   first_stage_max_proposals: 24

@@ -53,7 +53,7 @@ def test_the_contract_holds(stages):
 
 
 def test_a_training_model_needs_ground_truth_first_and_drops_anchors_on_the_border():
-    model = build(PLAIN_RESNET, "mask_rcnn", is_training=True)
+    model = build(PLAIN_RESNET + "clip_anchors_to_image: false", "mask_rcnn", is_training=True)
     assert type(model) is faster_rcnn_meta_arch.FasterRCNNMetaArch
     images, shapes = model.preprocess(IMAGES)
     with pytest.raises(RuntimeError, match="provide_groundtruth before predict"):

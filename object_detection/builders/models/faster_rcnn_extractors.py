@@ -19,11 +19,11 @@ from object_detection.nn.backbones.backbone import Backbone, up_to_last
 from object_detection.nn.extractor import Extractor, Features, Standardize
 from object_detection.nn.heads.region_heads import DenseTail
 from object_detection.nn.necks.fpn import FeaturePyramid
+from object_detection.nn.style import Style
 from object_detection.protos.faster_rcnn_pb2 import FasterRcnnFeatureExtractor as Config
 
 _NAME = "FeatureExtractor"
 _PLACE = "model.faster_rcnn.feature_extractor"
-_RESNET_STYLE = resnet.STYLE.but(penalty=None)
 _PYRAMID_LEVELS = (2, 6)  # Without an `fpn` block.
 _TOP_BACKBONE_LEVEL = 5
 _PYRAMID_PADDING = 32
@@ -60,14 +60,20 @@ def _stride(config: Config, choices: Sequence[int]) -> int:
     return config.first_stage_features_stride
 
 
+def _backbone_style(config: Config, default: Style) -> Style:
+    overrides = config.override_base_feature_extractor_hyperparams
+    style = styles.build(config.conv_hyperparams) if overrides else default
+    return style.with_frozen_norm(not config.batch_norm_trainable)
+
+
 def _resnet(
-    depth: int, config: Config, in_channels: int, outputs: Sequence[str], style: Any = _RESNET_STYLE
+    depth: int, config: Config, in_channels: int, outputs: Sequence[str], default: Style
 ) -> Backbone:
     return resnet.resnet_v1(
         f"{_NAME}/resnet_v1_{depth}",
         depth,
         outputs,
-        style.with_frozen_norm(not config.batch_norm_trainable),
+        _backbone_style(config, default),
         multiplier=config.depth_multiplier,
         in_channels=in_channels,
     )
@@ -75,14 +81,15 @@ def _resnet(
 
 def _plain_resnet(depth: int, config: Config, in_channels: int) -> Parts:
     _stride(config, [16])
-    return _split(pixels.IMAGENET_CENTERED, _resnet(depth, config, in_channels, ["conv4"]))
+    backbone = _resnet(depth, config, in_channels, ["conv4"], resnet.STYLE.but(penalty=None))
+    return _split(pixels.IMAGENET_CENTERED, backbone)
 
 
 def _inception_resnet(config: Config, in_channels: int) -> Parts:
     backbone = inception_resnet.inception_resnet_v2(
         f"{_NAME}/InceptionResnetV2",
         _stride(config, [8, 16]),
-        inception_resnet.STYLE.with_frozen_norm(not config.batch_norm_trainable),
+        _backbone_style(config, inception_resnet.STYLE),
         multiplier=config.depth_multiplier,
         in_channels=in_channels,
     )
@@ -101,9 +108,9 @@ def _resnet_with_fpn(depth: int, config: Config, in_channels: int) -> Parts:
         )
     style = styles.build(config.conv_hyperparams, not config.batch_norm_trainable)
     outputs = [stage for level, stage in resnet.LEVELS.items() if low <= level <= high]
-    overrides = config.override_base_feature_extractor_hyperparams
-    backbone = _resnet(depth, config, in_channels, outputs, style if overrides else _RESNET_STYLE)
-    backbone.stages = up_to_last(backbone.stages, outputs)
+    backbone = _resnet(depth, config, in_channels, outputs, resnet.STYLE)
+    if config.depth_multiplier != 1:  # Existing checkpoints, at full width, hold unused stages too.
+        backbone.stages = up_to_last(backbone.stages, outputs)
     channels, extra_levels = fpn.additional_layer_depth, max(high - _TOP_BACKBONE_LEVEL, 0)
     neck = FeaturePyramid(
         f"{_NAME}/FeatureMaps", backbone.out_channels, channels, extra_levels, style

@@ -31,7 +31,7 @@ class FirstStage(NamedTuple):
 
 class Regions(NamedTuple):
     boxes: tf.Tensor  # [B, P, 4]; rows past `count` are zeros
-    count: tf.Tensor  # type: ignore[assignment]  # int32 [B]
+    count: tf.Tensor  # int32 [B]
 
     @property
     def valid(self) -> tf.Tensor:

@@ -59,7 +59,7 @@ class DenseTail(Module):
         self.out_channels = units = max(int(_HIDDEN_UNITS * multiplier), 1)
         plain = Style(activation=tf.nn.relu)
         self.first = Block(Dense("dense", side * side * in_channels, units, plain), plain)
-        self.norm = style.norm and BatchNorm("dense/BatchNorm", units, style.norm)
+        self.norm = BatchNorm("dense/BatchNorm", units, style.norm) if style.norm else None
         self.second = Block(Dense("dense_1", units, units, plain), plain)
 
     def __call__(self, crops: tf.Tensor, mode: Mode) -> tf.Tensor:

@@ -25,6 +25,10 @@ def test_a_tiny_model_learns_boxes_and_masks_in_padded_images(tmp_path):
     pipeline = testing.tiny_pipeline(tmp_path, "mask_rcnn", size=(48, 80))
     resizer = pipeline.model.faster_rcnn.image_resizer.keep_aspect_ratio_resizer
     resizer.min_dimension, resizer.max_dimension, resizer.pad_to_max_dimension = 48, 80, True
+    # After a pyramid the mask head reads one cell, and tells places apart only near the border.
+    heads = pipeline.model.faster_rcnn.second_stage_box_predictor.mask_rcnn_box_predictor
+    heads.mask_height, heads.mask_width, heads.mask_prediction_num_conv_layers = 9, 9, 4
+    pipeline.model.faster_rcnn.second_stage_mask_prediction_loss_weight = 4
     detector = build(pipeline.model)
     batches = batch_builder.evaluation_batches(
         pipeline.eval_config,
@@ -35,7 +39,7 @@ def test_a_tiny_model_learns_boxes_and_masks_in_padded_images(tmp_path):
     )
     inputs, truth, *_ = next(iter(batches))
     optimizer = tf_keras.optimizers.legacy.Adam(
-        tf_keras.optimizers.schedules.CosineDecay(0.005, 250)
+        tf_keras.optimizers.schedules.CosineDecay(0.005, 200)
     )
 
     @tf.function(autograph=False)
@@ -50,7 +54,7 @@ def test_a_tiny_model_learns_boxes_and_masks_in_padded_images(tmp_path):
 
     optimizer._create_all_weights(detector.trainable_variables)
     update = tf.function(update, autograph=False)
-    for step in tf.range(250, dtype=tf.int64):
+    for step in tf.range(200, dtype=tf.int64):
         update(gradients(step))
 
     predictions = detector.predict(inputs)
@@ -71,6 +75,7 @@ def test_a_tiny_model_learns_boxes_and_masks_in_padded_images(tmp_path):
 @pytest.mark.parametrize("dtype", [tf.bfloat16, tf.float16])
 def test_one_trace_serves_any_sizes_and_empty_images_in_half_precision(dtype):
     config = testing.tiny_model_config("mask_rcnn")
+    config.faster_rcnn.clip_anchors_to_image = False
     config.faster_rcnn.feature_extractor.batch_norm_trainable = False
     config.faster_rcnn.feature_extractor.fpn.max_level = 3
     config.faster_rcnn.first_stage_anchor_generator.multiscale_anchor_generator.max_level = 3
