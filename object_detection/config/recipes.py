@@ -269,14 +269,21 @@ def fine_tuned_resnet(hub_model: str, freeze_early: bool = False) -> Recipe:
 
 def anchor_free(depth: int, size: int) -> Recipe:
     """One prediction a cell of a narrow pyramid, on an ImageNet ResNet."""
+    jitter = _block(
+        "random_affine",
+        "output_height: $input_height output_width: $input_width  # As in image_resizer.",
+        "min_scale: 0.7 max_scale: 1.3",
+    )
     return {
-        **_training(16, [_FLIP], adam_rate=0.004),
+        **_training(16, [_FLIP, jitter, "random_color_jitter {}"], adam_rate=0.004),
         **fine_tuned_resnet(support.TIMM_RESNETS[depth]),
         "family": "ssd",
         "template": "anchor_free",
         "extractor": f"ssd_timm_resnet{depth}_fpn",
         "resizer": _stretched(size),
         "fits_size": True,
+        "input_height": size,
+        "input_width": size,
         "adam_rate": 0.002,
         "width": 64 if depth == 18 else 128,
         "min_level": 3,

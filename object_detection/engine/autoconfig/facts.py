@@ -18,12 +18,13 @@ from object_detection.engine.autoconfig.records import Records
 
 @dataclasses.dataclass(frozen=True)
 class DataFacts:
-    """Of the training images. Only `most_objects` counts the validation images too."""
+    """Of the training images. `most_objects` counts the validation images too."""
 
     images: int
+    val_images: int
     num_classes: int
     most_objects: int
-    image_size: tuple[float, float]  # The median height and width.
+    image_size: tuple[int, int]  # The median height and width.
     object_sizes: np.ndarray  # [n, 2]: heights and widths, as shares of their image's.
     object_classes: np.ndarray  # [n]
 
@@ -34,6 +35,11 @@ class DataFacts:
         _, classes, counts = np.unique(self.object_classes, return_inverse=True, return_counts=True)
         ranks = np.cumsum(1 / counts[classes][order]) / len(counts)
         return float(np.interp(quantile, ranks, shares[order]))
+
+    def in_tiles(self, size: tuple[int, int]) -> DataFacts:
+        """The facts as if each tile of `size` were an image."""
+        shares = np.minimum(self.object_sizes * self.image_size / size, 1)
+        return dataclasses.replace(self, image_size=size, object_sizes=shares)
 
     def __str__(self) -> str:
         classes = spelling.counted(self.num_classes, "class")
@@ -59,9 +65,15 @@ def of_data(records: Records) -> DataFacts:
             place=records.train[0],
             fix="`object-detection check` shows what the data holds.",
         )
-    height, width = np.median(image_sizes, axis=0).tolist()
+    height, width = map(int, np.median(image_sizes, axis=0))
     return DataFacts(
-        len(image_sizes), names.max_id, most, (height, width), found[:, :2], found[:, 2]
+        images=len(image_sizes),
+        val_images=record_files.count(record_files.expand(records.val)) if records.val else 0,
+        num_classes=names.max_id,
+        most_objects=most,
+        image_size=(height, width),
+        object_sizes=found[:, :2],
+        object_classes=found[:, 2],
     )
 
 

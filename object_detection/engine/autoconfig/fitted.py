@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from google.protobuf import text_encoding
@@ -15,6 +15,7 @@ from object_detection.core.log import logger
 from object_detection.engine.autoconfig import sizing, yolo_fit
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
+from object_detection.ops.tiles import Tiling
 
 # What else a family takes from the data, given what its network sees.
 _FAMILY_FITS: dict[str, Callable[[Recipe, DataFacts, sizing.Frame], Recipe]] = {
@@ -25,6 +26,8 @@ _USUAL_LIMIT = 100  # Of boxes in an image.
 _CPU_BATCH, _GPU_BATCH = 4, 16
 _ADAM_RATE, _ITS_BATCH = 0.001, 4
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 100, 1000, 100_000
+_MOST_CROPS_AN_EPOCH = 10  # Of one image.
+_CPU_VAL_TILES, _GPU_VAL_TILES = 500, 20_000
 
 
 def config_text(
@@ -43,8 +46,14 @@ def config_text(
     height, width = frame.size
     if is_free:
         recipe["resizer"] = f"fixed_shape_resizer {{ height: {height} width: {width} }}"
+    recipe |= {"input_height": height, "input_width": width}
     recipe |= sizing.pyramid(facts, frame) if "anchor_scale" in recipe else {}
-    recipe |= _schedule(recipe, facts, machine)
+    tiles = 1
+    if frame.tiling:
+        tiles = len(frame.tiling.windows(facts.image_size))
+        recipe |= _tiled(frame.tiling, facts, machine, tiles)
+        facts = facts.in_tiles(frame.size)
+    recipe |= _schedule(recipe, facts.images * min(tiles, _MOST_CROPS_AN_EPOCH), machine)
     recipe |= _weights(recipe, machine, pretrained)
     recipe |= {"num_classes": facts.num_classes, "data": facts, "machine": machine}
     if fit := _FAMILY_FITS.get(model.family):
@@ -63,11 +72,27 @@ def config_text(
     return recipes.render("fitted", recipe)
 
 
-def _schedule(recipe: Recipe, facts: DataFacts, machine: Machine) -> Recipe:
+def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine, tiles: int) -> Recipe:
+    """`tiles` is how many an image has."""
+    logger.info(
+        "Tiling is on, as resizing would shrink typical objects below %d pixels: the model sees"
+        " pieces of %dx%d at the images' own scale.",
+        *(sizing.SMALLEST_VISIBLE, *tiling.size),
+    )
+    sizes = f"height: {tiling.height} width: {tiling.width} overlap: {tiling.overlap}"
+    recipe = {"tiling": f"tiling {{ {sizes} }}  # Resizing would make the objects too small."}
+    affordable = max((_GPU_VAL_TILES if machine.has_gpu else _CPU_VAL_TILES) // tiles, 1)
+    if (stride := math.ceil(facts.val_images / affordable)) > 1:
+        logger.info("To save time, validation takes one image in %d.", stride)
+        recipe["val_fields"] = f"sample_1_of_n_examples: {stride}  # An image is {tiles} tiles."
+    return recipe
+
+
+def _schedule(recipe: Recipe, samples: int, machine: Machine) -> Recipe:
     """AdamW on a cosine, which needs less tuning to a data set than momentum does."""
     share = min(recipe["batch_size"], _GPU_BATCH if machine.has_gpu else _CPU_BATCH)
     batch_size = share * machine.devices
-    steps = min(max(round(_EPOCHS * facts.images / batch_size, -2), _FEWEST_STEPS), _MOST_STEPS)
+    steps = min(max(round(_EPOCHS * samples / batch_size, -2), _FEWEST_STEPS), _MOST_STEPS)
     growth = min(math.sqrt(batch_size / _ITS_BATCH), 2)
     rate = recipe.get("adam_rate", _ADAM_RATE) * growth
     schedule = {
@@ -99,7 +124,7 @@ def _model_text(recipe: Recipe, records: Records, limit: int) -> str:
 
 
 def _readers(recipe: Recipe, records: Records, limit: int) -> str:
-    def reader(name: str, paths: list[str], *fields: str) -> str:
+    def reader(name: str, paths: Sequence[str], *fields: str) -> str:
         files = ", ".join(map(_quoted, paths))
         filling = {
             "reader": name,
@@ -109,16 +134,15 @@ def _readers(recipe: Recipe, records: Records, limit: int) -> str:
         }
         return recipes.render("reader", recipe | filling)
 
-    blocks = [reader("train_input_reader", list(records.train))]
+    blocks = [reader("train_input_reader", records.train)]
     if records.val:
         blocks.append(recipes.render("eval_config", recipe))
-        blocks.append(
-            reader("eval_input_reader", list(records.val), "shuffle: false", "num_epochs: 1")
-        )
+        fields = "shuffle: false", "num_epochs: 1", recipe.get("val_fields", "")
+        blocks.append(reader("eval_input_reader", records.val, *fields))
     return "\n".join(blocks)
 
 
 def _quoted(path: str) -> str:
     """A path as a string of a config. A template would take a bare $ for its own."""
     escaped = text_encoding.CEscape(Path(path).as_posix(), as_utf8=True)
-    return '"' + escaped.replace("$", r"\044") + '"'
+    return '"' + escaped.replace("$", "$$") + '"'

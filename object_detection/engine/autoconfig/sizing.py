@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
+from object_detection.ops.tiles import Tiling
 
 SMALLEST_VISIBLE = 8  # Pixels. Typical objects that resizing takes below this need tiles.
 
@@ -16,10 +17,10 @@ _MOST_ELONGATED = 4.0
 
 
 class Frame(NamedTuple):
-    """What the network sees: a resized image, or with `tiled` a piece at the image's own scale."""
+    """What the network sees: a resized image, or with `tiling` a piece at the image's own scale."""
 
     size: tuple[int, int]
-    tiled: bool
+    tiling: Tiling | None
     # The side, in the network's pixels, of an object that covers a whole image.
     image_side: float
 
@@ -29,13 +30,11 @@ def frame(facts: DataFacts, machine: Machine, size: tuple[int, int] | None) -> F
     resized = size or _input_size(facts, machine)
     side, native = _side(resized), _side(facts.image_size)
     if facts.object_share(_TYPICAL) * side >= SMALLEST_VISIBLE or native <= side:
-        return Frame(resized, False, side)
-    tile = 640 if machine.has_gpu else 256
-    return Frame(size or (tile, tile), True, native)
-
-
-def typical_pixels(facts: DataFacts, side: float) -> float:
-    return facts.object_share(_TYPICAL) * side
+        return Frame(resized, None, side)
+    size = size or ((640, 640) if machine.has_gpu else (256, 256))
+    # Most objects then lie whole in some tile.
+    overlap = _between(1.25 * facts.object_share(_LARGE) * native, min(size) / 8, min(size) / 2)
+    return Frame(size, Tiling(*size, int(overlap)), native)
 
 
 def _input_size(facts: DataFacts, machine: Machine) -> tuple[int, int]:

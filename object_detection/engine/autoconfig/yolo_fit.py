@@ -12,7 +12,7 @@ _STRIDE = 32
 
 
 def fit(recipe: recipes.Recipe, facts: DataFacts, frame: Frame) -> recipes.Recipe:
-    sizes = facts.object_sizes * (facts.image_size if frame.tiled else frame.size)
+    sizes = facts.object_sizes * frame.size
     count = support.YOLO_SCALES[recipe["extractor"]] * yolo_anchors.PER_SCALE
     anchors = anchor_clusters.cluster(sizes, count)
     fitness = anchor_clusters.mean_iou(sizes, anchors)

@@ -43,12 +43,12 @@ def _bfloat16_is_faster(device_kind: str, variables: Sequence[tf.Variable]) -> b
         )
         capabilities = [detail.get("compute_capability", (0, 0)) for detail in details]
         return min(capabilities, default=(0, 0)) >= _FIRST_GPU_WITH_BFLOAT16
-    # A CPU gains only through oneDNN on its matrix unit, which depthwise convolutions cannot use.
+    # A CPU gains only through oneDNN's bfloat16 kernels, which depthwise convolutions cannot use.
     cpu_info = pathlib.Path("/proc/cpuinfo")
     return (
         os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
         and cpu_info.exists()
-        and b"amx_bf16" in cpu_info.read_bytes()
+        and any(flag in cpu_info.read_bytes() for flag in (b"amx_bf16", b"avx512_bf16"))
         and not any("depthwise" in variable.name for variable in variables)
     )
 

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from object_detection.config import catalogue, pipeline
+from object_detection.config.checks import check_pipeline
+from object_detection.core.findings import Findings
+from object_detection.engine.autoconfig import fitted
+from object_detection.engine.autoconfig.facts import DataFacts, Machine
+from object_detection.engine.autoconfig.records import Records
+
+CPU, GPUS = Machine(False, 1, 2), Machine(True, 3, 16)
+RECORDS = Records("map.pbtxt", ["a.record", "b.record"], ["val.record"])
+
+
+def facts_of(image=(480, 640), pixels=(40,), counts=(10,), most=5):
+    """Class n has `counts[n]` square objects of `pixels[n]`."""
+    sizes = np.repeat(pixels, counts)[:, None] / np.array(image)
+    return DataFacts(200, 30, 3, most, image, sizes, np.repeat(range(len(counts)), counts))
+
+
+def fit(facts, machine=CPU, name="anchorfree_resnet18", keep_size=False, records=RECORDS):
+    model = catalogue.find(name)
+    options = {"keep_size": keep_size, "pretrained": bool(model.hub_model)}
+    return pipeline.parse(fitted.config_text(model, records, facts, machine, **options))
+
+
+def size_of(config):
+    return pipeline.input_size(pipeline.family(config.model).image_resizer)
+
+
+@pytest.mark.parametrize("name", sorted({model.architecture for model in catalogue.models()}))
+def test_m18_each_model_gets_a_clean_config_with_room_for_every_object(name):
+    config = fit(facts_of(most=260), GPUS, name)
+    assert check_pipeline(config, training=True, evaluating=True) == Findings()
+    text = pipeline.to_text(config)
+    assert "PATH_TO_BE" not in text and pipeline.family(config.model).num_classes == 3
+    limits = [line.split() for line in text.splitlines()]
+    names = ("max_number_of_boxes:", "max_total_detections:", "max_box_predictions:")
+    values = [int(line[1]) for line in limits if line and line[0] in names]
+    assert len(values) >= 3 and min(values) >= 260
+    assert config.train_config.batch_size % 3 == 0
+
+
+@pytest.mark.parametrize(
+    ("facts", "size", "levels"),
+    [
+        (facts_of(pixels=[300]), (192, 256), (4, 5)),
+        (facts_of(pixels=[33]), (288, 384), (3, 4)),
+        # A rare class counts as much as a common one.
+        (facts_of(pixels=[33, 300], counts=[10, 1000]), (288, 384), (3, 5)),
+        (facts_of(image=(64, 64), pixels=[24]), (64, 64), (3, 4)),
+    ],
+)
+def test_size_and_levels_follow_the_objects(facts, size, levels):
+    config = fit(facts)
+    pyramid = config.model.ssd.feature_extractor.fpn
+    assert (size_of(config), (pyramid.min_level, pyramid.max_level)) == (size, levels)
+    jitter = config.train_config.data_augmentation_options[1].random_affine
+    assert (jitter.output_height, jitter.output_width) == size
+    assert not config.model.HasField("tiling")
+
+
+def test_a_name_with_a_size_keeps_it():
+    assert size_of(fit(facts_of(), keep_size=True)) == (320, 320)
+
+
+def test_small_objects_in_large_images_turn_tiling_on(caplog):
+    config = fit(facts_of(image=(2160, 3840), pixels=[20]))
+    assert (config.model.tiling.height, config.model.tiling.width) == size_of(config)
+    assert config.model.tiling.overlap > 20 and "Tiling is on" in caplog.text
+    assert config.eval_input_reader[0].sample_1_of_n_examples == 15
+    assert check_pipeline(config, training=True, evaluating=True) == Findings()
+    # At 448 pixels for 2,880, these keep 9.
+    assert not fit(facts_of(image=(2160, 3840), pixels=[58])).model.HasField("tiling")
+
+
+def test_a_gpu_gets_larger_batches_and_inputs_and_freezes_less():
+    small, large = (fit(facts_of(pixels=[300]), machine) for machine in (CPU, GPUS))
+    assert large.train_config.batch_size == 48 > small.train_config.batch_size
+    assert size_of(large) > size_of(small)
+    assert len(large.train_config.freeze_variables) < len(small.train_config.freeze_variables)
+
+
+def test_without_validation_images_nothing_is_evaluated():
+    config = fit(facts_of(), records=Records("map.pbtxt", ["a.record"], []))
+    assert not config.eval_input_reader and not config.train_config.HasField("evaluation")

@@ -1,0 +1,185 @@
+"""`init` and `train DATA`, on drawn annotations. The hub is a mock."""
+
+import io
+import json
+import shutil
+
+import huggingface_hub
+import numpy as np
+import pytest
+import safetensors.numpy
+import tensorflow as tf
+from huggingface_hub.errors import LocalEntryNotFoundError
+from PIL import Image
+
+from object_detection.cli.main import main
+from object_detection.config import pipeline as pipelines
+from object_detection.core.errors import InputError
+from object_detection.data import record_examples, record_files
+from object_detection.data.convert import convert
+from object_detection.engine import autoconfig
+from object_detection.engine.training import devices
+
+STEM = np.random.default_rng(0).normal(0, 0.1, (64, 3, 7, 7)).astype(np.float32)
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path):
+    """Has only the first kernel of a ResNet, and nothing once `hub["online"]` is False."""
+    state, path = {"online": True, "calls": 0}, tmp_path / "model.safetensors"
+    safetensors.numpy.save_file({"conv1.weight": STEM}, path)
+
+    def download(*_, **__):
+        state["calls"] += 1
+        if not state["online"]:
+            raise LocalEntryNotFoundError("no connection")
+        return str(path)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    return state
+
+
+def write_data(folder):
+    """16 training and 3 test images, each with a cat and a dog."""
+    folder.mkdir()
+    picture = io.BytesIO()
+    Image.linear_gradient("L").resize((64, 64)).save(picture, "PNG")
+    for split, count in (("train", 16), ("test", 3)):
+        rows = ["filename,width,height,class,xmin,ymin,xmax,ymax"]
+        for number in range(count):
+            name = f"{split}{number}.png"
+            (folder / name).write_bytes(picture.getvalue() + name.encode())
+            rows += [f"{name},64,64,cat,2,4,24,28", f"{name},64,64,dog,30,30,58,60"]
+        (folder / f"{split}.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_data(tmp_path / "pets")
+
+
+def splits_of(config):
+    """The names of the images that train, and of those that validate."""
+    readers = config.train_input_reader, *config.eval_input_reader
+    paths = (record_files.expand(reader.tf_record_input_reader.input_path) for reader in readers)
+    return [
+        {record_examples.examine(r, None, False).name for p in some for r in record_files.read(p)}
+        for some in paths
+    ]
+
+
+def assert_test_images_are_held_out(config):
+    train, val = splits_of(config)
+    assert val and not train & val
+    assert train | val == {f"train{number}.png" for number in range(16)}
+
+
+def test_init_writes_a_short_config_under_any_folder_name(data, tmp_path, capsys):
+    out = tmp_path / "Müller's $HOME #1"
+    assert main(["init", str(data), "--out", str(out), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {"config": str(out / "pipeline.config")}
+    text = (out / "pipeline.config").read_text(encoding="utf-8")
+    assert len(text.splitlines()) < 130 and "14 training images of 2 classes" in text
+    config = pipelines.load(out / "pipeline.config")
+    assert config.model.ssd.num_classes == 2
+    assert config.train_config.pretrained_backbone.hub_model == "timm/resnet18.a1_in1k"
+    assert_test_images_are_held_out(config)
+
+
+@pytest.mark.parametrize("val_fraction", [0.25, 0])
+def test_a_converted_folder_is_used_and_gets_a_validation_set(data, tmp_path, val_fraction):
+    convert(data, tmp_path / "records", val_fraction=val_fraction)
+    config = pipelines.load(autoconfig.init(tmp_path / "records", tmp_path / "out"))
+    assert_test_images_are_held_out(config)
+    assert (tmp_path / "out/data/train.record").exists() == (not val_fraction)
+
+
+def test_records_need_a_label_map_and_a_training_split(data, tmp_path):
+    convert(data, tmp_path / "records")
+    (tmp_path / "records/label_map.pbtxt").unlink()
+    with pytest.raises(InputError, match="0 label maps"):
+        autoconfig.init(tmp_path / "records", tmp_path / "out")
+    (tmp_path / "records/train.record").unlink()
+    with pytest.raises(InputError, match="no training records"):
+        autoconfig.init(tmp_path / "records", tmp_path / "out")
+
+
+def test_offline_starts_from_scratch_only_if_no_model_was_named(data, tmp_path, hub, caplog):
+    hub["online"] = False
+    with pytest.raises(InputError, match="offline"):
+        autoconfig.init(data, tmp_path / "out", "anchorfree_resnet18")
+    assert not (tmp_path / "out").exists()
+    config = pipelines.load(autoconfig.init(data, tmp_path / "out")).train_config
+    assert "random weights" in caplog.text and "offline" in caplog.text
+    assert not config.HasField("pretrained_backbone") and not config.freeze_variables
+    assert not config.optimizer.learning_rate_multiplier
+
+
+def test_a_config_is_never_overwritten_nor_taken_for_other_data(data, tmp_path):
+    run = tmp_path / "run"
+    path = run / "pipeline.config"
+    autoconfig.init(data, run)
+    path.write_text(path.read_text().replace("num_classes: 2", "num_classes: 7"))
+    assert autoconfig.for_run(data, run).model.ssd.num_classes == 7
+    with pytest.raises(InputError, match="overwritten"):
+        autoconfig.init(data, run)
+    with pytest.raises(InputError, match="other data"):
+        autoconfig.for_run(write_data(tmp_path / "other"), run)
+    with pytest.raises(InputError, match="another model"):
+        autoconfig.for_run(data, run, "efficientdet_d0")
+    shutil.rmtree(run / "data")
+    with pytest.raises(InputError, match="never overwritten"):
+        autoconfig.for_run(data, run)
+    assert "num_classes: 7" in path.read_text()
+
+
+def test_m23_a_folder_with_other_checkpoints_is_left_untouched(data, tmp_path):
+    tf.train.Checkpoint(x=tf.Variable(1.0)).write(str(tmp_path / "run/ckpt-0"))
+    before = sorted((tmp_path / "run").iterdir())
+    with pytest.raises(InputError, match="another run"):
+        autoconfig.for_run(data, tmp_path / "run")
+    assert sorted((tmp_path / "run").iterdir()) == before
+
+
+def test_model_is_refused_beside_a_config(data, tmp_path, capsys):
+    config = autoconfig.init(data, tmp_path / "out")
+    assert main(["train", config, "--model_dir", str(tmp_path), "--model", "efficientdet_d0"]) == 2
+    assert "this is a config" in capsys.readouterr().err
+
+
+def test_train_on_data_then_resume_elsewhere_without_the_hub(
+    data, tmp_path, hub, capsys, monkeypatch
+):
+    monkeypatch.setattr(devices, "choose_strategy", tf.distribute.get_strategy)
+    changes = [
+        "num_steps=2",
+        "freeze_variables=resnet18",
+        "pretrained_backbone.min_found_fraction=0.01",
+    ]
+    flags = ["--json", *(f"--set=train_config.{change}" for change in changes)]
+
+    def train(folder):
+        status = main(["train", str(data), "--model_dir", str(tmp_path / folder), *flags])
+        printed = capsys.readouterr()
+        return status, printed.out and json.loads(printed.out), printed.err
+
+    autoconfig.init(data, tmp_path / "run")
+    hub["online"] = False
+    status, _, log = train("run")  # The config asks for the weights.
+    assert status == 2 and "offline" in log
+    shutil.rmtree(tmp_path / "run")
+
+    hub["online"] = True
+    status, figures, log = train("run")
+    assert status == 0 and figures["step"] == 2 and "DetectionBoxes_Precision/mAP" in figures
+    assert "has 1 of the backbone's" in log
+    assert "from conv1.weight" in (tmp_path / "run/run/backbone_weights.txt").read_text()
+    key = "model/_feature_extractor/classification_backbone/layer_with_weights-0/kernel"
+    stem = tf.train.load_variable(str(tmp_path / "run"), f"{key}/.ATTRIBUTES/VARIABLE_VALUE")
+    np.testing.assert_array_equal(stem, STEM.transpose(2, 3, 1, 0))
+
+    (tmp_path / "run").rename(tmp_path / "moved")
+    hub["calls"] = 0
+    status, figures, log = train("moved")
+    assert (status, figures["step"], hub["calls"]) == (0, 2, 0) and "Resuming" in log
