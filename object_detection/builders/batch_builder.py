@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
-from object_detection.builders import preprocessor_builder, reader_builder
+from object_detection.builders import preprocessor_builder, reader_builder, tiling_builder
 from object_detection.builders.models import resizers
 from object_detection.config import pipeline
 from object_detection.core.errors import InputError
-from object_detection.data.augment.draws import Draws, Step, in_turn
+from object_detection.core.types import Sample
+from object_detection.data import tiles
+from object_detection.data.augment.chain import Chain, Item
+from object_detection.data.augment.draws import Draws
 from object_detection.data.batching import Batcher, Preprocess, Row
 from object_detection.data.decoding import Decoder, learnable
 from object_detection.data.stream import Shard
 from object_detection.data.tracing import plain
+from object_detection.ops.tiles import Tiling
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.train_pb2 import TrainConfig
+
+_NO_STEPS = Chain()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,15 +36,20 @@ class Recipe:
     reader: InputReader
     decoder: Decoder
     batcher: Batcher
-    augment: Step | None = None
+    augment: Chain = _NO_STEPS
     one_pass: bool = False  # Every record once, in order, whatever the reader says.
+    # Takes the place of the batcher's `preprocess`, given the number of a batch.
+    preprocess_at: Callable[[tf.Tensor], Preprocess] | None = None
+    random_tile: tiles.RandomTile | None = None  # Reads a part of each image, not all of it.
 
     def batches(
         self, batch_size: int, seed: int, shard: Shard, first_batch: int = 0
     ) -> tf.data.Dataset:
         if batch_size < 1:
             raise InputError(f"it is {batch_size}", place="batch_size", fix="set it to 1 or more")
-        start = first_batch * batch_size
+        # A resumed stream starts early enough for its first samples to have their partners.
+        lookback = min(self.augment.lookback, first_batch * batch_size)
+        start = first_batch * batch_size - lookback
         records = reader_builder.build_records(
             self.reader,
             seed=seed,
@@ -47,20 +59,32 @@ class Recipe:
             one_pass=self.one_pass,
         )
 
-        def row(position: tf.Tensor, record: tf.Tensor) -> Row:
-            sample = self.decoder(record)
-            size = tf.shape(sample.image)[:2]
-            if self.augment:
-                draws = Draws(seed % 2**63, position * shard.count + shard.index)
-                sample = self.augment(sample, draws)
-            return self.batcher.row(sample, size)
+        def row(item: Item) -> Row:
+            position = item.number // shard.count
+            return self._batcher_at(position // batch_size).row(item.sample, item.original_size)
 
-        rows = records.dataset.enumerate(start).map(plain(row), records.parallel_calls)
+        numbered = records.dataset.enumerate(start).map(
+            plain(lambda position, record: (position * shard.count + shard.index, record))
+        )
+        rows = self.augment.over(
+            numbered, self._read, row, seed=seed, parallel_calls=records.parallel_calls
+        )
+        rows = rows.skip(lookback) if lookback else rows
         drop_remainder = self.reader.drop_remainder and not self.one_pass
         # An endless stream has no short batch, and saying so makes the batch size static.
         endless = not self.one_pass and not self.reader.num_epochs
         batches = self.batcher.batches(rows, batch_size, drop_remainder or endless)
         return reader_builder.prefetched(batches, self.reader)
+
+    def _read(self, record: tf.Tensor, draws: Draws) -> Sample:
+        if self.random_tile is None:
+            return self.decoder(record)
+        return self.random_tile(self.decoder, record, draws)
+
+    def _batcher_at(self, batch_number: tf.Tensor) -> Batcher:
+        if self.preprocess_at is None:
+            return self.batcher
+        return dataclasses.replace(self.batcher, preprocess=self.preprocess_at(batch_number))
 
 
 def training_batches(
@@ -74,14 +98,16 @@ def training_batches(
     first_batch: int = 0,
     shard_index: int = 0,
     shard_count: int = 1,
+    preprocess_at: Callable[[tf.Tensor], Preprocess] | None = None,
 ) -> tf.data.Dataset:
     """One shard's augmented batches of `batch_size`, from batch number `first_batch` on."""
     recipe = training_recipe(train_config, reader, model_config, preprocess)
+    recipe = dataclasses.replace(recipe, preprocess_at=preprocess_at)
     num_classes = recipe.batcher.num_classes
-    if recipe.augment and num_classes:
+    if num_classes:
         # This comes last, as augmentation may drop or renumber classes.
-        steps = [recipe.augment, lambda sample, _: learnable(sample, num_classes)]
-        recipe = dataclasses.replace(recipe, augment=in_turn(steps))
+        augment = recipe.augment.then(lambda sample, _: learnable(sample, num_classes))
+        recipe = dataclasses.replace(recipe, augment=augment)
     return recipe.batches(batch_size, seed, Shard(shard_index, shard_count), first_batch)
 
 
@@ -96,6 +122,22 @@ def evaluation_batches(
     """One pass over the records in their order, with every object. The last batch may be short."""
     recipe = evaluation_recipe(eval_config, reader, model_config, preprocess)
     return recipe.batches(batch_size or eval_config.batch_size, 0, Shard())
+
+
+def tile_batches(
+    reader: InputReader, model_config: DetectionModel, preprocess: Preprocess, tiling: Tiling
+) -> tf.data.Dataset:
+    """Every tile of the images of `evaluation_batches`, in order. A batch may span images."""
+    recipe = evaluation_recipe(EvalConfig(), reader, model_config, preprocess)
+    batcher = dataclasses.replace(recipe.batcher, original_images=False, original_masks=False)
+    records = reader_builder.build_records(
+        reader, seed=0, batch_size=1, shard=Shard(), one_pass=True
+    )
+    samples = records.dataset.flat_map(
+        plain(lambda record: tiles.all_tiles(recipe.decoder(record), tiling))
+    )
+    rows = samples.map(plain(lambda tile: batcher.row(tile, tf.constant(tiling.size))))
+    return reader_builder.prefetched(batcher.batches(rows, tiling.batch_size, False), reader)
 
 
 def training_recipe(
@@ -125,7 +167,13 @@ def training_recipe(
     augment = preprocessor_builder.build(
         train_config.data_augmentation_options, reader.num_keypoints
     )
-    return Recipe(reader, dataclasses.replace(decoder, class_scores=soft), batcher, augment)
+    augment = dataclasses.replace(
+        augment, num_steps=train_config.num_steps, samples_per_step=train_config.batch_size
+    )
+    tiling = tiling_builder.build(model_config)
+    tile = tiling and tiles.RandomTile(tiling, model_config.tiling.background_fraction)
+    decoder = dataclasses.replace(decoder, class_scores=soft)
+    return Recipe(reader, decoder, batcher, augment, random_tile=tile)
 
 
 def evaluation_recipe(
@@ -157,7 +205,8 @@ def public_batches(recipe: Recipe, batch_size: int, shard: Shard, seed: int) -> 
         recipe.batcher, max_objects=_max_objects(recipe.reader), names=True, original_masks=False
     )
     decoder = dataclasses.replace(recipe.decoder, image_labels=True)
-    return Recipe(recipe.reader, decoder, batcher, recipe.augment).batches(batch_size, seed, shard)
+    recipe = dataclasses.replace(recipe, decoder=decoder, batcher=batcher, one_pass=False)
+    return recipe.batches(batch_size, seed, shard)
 
 
 def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: Any) -> Batcher:

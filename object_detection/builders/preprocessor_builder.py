@@ -13,7 +13,9 @@ from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
 from object_detection.data.augment import (
+    affine,
     autoaugment,
+    blends,
     colours,
     crops,
     flips,
@@ -22,6 +24,7 @@ from object_detection.data.augment import (
     pads,
     scaling,
 )
+from object_detection.data.augment.chain import Blend, Chain, steps_on
 from object_detection.data.augment.draws import Step, in_turn, one_of, sometimes
 from object_detection.data.augment.policies import POLICIES
 from object_detection.protos import preprocessor_pb2
@@ -39,7 +42,7 @@ _RESIZE_METHODS = {
 }
 
 
-def build(options: Iterable[preprocessor_pb2.PreprocessingStep], num_keypoints: int = 0) -> Step:
+def build(options: Iterable[preprocessor_pb2.PreprocessingStep], num_keypoints: int = 0) -> Chain:
     """One step that runs all `options` in order. All bad settings are reported together."""
     steps, findings = [], Findings()
     for number, option in enumerate(options, 1):
@@ -53,7 +56,16 @@ def build(options: Iterable[preprocessor_pb2.PreprocessingStep], num_keypoints: 
             place = f"{_PLACE} number {number} ({name})"
             findings.errors.append(InputError(error.problem, place=place, fix=error.fix))
     findings.report()
-    return in_turn(steps)
+    return Chain(tuple(steps))
+
+
+def blends_on(
+    options: Iterable[preprocessor_pb2.PreprocessingStep], step: int, num_steps: int
+) -> list[bool]:
+    """Whether each option still runs at `step`, from 0, of a run of `num_steps`."""
+    blocks = (block for option in options for _, block in option.ListFields())
+    shares = (getattr(block, "off_for_last_fraction", 0) for block in blocks)
+    return [step < steps_on(share, num_steps) for share in shares]
 
 
 def _check_permutation(config: Any, count: int) -> None:
@@ -209,6 +221,42 @@ def _autoaugment(config: Any) -> Step:
     return partial(autoaugment.apply_policy, policy=POLICIES[config.policy_name])
 
 
+def _within(config: Any, name: str, most: float) -> float:
+    value = getattr(config, name)
+    if not 0 <= value <= most:
+        raise InputError(f"{name} is {value:g}", fix=f"set it from 0 to {most:g}")
+    return value
+
+
+def _zoom(config: Any) -> affine.Zoom:
+    size = None
+    if config.output_height or config.output_width:
+        size = _positive(config, "output_height"), _positive(config, "output_width")
+    _positive(config, "min_scale")
+    scales = _range(config, "min_scale", "max_scale")
+    return affine.Zoom(size, scales, config.keep_aspect_ratio, _within(config, "overlap_thresh", 1))
+
+
+def _affine(config: Any) -> Step:
+    return partial(
+        affine.random_affine,
+        zoom=_zoom(config),
+        max_translation=_within(config, "max_translation", 1),
+        max_rotation=_within(config, "max_rotation_degrees", 180),
+        max_shear=_within(config, "max_shear_degrees", 40),  # Two of 45 flatten the image.
+    )
+
+
+def _blend(config: Any, mix: Callable[..., Any], partners: int, **settings: Any) -> Step:
+    last_share = _within(config, "off_for_last_fraction", 1)
+    return Blend(partial(mix, **settings), partners, config.probability, last_share)
+
+
+def _colour_jitter(config: Any) -> Step:
+    factors = [_within(config, name, 1) for name in ("brightness", "contrast", "saturation")]
+    return partial(colours.jitter, limits=(*factors, _within(config, "hue", 0.5)))
+
+
 def _to_pixels(_: Any) -> Step:
     logger.warning(
         "scale_boxes_to_pixel_coordinates suits only a model of your own that wants pixels. "
@@ -258,6 +306,12 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "ssd_random_crop_pad": _ssd_crop_pad,
     "ssd_random_crop_fixed_aspect_ratio": _ssd_crop_fixed_ratio,
     "ssd_random_crop_pad_fixed_aspect_ratio": _ssd_crop_pad_fixed_ratio,
+    "random_affine": _affine,
+    "random_mosaic": lambda c: _blend(c, blends.mosaic, 3, zoom=_zoom(c)),
+    "random_mixup": lambda c: _blend(
+        c, blends.mixup, 1, weights=_range(c, "min_weight", "max_weight", most=1)
+    ),
+    "random_color_jitter": _colour_jitter,
     "random_pad_image": _pad,
     "random_absolute_pad_image": lambda c: partial(
         pads.random_absolute_pad,

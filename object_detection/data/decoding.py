@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import tensorflow as tf
@@ -16,6 +17,9 @@ from object_detection.data.tracing import FIX_MARK, require
 from object_detection.ops.resize import resize
 
 Features = Mapping[str, tf.Tensor]
+# From an image's objects and size to a window's corner and size, and its objects, relative to it.
+ChooseWindow = Callable[[Instances, tf.Tensor], tuple[tf.Tensor, tf.Tensor, Instances]]
+_Part = Callable[[tf.Tensor], tf.Tensor]
 
 # A coordinate further than this outside 0..1 is taken for a number of pixels.
 _OVERSHOOT = 0.1
@@ -42,9 +46,29 @@ class Decoder:
         features = self.parse(record)
         image = self.image(features)
         instances = self.instances(features, tf.shape(image)[:2])
+        return self._sample(features, image, _usable(instances, _name(features)))
+
+    def window(self, record: tf.Tensor, choose: ChooseWindow) -> Sample:
+        """One part of the record's image. The rest costs as little as the formats allow."""
+        features = self.parse(record)
+        whole, cut = images.open_as_annotated(features["image/encoded"], _annotated_size(features))
+        found = dataclasses.replace(self, masks=False).instances(features, whole)
+        count = tf.size(found.classes)
+        if self.masks:
+            # Their numbers stand in for the masks, until it is known which are in view.
+            weights = _fitted(features["image/object/mask/weight"], count, 1)
+            found = found._replace(masks=tf.range(count), mask_weights=weights)
+        corner, size, found = choose(_usable(found, _name(features)), whole)
+        part = functools.partial(images.window_of, corner=corner, size=size)
+        if self.masks:
+            found = found._replace(masks=self._masks(features, count, whole, found.masks, part))
+        planes = [cut(corner, size), *map(part, self._additional_channels(features))]
+        return self._sample(features, tf.concat(planes, axis=2), found)
+
+    def _sample(self, features: Features, image: tf.Tensor, instances: Instances) -> Sample:
         return Sample(
             image,
-            _usable(instances, _name(features)),
+            instances,
             features["image/source_id"],
             features["image/filename"],
             self._image_labels(features) if self.image_labels else None,
@@ -89,13 +113,14 @@ class Decoder:
     def image(self, features: Features) -> tf.Tensor:
         """uint8 [height, width, 3 + additional channels]."""
         image = images.decode_as_annotated(features["image/encoded"], _annotated_size(features))
+        planes = self._additional_channels(features)
+        return tf.concat([image, *planes], axis=2) if planes else image
+
+    def _additional_channels(self, features: Features) -> list[tf.Tensor]:
         if not self.additional_channels:
-            return image
+            return []
         extra = _exactly(features, "image/additional_channels/encoded", self.additional_channels)
-        planes = [
-            images.decode_grey(plane) for plane in tf.unstack(extra, self.additional_channels)
-        ]
-        return tf.concat([image, *planes], axis=2)
+        return [images.decode_grey(plane) for plane in tf.unstack(extra, self.additional_channels)]
 
     def class_ids(self, features: Features, prefix: str) -> tf.Tensor:
         """int32 ids, from 1, of the classes under `prefix`. Texts win over numbers."""
@@ -129,6 +154,16 @@ class Decoder:
         if self.class_scores and self.num_classes:
             found = found._replace(class_scores=self._class_scores(features, found.classes))
         return found
+
+    def _masks(
+        self, features: Features, count: tf.Tensor, size: tf.Tensor, rows: tf.Tensor, part: _Part
+    ) -> tf.Tensor:
+        """That `part` of the masks numbered `rows`."""
+        if self.png_masks:
+            encoded = tf.gather(_exactly(features, "image/object/mask", count), rows)
+            return _decoded_masks(encoded, size, part)
+        masks = tf.gather(_numerical_masks(features, count, size), rows)
+        return tf.transpose(part(tf.transpose(masks, [1, 2, 0])), [2, 0, 1])
 
     def _keypoints(self, features: Features, count: tf.Tensor) -> dict[str, tf.Tensor]:
         def table(name: str, default: float) -> tf.Tensor:
@@ -206,15 +241,18 @@ def _usable(instances: Instances, name: tf.Tensor) -> Instances:
 
 
 def _png_masks(features: Features, count: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    return _decoded_masks(_exactly(features, "image/object/mask", count), size, lambda mask: mask)
+
+
+def _decoded_masks(files: tf.Tensor, size: tf.Tensor, part: _Part) -> tf.Tensor:
     def decode(encoded: tf.Tensor) -> tf.Tensor:
         mask = tf.cast(images.decode_grey(encoded) > 0, tf.uint8)
-        return _at_size(mask[None], size)[0, :, :, 0]
+        return part(_at_size(mask[None], size)[0, :, :, 0])
 
-    encoded = _exactly(features, "image/object/mask", count)
     masks = tf.cond(
-        count > 0,
-        lambda: tf.map_fn(decode, encoded, fn_output_signature=tf.uint8),
-        lambda: tf.zeros([0, size[0], size[1]], tf.uint8),
+        tf.size(files) > 0,
+        lambda: tf.map_fn(decode, files, fn_output_signature=tf.uint8),
+        lambda: tf.transpose(part(tf.zeros([size[0], size[1], 0], tf.uint8)), [2, 0, 1]),
     )
     return tf.ensure_shape(masks, [None, None, None])
 

@@ -87,11 +87,15 @@ def _draw(
     else:
         outline = pen.ellipse if shape == "circle" else pen.rectangle
         outline((left, top, right - 1, bottom - 1), fill=255)
-    picture.paste(colour, mask=mask)
+    # Only the box is touched, as a picture may be very large.
+    inside = mask.crop((left, top, right, bottom))
+    picture.paste(colour, (left, top, right, bottom), inside)
     height, width = picture.height, picture.width
+    covered = np.zeros((height, width), bool)
+    covered[top:bottom, left:right] = np.asarray(inside) > 0
     keypoints = tuple(
         Keypoint((y + 0.5) / height, (x + 0.5) / width, name=name)
         for (y, x), name in zip(points.tolist(), KEYPOINTS, strict=True)
     )
     corners = (top / height, left / width, bottom / height, right / width)
-    return AnnotatedObject(shape, corners, np.asarray(mask) > 0, keypoints)
+    return AnnotatedObject(shape, corners, covered, keypoints)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import tensorflow as tf
 
 # An EXIF directory entry up to its value: tag 0x0112, one SHORT. Big-endian, then little-endian.
@@ -63,13 +65,46 @@ def decode_as_annotated(encoded: tf.Tensor, annotated_size: tf.Tensor) -> tf.Ten
     Where the size cannot tell them apart, or fits neither, these are the stored pixels.
     """
     image = decode_image(encoded)
-    size = tf.shape(image)[:2]
-    swapped = tf.reduce_all(
-        tf.equal(tf.reverse(size, [0]), annotated_size) & (size != annotated_size)
-    )
+    swapped = _is_swapped(tf.shape(image)[:2], annotated_size)
 
     def turned() -> tf.Tensor:
         orientation = exif_orientation(encoded)
         return upright(image, tf.where(orientation >= 5, orientation, 1))
 
     return tf.ensure_shape(tf.cond(swapped, turned, lambda: image), [None, None, 3])
+
+
+def open_as_annotated(
+    encoded: tf.Tensor, annotated_size: tf.Tensor
+) -> tuple[tf.Tensor, Callable[[tf.Tensor, tf.Tensor], tf.Tensor]]:
+    """The size of `decode_as_annotated`'s result, and `cut(corner, size)` for a window of it.
+
+    Of a JPEG that needs no turning, only the window is decoded.
+    """
+    is_jpeg = tf.strings.substr(encoded, 0, 3) == b"\xff\xd8\xff"
+    stored = tf.cond(is_jpeg, lambda: tf.io.extract_jpeg_shape(encoded)[:2], lambda: annotated_size)
+    in_part = is_jpeg & ~_is_swapped(stored, annotated_size)
+    whole = tf.cond(
+        in_part,
+        lambda: tf.zeros([0, 0, 3], tf.uint8),
+        lambda: decode_as_annotated(encoded, annotated_size),
+    )
+
+    def cut(corner: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+        image = tf.cond(
+            in_part,
+            lambda: tf.io.decode_and_crop_jpeg(encoded, tf.concat([corner, size], 0), channels=3),
+            lambda: window_of(whole, corner, size),
+        )
+        return tf.ensure_shape(image, [None, None, 3])
+
+    return tf.where(in_part, stored, tf.shape(whole)[:2]), cut
+
+
+def window_of(image: tf.Tensor, corner: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    """For an `image` whose first two axes are y and x."""
+    return image[corner[0] : corner[0] + size[0], corner[1] : corner[1] + size[1]]
+
+
+def _is_swapped(size: tf.Tensor, annotated_size: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_all(tf.equal(tf.reverse(size, [0]), annotated_size) & (size != annotated_size))

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import collections
+import itertools
 import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.data import record_examples, record_files
 from object_detection.data.record_examples import Example
 from object_detection.data.record_files import Location, Record
+from object_detection.ops.tiles import Tiling
 from object_detection.protos.input_reader_pb2 import InputReader
 
 # Kinds of things that are mended or dropped, not refused. `record_findings` words them.
@@ -48,10 +52,12 @@ class Survey:
 
     `classes` counts every object by name. `kept` counts those that would be trained on by id, which
     is 0 for a text with no map to look it up in. `kept_per_image` counts images by their objects.
+    With `tiling`, that and `most_of_a_class` are of each image's fullest tile.
     """
 
     paths: Sequence[str]
     label_map: LabelMap | None = None
+    tiling: Tiling | None = None
     complete: bool = True
     images: int = 0
     objects: int = 0
@@ -84,7 +90,7 @@ class Survey:
         self.images += 1
         self.objects += len(example.boxes)
         self._add_image(example, place)
-        kept: Counter[int] = Counter()
+        kept: dict[int, list[Sequence[float]]] = collections.defaultdict(list)
         by_text = bool("".join(example.texts).strip())
         for row, box in enumerate(example.boxes):
             class_id = self._add_class(example, row, by_text, place)
@@ -92,11 +98,21 @@ class Survey:
             for flaw in flaws:
                 self.tallies[flaw].add(place)
             if class_id is not None and not {EMPTY, NOT_A_NUMBER} & set(flaws):
-                kept[class_id] += 1
+                kept[class_id].append(box)
         if len(self.kept) < _MAX_NAMES:
-            self.kept.update(kept)
-        self.kept_per_image[kept.total()] += 1
-        self.most_of_a_class = max(self.most_of_a_class, *kept.values(), 0)
+            self.kept.update({class_id: len(boxes) for class_id, boxes in kept.items()})
+        self.kept_per_image[self._at_once(example, [*itertools.chain(*kept.values())])] += 1
+        of_a_class = (self._at_once(example, boxes) for boxes in kept.values())
+        self.most_of_a_class = max(self.most_of_a_class, *of_a_class, 0)
+
+    def _at_once(self, example: Example, boxes: Sequence[Sequence[float]]) -> int:
+        """The most of `boxes` that a detector sees in one input."""
+        if self.tiling is None or not boxes:
+            return len(boxes)
+        width, height, _ = example.header
+        size = (width, height) if _orientation_kind(example) == TURNED else (height, width)
+        corners = np.sort(np.reshape(boxes, (-1, 2, 2)), axis=1) * size
+        return self.tiling.most_objects(corners.reshape(-1, 4), size)
 
     def _add_image(self, example: Example, place: str) -> None:
         if kind := _orientation_kind(example):
@@ -150,6 +166,7 @@ def survey(
     *,
     seconds: float | None = None,
     progress: Callable[[], None] | None = None,
+    tiling: Tiling | None = None,
 ) -> Survey:
     """Reads records, and raises for none of their faults.
 
@@ -158,7 +175,7 @@ def survey(
     that none means none at all. Without `seconds` it reads and decodes everything. `progress` is
     called after each record.
     """
-    result = Survey(paths, label_map)
+    result = Survey(paths, label_map, tiling)
     deadline = math.inf if seconds is None else time.monotonic() + seconds
     for record in _in_turns(result, in_order=seconds is None):
         if time.monotonic() > deadline and (result.kept or result.faults):

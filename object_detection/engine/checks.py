@@ -66,6 +66,7 @@ def before_training(
             " Rename the folder before the run is evaluated, resumed or exported."
         )
     _check_keypoint_map(pipeline, checked)
+    _check_tiling(pipeline, checked)
     spare = _SECONDS_FOR_EVAL_RECORDS_IN_TRAINING if evaluating else 0
     _check_training_data(pipeline, checked, _SECONDS_FOR_RECORDS - spare)
     if not resuming:
@@ -87,6 +88,7 @@ def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) ->
     checked = Checked()
     checked.extend(_check_config(pipeline, training=False, eval_index=eval_index))
     _check_keypoint_map(pipeline, checked)
+    _check_tiling(pipeline, checked)
     readers = len(pipeline.eval_input_reader)
     if 0 <= eval_index < readers:
         _check_evaluation_data(pipeline, eval_index, checked, _SECONDS_FOR_RECORDS)
@@ -105,6 +107,7 @@ def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress |
     """Checks every record of every reader, and the fine-tune checkpoint against `model`."""
     checked = Checked()
     _check_keypoint_map(pipeline, checked)
+    _check_tiling(pipeline, checked)
     if pipeline.HasField(TRAIN_READER):
         _check_training_data(pipeline, checked, None, progress)
     for index in range(len(pipeline.eval_input_reader)):
@@ -166,6 +169,12 @@ def _check_keypoint_map(pipeline: TrainEvalPipelineConfig, checked: Checked) -> 
     if center_net.keypoint_estimation_task and not files.exists(path):
         field = "model.center_net.keypoint_label_map_path"
         checked.errors.append(record_files.no_such_file(path, field))
+
+
+def _check_tiling(pipeline: TrainEvalPipelineConfig, checked: Checked) -> None:
+    if _has_model(pipeline):
+        with checked.catching():
+            tiling_builder.build(pipeline.model)
 
 
 def _check_training_data(
@@ -246,7 +255,7 @@ def _survey(
     patterns = reader.tf_record_input_reader.input_path
     paths = [path for pattern in patterns for path in files.glob(pattern)]
     tiling = None
-    with contextlib.suppress(InputError):  # The checks of the config report it.
+    with contextlib.suppress(InputError):  # `_check_tiling` reports it.
         tiling = tiling_builder.build(model)
     if seconds is None:
         survey = survey_wholly(paths, names, reader, field, progress, tiling)

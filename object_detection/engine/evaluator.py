@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import tensorflow as tf
 
-from object_detection.builders import batch_builder, metrics_builder
+from object_detection.builders import batch_builder, metrics_builder, tiling_builder
 from object_detection.config import files
 from object_detection.config import label_map as label_maps
 from object_detection.config import pipeline as pipelines
@@ -24,6 +24,7 @@ from object_detection.data import faults
 from object_detection.engine import evaluation_log, image_results
 from object_detection.engine.inference import Inference, Outcome
 from object_detection.engine.pictures import Painter
+from object_detection.engine.tiled_inference import TileMerger
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring.scoreboard import Evaluation, Scoreboard
@@ -58,6 +59,8 @@ class Evaluator:
         self._pipeline, self._config = pipeline, pipeline.eval_config
         self._reader = pipeline.eval_input_reader[eval_index]
         self._detector, self._batches = detector, batches
+        # Given batches are already resized, so no tile can be cut from them.
+        self._tiling = tiling_builder.build(pipeline.model) if batches is None else None
         self._strategy = tf.distribute.get_strategy()
         path = self._reader.label_map_path
         # The checks have already reported what there is to say about the label map.
@@ -126,14 +129,18 @@ class Evaluator:
         """One silent pass. Images carry masks if a metric needs them, and in the first batches."""
         scoreboard, losses = self._scoreboard(), collections.defaultdict(list)
         scores_masks = bool(metrics_builder.mask_sets(self._config))
-        with self._running():
-            for number, outcome in enumerate(self._inference):
-                if number == 0:
+
+        def outcomes() -> Iterator[Outcome]:
+            for outcome in self._inference:
+                if not losses:
                     self._check_metrics_fit(outcome)
                 for tag, loss in outcome.losses.items():
                     losses[tag].append(float(loss))
-                with_masks = scores_masks or number < batches_with_masks
-                images = image_results.unbatch(*outcome[:2], with_masks=with_masks)
+                yield outcome
+
+        with self._running():
+            for number, unbatch in enumerate(self._by_batch(outcomes())):
+                images = unbatch(with_masks=scores_masks or number < batches_with_masks)
                 if self._is_classless:
                     images = map(image_results.without_classes, images)
                 for index, image in enumerate(images):
@@ -148,18 +155,34 @@ class Evaluator:
             )
         return scoreboard.result({tag: statistics.fmean(each) for tag, each in losses.items()})
 
+    def _by_batch(
+        self, outcomes: Iterator[Outcome]
+    ) -> Iterator[Callable[..., Iterator[ImageResult]]]:
+        """For each batch of images, what gives its results if told whether to include masks."""
+        if self._tiling is None:
+            return (functools.partial(image_results.unbatch, *outcome[:2]) for outcome in outcomes)
+        merger = TileMerger(outcomes, self._tiling)
+        return (functools.partial(merger.unbatch, batch) for batch in self._images)
+
     def _scoreboard(self) -> Scoreboard:
         num_classes = pipelines.family(self._pipeline.model).num_classes
         return metrics_builder.build(self._config, self._label_map, num_classes)
 
     @functools.cached_property
     def _inference(self) -> Inference:
-        batches = self._batches
-        if batches is None:
-            batches = batch_builder.evaluation_batches(
-                self._config, self._reader, self._pipeline.model, self._detector.preprocess
-            )
-        return Inference(self._detector, batches)
+        if self._tiling is None:
+            return Inference(self._detector, self._images)
+        model, preprocess = self._pipeline.model, self._detector.preprocess
+        tiles = batch_builder.tile_batches(self._reader, model, preprocess, self._tiling)
+        return Inference(self._detector, tiles)
+
+    @functools.cached_property
+    def _images(self) -> tf.data.Dataset:
+        if self._batches is not None:
+            return self._batches
+        return batch_builder.evaluation_batches(
+            self._config, self._reader, self._pipeline.model, self._detector.preprocess
+        )
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[None]:

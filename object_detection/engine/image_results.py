@@ -17,8 +17,22 @@ _Tensors = TypeVar("_Tensors", GroundTruth, Detections)
 
 def unbatch(batch: Batch, detections: Detections, *, with_masks: bool) -> Iterator[ImageResult]:
     """Masks are costly, so they are left out unless `with_masks`."""
+    each = by_image(detections if with_masks else detections._replace(masks=None))
+    found = map(to_found, each, map(tuple, batch.original_sizes.numpy().tolist()))
+    return beside_truth(batch, found, with_masks=with_masks)
+
+
+def by_image(detections: Detections) -> Iterator[Detections]:
+    """Each image's own, as arrays without padding."""
+    arrays = _as_arrays(detections)
+    return (_of_image(arrays, index) for index in range(len(arrays.count)))
+
+
+def beside_truth(
+    batch: Batch, found: Iterator[Found], *, with_masks: bool
+) -> Iterator[ImageResult]:
+    """Puts each image of `batch` with the next of `found`."""
     groundtruth = _as_arrays(batch.groundtruth._replace(masks=None))
-    detections = _as_arrays(detections if with_masks else detections._replace(masks=None))
     padded_size = np.array(batch.inputs.images.shape[1:3])
     filled_shares = batch.inputs.true_shapes.numpy()[:, :2] / padded_size
     for index, (height, width) in enumerate(batch.original_sizes.numpy().tolist()):
@@ -27,7 +41,7 @@ def unbatch(batch: Batch, detections: Detections, *, with_masks: bool) -> Iterat
         encoded = _true_masks(batch, index, size, filled) if with_masks else None
         yield ImageResult(
             truth=_objects(truth, encoded, size / filled),
-            found=to_found(_of_image(detections, index), size),
+            found=next(found),
             size=size,
             name=_name(batch, index),
             labeled_classes=_labeled_classes(batch, index, truth),

@@ -22,6 +22,22 @@ def decode(mask: Rle) -> np.ndarray:
     return coco_mask.decode(mask)
 
 
+def union(masks: Sequence[Rle]) -> Rle:
+    return masks[0] if len(masks) == 1 else coco_mask.merge(list(masks))
+
+
+def placed(mask: Rle, corner: np.ndarray, size: tuple[int, int]) -> Rle:
+    """`mask` at `corner` of an empty one of `size`, which is never held as pixels."""
+    pixels = decode(mask)[: size[0] - corner[0], : size[1] - corner[1]]
+    # Runs go down each column in turn.
+    columns, rows = np.nonzero(np.diff(pixels.T, axis=1, prepend=0, append=0))
+    changes = (columns + corner[1]) * size[0] + rows + corner[0]
+    # A run that ends at the foot of a column may go on at the head of the next.
+    changes, uses = np.unique(changes, return_counts=True)
+    counts = np.trim_zeros(np.diff(changes[uses == 1], prepend=0, append=size[0] * size[1]), "b")
+    return coco_mask.frPyObjects({"size": list(size), "counts": counts.tolist()}, *size)
+
+
 def areas(masks: Sequence[Rle]) -> np.ndarray:
     return np.array([coco_mask.area(mask) for mask in masks], float)
 

@@ -178,7 +178,8 @@ def _report_contents(total: Counts, findings: Findings) -> None:
         findings.warnings.append(
             f"Images hold up to {most:,} objects, and the default limit of {_DEFAULT_BOX_LIMIT} "
             f"would lose {lost:,}. Set the readers' max_number_of_boxes, and the model's "
-            f"max_total_detections and max_detections_per_class, to at least {most}."
+            f"max_total_detections and max_detections_per_class, to at least {most}. With "
+            "`tiling`, these limits count for each tile."
         )
     alike = collections.defaultdict(list)
     for name in sorted(total.classes):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from object_detection.data.augment.frames import real
 from object_detection.ops.resize import to_grey
 
 Range = tuple[float, float]
+
+_MID_GREY = 128.0
 
 
 def with_rgb(sample: Sample, change: Callable[[tf.Tensor], tf.Tensor]) -> Sample:
@@ -72,6 +75,20 @@ def adjust_gamma(rgb: tf.Tensor, _: Draws, *, gamma: float, gain: float) -> tf.T
 def grey(rgb: tf.Tensor, _: Draws) -> tf.Tensor:
     """Three equal channels."""
     return tf.tile(to_grey(rgb), [1, 1, 3])
+
+
+@recolouring
+def jitter(rgb: tf.Tensor, draws: Draws, *, limits: tuple[float, float, float, float]) -> tf.Tensor:
+    """Changes brightness, contrast, saturation and hue by up to `limits`, with one matrix."""
+    changes = draws.uniform(-1.0, 1.0, [4]) * limits
+    brightness, contrast, saturation = tf.unstack(1 + changes[:3])
+    # Greys stay, and the rest of a colour turns about them and grows.
+    to_mean, angle = tf.fill([3, 3], 1 / 3), 2 * math.pi * changes[3]
+    quarter_turn = tf.constant([[0.0, 1, -1], [-1, 0, 1], [1, -1, 0]]) / math.sqrt(3)
+    turn = tf.cos(angle) * (tf.eye(3) - to_mean) + tf.sin(angle) * quarter_turn
+    matrix = brightness * contrast * (to_mean + saturation * turn)
+    changed = tf.reshape(tf.reshape(rgb, [-1, 3]) @ matrix, tf.shape(rgb))
+    return tf.ensure_shape(changed, rgb.shape) + brightness * (1 - contrast) * _MID_GREY
 
 
 def distort(sample: Sample, draws: Draws, *, contrast_last: bool) -> Sample:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from object_detection.core.types import Instances, Sample
+from object_detection.data.augment.draws import only_if
 from object_detection.ops.resize import RESIZE_OPS
 
 
@@ -45,7 +46,7 @@ def crop(
 
 def window(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Sample:
     """Like `crop`, but every object stays whole, however far outside it lies."""
-    found = _moved(sample.instances, real(size_of(sample)), -real(corner), real(size))
+    found = moved(sample.instances, real(size_of(sample)), -real(corner), real(size))
     image = tf.slice(sample.image, tf.pad(corner, [[0, 1]]), tf.concat([size, [-1]], 0))
     if found.masks is not None:
         masks = tf.slice(found.masks, tf.pad(corner, [[1, 0]]), tf.concat([[-1], size], 0))
@@ -55,23 +56,38 @@ def window(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Sample:
 
 
 def pad(
-    sample: Sample, corner: tf.Tensor, size: tf.Tensor, colour: Sequence[float] | tf.Tensor | None
+    sample: Sample,
+    corner: tf.Tensor,
+    size: tf.Tensor,
+    colour: Sequence[float] | tf.Tensor | int | None,
 ) -> Sample:
-    """Puts the image at `corner` of a canvas of `size`, which has `colour`, or is black."""
-    before = size_of(sample)
-    margins = tf.stack([corner, size - before - corner], axis=1)
-    found = _moved(sample.instances, real(before), real(corner), real(size))
-    if found.masks is not None:
-        found = found._replace(masks=tf.pad(found.masks, tf.pad(margins, [[1, 0], [0, 0]])))
+    """Puts the image at `corner` of a canvas of `size`, which has `colour`, or is black.
+
+    One number is a grey, in every channel.
+    """
+    found = padded_objects(sample, corner, size)
     image, channels = sample.image, sample.image.shape[2]
-    margins = tf.pad(margins, [[0, 1], [0, 0]])
-    if colour is None:
-        image = tf.pad(image, margins)
+    margins = tf.pad(_margins(sample, corner, size), [[0, 1], [0, 0]])
+    if colour is None or isinstance(colour, int):
+        image = tf.pad(image, margins, constant_values=colour or 0)
     else:
         fill = tf.concat([colour, tf.zeros(channels)], 0)[:channels]
         fill = tf.saturate_cast(tf.round(fill), tf.uint8) if image.dtype == tf.uint8 else fill
         image = tf.pad(image - fill, margins) + fill  # In uint8 this wraps around, and back.
     return sample._replace(image=tf.ensure_shape(image, [None, None, channels]), instances=found)
+
+
+def padded_objects(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Instances:
+    """The objects of `pad`'s result."""
+    found = moved(sample.instances, real(size_of(sample)), real(corner), real(size))
+    if found.masks is None:
+        return found
+    margins = tf.pad(_margins(sample, corner, size), [[1, 0], [0, 0]])
+    return found._replace(masks=tf.pad(found.masks, margins))
+
+
+def _margins(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    return tf.stack([corner, size - size_of(sample) - corner], axis=1)
 
 
 def rescale(
@@ -86,6 +102,34 @@ def rescale(
         )
         found = found._replace(masks=masks[..., 0])
     return sample._replace(image=real(image[0]), instances=found)
+
+
+def resampled(sample: Sample, size: tf.Tensor) -> Sample:
+    """Resizes so that the image's edges stay its edges. It keeps its dtype."""
+
+    def resize(planes: tf.Tensor, method: str) -> tf.Tensor:
+        return RESIZE_OPS[method](images=planes, size=size, half_pixel_centers=True)
+
+    def changed() -> Sample:
+        found = sample.instances
+        if found.masks is not None:
+            found = found._replace(masks=resize(found.masks[..., None], "nearest")[..., 0])
+        image = like(resize(sample.image[None], "bilinear")[0], sample.image)
+        return sample._replace(image=image, instances=found)
+
+    return only_if(tf.reduce_any(size != size_of(sample)), changed, sample)
+
+
+def like(values: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
+    """Float `values` within the range of `image`, in its dtype."""
+    return tf.cast(values + 0.5, tf.uint8) if image.dtype == tf.uint8 else values
+
+
+def joined(parts: Sequence[Instances]) -> Instances:
+    """The objects of all `parts`, whose masks have one size."""
+    return tf.nest.map_structure(
+        lambda *fields: None if fields[0] is None else tf.concat(fields, 0), *parts
+    )
 
 
 def in_view(
@@ -114,7 +158,7 @@ def _areas(boxes: tf.Tensor) -> tf.Tensor:
     return tf.reduce_prod(boxes[:, 2:] - boxes[:, :2], axis=1)
 
 
-def _moved(found: Instances, before: tf.Tensor, shift: tf.Tensor, after: tf.Tensor) -> Instances:
+def moved(found: Instances, before: tf.Tensor, shift: tf.Tensor, after: tf.Tensor) -> Instances:
     """Coordinates in an image of size `before` that is moved by `shift` in one of size `after`."""
 
     def move(points: tf.Tensor) -> tf.Tensor:

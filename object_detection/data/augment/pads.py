@@ -69,9 +69,7 @@ def self_concat(sample: Sample, _: Draws, *, axis: int) -> Sample:
         frames.pad(sample, corner, size_of(sample) + step, None).instances
         for corner in (0 * step, step)
     ]
-    found = tf.nest.map_structure(
-        lambda first, second: None if first is None else tf.concat([first, second], 0), *halves
-    )
+    found = frames.joined(halves)
     return sample._replace(image=tf.concat([sample.image] * 2, axis), instances=found)
 
 

@@ -1,4 +1,4 @@
-"""Affine maps that keep the image's size.
+"""Affine maps. The image keeps its size, unless another is given.
 
 A map is a [2, 3] matrix that takes a pixel position (y, x, 1) to its new (y, x). The image's top
 left corner is (0, 0), so the first pixel's centre is (0.5, 0.5).
@@ -38,44 +38,57 @@ def _only(row: int, column: int) -> list[list[float]]:
     return [[float((r, c) == (row, column)) for c in range(3)] for r in range(2)]
 
 
-def warp(sample: Sample, matrix: tf.Tensor) -> Sample:
+def warp(
+    sample: Sample,
+    matrix: tf.Tensor,
+    size: tf.Tensor | None = None,
+    *,
+    min_overlap: float = 0.0,
+    smooth: bool = False,
+) -> Sample:
     """Moves everything by `matrix`. Each box becomes the box around its moved corners.
 
     What comes from outside the image is grey. Objects that leave it are dropped.
     """
-    moved = warp_content(sample, matrix)
+    moved = warp_content(sample, matrix, size, smooth)
     corners = tf.gather(sample.instances.boxes, [[0, 1], [0, 3], [2, 1], [2, 3]], axis=1)
-    corners = _moved(corners, matrix, size_of(sample))
+    corners = _moved(corners, matrix, size_of(sample), size_of(moved))
     boxes = tf.concat([tf.reduce_min(corners, axis=1), tf.reduce_max(corners, axis=1)], axis=1)
-    return moved._replace(instances=frames.in_view(moved.instances._replace(boxes=boxes)))
+    return moved._replace(
+        instances=frames.in_view(moved.instances._replace(boxes=boxes), min_overlap)
+    )
 
 
-def warp_content(sample: Sample, matrix: tf.Tensor) -> Sample:
+def warp_content(
+    sample: Sample, matrix: tf.Tensor, size: tf.Tensor | None = None, smooth: bool = False
+) -> Sample:
     """Moves the pixels, masks and keypoints, and leaves the boxes."""
-    size, found = size_of(sample), sample.instances
+    before, found = size_of(sample), sample.instances
+    size = before if size is None else size
     # The operation wants the inverse map, with x first, between the indices of pixels.
     inverse = tf.linalg.inv(matrix[:, :2])
     shift = tf.linalg.matvec(inverse, 0.5 - matrix[:, 2]) - 0.5
     backward = tf.reshape(tf.concat([inverse, shift[:, None]], axis=1), [6])
     backward = tf.pad(tf.gather(backward, [4, 3, 5, 1, 0, 2]), [[0, 2]])[None]
 
-    def resampled(planes: tf.Tensor, fill: float) -> tf.Tensor:
+    def resampled(planes: tf.Tensor, fill: float, interpolation: str = "NEAREST") -> tf.Tensor:
         return tf.raw_ops.ImageProjectiveTransformV3(
             images=planes,
             transforms=backward,
             output_shape=size,
             fill_value=fill,
-            interpolation="NEAREST",
+            interpolation=interpolation,
         )
 
     if found.masks is not None:
         found = found._replace(masks=resampled(found.masks[..., None], 0.0)[..., 0])
     if found.keypoints is not None:
-        found = found._replace(keypoints=_moved(found.keypoints, matrix, size))
-    return sample._replace(image=resampled(sample.image[None], float(GREY))[0], instances=found)
+        found = found._replace(keypoints=_moved(found.keypoints, matrix, before, size))
+    image = resampled(sample.image[None], float(GREY), "BILINEAR" if smooth else "NEAREST")[0]
+    return sample._replace(image=image, instances=found)
 
 
-def _moved(points: tf.Tensor, matrix: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+def _moved(points: tf.Tensor, matrix: tf.Tensor, before: tf.Tensor, after: tf.Tensor) -> tf.Tensor:
     """For `points` [n, m, 2] in 0..1."""
-    pixels = points[:, :, None] * real(size)
-    return (tf.reduce_sum(pixels * matrix[:, :2], axis=3) + matrix[:, 2]) / real(size)
+    pixels = points[:, :, None] * real(before)
+    return (tf.reduce_sum(pixels * matrix[:, :2], axis=3) + matrix[:, 2]) / real(after)

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.builders import batch_builder
+from object_detection.builders import batch_builder, preprocessor_builder
 from object_detection.core.detector import Detector
 from object_detection.data import faults
 from object_detection.engine.training import multi_scale
@@ -46,7 +46,20 @@ class Feed:
     def __init__(
         self, pipeline: TrainEvalPipelineConfig, detector: Detector, devices: Devices, step: int
     ) -> None:
-        self._pipeline = pipeline
+        self._pipeline, self._detector, self._devices = pipeline, detector, devices
+        self._step = step
+        self._open()
+        self.element_spec = self._iterator.element_spec
+        self._signature = signature_of(self.element_spec)
+
+    def _open(self) -> None:
+        pipeline, detector, devices, step = (
+            self._pipeline,
+            self._detector,
+            self._devices,
+            self._step,
+        )
+        self._opened_for_steps = pipeline.train_config.num_steps
 
         def dataset(context: tf.distribute.InputContext) -> tf.data.Dataset:
             batches = worker_batches(pipeline, detector, devices, step, context)
@@ -59,8 +72,16 @@ class Feed:
             self._iterator = iter(worker_batches(pipeline, detector, devices, step))
         else:
             self._iterator = iter(devices.strategy.distribute_datasets_from_function(dataset))
-        self.element_spec = self._iterator.element_spec
-        self._signature = signature_of(self.element_spec)
+
+    def _follow_the_plan(self) -> None:
+        """Fitting a run to a time moves the step at which mosaic and mixup end."""
+        config = self._pipeline.train_config
+        opened, planned = (
+            preprocessor_builder.blends_on(config.data_augmentation_options, self._step, steps)
+            for steps in (self._opened_for_steps, config.num_steps)
+        )
+        if opened != planned:
+            self._open()
 
     def _next_batch(self) -> Any:
         # A mirrored iterator gives a None for each replica where the traced step has just one.
@@ -74,6 +95,8 @@ class Feed:
         """The batches of one update, or None once the reader's `num_epochs` are over."""
         reader = self._pipeline.train_input_reader
         parts = self._pipeline.train_config.gradient_accumulation_steps
+        self._follow_the_plan()
+        self._step += 1
         with faults.explaining(reader):
             try:
                 return [self._next_batch() for _ in range(parts)]

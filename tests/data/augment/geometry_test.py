@@ -38,6 +38,9 @@ SETTINGS = {
     "drop_label_probabilistically": "label: 2",
     "remap_labels": "original_labels: 1 new_label: 3",
     "autoaugment_image": "policy_name: 'v1'",
+    "random_affine": "output_height: 120 output_width: 160 min_scale: 0.7 max_translation: 0.3",
+    # The four parts show the same objects here, so none may be dropped while it is in view.
+    "random_mosaic": "output_height: 160 output_width: 128 min_scale: 0.7 overlap_thresh: 0",
 }
 
 
@@ -146,6 +149,17 @@ def test_autoaugment_moves_everything_in_each_geometric_operation(name):
         assert not np.allclose(sample.instances.keypoints, keypoints, atol=0.01)
         assert sample.instances.keypoint_visibilities.any()
         assert np.array_equal(sample.instances.boxes, boxes) == name.endswith("in_boxes")
+
+
+@pytest.mark.parametrize("angles", ["max_rotation_degrees: 180", "max_shear_degrees: 20"])
+def test_a_turn_or_shear_moves_everything_to_the_output_size(angles):
+    text = f"random_affine {{ output_height: 130 output_width: 90 min_scale: 0.8 {angles} }}"
+    run = traced(preprocessor_builder.build([text_format.Parse(text, PreprocessingStep())]))
+    for seed in range(4):
+        sample = run(*scene(110, 140), seed)
+        assert sample.image.shape == (130, 90, 6) and sample.image.dtype == np.uint8
+        assert sample.instances.keypoint_visibilities.any()
+        assert_together(sample, tight=False)
 
 
 def test_the_check_notices_a_step_that_forgets_a_part():
