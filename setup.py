@@ -2,14 +2,18 @@
 
 import setuptools
 
+ONNX = ["onnx>=1.17", "onnxruntime>=1.20", "tf2onnx>=1.17"]
+
 setuptools.setup(
     packages=setuptools.find_packages(include=["object_detection", "object_detection.*"]),
     package_data={"object_detection": ["py.typed", "**/*.pyi", "**/*.config", "**/*.html"]},
     install_requires=[
         "absl-py>=1.4",
+        "ai-edge-litert>=2.1",
         "charset-normalizer>=3.3",
         "defusedxml>=0.7",
         "filelock>=3.12",
+        "flatbuffers>=24.3",
         "google-crc32c>=1.5",
         "h5py>=3.11",
         "huggingface_hub>=0.25",
@@ -27,10 +31,12 @@ setuptools.setup(
     ],
     extras_require={
         "dev": [
+            *ONNX,
             "grpcio-tools",
             "hypothesis",
             "import-linter",
             "mypy",
+            "opencv-python-headless>=4.10,<5",  # Version 5 reads no Darknet files.
             "pytest",
             "pytest-xdist",
             "ruff",
@@ -39,5 +45,7 @@ setuptools.setup(
             "types-pyyaml",
         ],
         "gpu": ["tensorflow[and-cuda]; sys_platform == 'linux'"],
+        "onnx": ONNX,
+        "video": ["opencv-python-headless>=4.10"],
     },
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from object_detection.builders import model_builder
-from object_detection.export import folder, side_inputs
+from object_detection.export import saved_model, side_inputs
 from object_detection.protos import pipeline_pb2
 
 # Read at each call, so that a script can put its own model in.
@@ -23,13 +23,13 @@ def export_inference_graph(
     side_input_types: str = "",
     side_input_names: str = "",
 ) -> None:
-    """Writes `saved_model/`, `checkpoint/` and `pipeline.config` from the latest checkpoint.
+    """Writes `saved_model/`, `checkpoint/`, the config and its label map, from the latest weights.
 
     `input_type` is `image_tensor`, `float_image_tensor`, `encoded_image_string_tensor` or
     `tf_example`. Side inputs go to the `predict` of your own model, as keywords.
     """
     described = (side_input_shapes, side_input_types, side_input_names)
-    folder.export(
+    saved_model.export(
         INPUT_BUILDER_UTIL_MAP["model_build"],
         pipeline_config,
         trained_checkpoint_dir,

@@ -73,20 +73,11 @@ def _draw_detections(pipeline: TrainEvalPipelineConfig, run_folder: Path, path: 
     import numpy as np
     from PIL import Image
 
-    from object_detection.builders import dataset_builder, model_builder
-    from object_detection.checkpoints import restoring
-    from object_detection.config import label_map
-    from object_detection.drawing.detections import draw_detections
+    from object_detection import inference
+    from object_detection.builders import dataset_builder
 
-    reader = pipeline.eval_input_reader[0]
-    records = dataset_builder.build(reader).take(_ROWS * _COLUMNS)
-    images = np.stack([record["image"] for record in records])
-    model = model_builder.build(pipeline.model, is_training=False)
-    restoring.restore_whole(model, str(run_folder))
-    found = {name: value.numpy() for name, value in model(images).items()}
-    boxes, scores = found["detection_boxes"], found["detection_scores"]
-    ids = found["detection_classes"].astype(int) + 1
-    names = label_map.load(reader.label_map_path).names
-    drawn = [draw_detections(*row, names) for row in zip(images, boxes, ids, scores, strict=True)]
+    model = inference.load(run_folder)
+    records = dataset_builder.build(pipeline.eval_input_reader[0]).take(_ROWS * _COLUMNS)
+    drawn = [np.asarray(model.detect(record["image"]).draw()) for record in records]
     rows = [np.hstack(drawn[row * _COLUMNS : (row + 1) * _COLUMNS]) for row in range(_ROWS)]
     Image.fromarray(np.vstack(rows)).save(path)

@@ -3,6 +3,7 @@
 object-detection evaluate run/                      the best checkpoint, on the run's own data
 object-detection evaluate run/ --checkpoint last
 object-detection evaluate run/ --data photos/ --report report.html
+object-detection evaluate lite/model.tflite         through the exported file
 """
 
 from __future__ import annotations
@@ -10,14 +11,14 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from object_detection.cli import output
+from object_detection.cli import output, startup
 
 if TYPE_CHECKING:
     from object_detection.scoring.scoreboard import Evaluation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run's model_dir, or an exported folder")
+    parser.add_argument("model", metavar="MODEL", help="a run's model_dir, or any export")
     parser.add_argument(
         "--data",
         help="records (a file, a quoted pattern or a folder) or annotations, in place of the "
@@ -43,7 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from object_detection.engine.run_evaluation import Request, evaluate_run
+    startup.load_tensorflow()
+    from object_detection.engine.run_evaluation import Request
+    from object_detection.export.evaluation import evaluate
 
     request = Request(
         args.model,
@@ -54,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
         args.report,
         args.eval_index,
     )
-    step, evaluation = evaluate_run(request, output.progress)
+    step, evaluation = evaluate(request, output.progress)
     if args.json:
         output.print_json({"step": step, **evaluation.tags})
     else:

@@ -23,8 +23,10 @@ COMMANDS = (
     "convert",
     "check",
     "init",
-    "evaluate",
     "train",
+    "evaluate",
+    "predict",
+    "export",
 )  # fmt: skip
 
 EXIT_FAILURE = 1

@@ -44,11 +44,11 @@ class Request:
 
 def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Evaluation]:
     """Returns the checkpoint's step, if it has one, and its scores. The folder stays as it is."""
-    _check_report_path(request.report)
+    check_report_path(request.report)
     folder = RunFolder(request.model)
     pipeline, prefix = folder.pipeline(), folder.checkpoint(request.checkpoint)
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
-        reader = _prepare_reader(pipeline, request, scratch)
+        reader = prepare_reader(pipeline, request, scratch)
         pipeline.eval_config.include_metrics_per_category = True
         pipeline.eval_config.retain_original_images = bool(request.report)
         checks.before_evaluation(pipeline).report()
@@ -60,7 +60,7 @@ def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Eval
         averaged = pipeline.eval_config.use_moving_averages
         step = restoring.restore_whole(model, prefix, averaged=averaged)
         evaluator, report = Evaluator(adapters.detector_of(model), pipeline), Report(spool)
-        with progress("Images scored", _image_count(reader)) as advance:
+        with progress("Images scored", image_count(reader)) as advance:
 
             def observe(image: ImageResult, batch: int, index: int) -> None:
                 advance()
@@ -79,7 +79,7 @@ def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Eval
     return step, evaluation
 
 
-def _check_report_path(path: str | None) -> None:
+def check_report_path(path: str | None) -> None:
     """Before the work, and so that a slip of the hand cannot replace a config or a record."""
     if path and (os.path.isdir(files.native(path)) or not path.lower().endswith((".html", ".htm"))):
         raise InputError(
@@ -89,7 +89,7 @@ def _check_report_path(path: str | None) -> None:
         )
 
 
-def _prepare_reader(
+def prepare_reader(
     pipeline: TrainEvalPipelineConfig, request: Request, scratch: str
 ) -> InputReader:
     """Leaves `pipeline` with just the reader to score, and returns that."""
@@ -111,6 +111,6 @@ def _prepare_reader(
     return readers[0]
 
 
-def _image_count(reader: InputReader) -> int:
+def image_count(reader: InputReader) -> int:
     records = record_files.count(record_files.expand(reader.tf_record_input_reader.input_path))
     return math.ceil(records / max(reader.sample_1_of_n_examples, 1))

@@ -132,7 +132,10 @@ def require_room(
     *,
     replaces_config: bool = False,
 ) -> None:
-    """Stops if writing the model `name` would cost a user's file or mislabel another export."""
+    """Stops if writing the model `name` would cost a user's file or mislabel another export.
+
+    `replaces_config` is for the scripts, which have always written over a config.
+    """
     folder, fix = files.native(folder), "Export to a folder of its own."
     if files.exists(folder) and not tf.io.gfile.isdir(folder):
         raise InputOSError("This is a file, not a folder.", place=folder, fix=fix)
@@ -140,7 +143,7 @@ def require_room(
         problem = "This folder holds a run's checkpoints, whose list the export would replace."
         raise InputError(problem, place=folder, fix="export to a folder of its own")
     earlier = [os.path.basename(path) for path in models_in(folder)]
-    if earlier == [name]:
+    if earlier == [name] or (replaces_config and name in earlier):
         return
     for file, text in _label_map_texts(pipeline).items():
         if files.exists(join(folder, file)) and files.read_text(join(folder, file)) != text:

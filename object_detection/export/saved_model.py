@@ -1,30 +1,82 @@
-"""Writes a traced function as a SavedModel that holds nothing else."""
+"""Writes a SavedModel that holds only the inference graph, and its checkpoint beside it."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
+from object_detection.checkpoints import finding, restoring
+from object_detection.compat.family_model import FamilyModel
+from object_detection.config import pipeline as pipelines
+from object_detection.core.errors import InputError
+from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
+from object_detection.export import folder, serving
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
-def write(function: tf.types.experimental.ConcreteFunction, folder: str) -> None:
-    """The loaded object is callable, and has the same function as `serving_default`.
 
-    Weights become constants, so that the runtime folds batch norms and lays kernels out once.
-    """
-    frozen = convert_variables_to_constants_v2(function, lower_control_flow=False)
+def export(
+    build_model: Callable[..., DetectionModel],
+    pipeline: TrainEvalPipelineConfig,
+    checkpoint: str,
+    out: str,
+    input_type: str = "image_tensor",
+    side_inputs: Sequence[tf.TensorSpec] = (),
+) -> None:
+    """Exports the weights that evaluation scores. `checkpoint` is a prefix or a folder."""
+    kind = serving.input_type(input_type)
+    if side_inputs and input_type != "image_tensor":
+        raise InputError(
+            f"side inputs do not go with {input_type}", place="input_type", fix="use image_tensor"
+        )
+    prefix = finding.resolve(checkpoint)
+    folder.require_room(out, pipeline, folder.SAVED_MODEL, replaces_config=True)
+    model = build_model(pipeline.model, is_training=False)
+    if not isinstance(model, FamilyModel):
+        serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
+    step = restoring.restore_whole(model, prefix, averaged=pipeline.eval_config.use_moving_averages)
+    with folder.staging(out) as draft:
+        write(model, draft, input_type, side_inputs)
+        description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
+        folder.write_description(draft / folder.SAVED_MODEL, description)
+        pipelines.save(pipeline, draft / folder.CONFIG)
+        folder.write_label_maps(pipeline, draft, as_lines=False)
+    logger.info("Exported %s to %s.", prefix, out)
+
+
+def write(
+    model: DetectionModel, draft: Path, input_type: str, side_inputs: Sequence[tf.TensorSpec] = ()
+) -> None:
+    function = serving.trace(model, serving.input_type(input_type), side_inputs)
+    _write_function(function, str(draft / folder.SAVED_MODEL))
+    weights = tf.train.Checkpoint(model=model)
+    manager = tf.train.CheckpointManager(weights, str(draft / folder.CHECKPOINT), max_to_keep=1)
+    manager.save(checkpoint_number=0)
+
+
+def frozen(function: tf.types.experimental.ConcreteFunction) -> Any:
+    """A `tf.function` whose weights are constants, so that a runtime can fold batch norms."""
+    flat = convert_variables_to_constants_v2(function, lower_control_flow=False)
     specs = tf.nest.flatten(function.structured_input_signature)
 
     def detect(input_tensor: tf.Tensor, *side_inputs: tf.Tensor) -> Any:
-        outputs = frozen(input_tensor, *side_inputs)
+        outputs = flat(input_tensor, *side_inputs)
         return tf.nest.pack_sequence_as(function.structured_outputs, outputs)
 
+    return tf.function(detect, input_signature=specs, autograph=False)
+
+
+def _write_function(function: tf.types.experimental.ConcreteFunction, path: str) -> None:
+    """The loaded object is callable, and has the same function as `serving_default`."""
     module = tf.Module()
-    module.__call__ = tf.function(detect, input_signature=specs, autograph=False)
+    module.__call__ = frozen(function)
     tf.saved_model.save(
         module,
-        folder,
+        path,
         signatures=module.__call__.get_concrete_function(),
         options=tf.saved_model.SaveOptions(experimental_custom_gradients=False),
     )

@@ -71,6 +71,16 @@ def encode_for_record(image: AnnotatedImage) -> Encoded:
     return Encoded(encoded.getvalue(), "jpeg" if is_jpeg else "png", *pixels.size)
 
 
+def read_upright(file: io.BytesIO, place: str) -> np.ndarray:
+    """uint8 RGB [height, width, 3], turned as the file's EXIF orientation asks."""
+    with _opened(file, place) as picture:
+        return upright_pixels(picture)
+
+
+def upright_pixels(picture: Image.Image) -> np.ndarray:
+    return np.array(_eight_bit(ImageOps.exif_transpose(picture)).convert("RGB"))
+
+
 def _is_plain_png(picture: Image.Image, data: bytes) -> bool:
     bit_depth_offset = 24
     return picture.format == "PNG" and data[bit_depth_offset] <= 8 and data.endswith(_PNG_END)

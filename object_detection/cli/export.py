@@ -1,0 +1,104 @@
+"""Export a trained model, and check the export against its checkpoint.
+
+object-detection export run/ --out exported/                   a SavedModel
+object-detection export run/ --out lite/ --format tflite_int8
+object-detection export run/ --out onnx/ --format onnx --checkpoint last
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from object_detection.cli import output, startup
+
+if TYPE_CHECKING:
+    from object_detection.export.checked import Exported
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL_DIR", help="a run's model_dir, or a config with --checkpoint"
+    )
+    parser.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
+    parser.add_argument(
+        "--format",
+        choices=("saved_model", "tflite", "tflite_int8", "onnx"),
+        default="saved_model",
+        help="default: saved_model",
+    )
+    parser.add_argument(
+        "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
+    )
+    parser.add_argument(
+        "--data", help="records or annotations to check and calibrate on, in place of the config's"
+    )
+    parser.add_argument(
+        "--max_detections", type=int, metavar="N", help="for each image (default: the config's)"
+    )
+    parser.add_argument(
+        "--input_type",
+        help="of a SavedModel: image_tensor (the default), float_image_tensor, "
+        "encoded_image_string_tensor or tf_example",
+    )
+    parser.add_argument(
+        "--nosuppression",
+        action="store_true",
+        help="ONNX that returns every box and score, for OpenCV's dnn module",
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="PATH=VALUE",
+        help="change a field of the config for this export; may be repeated",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    startup.load_tensorflow()
+    from object_detection.export.checked import Request, export
+
+    request = Request(
+        model=args.model,
+        out=args.out,
+        format=args.format,
+        checkpoint=args.checkpoint,
+        data=args.data,
+        input_type=args.input_type,
+        max_detections=args.max_detections,
+        suppression=not args.nosuppression,
+        assignments=args.set,
+    )
+    exported = export(request, output.progress)
+    if args.json:
+        output.print_json({"path": exported.path, "bytes": exported.bytes, **exported.description})
+    else:
+        _print(exported)
+
+
+def _print(exported: Exported) -> None:
+    facts = exported.description
+    print(f"Wrote {exported.path} ({exported.bytes / 1e6:.1f} MB).")
+    print(
+        f"It finds {facts['agreement']:.1%} of the checkpoint's {facts['compared_detections']} "
+        f"detections on {facts['compared_on']}, in {facts['latency_ms']:.0f} ms an image."
+    )
+    if "int8_map" in facts:
+        print(f"mAP:      {facts['float_map']:.3f} in float, {facts['int8_map']:.3f} in int8")
+    print(f"Input:    {_input(facts['input'])}")
+    if "outputs" in facts:
+        print(f"Outputs:  {', '.join(facts['outputs'])}, in this order")
+    file = "the lines of labelmap.txt" if facts["first_class"] == 0 else "label_map.pbtxt"
+    print(f"Classes:  count from {facts['first_class']}, like {file}")
+
+
+def _input(given: dict[str, Any]) -> str:
+    if "height" not in given:
+        return f"{given['type']}, of any size"
+    text = "{type} RGB, {height} high and {width} wide, {layout}, in {range[0]}..{range[1]}"
+    if "scale" in given:
+        text += " (scale {scale:.6f}, zero point {zero_point})"
+    if given["padding"]:
+        text += "; keep the aspect ratio, and pad at the bottom and right with {padding[color]}"
+    return text.format(**given)

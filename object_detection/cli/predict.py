@@ -1,0 +1,71 @@
+"""Detect objects in images and videos, and draw them.
+
+object-detection predict run/ photos/ --out found/
+object-detection predict lite/model.tflite street.mp4 --out found/ --threshold 0.3
+object-detection predict run/ aerial.jpg --out found/ --tile 640
+"""
+
+from __future__ import annotations
+
+import argparse
+import collections
+import functools
+
+from object_detection.cli import output, startup
+from object_detection.config import spelling
+from object_detection.core.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a run's model_dir, or any export")
+    parser.add_argument("sources", metavar="IMAGE_VIDEO_OR_FOLDER", nargs="+")
+    parser.add_argument(
+        "--out", metavar="DIR", required=True, help="for the pictures and detections.json"
+    )
+    parser.add_argument(
+        "--threshold", type=float, default=0.5, metavar="T", help="the least score (default: 0.5)"
+    )
+    parser.add_argument(
+        "--tile",
+        type=int,
+        metavar="PIXELS",
+        help="detect in overlapping tiles of this side; 0 for none (default: as the config says)",
+    )
+    parser.add_argument(
+        "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from object_detection.export import prediction_files
+
+    items = prediction_files.plan(args.sources, args.out)
+    startup.load_tensorflow()
+    from object_detection import inference
+    from object_detection.export import prediction
+
+    model = inference.load(args.model, args.checkpoint)
+    detect = functools.partial(model.detect, threshold=args.threshold, tile=args.tile)
+    done = prediction.predict(detect, items, args.out, output.progress)
+    classes = collections.Counter(entry["category_name"] for entry in done.entries)
+    if args.json:
+        counts = {"images": done.images, "frames": done.frames, "detections": len(done.entries)}
+        output.print_json(
+            {"path": done.path, **counts, "classes": classes, "unreadable": done.unreadable}
+        )
+    elif done.images or done.frames:
+        seen = [
+            spelling.counted(n, noun)
+            for n, noun in ((done.images, "image"), (done.frames, "frame"))
+            if n
+        ]
+        found = spelling.counted(len(done.entries), "detection")
+        print(f"{found} in {' and '.join(seen)}, drawn in {args.out} and listed in {done.path}.")
+        if classes:
+            output.print_table(["Class", "Detections"], classes.most_common(), align="<>")
+        else:
+            print(
+                f"Nothing scores {args.threshold} or more. A lower --threshold shows what is next."
+            )
+    if done.unreadable:
+        raise InputError(f"These could not be read: {spelling.listed(done.unreadable)}.")

@@ -1,0 +1,73 @@
+"""Whether an export finds what its checkpoint finds."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from object_detection.scoring.types import Found
+
+_CONFIDENT = 0.3
+_FEWEST_PER_IMAGE = 3  # So that a weak model, or a drawn image, still gives something to compare.
+
+
+class Tolerance(NamedTuple):
+    score: float
+    corner_share: float  # Of the box's longer side,
+    corner_pixels: float  # plus this.
+    tie: float  # Scores this close to the end of a list may fall on either side of it.
+    least_agreement: float
+
+
+FLOAT = Tolerance(score=0.01, corner_share=0.01, corner_pixels=0.5, tie=1e-5, least_agreement=0.95)
+INT8 = Tolerance(score=0.25, corner_share=0.25, corner_pixels=2, tie=0.02, least_agreement=0.5)
+
+
+@dataclasses.dataclass
+class Share:
+    found: int = 0
+    sought: int = 0
+
+    def add(self, hits: np.ndarray) -> None:
+        self.found, self.sought = self.found + int(hits.sum()), self.sought + len(hits)
+
+    @property
+    def value(self) -> float:
+        return self.found / self.sought if self.sought else 1.0
+
+
+@dataclasses.dataclass
+class Agreement:
+    tolerance: Tolerance
+    kept: Share = dataclasses.field(default_factory=Share)  # Of the checkpoint's detections.
+    founded: Share = dataclasses.field(default_factory=Share)  # Of the export's.
+
+    def add(self, checkpoint: Found, export: Found) -> None:
+        self.kept.add(found_again(checkpoint, export, self.tolerance))
+        self.founded.add(found_again(export, checkpoint, self.tolerance))
+
+    @property
+    def holds(self) -> bool:
+        return min(self.kept.value, self.founded.value) >= self.tolerance.least_agreement
+
+
+def found_again(sought: Found, among: Found, tolerance: Tolerance) -> np.ndarray:
+    """bool [n]: for the confident detections of `sought`, or its few best, whether `among` has it."""
+    count = max(int((sought.scores >= _CONFIDENT).sum()), _FEWEST_PER_IMAGE)
+    sought = sought.best_first()
+    sought = sought.take(np.arange(min(count, len(sought.scores))))
+    longer_sides = (sought.boxes[:, 2:] - sought.boxes[:, :2]).max(axis=1)
+    reach = (longer_sides * tolerance.corner_share + tolerance.corner_pixels)[:, None]
+    same = (
+        (sought.classes[:, None] == among.classes)
+        & (np.abs(sought.scores[:, None] - among.scores) <= tolerance.score)
+        & (np.abs(sought.boxes[:, None] - among.boxes).max(axis=2) <= reach)
+    )
+    if sought.keypoints is not None and among.keypoints is not None:
+        distances = np.abs(sought.keypoints[:, None] - among.keypoints).max(axis=3)
+        same &= distances.mean(axis=2) <= reach
+    # Only a list that is cut off can lose a tie: one that is no shorter than the part compared.
+    is_tied = np.abs(sought.scores - among.scores.min(initial=np.inf)) <= tolerance.tie
+    return same.any(axis=1) | (is_tied & (len(among.scores) > len(sought.scores)))

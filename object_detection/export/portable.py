@@ -1,0 +1,78 @@
+"""Suppression in operations that TFLite and ONNX have, and detectors that use it."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import tensorflow as tf
+
+from object_detection.core.errors import InputError
+from object_detection.ops.nms import Suppression, Survivors
+
+_Part = TypeVar("_Part")
+
+_CANDIDATES_PER_DETECTION = 50
+# Some survivors lie outside the image, or are over their class's limit.
+_SURVIVORS_PER_DETECTION = 4
+
+
+class PortableSuppression(Suppression):
+    """One plain pass over the best candidates of a batch of one. Classes are moved apart for it."""
+
+    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+        num_classes, flat = scores.shape[2], tf.reshape(scores, [-1])
+        wanted = _CANDIDATES_PER_DETECTION * self.max_total
+        count = min(wanted, flat.shape[0]) if flat.shape[0] else tf.minimum(wanted, tf.size(flat))
+        best, places = tf.math.top_k(flat, count)
+        anchors = places // num_classes
+        classes = places - anchors * num_classes
+        corners = tf.gather(tf.reshape(boxes, [-1, 4]), anchors if boxes.shape[2] == 1 else places)
+
+        reach = tf.reduce_max(windows)
+        near = tf.maximum(tf.minimum(corners, 2 * reach), -reach)
+        size = _SURVIVORS_PER_DETECTION * self.max_total
+        rows, kept = tf.raw_ops.NonMaxSuppressionV4(
+            boxes=near + tf.cast(classes, tf.float32)[:, None] * (4 * reach),
+            scores=best,
+            max_output_size=size,
+            iou_threshold=self.iou_threshold,
+            score_threshold=max(self.score_threshold, tf.float32.min),
+            pad_to_max_output_size=True,
+        )
+        corners, best, classes, anchors = (
+            tf.gather(field, rows)[None] for field in (corners, best, classes, anchors)
+        )
+        valid = tf.range(size)[None] < kept
+        if self.max_per_class < self.max_total:
+            of_class = tf.one_hot(classes, num_classes)
+            valid &= tf.reduce_sum(tf.cumsum(of_class, axis=1) * of_class, 2) <= self.max_per_class
+        found = self._best_visible(corners, best, classes, valid, windows)
+        return found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
+
+
+def require_hard(suppress: Suppression) -> Suppression:
+    if suppress.soft_sigma > 0:
+        raise InputError(
+            "TFLite and ONNX have no soft suppression.",
+            place="batch_non_max_suppression.soft_nms_sigma",
+            fix="Set it to 0 for this export, or export a SavedModel.",
+        )
+    return suppress
+
+
+def with_portable_suppression(detector: _Part) -> _Part:
+    return with_suppression(detector, lambda old: PortableSuppression(**vars(require_hard(old))))
+
+
+def with_suppression(part: _Part, change: Callable[[Suppression], Any]) -> _Part:
+    """A copy of a detector, on the same variables, in which every suppression is changed."""
+    if isinstance(part, Suppression):
+        return change(part)
+    if not dataclasses.is_dataclass(part) or isinstance(part, type):
+        return part
+    changed = copy.copy(part)
+    vars(changed).update({key: with_suppression(old, change) for key, old in vars(part).items()})
+    return changed
