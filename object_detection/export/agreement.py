@@ -54,7 +54,7 @@ class Agreement:
 
 
 def found_again(sought: Found, among: Found, tolerance: Tolerance) -> np.ndarray:
-    """bool [n]: for the confident detections of `sought`, or its few best, whether `among` has it."""
+    """bool [n]: which of the confident or best few detections of `sought` are in `among`."""
     count = max(int((sought.scores >= _CONFIDENT).sum()), _FEWEST_PER_IMAGE)
     sought = sought.best_first()
     sought = sought.take(np.arange(min(count, len(sought.scores))))

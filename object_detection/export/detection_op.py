@@ -13,7 +13,6 @@ from object_detection.ops.coders import CenterSizeCoder
 from object_detection.ops.nms import Suppression
 
 NAME = "TFLite_Detection_PostProcess"
-OUTPUTS = ("detection_boxes", "detection_classes", "detection_scores", "num_detections")
 
 _PLAIN_CODER = CenterSizeCoder((1.0, 1.0), (1.0, 1.0))
 _UNIT_ANCHOR = (-0.5, -0.5, 0.5, 0.5)
@@ -57,7 +56,6 @@ class DetectionOp:
         return {
             "max_detections": suppression.max_total,
             "max_classes_per_detection": 1,
-            "detections_per_class": suppression.max_per_class,
             "use_regular_nms": not suppression.class_agnostic,
             "nms_score_threshold": float(suppression.score_threshold),
             "nms_iou_threshold": max(suppression.iou_threshold, _SMALLEST_IOU),

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import flatbuffers
-import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from flatbuffers import flexbuffers
 
 _FILE_IDENTIFIER = b"TFL3"
 
@@ -24,7 +22,7 @@ class FlatModel:
         self.outputs = {entry.name.decode(): entry.tensorIndex for entry in signature.outputs}
 
     def feed(self, other: FlatModel) -> None:
-        """Appends `other`, whose inputs are the outputs of the same names, and takes its outputs."""
+        """Appends `other`, whose inputs are our outputs of the same names. Its outputs remain."""
         numbers = {-1: -1} | {other.inputs[name]: self.outputs[name] for name in other.inputs}
         for number, tensor in enumerate(other._graph.tensors):
             if number not in numbers:
@@ -35,24 +33,6 @@ class FlatModel:
             operator.outputs = [numbers[number] for number in operator.outputs]
             self._add_operator(operator, other._model.operatorCodes[operator.opcodeIndex])
         self.outputs = {name: numbers[number] for name, number in other.outputs.items()}
-
-    def add_floats(self, name: str, shape: Sequence[int], values: np.ndarray | None = None) -> int:
-        """Adds a float32 tensor, which is constant if it has `values`."""
-        tensor, buffer = schema.TensorT(), schema.BufferT()
-        tensor.name, tensor.shape, tensor.type = name, list(shape), schema.TensorType.FLOAT32
-        if values is not None:
-            buffer.data = np.frombuffer(values.astype("<f4").tobytes(), np.uint8)
-        return self._add_tensor(tensor, buffer)
-
-    def add_custom_op(
-        self, name: str, inputs: list[int], outputs: list[int], options: Mapping[str, object]
-    ) -> None:
-        code, operator = schema.OperatorCodeT(), schema.OperatorT()
-        code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.CUSTOM
-        code.customCode = name
-        operator.inputs, operator.outputs = inputs, outputs
-        operator.customOptions = np.frombuffer(flexbuffers.Dumps(dict(options)), np.uint8)
-        self._add_operator(operator, code)
 
     def serialized(self, output_names: Mapping[str, str]) -> bytes:
         """`output_names` orders the outputs, and maps their names to those of their tensors."""

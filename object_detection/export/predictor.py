@@ -49,7 +49,7 @@ class Model:
 def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Model:
     """Loads a run folder, an export's folder, or the SavedModel, `.tflite` or `.onnx` file in one.
 
-    For a run, `checkpoint` is "best", "last" or a path. By default it is the best, or else the last.
+    A run's `checkpoint` is "best", "last" or a path. The default is the best, or else the last.
     """
     exported = folder.find_model(path)
     return Model(

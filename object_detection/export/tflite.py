@@ -1,4 +1,8 @@
-"""Writes a TFLite file: the network, in float or int8, then its decoding in float."""
+"""Writes a TFLite file: the network, in float or int8, then its decoding in float.
+
+Suppression is by built-in operations. On several threads, the class-by-class mode of TFLite's
+detection operation leaves one class out.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +18,6 @@ import tensorflow as tf
 
 from object_detection.compat import detections
 from object_detection.core.errors import InputError
-from object_detection.export import detection_op
-from object_detection.export.detection_op import DetectionOp
 from object_detection.export.flatbuffer import FlatModel
 from object_detection.export.halves import Halves
 
@@ -34,8 +36,6 @@ TENSOR_NAMES = {
 
 def convert(halves: Halves, calibration: Iterable[np.ndarray] | None = None) -> bytes:
     """With `calibration`, resized and padded pixels [1, H, W, 3], the network becomes int8."""
-    suppression = halves.suppression
-    op = suppression and DetectionOp(halves, suppression)
     specs = [
         tf.TensorSpec(spec.shape, name=f"learned_{number}")
         for number, spec in enumerate(halves.output_specs)
@@ -46,29 +46,13 @@ def convert(halves: Halves, calibration: Iterable[np.ndarray] | None = None) -> 
         return {spec.name: output for spec, output in zip(specs, outputs, strict=True)}
 
     def decoding(*outputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        if op:
-            return dict(zip(("codes", "scores"), op.inputs(outputs), strict=True))
         found = detections.to_dict(halves.detections(outputs))
         return {name: found[name] for name in TENSOR_NAMES if name in found}
 
     image = tf.TensorSpec([1, *halves.size, 3], name="input")
     model = _converted(network, [image], halves.detector.variables, calibration)
     model.feed(_converted(decoding, specs))
-    if op:
-        _add_detection_op(model, op)
     return model.serialized({k: name for k, name in TENSOR_NAMES.items() if k in model.outputs})
-
-
-def _add_detection_op(model: FlatModel, op: DetectionOp) -> None:
-    anchors = model.add_floats("anchors", op.anchors.shape, op.centered_anchors)
-    inputs = [model.outputs["codes"], model.outputs["scores"], anchors]
-    rows = op.suppression.max_total
-    shapes = ([1, rows, 4], [1, rows], [1, rows], [1])
-    model.outputs = {
-        name: model.add_floats(name, shape)
-        for name, shape in zip(detection_op.OUTPUTS, shapes, strict=True)
-    }
-    model.add_custom_op(detection_op.NAME, inputs, list(model.outputs.values()), op.options)
 
 
 def _converted(

@@ -105,11 +105,13 @@ def _from_peaks(halves: Halves, include_keypoints: bool) -> _Function:
     return detect
 
 
+def _attribute(key: str, value: bool | int | float) -> str:
+    field = _ATTRIBUTE_FIELDS[type(value)]
+    return f'attr {{ key: "{key}" value {{ {field}: {str(value).lower()} }} }}'
+
+
 def _from_anchors(halves: Halves, op: DetectionOp) -> _Function:
-    attributes = " ".join(
-        f'attr {{ key: "{key}" value {{ {_ATTRIBUTE_FIELDS[type(value)]}: {str(value).lower()} }} }}'
-        for key, value in op.options.items()
-    )
+    attributes = " ".join(_attribute(*option) for option in op.options.items())
 
     # The converter puts its operation in this function's place. TensorFlow runs the body.
     @tf.function(
