@@ -4,33 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
-import tf_keras
 
-from object_detection.builders import model_builder, optimizer_builder
+from object_detection.builders import model_builder
 from object_detection.checkpoints import restoring, resuming
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
 from object_detection.config import files
 from object_detection.config import pipeline as pipelines
-from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
-from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.engine import building, checks
 from object_detection.engine.evaluator import Evaluator
 from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
 from object_detection.engine.training import (
     failures,
     feed,
-    gradients,
     multi_scale,
     precision,
+    preflight,
     variable_groups,
 )
 from object_detection.engine.training import step as training_step
@@ -70,6 +64,7 @@ def train(
         folder.locked() if devices.is_chief else contextlib.nullcontext(),
         failures.explaining_lost_workers() if devices.has_peers else contextlib.nullcontext(),
     ):
+        logger.info("Training in %s, on %s.", folder.path, devices)
         return _Run(pipeline, folder, options or TrainingOptions(), devices, build_model).run()
 
 
@@ -87,102 +82,25 @@ class _Run:
         self.config = self.pipeline.train_config
         self.folder, self.options, self.devices = folder, options, devices
         self.build_model = build_model
-        self.model: Any = None
-        self.start = resuming.Start()
+        self.ready = preflight.prepare(self.pipeline, folder, options, devices, build_model)
+        self.detector, self.start = self.ready.detector, self.ready.start
         self.validation: Validation | None = None
-        self.backbone_weights: pretrained.Match | None = None
 
     def run(self) -> Outcome:
-        logger.info("Training in %s, on %s.", self.folder.path, self.devices)
-        self._choose_seed()
-        self._build_and_check()
         with failures.explaining_exhaustion(*self._batch_facts()):
             loop = self._load()
             loop.run()
         return self._finish(loop)
 
-    def _choose_seed(self) -> None:
-        if not self.config.HasField("seed"):
-            earlier = self.folder.state().seed
-            seed = random.getrandbits(31) if earlier is None else earlier
-            self.config.seed = self.devices.of_all(seed)[0]
-        logger.info("The seed is %d (train_config.seed).", self.config.seed)
-
-    def _build_and_check(self) -> None:
-        """Reports all faults together, before anything in the folder has changed."""
-        config, findings = self.config, Findings()
-        logger.info("Building the model.")
-        with findings.catching():
-            self.devices.share_of_batch(config.batch_size, config.gradient_accumulation_steps)
-        with findings.catching():
-            self._require_an_end()
-        with findings.catching():
-            self.optimizer, _ = optimizer_builder.build(config.optimizer)
-            self.clipping = gradients.clipping_of(config)
-        with findings.catching():
-            self._build_model()
-            with findings.catching():
-                self.trained = variable_groups.trained_variables(config, self.detector)
-            with findings.catching():
-                if sizes := multi_scale.sizes_of(self.pipeline, self.detector):
-                    sizes.require_usable(self.devices.kind)
-            self.start = resuming.decide(self.model, self.folder.path, config.fine_tune_checkpoint)
-            self._read_backbone_weights()
-
-        logger.info("Checking the config and the data.")
-        asked = config.evaluation.enabled if config.HasField("evaluation") else None
-        checked = checks.before_training(
-            self.pipeline,
-            self.folder.path,
-            resuming=self.start.resuming,
-            evaluating=self.options.evaluate_by_default if asked is None else asked,
-            model=self.model,
-        )
-        checked.errors += _not_yet_said(findings.errors, checked.errors)
-        self.evaluates = checked.evaluable
-        if asked and not self.evaluates and checked.ok:
-            checked.errors.append(
-                InputError(
-                    "It asks for evaluation, but there is no eval_input_reader whose files exist.",
-                    place="train_config.evaluation",
-                    fix="Add or correct that reader, or set `evaluation { enabled: false }`.",
-                )
-            )
-        if (
-            asked is None
-            and not self.options.evaluate_by_default
-            and self.pipeline.eval_input_reader
-        ):
-            checked.notes.append(
-                "This run is not evaluated. Add `evaluation {}` to train_config to evaluate while"
-                " it trains, and to keep the best checkpoint."
-            )
-        checked.report()
-
-    def _require_an_end(self) -> None:
-        if not (self.config.num_steps or self.options.minutes or self.folder.state().fit):
-            raise InputError(
-                "It is 0 or not set, so training would never end.",
-                place="train_config.num_steps",
-                fix="Set it to the step at which to stop.",
-            )
-
-    def _build_model(self) -> None:
-        with _seeded(self.config.seed):
-            model = building.model_of(self.pipeline, self.build_model, is_training=True)
-            detector: Detector = adapters.detector_of(model)
-            if isinstance(detector, adapters.UsersModel):
-                batches = feed.worker_batches(self.pipeline, detector, self.devices)
-                training_step.create_variables(detector, batches.element_spec)
-        self.model, self.detector = model, detector
-
-    def _read_backbone_weights(self) -> None:
-        if self.start.resuming or not self.config.HasField("pretrained_backbone"):
-            return
-        if self.config.fine_tune_checkpoint:
-            logger.info("pretrained_backbone is not read, as there is a fine_tune_checkpoint.")
+    def _load_pretrained(self) -> None:
+        path, ready = self.config.fine_tune_checkpoint, self.ready
+        if path:
+            restoring.fine_tune(ready.model, path, self.config.fine_tune_checkpoint_type)
+        elif ready.backbone_weights:
+            self._assign_backbone_weights(ready.backbone_weights)
+            ready.backbone_weights = None  # It holds a copy of each weight.
         else:
-            self.backbone_weights = pretrained.match(self.model, self.config.pretrained_backbone)
+            logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
 
     def _assign_backbone_weights(self, weights: pretrained.Match) -> None:
         weights.assign()
@@ -193,7 +111,7 @@ class _Run:
 
     def _load(self) -> Loop:
         """Brings model, optimizer and folder to the step at which training starts."""
-        devices, start, config = self.devices, self.start, self.config
+        devices, start = self.devices, self.start
         if len(set(devices.of_all(start.step if start.resuming else -1))) > 1:
             raise InputError(
                 "The workers find different checkpoints in it.",
@@ -204,23 +122,18 @@ class _Run:
         plan = Plan(
             *(self.pipeline, self.options, self.folder, state, devices),
             first_step=start.step,
-            evaluates=self.evaluates,
+            evaluates=self.ready.evaluates,
         )
-        if self.evaluates and devices.is_chief:
+        if self.ready.evaluates and devices.is_chief:
             self._prepare_validation(state)
-        if not start.resuming and config.fine_tune_checkpoint:
-            restoring.fine_tune(
-                self.model, config.fine_tune_checkpoint, config.fine_tune_checkpoint_type
-            )
-        elif self.backbone_weights:
-            self._assign_backbone_weights(self.backbone_weights)
-            self.backbone_weights = None  # It holds a copy of each weight.
-        elif not start.resuming:
-            logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
+        if not start.resuming:
+            self._load_pretrained()
 
         update, loss_scale = self._make_step()
         shelf = Shelf(self.folder.path, self.options.checkpoint_max_to_keep)
-        saver = Saver(self.model, self.detector.variables, self.optimizer, shelf, devices)
+        saver = Saver(
+            self.ready.model, self.detector.variables, self.ready.optimizer, shelf, devices
+        )
         if start.prefix:
             logger.info("Resuming from %s, at step %d.", start.prefix, start.step)
             saver.restore(start.prefix)
@@ -239,15 +152,15 @@ class _Run:
         )
 
     def _state_at_start(self) -> RunState:
-        pretrained = self.config.fine_tune_checkpoint
-        state = RunState(fine_tune_checkpoint=pretrained)
+        path = self.config.fine_tune_checkpoint
+        state = RunState(fine_tune_checkpoint=path)
         if self.start.resuming:
             state = self.folder.state()
-        if pretrained and state.fine_tune_checkpoint not in (None, pretrained):
+        if path and state.fine_tune_checkpoint not in (None, path):
             logger.warning(
                 "fine_tune_checkpoint has changed to %s, but is not loaded: the run in %s resumes."
                 " To start from it, use an empty model_dir.",
-                *(pretrained, self.folder.path),
+                *(path, self.folder.path),
             )
         state.seed, state.finished_step = self.config.seed, None
         # The checkpoints of any later evaluations are gone, so those steps are taken again.
@@ -270,30 +183,32 @@ class _Run:
             state.metric, state.evaluations, state.best = metric, [], None
 
     def _make_step(self) -> tuple[training_step.TrainingStep, precision.LossScale | None]:
-        config, detector, optimizer = self.config, self.detector, self.optimizer
-        variable_groups.freeze_statistics(config, self.model, detector)
+        config, detector, optimizer = self.config, self.detector, self.ready.optimizer
+        variable_groups.freeze_statistics(config, self.ready.model, detector)
         if config.sync_batch_norm and not layers.synchronize_batch_norms(detector):
             logger.warning("sync_batch_norm has no effect: the model has none of our batch norms.")
         dtype = self._choose_dtype()
         loss_scale = precision.LossScale() if dtype == tf.float16 else None
         if loss_scale:
             optimizer.also_save("loss_scale", loss_scale.state)
-        optimizer.create_slots(self.trained)
+        optimizer.create_slots(self.ready.trained)
         if isinstance(optimizer, optimizers.MovingAverage):
             # Of the frozen ones too: other programs take a missing average for zero.
             optimizer.create_averages(detector.trainable_variables)
-        logger.info("%s", variable_groups.describe(detector, self.trained, optimizer.rules))
+        logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
         options = training_step.StepOptions(
             seed=config.seed,
             dtype=dtype,
             parts=config.gradient_accumulation_steps,
             regularize=config.add_regularization_loss,
             bias_multiplier=config.bias_grad_multiplier or 1.0,
-            clipping=self.clipping,
+            clipping=self.ready.clipping,
             use_xla=config.use_xla,
             static_shapes=config.use_xla or self.devices.kind != "CPU",
         )
-        return training_step.TrainingStep(detector, optimizer, self.trained, options), loss_scale
+        return training_step.TrainingStep(
+            detector, optimizer, self.ready.trained, options
+        ), loss_scale
 
     def _choose_dtype(self) -> tf.DType:
         dtype, reason = precision.choose(self.config, self.devices.kind, self.detector.variables)
@@ -346,21 +261,3 @@ class _Run:
         metrics = {**loop.summaries.last, **(state.last_metrics if is_evaluated else {})}
         performance = loop.summaries.performance()
         return Outcome(step, metrics, state.best, performance, loop.update.options.dtype)
-
-
-def _not_yet_said(errors: Sequence[InputError], said: Sequence[InputError]) -> list[InputError]:
-    """The builders meet some of the faults that the checks find too, and word them otherwise."""
-    places = {error.place for error in said} - {""}
-    return [error for error in errors if error.place not in places]
-
-
-@contextlib.contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seeds the initialisers, and leaves Python's and NumPy's generators as they were."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    tf_keras.utils.set_random_seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)

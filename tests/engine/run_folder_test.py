@@ -12,7 +12,9 @@ train_input_reader {
   label_map_path: "map.pbtxt"
   tf_record_input_reader { input_path: ["run/data/train-*.record", "gs://bucket/more.record"] }
 }
-eval_input_reader { label_map_path: "map.pbtxt" tf_record_input_reader { input_path: "val.record" } }
+eval_input_reader {
+  label_map_path: "map.pbtxt" tf_record_input_reader { input_path: "val.record" }
+}
 eval_input_reader { label_map_path: "other.pbtxt" }
 eval_input_reader { label_map_path: "missing.pbtxt" }
 """

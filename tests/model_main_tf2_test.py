@@ -1,0 +1,86 @@
+import os
+import pathlib
+import subprocess
+import sys
+
+import pytest
+
+import object_detection
+
+SCRIPT = pathlib.Path(object_detection.__file__).with_name("model_main_tf2.py")
+
+# Stands in for TensorFlow and the library, and prints what the script asks of them.
+STAND_INS = """
+import contextlib, os, runpy, sys, types
+
+def call(name):
+    return lambda **options: print(name, sorted(options.items()))
+
+def choose_strategy(*flags):
+    print("strategy", flags, os.environ["TF_ENABLE_ONEDNN_OPTS"])
+    return types.SimpleNamespace(scope=contextlib.nullcontext)
+
+module = types.SimpleNamespace
+sys.modules["tensorflow"] = module(__version__="2.22.0-rc1")
+sys.modules["object_detection.engine.training.devices"] = module(choose_strategy=choose_strategy)
+sys.modules["object_detection.model_lib_v2"] = module(
+    train_loop=call("train"), eval_continuously=call("evaluate")
+)
+runpy.run_module("object_detection.model_main_tf2", run_name="__main__")
+"""
+PATHS = ["--pipeline_config_path", "a.config", "--model_dir=run"]
+
+
+def python(*arguments, **variables):
+    inherited = {k: v for k, v in os.environ.items() if k != "TF_ENABLE_ONEDNN_OPTS"}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, env=inherited | variables, capture_output=True, text=True)
+
+
+def test_it_trains_with_evaluation_and_tolerates_unknown_flags():
+    flags = [
+        "--num_eval_steps",
+        "5",
+        "--alsologtostderr",
+        "--norecord_summaries",
+        "--num_workers=2",
+    ]
+    result = python("-c", STAND_INS, *PATHS, *flags, "--num_train_steps=7")
+    assert result.returncode == 0, result.stderr
+    assert "strategy (2, False, None) 1" in result.stdout
+    for option in [("train_steps", 7), ("record_summaries", False), ("evaluate_by_default", True)]:
+        assert str(option) in result.stdout
+    assert "no effect: --num_eval_steps 5" in result.stderr
+
+
+def test_the_users_onednn_setting_wins():
+    assert "None) 0" in python("-c", STAND_INS, *PATHS, TF_ENABLE_ONEDNN_OPTS="0").stdout
+
+
+def test_checkpoint_dir_only_evaluates():
+    [line] = python("-c", STAND_INS, *PATHS, "--checkpoint_dir=run").stdout.splitlines()
+    assert line.startswith("evaluate")
+    assert "('timeout', 3600)" in line and "('wait_interval', 300)" in line
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"), [(PATHS[:2], "--model_dir"), ([*PATHS, "--num_train_steps=x"], "steps=x")]
+)
+def test_a_missing_or_bad_flag_exits_with_2(flags, words):
+    result = python(SCRIPT, *flags)
+    assert result.returncode == 2 and words in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("version", ["2.13.1", "2.23.0"])
+def test_m1_a_first_line_comes_before_tensorflow_and_an_unsupported_one_gets_one_more(
+    tmp_path, version
+):
+    stand_in = f"import sys; print('imported', file=sys.stderr); __version__ = '{version}'"
+    (tmp_path / "tensorflow.py").write_text(stand_in)
+    result = python(SCRIPT, *PATHS, PYTHONPATH=str(tmp_path))
+    assert result.returncode == 2
+    assert result.stderr.splitlines() == [
+        "Loading TensorFlow.",
+        "imported",
+        f"Error: TensorFlow {version} is not supported: install one from 2.20 to 2.22.",
+    ]
