@@ -52,7 +52,8 @@ _RANGES = {
         """BatchNonMaxSuppression.iou_threshold HardExampleMiner.iou_threshold
         first_stage_nms_iou_threshold first_stage_positive_balance_fraction
         second_stage_balance_fraction positive_sample_fraction momentum_optimizer_value decay
-        moving_average_decay background_fraction min_box_overlap_iou SigmoidFocalClassificationLoss.alpha""",
+        moving_average_decay min_box_overlap_iou SigmoidFocalClassificationLoss.alpha
+        background_fraction""",
     ),
     **_each(_POSITIVE_FRACTION, "min_area max_area min_found_fraction"),
     **_each(_FRACTION, "ignore_threshold YoloLoss.label_smoothing batch_norm_decay"),

@@ -19,7 +19,8 @@ from object_detection.engine.training.feed import Feed
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.preprocessor_pb2 import PreprocessingStep
 
-MOSAIC = "random_mosaic { output_height: 16 output_width: 16 min_scale: 1 overlap_thresh: 0 %s }"
+MOSAIC = "random_mosaic { output_height: 16 output_width: 16 min_scale: 1 overlap_thresh: 0 }"
+MIXUP = "random_mixup { probability: 1 %s }"
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def read(config, count, batch_size=2, **position):
 
 
 def test_a_mosaic_puts_each_of_four_images_under_its_own_objects(configure):
-    samples = read(configure(MOSAIC % ""), 3)
+    samples = read(configure(MOSAIC), 3)
     assert [weights for *_, weights in samples[::2]] == [[0] * 4, [2, 1, 0, 0], [4, 3, 2, 1]]
     for image, boxes, weights in samples:
         expected = np.full((16, 16, 3), -1)
@@ -76,38 +77,38 @@ def test_a_mosaic_puts_each_of_four_images_under_its_own_objects(configure):
             expected[top:bottom, left:right] = 20 * k
         np.testing.assert_array_equal(image, expected)
     assert len({boxes.tobytes() for _, boxes, _ in samples}) > 3
+    np.testing.assert_equal(read(configure(MOSAIC), 2, first_batch=1), samples[2:])
 
 
 def test_mixup_weighs_two_images_and_keeps_the_objects_of_both(configure):
-    config = configure("random_mixup { probability: 1 min_weight: 0.75 max_weight: 0.75 }")
+    config = configure(MIXUP % "min_weight: 0.75 max_weight: 0.75")
     image, _, weights = read(config, 2)[3]
     assert weights == [3, 2]
     np.testing.assert_array_equal(image, 0.75 * 60 + 0.25 * 40)
 
 
 def test_m32_stacked_blends_resume_exactly_and_share_no_image(configure):
-    config = configure(MOSAIC % "", "random_mixup { probability: 1 }", "random_color_jitter {}")
-    whole = read(config, 7)
-    assert whole[8][2] == [8, 7, 6, 5, 4, 3, 2, 1]
-    for first in (1, 5):  # Within the reach of the stream's start, and beyond it.
-        np.testing.assert_equal(read(config, 2, first_batch=first), whole[2 * first :][:4])
+    config = configure(MIXUP % "", MIXUP % "", "random_color_jitter {}")
+    whole = read(config, 5)
+    assert whole[8][2] == [8, 7, 6, 5]
+    np.testing.assert_equal(read(config, 2, first_batch=3), whole[6:])
 
 
-def test_a_mosaic_ends_at_the_same_step_on_every_worker(configure):
-    config = configure(MOSAIC % "off_for_last_fraction: 0.4", steps=5)
+def test_a_blend_ends_by_the_steps_of_the_run_and_not_of_one_worker(configure):
+    config = configure(MIXUP % "off_for_last_fraction: 0.4", steps=5)
     samples = read(config, 5, batch_size=1, shard_index=1, shard_count=2)
-    assert [len(weights) for *_, weights in samples] == [4, 4, 4, 1, 1]
+    assert [len(weights) for *_, weights in samples] == [2, 2, 2, 1, 1]
 
 
-def test_the_end_of_a_mosaic_follows_a_run_that_is_fitted_to_a_time(configure):
+def test_the_end_of_a_blend_follows_a_run_that_is_fitted_to_a_time(configure):
     class Detector:
         preprocess = resizers.build(configure().model.ssd.image_resizer)
 
-    config = configure(MOSAIC % "off_for_last_fraction: 0.5", steps=1000)
+    config = configure(MIXUP % "off_for_last_fraction: 0.5", steps=1000)
     feed = Feed(config, Detector(), Devices(), step=0)
     config.train_config.num_steps = 4
     truths = [feed.next()[0].groundtruth for _ in range(4)]
-    assert [truth.count[0] for truth in truths] == [4, 4, 1, 1]
+    assert [truth.count[0] for truth in truths] == [2, 2, 1, 1]
     assert [truth.weights[0, 0] for truth in truths] == [0, 2, 4, 6]
 
 
