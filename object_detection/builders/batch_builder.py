@@ -171,7 +171,7 @@ def training_recipe(
         augment, num_steps=train_config.num_steps, samples_per_step=train_config.batch_size
     )
     tiling = tiling_builder.build(model_config)
-    tile = tiling and tiles.RandomTile(tiling, model_config.tiling.background_fraction)
+    tile = tiles.RandomTile(tiling, model_config.tiling.background_fraction) if tiling else None
     decoder = dataclasses.replace(decoder, class_scores=soft)
     return Recipe(reader, decoder, batcher, augment, random_tile=tile)
 

@@ -127,7 +127,8 @@ class Evaluator:
         self, observe: Observer | None = None, batches_with_masks: float = 0
     ) -> Evaluation:
         """One silent pass. Images carry masks if a metric needs them, and in the first batches."""
-        scoreboard, losses = self._scoreboard(), collections.defaultdict(list)
+        scoreboard = self._scoreboard()
+        losses: dict[str, list[float]] = collections.defaultdict(list)
         scores_masks = bool(metrics_builder.mask_sets(self._config))
 
         def outcomes() -> Iterator[Outcome]:
