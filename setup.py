@@ -34,7 +34,7 @@ setuptools.setup(
             *ONNX,
             "grpcio-tools",
             "hypothesis",
-            "import-linter",
+            "import-linter>=2.18",
             "mypy",
             "opencv-python-headless>=4.10,<5",  # Version 5 reads no Darknet files.
             "pytest",

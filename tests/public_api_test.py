@@ -177,7 +177,10 @@ def loaded_map(p):
 
 _INPUT = "{0}_config, {0}_input_config, model_config"
 _DIRECT = ", model=None, params=None, input_context=None"
-_BOX = "image, ymin, xmin, ymax, xmax, color='red', thickness=4, display_str_list=(), use_normalized_coordinates=True"
+_BOX = (
+    "image, ymin, xmin, ymax, xmax, color='red', thickness=4, display_str_list=(),"
+    " use_normalized_coordinates=True"
+)
 _BOXES = "image, boxes, color='red', thickness=4, display_str_list_list=()"
 _POINTS = (
     "image, keypoints, keypoint_scores=None, min_score_thresh=0.5, color='red', radius=2,"
@@ -206,7 +209,8 @@ NAMES = {
         [2],
     ),
     "model_lib_v2.eager_eval_loop": (
-        "detection_model, configs, eval_dataset, use_tpu=False, postprocess_on_cpu=False, global_step=None",
+        "detection_model, configs, eval_dataset, use_tpu=False, postprocess_on_cpu=False,"
+        " global_step=None",
         lambda f, p: len(f(p.model, p.configs(), inputs.eval_input(*p.sections("eval")))),
         12 + 4,
     ),
@@ -392,7 +396,8 @@ NAMES = {
         for name, row in {
             "load_labelmap": ("path", lambda f, p: f(p.label_map).item[1].name, "circle"),
             "get_label_map_dict": (
-                "label_map_path_or_proto, use_display_name=False, fill_in_gaps_and_background=False",
+                "label_map_path_or_proto, use_display_name=False,"
+                " fill_in_gaps_and_background=False",
                 lambda f, p: f(p.label_map),
                 {"triangle": 1, "circle": 2, "square": 3},
             ),
