@@ -40,11 +40,11 @@ def images(
         random = np.random.default_rng([seed, index])
         picture = _background(random, size)
         objects = []
-        for box in _free_boxes(random, size, random.integers(1, max_objects + 1), sides):
+        for box in _free_boxes(random, size, int(random.integers(1, max_objects + 1)), sides):
             colour = tuple(
                 int(value) for value in random.permutation([255, *random.integers(40, 256, 2)])
             )
-            objects.append(_draw(picture, shapes[random.integers(len(shapes))], box, colour))
+            objects.append(_draw(picture, shapes[int(random.integers(len(shapes)))], box, colour))
         encoded = io.BytesIO()
         picture.save(encoded, "JPEG", quality=92)
         name = f"drawn_{seed}_{index:04}.jpg"

@@ -185,7 +185,7 @@ def tiny_pipeline(
     `data` goes to `write_drawn_records`.
     """
     tiny = _MODELS[family]
-    data = {"size": (SIZE, SIZE), "masks": tiny.masks, "keypoints": tiny.keypoints} | data
+    data = {"size": (SIZE, SIZE), "masks": tiny.masks, "keypoints": tiny.keypoints, **data}
     paths = write_drawn_records(folder, **data)
     pipeline = pipelines.parse(_TRAINING, place=family)
     pipeline.model.CopyFrom(tiny_model_config(family, len(data.get("shapes", drawn.SHAPES))))

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from object_detection.core.model import DetectionModel
 
-_BOXES = ([[0.1, 0.1, 0.5, 0.45], [0.5, 0.4, 0.9, 0.9]], [])
+_BOXES: tuple[list[list[float]], ...] = ([[0.1, 0.1, 0.5, 0.45], [0.5, 0.4, 0.9, 0.9]], [])
 
 
 def check_detection_model(
