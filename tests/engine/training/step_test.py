@@ -195,6 +195,9 @@ def test_the_ssd_step_is_static_traced_once_and_compiles_with_xla(
     for tag in ("Loss/total_loss", "gradient_norm"):
         assert compiled.metrics[tag] == pytest.approx(plain.metrics[tag], rel=0.01)
     assert not operations(graphs[1], "EagerPyFunc", "PyFunc", "If", "StatelessIf", "While")
-    # Batch norm's sixth output is a scratch buffer, which has no shape.
-    outputs = [output for op in graphs[1].get_operations() for output in op.outputs[:5]]
-    assert [output.name for output in outputs if not output.shape.is_fully_defined()] == []
+    # Batch norm's sixth output is a scratch buffer with no shape, and the tape makes zeros like it.
+    scratch = {op.outputs[5].name for op in operations(graphs[1], "FusedBatchNormV3")}
+    zeros = operations(graphs[1], "ZerosLike")
+    scratch |= {op.outputs[0].name for op in zeros if op.inputs[0].name in scratch}
+    outputs = [output for op in graphs[1].get_operations() for output in op.outputs]
+    assert {output.name for output in outputs if not output.shape.is_fully_defined()} <= scratch
