@@ -107,9 +107,10 @@ class Suppression:
 
         corners = tf.gather(kept_boxes, found.indices, batch_dims=1)[:, None]
         sources = boxes if boxes.shape[2] == 1 else of_found_classes(boxes)
-        same = of_found_classes(scores) == found.scores[:, None]
+        # Unlike `==`, `tf.equal` keeps the rank where only one side has a static batch size.
+        same = tf.equal(of_found_classes(scores), found.scores[:, None])
         for side in range(4):
-            same &= sources[..., side] == corners[..., side]
+            same &= tf.equal(sources[..., side], corners[..., side])
         return found._replace(indices=tf.argmax(tf.cast(same, tf.int32), 1, output_type=tf.int32))
 
     def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
