@@ -45,7 +45,8 @@ def _sizes(config: MultiScale) -> range:
     elif low > high:
         fix = "Lower min_size or raise max_size."
     elif (high - low) % step:
-        fix = f"Make max_size a whole number of steps from min_size, such as {high - (high - low) % step}."
+        reached = range(low, high, step)[-1]
+        fix = f"Make max_size a whole number of steps from min_size, such as {reached}."
     elif (high - low) // step >= _MAX_SIZES:
         fix = f"Raise size_step, so that there are at most {_MAX_SIZES} sizes."
     else:

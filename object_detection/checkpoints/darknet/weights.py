@@ -188,7 +188,7 @@ def _fit(network: Network, count: int, path: str) -> tuple[list[int], int | None
     )
     raise InputAssertionError(
         f"it holds {describe(count)}. The config's network has {sum(sizes):,}, of which"
-        f" {backbone:,} are its backbone's, and no other number of classes explains the difference.",
+        f" {backbone:,} are its backbone's, and no other number of classes fits.",
         place=path,
         fix="set feature_extractor's type and depth_multiplier to the file's, or if it was cut off,"
         " download it again.",

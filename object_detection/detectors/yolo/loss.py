@@ -59,18 +59,18 @@ class YoloLoss:
     def _background(
         self, predicted: tf.Tensor, boxes: tf.Tensor, anchors: tf.Tensor, real: tf.Tensor
     ) -> tf.Tensor:
-        """[B, A]: 1 for the anchors that neither answer for an object nor have all but found one."""
+        """[B, A]: 1 for the anchors that neither answer for an object nor overlap one well."""
         near = box_ops.pairwise_iou(boxes, predicted) > self.ignore_threshold
-        own = anchors[..., None] == tf.range(tf.shape(predicted)[1])
+        own = tf.equal(anchors[..., None], tf.range(tf.shape(predicted)[1]))
         return tf.cast(~tf.reduce_any((near | own) & real[..., None], axis=1), tf.float32)
 
 
 def _one_for_each_anchor(
     anchors: tf.Tensor, real: tf.Tensor, truth: GroundTruth
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Weights [B, N] and classes [B, N, C]. Of objects with one anchor, the first stands for all."""
+    """Weights [B, N] and classes [B, N, C]. The first object of an anchor stands for all."""
     weights = tf.where(real, truth.weights, 0.0)
-    rivals = (anchors[:, :, None] == anchors[:, None]) & (weights[:, None] > 0)
+    rivals = tf.equal(anchors[:, :, None], anchors[:, None]) & (weights[:, None] > 0)
     rows = tf.range(tf.shape(anchors)[1])
     is_later = tf.reduce_any(rivals & (rows < rows[:, None]), axis=2)
     classes = tf.minimum(tf.cast(rivals, tf.float32) @ truth.classes, 1.0)

@@ -60,6 +60,14 @@ def test_size_and_levels_follow_the_objects(facts, size, levels):
     assert not config.model.HasField("tiling")
 
 
+def test_yolo_gets_its_anchors_and_its_range_of_sizes_from_the_objects():
+    config = fit(facts_of(pixels=[50, 200], counts=[10, 10]), name="yolov3_tiny")
+    scale, sizes = size_of(config)[1] / 640, config.train_config.multi_scale
+    widths = [width for block in config.model.yolo.anchors for width in block.widths]
+    assert len(widths) == 6 and sorted(set(widths)) == pytest.approx([50 * scale, 200 * scale])
+    assert sizes.min_size < size_of(config)[1] < sizes.max_size
+
+
 def test_a_name_with_a_size_keeps_it():
     assert size_of(fit(facts_of(), keep_size=True)) == (320, 320)
 
