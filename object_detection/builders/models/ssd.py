@@ -77,10 +77,13 @@ def build(
         postprocessor=postprocessing.build(config.post_processing, f"{_PLACE}.post_processing"),
         has_background=config.add_background_class or config.explicit_background_class,
     )
-    is_ours = isinstance(extractor, Extractor)
     layout = {
         "_box_predictor": head_layouts.anchor_head(detector.head),
-        "_feature_extractor": ssd_layouts.feature_extractor(extractor) if is_ours else extractor,  # type: ignore[arg-type]
+        "_feature_extractor": (
+            ssd_layouts.feature_extractor(extractor)
+            if isinstance(extractor, Extractor)
+            else extractor
+        ),
     }
     return SSDMetaArch(detector, layout, is_training)
 
