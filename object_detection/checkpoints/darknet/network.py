@@ -79,7 +79,7 @@ def _add_module(network: Network, module: Any, part: str) -> None:
 
 
 def _add_convolution(network: Network, conv: Conv, norm: BatchNorm | None, part: str) -> None:
-    options = {
+    options: dict[str, object] = {
         "batch_normalize": int(norm is not None),
         "filters": conv.out_channels,
         "size": conv.size[0],

@@ -38,7 +38,7 @@ def worker_batches(
         first_batch=step * per_step,
         shard_index=context.input_pipeline_id if context else 0,
         shard_count=workers,
-        preprocess_at=sizes and (lambda batch: sizes.preprocess_at(batch // per_step)),
+        preprocess_at=(lambda batch: sizes.preprocess_at(batch // per_step)) if sizes else None,
     )
 
 
