@@ -18,7 +18,7 @@ _TIERS = [
     ("builders", ["builders/**"]),
     ("engine", ["engine/**"]),
     ("export", ["export/**"]),
-    ("public", ["*_lib_*.py", "inference.py", "inference.py", "inputs.py", "utils/**", "meta_architectures/**", "metrics/**", "data_decoders/**", "dataset_tools/**"]),
+    ("public", ["*_lib_*.py", "inference.py", "inputs.py", "utils/**", "meta_architectures/**", "metrics/**", "data_decoders/**", "dataset_tools/**"]),
     ("commands", ["cli/**", "testing/**"]),
 ]
 
@@ -26,7 +26,6 @@ _SCRIPTS = {
     "object-detection": "object_detection/__main__.py",
     "model_main_tf2": "object_detection/model_main_tf2.py",
     "exporter_main_v2": "object_detection/exporter_main_v2.py",
-    "export_tflite_graph_tf2": "object_detection/export_tflite_graph_tf2.py",
     "export_tflite_graph_tf2": "object_detection/export_tflite_graph_tf2.py",
     "create_coco_tf_record": "object_detection/dataset_tools/create_coco_tf_record.py",
 }
