@@ -14,7 +14,7 @@ from typing import Any
 
 from object_detection.config import files
 from object_detection.core.errors import InputError
-from object_detection.data.annotations import coco_objects, folders, limits, values
+from object_detection.data.annotations import coco_objects, folders, limits, splits, values
 from object_detection.data.annotations.coco_objects import Category
 from object_detection.data.annotations.gathering import (
     Gathering,
@@ -122,6 +122,10 @@ def _gather(
     document = _parse(part.file, gathering)
     if unlabelled and isinstance(document, dict):
         document = {"annotations": [], "categories": [], **document}
+    is_held_back = part.split == splits.TEST and not reading.file
+    if is_held_back and isinstance(document, dict) and "annotations" not in document:
+        reading.tally.add(_PASSED_OVER, part.file)  # Contests publish test images unlabelled.
+        return {}
     for key in ("images", "annotations", "categories"):
         if not isinstance(document, dict) or not isinstance(document.get(key), list):
             raise InputError(

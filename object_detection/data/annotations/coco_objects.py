@@ -113,6 +113,8 @@ def _mask(value: Any, place: str) -> masks.Polygons | masks.RunLengths | None:
     if any(len(part) % 2 or not math.isfinite(sum(part)) for part in parts):
         problem = "A polygon is not made of pairs of finite numbers."
         raise InputError(problem, place=place, fix="Write each as [x, y, x, y, ...].")
+    if all(len(part) == 2 for part in parts):  # One polygon, written as points.
+        parts = [[coordinate for point in parts for coordinate in point]]
     with_area = tuple(part for part in parts if len(part) >= 6)
     return masks.Polygons(with_area) if with_area else None
 

@@ -68,8 +68,11 @@ def rows(text: str, layout: Layout, place: str) -> Iterator[tuple[int, list[str]
     below = itertools.islice(values.lines(text), layout.header_line, None)
     reader = csv.reader(below, delimiter=layout.separator, skipinitialspace=True, strict=True)
     line = layout.header_line + 1
+    # A spreadsheet that splits at semicolons pads each row of a comma-separated file with them.
+    padding = ";" if layout.header[-1].endswith(";") else ""
     try:
         for row in reader:
+            row[-1:] = [cell.rstrip(padding) for cell in row[-1:]]
             if any(cells := [cell.strip() for cell in row]):
                 yield line, cells
             line = layout.header_line + reader.line_num + 1
@@ -118,6 +121,8 @@ def _layout(cells: list[str], separator: str, line: int) -> Layout:
         columns.update(zip(CORNERS, map(plain.index, ("x0", "y0", "x1", "y1")), strict=True))
     elif "x3" in plain:
         columns.pop("xmax", None)  # These are the points of a polygon, and not two corners.
+    if _gives_image_size_first(plain, columns):
+        del columns["w"], columns["h"]
     has_far_corner = "xmax" in columns or "ymax" in columns
     forms = [CORNERS] if has_far_corner else _BOX_FORMS
     box = min(forms, key=lambda form: sum(name not in columns for name in form))
@@ -125,6 +130,29 @@ def _layout(cells: list[str], separator: str, line: int) -> Layout:
         if extent in box and columns.get(size) == columns.get(extent):
             columns.pop(size, None)
     return Layout(separator, line, cells, columns, box)
+
+
+def _gives_image_size_first(plain: list[str], columns: dict[str, int]) -> bool:
+    """In `width,height,xmin,ymin,A,B` the box's last two columns are A and B, however misspelt."""
+    if "w" not in columns or "h" not in columns:
+        return False
+    y = max(columns.get(name, -1) for name in ("ymin", "y", "ycentre"))
+    unclaimed = [i for i in (y + 1, y + 2) if any(plain[i : i + 1]) and i not in columns.values()]
+    is_size = (plain[columns["w"]], plain[columns["h"]]) == ("width", "height")
+    return is_size and columns["w"] < y and len(unclaimed) == 2
+
+
+def is_header(cells: list[str], layout: Layout, place: str) -> bool:
+    """Whether a row repeats the header, as it does where tables were joined."""
+    if any(map(_NUMBER.fullmatch, cells)):
+        return False
+    other = _layout(cells, layout.separator, layout.header_line)
+    if other.absent() or folders.is_image(cells[0]):
+        return False
+    if other.columns != layout.columns:
+        problem = "This second header has other columns, or another order, than the first."
+        raise InputError(problem, place=place, fix="Save each table in a file of its own.")
+    return True
 
 
 @dataclasses.dataclass(frozen=True)

@@ -26,6 +26,7 @@ from object_detection.data.annotations.types import AnnotatedObject
 SUFFIXES = (".csv", ".tsv")
 
 _FLAGS = ("difficult", "truncated", "is_crowd", "group_of")
+_IMAGE_AND_NUMBERS = re.compile(rb"\.(jpe?g|png|bmp)\b.*([,;\t] ?[\d.]+){4}")
 _PASSED_OVER = Remark("CSV files that have no columns for boxes and were passed over")
 _OTHER_ROW = Remark("Rows that describe no image and were passed over")
 _FRACTIONS = Remark("CSV files whose boxes were read as fractions of the image", is_note=True)
@@ -78,7 +79,7 @@ def _files_in_folder(reading: Reading) -> Iterator[str]:
     for path in reading.tree.files(*SUFFIXES):
         if _layout_at_start(path) or re.search(rb"[xy][ _]?m(in|ax)", folders.head(path)):
             yield path
-        elif reading.table_split(path):
+        elif reading.table_split(path) or _IMAGE_AND_NUMBERS.search(folders.head(path)):
             reading.tally.add(_PASSED_OVER, path)
 
 
@@ -119,7 +120,7 @@ def _data_rows(
     needed = max(layout.columns[name] for name in ("filename", "class", *layout.box)) + 1
     for line, cells in csv_layout.rows(text, layout, path):
         row = {name: cells[index] for name, index in layout.columns.items() if index < len(cells)}
-        if row.get("filename", "").lstrip("\ufeff") == layout.header[layout.columns["filename"]]:
+        if csv_layout.is_header(cells, layout, f"{path}:{line}"):
             continue
         if not _is_about_an_image(row, layout, is_alone=len(cells) == 1):
             tally.add(_OTHER_ROW, f"{path}:{line}")

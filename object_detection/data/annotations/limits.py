@@ -7,6 +7,7 @@ MAX_DESCRIPTION_BYTES = 2**20
 MAX_NESTING = 100
 MAX_PIXELS = 170_000_000
 MAX_FRACTION = 1.5  # A larger coordinate is in pixels.
+MAX_OVERSHOOT = 0.1  # A record's coordinate that is further outside 0..1 is in pixels.
 MAX_OBJECTS = 50_000
 MAX_KEYPOINTS = 10_000
 MAX_NAME_LENGTH = 200

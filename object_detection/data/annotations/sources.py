@@ -117,6 +117,8 @@ class Source:
                 reading.tally.add(_OTHER_SUFFIX, entry.image)
             way = [*self.finder.folders_to(entry.image), os.path.basename(entry.image)]
             entry.source_id = entry.source_id or "/".join(way)
+            if splits.are_nested(way[:-1]):
+                reading.tally.add(splits.NESTED, entry.image)
         if skip and not header:
             reading.tally.add(_SKIPPED, entry.image or entry.name)
             return None

@@ -23,6 +23,11 @@ SHARED = Remark(
     "Images that are in several splits", "Each was kept in one: test before val before train."
 )
 
+NESTED = Remark(
+    "Images in one split's folder that is inside another's",
+    "The inner name decided. If it is that of a class, rename the folder.",
+)
+
 _TRAINVAL = "trainval"
 _WORDS = {
     **dict.fromkeys(("train", "training", _TRAINVAL), TRAIN),
@@ -30,6 +35,7 @@ _WORDS = {
     **dict.fromkeys(("test", "testing", "testdev"), TEST),
 }
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_TRAILING_NUMBERS = re.compile(r"(\s+-?\d+){1,9}$")
 _COPY_MARK = re.compile(r"\.rf\.[0-9a-f]+")  # Roboflow's mark on augmented copies of one photo.
 
 
@@ -45,6 +51,12 @@ def named_by(names: Sequence[str]) -> str:
     return UNNAMED
 
 
+def are_nested(names: Sequence[str]) -> bool:
+    """Whether a folder such as `test` holds one that says another split."""
+    outer = (_WORDS[name.lower()] for name in names if name.lower() in _WORDS)
+    return any(split != named_by(names) for split in outer)
+
+
 def first(candidates: Iterable[str]) -> str:
     return min(candidates, key=PRIORITY.index)
 
@@ -58,17 +70,21 @@ def list_files(tree: folders.Tree) -> list[tuple[str, str]]:
 
 def listed_names(path: str) -> Iterable[str]:
     text = files.read_text(path, limits.MAX_LIST_BYTES)
-    names = (re.sub(r"\s+-?[01]$", "", line.strip()) for line in values.lines(text))
+    names = (line.strip() for line in values.lines(text))
     return (values.portable(name) for name in names if name and not name.startswith("#"))
 
 
 class Lists:
-    """The split of each image that list files name. Their paths may be those of another machine."""
+    """The split of each image that list files name. Their paths may be those of another machine.
+
+    Numbers after a name, such as flags or class ids, count only if no whole line fits.
+    """
 
     def __init__(self, lists: Iterable[tuple[str, str]], tally: Tally) -> None:
         self.splits: set[str] = set()
         self._by_path: dict[str, str] = {}
         self._by_stem: dict[str, str] = {}
+        self._without_numbers: dict[str, str] = {}
         self._unused: dict[str, None] = {}
         for split, path in sorted(lists, key=lambda item: PRIORITY.index(item[0])):
             for name in listed_names(path):
@@ -78,11 +94,15 @@ class Lists:
                 kept = self._by_path.setdefault(key, split)
                 self._by_stem.setdefault(stem, split)
                 self._unused[stem] = None
+                if (bare := _TRAILING_NUMBERS.sub("", name)) != name:
+                    self._without_numbers.setdefault(folders.stem(bare), stem)
                 if kept != split and not (kept == VAL and folders.stem(path) == _TRAINVAL):
                     tally.add(SHARED, name)
 
     def split_of(self, path: str) -> str | None:
         stem = folders.stem(path)
+        if stem not in self._by_stem:
+            stem = self._without_numbers.get(stem, stem)
         self._unused.pop(stem, None)
         return self._by_path.get(_key(path, stem)) or self._by_stem.get(stem)
 

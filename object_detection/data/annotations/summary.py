@@ -156,7 +156,15 @@ def _report_parts(
             f"Annotated images that were left out, as they are in no split: {left_out:,}. "
             "Add them to the list or folder of one."
         )
+    if splits.TRAIN in roles and splits.UNNAMED in roles:
+        findings.warnings.append(
+            f"Images outside `train` that count as training data too: "
+            f"{parts[splits.UNNAMED].images:,}. If they are held out, call their folder, file or "
+            "split `val` or `test`."
+        )
     for part in (splits.VAL, splits.TEST):
+        if roles.get(part) == part and not parts[part].classes and findings.ok:
+            findings.warnings.append(f"No {part} image has an object, so no mAP can be measured.")
         if roles.get(part) == splits.TRAIN:
             findings.warnings.append(
                 f"The source has no training split apart from its {part} images, so these count "
@@ -166,7 +174,7 @@ def _report_parts(
 
 def _report_contents(total: Counts, findings: Findings) -> None:
     objects = sum(total.classes.values())
-    if total.images and not objects:
+    if total.images and not objects and findings.ok:
         findings.warnings.append("No image has any object, so this set cannot train a model.")
     if 0 < total.masks < objects:
         findings.warnings.append(

@@ -82,9 +82,9 @@ def _entry(root: Element, path: str, reading: Reading) -> Entry:
     size = _children(fields.get("size"))
     written = _text(fields, "filename") or _text(fields, "path")
     objects = []
-    for number, element in enumerate((e for e in root if _tag(e) == "object"), 1):
+    for number, element in enumerate((e for e in root.iter() if _tag(e) == "object"), 1):
         with reading.tally.catching():
-            objects.append(_object(_children(element), f"{path}, object {number}"))
+            objects += _objects(element, f"{path}, object {number}")
     image = reading.finder.beside(path, written)
     if image and written and folders.stem(image) != folders.stem(written):
         reading.tally.add(_OTHER_NAME, path)
@@ -93,10 +93,16 @@ def _entry(root: Element, path: str, reading: Reading) -> Entry:
     return Entry(name, path, image, splits.UNNAMED, objects, width, height)
 
 
-def _object(fields: dict[str, Element], place: str) -> AnnotatedObject:
-    if "bndbox" not in fields:
+def _objects(element: Element, place: str) -> list[AnnotatedObject]:
+    """Some sets put all boxes of a class under one <object>."""
+    boxes = [_children(child) for child in element if _tag(child) == "bndbox"]
+    if not boxes:
         raise InputError("The object has no <bndbox>.", place=place, fix="Add one, or remove it.")
-    corners = _children(fields["bndbox"])
+    fields = _children(element)
+    return [_object(fields, corners, place) for corners in boxes]
+
+
+def _object(fields: dict[str, Element], corners: dict[str, Element], place: str) -> AnnotatedObject:
     ymin, xmin, ymax, xmax = (
         values.number(_text(corners, edge), f"<{edge}>", place)
         for edge in ("ymin", "xmin", "ymax", "xmax")

@@ -21,6 +21,7 @@ SUFFIXES = (".txt", ".yaml", ".yml", ".data", ".names", ".labels")
 _HELD_OUT = (splits.VAL, splits.TEST)
 _EMPTY_OR_NUMBERS = re.compile(rb"\s*($|-?\d[\d.]*[ \t,;]+[-+.\dn])")
 _LABEL_LINE = re.compile(rb"\s*(#[^\r\n]*[\r\n]\s*)*\d+([.,]0*)?([ \t,;]+[-+.\d][-+.,\de]*){4}")
+_WORD_AND_BOX = re.compile(rb"(^|[\r\n])\w+([ \t]+-?[.\d]+){4}")
 _NO_NAMES = Remark(
     "Folders of labels without class names",
     "Their classes are called by their numbers. Put a `classes.txt` or `data.yaml` beside them.",
@@ -74,8 +75,11 @@ def _looks_like_labels(path: str) -> bool:
 
 
 def _may_be_labels(path: str) -> bool:
-    """Tells a label file that has no image from notes, licences and the like."""
-    return bool(_EMPTY_OR_NUMBERS.match(folders.head(path, 512))) or _looks_like_labels(path)
+    """Tells a label file, even a faulty one, from notes, licences and the like."""
+    start = folders.head(path, 512)
+    return bool(
+        _EMPTY_OR_NUMBERS.match(start) or _LABEL_LINE.match(start) or _WORD_AND_BOX.search(start)
+    )
 
 
 def describes(path: str) -> bool:
@@ -97,6 +101,11 @@ class _Layout:
         self.places = self.description.places
         if not self.places and not self._one_label:
             self.places = [p for p in splits.list_files(self._tree) if not _may_be_labels(p[1])]
+        for split, place in self.places:
+            if os.path.isdir(place) and split != splits.first(
+                other for other, same in self.places if same == place
+            ):
+                reading.tally.add(splits.SHARED, f"all of {place}")
         self._list_files = [(split, p) for split, p in self.places if not os.path.isdir(p)]
         self.lists = splits.Lists(self._list_files, reading.tally)
         self._split_folders = [

@@ -19,6 +19,7 @@ _NAME_LISTS = ("classes.txt", "_classes.txt", "labels.txt", "names.txt", "predef
 _USUAL_NAMES = ("data.yaml", "dataset.yaml", "data.yml", "obj.data", "obj.names", "classes.txt")
 _SPLIT_KEYS = ("train", "val", "valid", "validation", "test")
 _PATH_LINE = re.compile(r"^\s*(path|train|val|valid|test)\s*:.*", re.MULTILINE)
+_IN_CURLY_QUOTES = re.compile("^[\u2018-\u201e](.+)[\u2018-\u201e]$")
 _NOT_FOUND = Remark(
     "Splits whose folder or list was not found", "Folder names and a seeded draw decide instead."
 )
@@ -69,8 +70,7 @@ def choose(paths: Iterable[str], tally: Tally) -> Description:
 def load(path: str, tally: Tally) -> Description:
     text = files.read_text(path, limits.MAX_DESCRIPTION_BYTES)
     if is_name_list(path):
-        names = [name for line in values.lines(text) if (name := values.class_name(line, path))]
-        return Description(path, dict(enumerate(names)))
+        return Description(path, _one_name_a_line(text, path))
     is_darknet = path.lower().endswith(".data")
     settings = _darknet_settings(text) if is_darknet else _yaml_settings(text, path)
     bases = [os.path.dirname(path)]
@@ -81,16 +81,19 @@ def load(path: str, tally: Tally) -> Description:
         description.names = _names(settings.get("names"), path)
         _add_keypoints(description, settings)
     elif os.path.isfile(names_file := _locate(settings.get("names", ""), bases) or ""):
-        lines = values.lines(files.read_text(names_file, limits.MAX_DESCRIPTION_BYTES))
-        description.names = dict(
-            enumerate(filter(None, (values.class_name(n, path) for n in lines)))
-        )
+        listed = files.read_text(names_file, limits.MAX_DESCRIPTION_BYTES)
+        description.names = _one_name_a_line(listed, names_file)
     count = values.side(settings.get("classes" if is_darknet else "nc"))
     if count and description.names and count != len(description.names):
         tally.findings.warnings.append(
             f"{path} counts {count} classes, but {len(description.names)} are named."
         )
     return description
+
+
+def _one_name_a_line(text: str, path: str) -> dict[int, str]:
+    names = (values.class_name(line, path) for line in values.lines(text))
+    return dict(enumerate(filter(None, names)))
 
 
 def _darknet_settings(text: str) -> dict[str, Any]:
@@ -129,7 +132,10 @@ def _names(names: object, path: str) -> dict[int, str]:
         if not (re.fullmatch(r"\d{1,9}", number) and isinstance(name, str) and name.strip()):
             problem = f"The entry {values.shown(number)} of `names` is not a number with a name."
             raise InputError(problem, place=path, fix=fix)
-    return {int(number): values.class_name(name, path) for number, name in names.items()}
+    return {
+        int(number): values.class_name(_IN_CURLY_QUOTES.sub(r"\1", name), path)
+        for number, name in names.items()
+    }
 
 
 def _add_keypoints(description: Description, settings: dict[str, Any]) -> None:

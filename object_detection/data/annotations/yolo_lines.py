@@ -13,13 +13,19 @@ from object_detection.data.annotations.types import AnnotatedObject, Box
 from object_detection.data.annotations.yolo_description import Description
 
 _SIXTH_VALUE = Remark("Lines whose sixth value, a score or a track, was ignored", is_note=True)
+_TITLE = Remark("Label files whose first line, a title or header, was passed over", is_note=True)
 
 
 def read(text: str, description: Description, path: str, tally: Tally) -> list[AnnotatedObject]:
     """Returns the objects, in fractions of the image. Faulty lines go to `tally`."""
     objects = []
+    title, _, below = text.strip().replace("\r", "\n").partition("\n")
+    has_title = bool(below and _words(title)) and not any(map(_is_number, _words(title)))
     for number, line in enumerate(values.lines(text), 1):
-        if words := _words(line):
+        if (words := _words(line)) and has_title:
+            has_title = False
+            tally.add(_TITLE, path)
+        elif words:
             with tally.catching():
                 objects.append(_object(words, description, f"{path}:{number}", tally))
         if len(objects) > limits.MAX_OBJECTS:
@@ -32,6 +38,10 @@ def _words(line: str) -> list[str]:
     if len(words) == 1:
         return words[0].strip(",").split(",")
     return [word.rstrip(",") for word in words]
+
+
+def _is_number(word: str) -> bool:
+    return word.lstrip("+-.")[:1].isdigit()
 
 
 def _object(words: list[str], about: Description, place: str, tally: Tally) -> AnnotatedObject:

@@ -154,3 +154,18 @@ def test_no_value_in_any_field_crashes(new_folder, value):
             document[section][0][key] = value
             survey = annotations.survey(folder.write("set.json", json.dumps(document)))
             assert survey.images == 1 or survey.findings.errors
+
+
+def test_a_polygon_may_be_a_list_of_points(folder):
+    folder.coco("set.json", [{"segmentation": [[20, 10], [100, 10], [100, 80], [20, 80]]}])
+    assert only_object(folder).mask.draw(100, 200).sum() == 80 * 70
+
+
+def test_a_test_split_without_labels_is_reported_and_stops_nothing(folder):
+    folder.coco("train.json", [{}])
+    folder.write("test.json", '{"images": [{"id": 1, "file_name": "b.jpg"}]}')
+    assert folder.names() == {"train": ["a.jpg"]}
+    assert "passed over: 1" in folder.warnings
+    folder.coco("test.json", [], images=["b.jpg"])
+    assert folder.names() == {"train": ["a.jpg"], "test": ["b.jpg"]}
+    assert "No test image has an object" in folder.warnings

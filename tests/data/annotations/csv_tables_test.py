@@ -90,3 +90,35 @@ def test_two_images_that_fit_equally_are_named(folder):
 def test_faults_are_named(folder, text, message):
     folder.write("boxes.csv", text)
     assert message in folder.errors("boxes.csv")
+
+
+def test_semicolons_that_a_spreadsheet_padded_rows_with_are_no_part_of_a_value(folder):
+    header = "filename,width,height,xmin,ymin,xmax,ymax,class;;\n"
+    folder.write("boxes.csv", header + "a.jpg,2000,1000,200,100,1000,800,cat;;\n;;\n")
+    assert folder.boxes() == [CAT]
+
+
+def test_the_image_size_never_stands_in_for_misspelt_corners(folder):
+    folder.write("boxes.csv", HEADER.replace("max", "mx") + ROW)
+    assert "a column for xmax, ymax" in folder.errors("boxes.csv")
+
+
+def test_joined_tables_must_have_the_same_columns(folder):
+    folder.write("boxes.csv", HEADER + ROW + "\ufeff" + HEADER.upper() + ROW)
+    assert folder.boxes() == [CAT, CAT]
+    folder.write("boxes.csv", HEADER + ROW + HEADER.replace("ymin,xmax", "xmax,ymin") + ROW)
+    assert "boxes.csv:3: This second header" in folder.errors()
+
+
+def test_a_table_of_boxes_without_a_header_is_not_passed_over_in_silence(folder):
+    folder.write("boxes.csv", HEADER + ROW)
+    folder.write("more.csv", ROW.replace("a.jpg", "b.jpg"))
+    assert folder.boxes() == [CAT]
+    assert "passed over: 1" in folder.warnings and "more.csv" in folder.warnings
+
+
+def test_an_unknown_split_does_not_train_in_silence(folder):
+    rows = "a.jpg,cat,2,2,5,5,train\nb.jpg,cat,2,2,5,5,holdout\n"
+    folder.write("boxes.csv", "file,class,x1,y1,x2,y2,split\n" + rows)
+    assert folder.names() == {"train": ["a.jpg", "b.jpg"]}
+    assert "count as training data too: 1" in folder.warnings

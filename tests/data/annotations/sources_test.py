@@ -39,6 +39,14 @@ def test_a_class_folder_named_train_is_no_split(folder):
     assert folder.names() == {"train": ["bus", "train"]}
 
 
+def test_a_class_folder_named_train_inside_the_test_split_is_reported(folder):
+    for name in ("train/bus/a", "test/bus/b", "test/train/c"):
+        folder.image(f"{name}.jpg")
+        folder.voc(f"{name}.xml")
+    folder.read()
+    assert "inside another's: 1" in folder.warnings and "c.jpg" in folder.warnings
+
+
 def test_hidden_files_and_links_in_a_circle_do_no_harm(folder):
     folder.voc("a.xml")
     folder.write("._a.xml", b"\0\5\x16")

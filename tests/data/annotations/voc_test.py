@@ -123,3 +123,20 @@ def test_limits(folder, monkeypatch):
     assert "more than 3 objects" in folder.errors("a.xml")
     monkeypatch.setattr(limits, "MAX_SIDECAR_BYTES", 100)
     assert "larger than the limit" in folder.errors("a.xml")
+
+
+def test_wrapped_objects_and_several_boxes_under_one_all_count(folder):
+    box = "<bndbox><xmin>{}</xmin><ymin>10</ymin><xmax>100</xmax><ymax>80</ymax></bndbox>"
+    item = f"<object><name>cat</name>{box.format(20)}{box.format(40)}</object>"
+    folder.image("a.jpg")
+    folder.write("a.xml", f"<annotation><objects>{item}</objects></annotation>")
+    assert folder.boxes() == [CAT, ("cat", 0.1, 0.2, 0.8, 0.5)]
+
+
+def test_numbers_in_a_list_are_part_of_the_name_or_else_ignored(folder):
+    for name in ("photo 0", "photo 1", "pug_1", "pug_2"):
+        folder.voc(f"{name}.xml")
+    folder.write("train.txt", "photo 1\npug_1 -1\n")
+    folder.write("test.txt", "photo 0\npug_2 26 2 18\n")
+    assert folder.names() == {"train": ["photo 1", "pug_1"], "test": ["photo 0", "pug_2"]}
+    assert "split" not in folder.warnings.replace(str(folder.path), "")

@@ -145,3 +145,24 @@ def test_faults_are_named(folder, label, settings, message):
     pair(folder, "a.jpg", "a.txt", label)
     folder.write("data.yaml", settings)
     assert message in folder.errors()
+
+
+def test_a_header_line_and_curly_quotes_change_nothing(folder):
+    pair(folder, "a.jpg", "a.txt", "\r\nclass x y w h\r\n" + LINE)
+    folder.write("data.yaml", "names: [\u2018dog\u2019, \u201ccat\u201d]")
+    assert folder.boxes() == [CAT]
+    assert "title or header" in folder.notes
+
+
+def test_a_folder_of_faulty_labels_is_not_taken_for_notes(folder):
+    pair(folder, "one/a.jpg", "one/a.txt")
+    pair(folder, "two/b.jpg", "two/b.txt", "cat" + LINE[1:])
+    assert "b.txt:1: The class is 'cat'" in folder.errors()
+
+
+def test_a_folder_that_two_splits_name_is_reported(folder):
+    for name in "ab":
+        pair(folder, f"images/{name}/{name}.jpg", f"labels/{name}/{name}.txt")
+    folder.write("data.yaml", "train: images/a\nval: images/b\ntest: images/b\n" + NAMES)
+    assert folder.names() == {"train": ["a.jpg"], "test": ["b.jpg"]}
+    assert "in several splits" in folder.warnings
