@@ -32,7 +32,7 @@ class DetectionOp:
             self.anchors = halves.predictions(blanks).anchors.numpy()
         else:
             count = halves.candidates(blanks).boxes.shape[1]
-            self.anchors = np.tile(np.float32(_UNIT_ANCHOR), (count, 1))
+            self.anchors = np.tile(np.array(_UNIT_ANCHOR, np.float32), (count, 1))
 
     def inputs(self, outputs: Sequence[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
         """Its first two inputs, codes [1, A, 4] and scores, from the network's `outputs`."""

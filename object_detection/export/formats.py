@@ -6,9 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-import tensorflow as tf
-
 from object_detection.compat.adapters import detector_of
 from object_detection.core.detector import Detector
 from object_detection.core.log import logger
@@ -57,10 +54,8 @@ def _tflite(job: Job, quantized: bool = False) -> Written:
     calibration = None
     if quantized:
         resizer = runtimes.input_resizer({"input": given})
-        images = (tf.cast(image[None], tf.float32) for image in job.samples.to_calibrate_on())
-        calibration = [
-            np.uint8(resizer(image).images.numpy().round().clip(0, 255)) for image in images
-        ]
+        fitted = (runtimes.fitted(image, resizer)[0] for image in job.samples.to_calibrate_on())
+        calibration = [runtimes.as_bytes(pixels) for pixels in fitted]
     content = tflite.convert(halves, calibration)
     job.path.write_bytes(content)
     interpreter = Interpreter(model_content=content)

@@ -6,6 +6,7 @@ Only the network is worth quantising, and the decoding can stop short of suppres
 from __future__ import annotations
 
 import copy
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -67,7 +68,7 @@ def with_static_size(detector: Any) -> Any:
             fix="Use a fixed_shape_resizer or keep_aspect_ratio_resizer for this export.",
         )
     padded = copy.copy(detector)
-    padded.resizer = resize.KeepAspectRatio(**vars(resizer) | {"pad_to_square": True})
+    padded.resizer = dataclasses.replace(resizer, pad_to_square=True)
     return padded
 
 

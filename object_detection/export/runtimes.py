@@ -108,9 +108,9 @@ def _tflite(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:
     (given,), outputs = interpreter.get_input_details(), interpreter.get_output_details()
 
     def run(image: np.ndarray) -> Found:
-        pixels, visible = _fitted(image, resizer)
+        pixels, visible = fitted(image, resizer)
         if given["dtype"] == np.uint8:
-            interpreter.set_tensor(given["index"], pixels.round().clip(0, 255).astype(np.uint8))
+            interpreter.set_tensor(given["index"], as_bytes(pixels))
         else:
             interpreter.set_tensor(given["index"], pixels / HALF_RANGE - 1)
         interpreter.invoke()
@@ -144,9 +144,10 @@ def _onnx(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:
     suppress = tf.function(postprocessing.suppression(config, path).__call__, autograph=False)
 
     def run(image: np.ndarray) -> Found:
-        pixels, visible = _fitted(image, resizer)
+        pixels, visible = fitted(image, resizer)
         raw = outputs_for(pixels.transpose(0, 3, 1, 2))
-        kept = suppress(raw["boxes"][:, :, None], raw["scores"], np.float32([[0, 0, *visible]]))
+        window = np.array([[0, 0, *visible]], np.float32)
+        kept = suppress(raw["boxes"][:, :, None], raw["scores"], window)
         rows = _rows(Detections(kept.boxes, kept.scores, kept.classes, kept.count))
         return _unpadded(rows, visible, image, drop_empty=True)
 
@@ -164,10 +165,14 @@ def _recorded_resizer(path: str) -> resize.Resizer:
         ) from None
 
 
-def _fitted(image: np.ndarray, resizer: resize.Resizer) -> tuple[np.ndarray, np.ndarray]:
+def fitted(image: np.ndarray, resizer: resize.Resizer) -> tuple[np.ndarray, np.ndarray]:
     """Float pixels [1, H, W, 3], and the (y, x) share of them that is not padding."""
     pixels, shapes = resizer(tf.cast(image[None], tf.float32))
     return pixels.numpy(), shapes.numpy()[0, :2] / np.array(pixels.shape[1:3])
+
+
+def as_bytes(pixels: np.ndarray) -> np.ndarray:
+    return pixels.round().clip(0, 255).astype(np.uint8)
 
 
 def _rows(found: Detections) -> Detections:
