@@ -100,7 +100,8 @@ def load(path: files.PathLike, findings: Findings | None = None) -> LabelMap:
 def parse(text: str, place: str = "the label map", findings: Findings | None = None) -> LabelMap:
     proto = StringIntLabelMap()
     with text_files.collecting(findings) as collected:
-        text_parser.merge(text, proto, place, collected)
+        if "item" in text.lower():  # A list of names, or JSON, has no syntax error to mend.
+            text_parser.merge(text, proto, place, collected)
         if not proto.item:
             fix = 'List each class as `item { id: 1 name: "cat" }`.'
             raise InputError("The label map has no items.", place=place, fix=fix)

@@ -80,6 +80,8 @@ def _wrong_value(field: Any, typed: str) -> InputError:
         fix = f"Write {wanted}, without quotes."
     elif "whole" in wanted and re.fullmatch(r"-?\d+", typed) and not typed.startswith(("-", "0")):
         fix = "Write a smaller number."
+    elif "whole" in wanted and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", typed):
+        fix = f"Write it without a point: {typed.replace('.', '')}, if the point marks thousands."
     elif "whole" in wanted:
         with contextlib.suppress(ValueError):
             if float(typed).is_integer() and 0 <= float(typed) < 2**31:

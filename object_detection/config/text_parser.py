@@ -45,6 +45,7 @@ class _Block:
     name: Token
     message: Any
     indent: int
+    lines_set: dict[str, int] = dataclasses.field(default_factory=dict)
     # The first sign in the indentation that this block should have been closed.
     outdented: Token | None = None
 
@@ -66,7 +67,7 @@ class _Parser:
         self._open: list[_Block] = []
         self._errors: list[ParseError] = []
         self._curly_lines: list[int] = []
-        self._lines_set: dict[tuple[int, int, str], int] = {}
+        self._top_lines_set: dict[str, int] = {}
         self._brace_suspect: tuple[_Block, Token] | None = None
 
     def parse(self) -> None:
@@ -124,7 +125,8 @@ class _Parser:
             fix = "Comments start with `#`, and text goes in quotes."
         elif previous.text == "," and token.kind == "word" and token.line == previous.line:
             fix = "Write numbers as 0.5 or 25000, without commas, and lists as [1, 2]."
-        self._stop(f"A field's name should stand here, not `{token.text[:40]}`.", token, fix)
+        shown = token.text[:40] if token.text.isprintable() else ascii(token.text[:40])
+        self._stop(f"A field's name should stand here, not `{shown}`.", token, fix)
 
     def _value(self, name: Token, field: Any, message: Any) -> None:
         is_block = self._token.text in _CLOSING
@@ -143,6 +145,16 @@ class _Parser:
                 scalars.assign(message, field, parts)
             except InputError as error:
                 self._record(error.problem, parts[0], error.fix)
+            else:
+                self._warn_of_octal(name, field, parts[0].text)
+
+    def _warn_of_octal(self, name: Token, field: Any, word: str) -> None:
+        is_float = field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE)
+        if not is_float and re.fullmatch(r"0+[1-7][0-7]{1,20}", word):
+            self._findings.warnings.append(
+                f"{self._where(name)}: `{name.text}: {word}` is read as {int(word, 8)}, as a "
+                f"leading zero makes a number octal. Write {int(word)} if that is meant."
+            )
 
     def _block(self, name: Token, field: Any, parent: Any) -> None:
         if len(self._open) == MAX_DEPTH:
@@ -168,7 +180,7 @@ class _Parser:
             self._stop(f"`{name.text}` has no value.", name, "Give it one, or remove it.")
         if token.kind != "string" and (token.kind == "mark" or scalars.is_text(field)):
             typed = self._lines[token.line - 1][token.column :].partition("#")[0].strip()[:200]
-            bare = typed.strip("\"'`")
+            bare = re.sub(r"^r(?=[\"'])", "", typed).strip("\"'`\xb4\xab\xbb")
             fix = f'Write it in quotes: "{bare}".' if scalars.is_text(field) else "Correct it."
             self._stop(f"`{name.text}` cannot be {typed}.", token, fix)
         parts = [self._advance()]
@@ -233,14 +245,13 @@ class _Parser:
                     "a block of its own."
                 )
         if not (field.message_type or schema.is_repeated(field)):
-            opened = self._open[-1].name if self._open else Token("end", "", 0, 0)
-            key = (opened.line, opened.column, field.name)
-            if key in self._lines_set:
+            lines_set = self._open[-1].lines_set if self._open else self._top_lines_set
+            if field.name in lines_set:
                 self._findings.warnings.append(
                     f"{self._where(name)}: `{field.name}` is also set on line "
-                    f"{self._lines_set[key]}. The last value counts."
+                    f"{lines_set[field.name]}. The last value counts."
                 )
-            self._lines_set[key] = name.line
+            lines_set[field.name] = name.line
 
     # Braces
 

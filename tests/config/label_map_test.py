@@ -110,3 +110,17 @@ def test_m35_maps_that_number_classes_differently_stop():
     translated = label_map_checks.train_against_eval(train, label_map.from_names(["chat", "chien"]))
     assert translated.ok
     assert "id 1 is 'cat' in training and 'chat' here" in translated.warnings[0]
+
+
+@pytest.mark.parametrize("text", ["cat\ndog\n", '{"1": "cat"}'])
+def test_names_in_another_form_are_shown_the_form_of_an_item(text):
+    with pytest.raises(InputError, match=r"(?s)no items.*item \{ id: 1"):
+        label_map.parse(text)
+
+
+def test_an_id_that_a_leading_zero_changes_gets_a_warning():
+    findings = Findings()
+    text = "item: [{ id: 007 name: 'a' }, { id: 010 name: 'b' }]"
+    assert label_map.parse(text, findings=findings).names == {7: "a", 8: "b"}
+    (warning,) = findings.warnings
+    assert "`id: 010` is read as 8" in warning

@@ -48,7 +48,7 @@ def test_a_reader_is_picked_by_name_or_number(ssd):
     ("assignment", "expected"),
     [
         ("train_config.batch_sise=1", "Did you mean `batch_size`?"),
-        ("batch_size=1", "belongs in `eval_config` or `train_config`"),
+        ("batch_size=1", "belongs in `eval_config` or `model.tiling` or `train_config`"),
         ("train_config.batch_size=many", "whole number"),
         ("train_config.batch_size=", "missing"),
         ("train_config.batch_size", "PATH=VALUE"),

@@ -202,3 +202,11 @@ def test_damaged_text_gives_a_message_or_agrees_with_protobuf(edits):
     if "\\" not in text:  # Backslashes in paths differ on purpose.
         with contextlib.suppress(text_format.ParseError):
             assert parsed == text_format.Merge(text, TrainEvalPipelineConfig())
+
+
+@pytest.mark.parametrize(
+    ("field", "fix"),
+    [("num_steps: 10.000", "point: 10000"), ('fine_tune_checkpoint: r"a/b"', 'quotes: "a/b".')],
+)
+def test_the_fix_offers_the_value_that_was_meant(field, fix):
+    assert fix in message_for(f"train_config {{\n{field}\n}}")
