@@ -10,16 +10,20 @@ import tensorflow as tf
 from object_detection.config.label_map import LabelMap
 
 UNKNOWN_ID = -1
-_OUTER_SPACES = r"^[\s\pZ]+|[\s\pZ]+$"
+_SPACES = r"[\s\v\pZ\x1c-\x1f\x{85}]+"  # What `str.strip` removes.
 
 
 def ids(texts: tf.Tensor, label_map: LabelMap) -> tf.Tensor:
     """int32 [n] for string [n], with `UNKNOWN_ID` where no class fits."""
     exact = _look_up(texts, label_map.ids_by_text)
-    # A record's text need not be valid UTF-8, which the next two operations expect.
-    valid = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
-    lowered = tf.strings.lower(tf.strings.regex_replace(valid, _OUTER_SPACES, ""), "utf-8")
+    lowered = tf.strings.lower(stripped(texts), "utf-8")
     return tf.where(exact >= 0, exact, _look_up(lowered, _ids_by_lower_case(label_map)))
+
+
+def stripped(texts: tf.Tensor) -> tf.Tensor:
+    """Valid UTF-8, which a record's text need not be, without outer spaces."""
+    valid = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
+    return tf.strings.regex_replace(valid, f"^{_SPACES}|{_SPACES}$", "")
 
 
 def _ids_by_lower_case(label_map: LabelMap) -> dict[str, int]:

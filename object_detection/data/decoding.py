@@ -12,6 +12,7 @@ import tensorflow as tf
 from object_detection.config.label_map import LabelMap
 from object_detection.core.types import ImageLabels, Instances, Sample
 from object_detection.data import class_texts, images
+from object_detection.data.annotations.limits import MAX_OVERSHOOT
 from object_detection.data.class_texts import UNKNOWN_ID
 from object_detection.data.tracing import FIX_MARK, require
 from object_detection.ops.resize import resize
@@ -21,8 +22,6 @@ Features = Mapping[str, tf.Tensor]
 ChooseWindow = Callable[[Instances, tf.Tensor], tuple[tf.Tensor, tf.Tensor, Instances]]
 _Part = Callable[[tf.Tensor], tf.Tensor]
 
-# A coordinate further than this outside 0..1 is taken for a number of pixels.
-_OVERSHOOT = 0.1
 _BOX_KEYS = tuple(f"image/object/bbox/{edge}" for edge in ("ymin", "xmin", "ymax", "xmax"))
 
 
@@ -128,7 +127,7 @@ class Decoder:
         if self.label_map is None:
             return numbers
         texts = features[f"{prefix}/text"]
-        named = tf.reduce_any(tf.strings.strip(texts) != "")
+        named = tf.reduce_any(class_texts.stripped(texts) != "")
         # Numbers beside blank texts count, but 0 is how some tools write "no class".
         numbers = tf.where((numbers == 0) & (tf.size(texts) > 0), UNKNOWN_ID, numbers)
         matched = class_texts.ids(texts, self.label_map)
@@ -224,7 +223,7 @@ def _usable(instances: Instances, name: tf.Tensor) -> Instances:
     """Sorts and clips corners, and drops the objects without an extent or a known class."""
     boxes = instances.boxes
     not_a_number = tf.math.is_nan(boxes)
-    in_pixels = (boxes < -_OVERSHOOT) | (boxes > 1 + _OVERSHOOT)
+    in_pixels = (boxes < -MAX_OVERSHOOT) | (boxes > 1 + MAX_OVERSHOOT)
     normalised = require(
         ~tf.reduce_any(in_pixels),
         name,

@@ -17,9 +17,6 @@ from object_detection.data.annotations import limits, pictures
 from object_detection.data.record_files import Record
 from object_detection.protos import input_reader_pb2
 
-# How far outside 0..1 a coordinate may be before it is taken for pixels.
-MAX_OVERSHOOT = 0.1
-
 PNG_MASKS, NUMERICAL_MASKS = "PNG_MASKS", "NUMERICAL_MASKS"
 
 _CORNERS = ("ymin", "xmin", "ymax", "xmax")
@@ -27,7 +24,6 @@ _MASK = "image/object/mask"
 _TEXT, _LABEL = "image/object/class/text", "image/object/class/label"
 # The decoder takes these at any length, but not in another type.
 _OTHER_KINDS = {
-    "image/key/sha256": "bytes",
     "image/object/weight": "float",
     "image/object/area": "float",
     "image/object/is_crowd": "int64",
@@ -63,6 +59,7 @@ def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode:
         features = _Features(record.content)
         source_id = features.one("image/source_id", "bytes", b"")
         name = _text(features.one("image/filename", "bytes", b"") or source_id)
+        features.one("image/key/sha256", "bytes", b"")
         header = _check_image(features, decode)
         boxes = _boxes(features)
         for key, kind in _OTHER_KINDS.items():
@@ -124,7 +121,7 @@ class _Features:
 
     def one(self, key: str, kind: str, default: Any) -> Any:
         values = self.get(key, kind)
-        if len(values) > 1:
+        if self.kind(key) and len(values) != 1:
             raise InputError(f"{key} holds {len(values)} values, not one.", fix=_WRITE_AGAIN)
         return values[0] if values else default
 
@@ -134,7 +131,7 @@ def _text(value: bytes) -> str:
 
 
 def _check_image(features: _Features, decode: bool) -> pictures.Header:
-    encoded = features.one("image/encoded", "bytes", b"")
+    encoded = features.length("image/encoded") and features.one("image/encoded", "bytes", b"")
     if not encoded:
         raise InputError(
             f"there is no image under image/encoded. The keys are: "
@@ -169,7 +166,7 @@ def _boxes(features: _Features) -> list[tuple[float, ...]]:
         (abs(value), name, value)
         for name, column in columns.items()
         for value in column
-        if abs(value - 0.5) > 0.5 + MAX_OVERSHOOT + 1e-6  # False for NaN.
+        if abs(value - 0.5) > 0.5 + limits.MAX_OVERSHOOT + 1e-6  # False for NaN.
     ]
     if outside:
         _, name, value = max(outside)

@@ -36,6 +36,8 @@ def test_m8_texts_are_matched_and_win_over_numbers(raw_records):
 def test_m8_numbers_count_where_there_is_no_text_or_no_map(raw_records):
     assert classes(raw_records.example([], labels=[2, 0, 9, -1])) == [1, -1, 8]
     assert classes(raw_records.example(["", ""], labels=[2, 0])) == [1]
+    assert classes(raw_records.example(["\xa0"], labels=[2])) == [1]
+    assert classes(raw_records.example(["\v\x1fCat\x85"], labels=[2])) == [0]
     assert classes(raw_records.example(["Cat"], labels=[3]), names=None) == [2]
     assert classes(raw_records.example(["Cat"]), names=None) == []
 

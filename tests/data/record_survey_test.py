@@ -55,6 +55,20 @@ def test_clean_records_are_counted_without_remark(raw_records, judged):
     assert findings.errors + findings.warnings + findings.notes == []
 
 
+def test_an_empty_list_for_a_single_value_stops_the_survey_as_it_does_the_decoder(
+    raw_records, judged
+):
+    example = tf.train.Example.FromString(raw_records.example(["dog"]))
+    example.features.feature["image/width"].int64_list.SetInParent()
+    del example.features.feature["image/width"].int64_list.value[:]
+
+    _, findings = judged([example.SerializeToString()])
+
+    assert "image/width holds 0 values" in only(findings.errors)
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        Decoder(2, PETS)(example.SerializeToString())
+
+
 def test_m8_case_and_outer_spaces_are_mended_with_a_note(raw_records, judged):
     survey, findings = judged([raw_records.example(["cat", "cat ", "cat"])])
 
@@ -210,6 +224,7 @@ def test_m15_m16_flawed_boxes_share_one_warning(raw_records, judged):
         ({"object__bbox__xmax": [1]}, {}, "float_list_feature"),
         ({"object__class__text": ["dog", "dog"]}, {}, "2 values for 1 boxes"),
         ({"source_id": [7]}, {}, "image/source_id holds int64"),
+        ({"key__sha256": ["a", "b"]}, {}, "image/key/sha256 holds 2 values, not one"),
         ({"encoded": []}, {}, "no image under image/encoded"),
         ({"encoded": ["C:/images/a.jpg"]}, {}, "not an image"),
         ({}, {"load_instance_masks": True}, "no masks"),
