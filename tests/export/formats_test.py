@@ -1,0 +1,182 @@
+"""The files, read as users' own programs read them."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+import pytest
+import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+
+from object_detection import export_tflite_graph_lib_tf2, inference, testing
+from object_detection.config import pipeline as pipelines
+from object_detection.engine.run_folder import RunFolder
+
+ORDER = ["detection_scores", "detection_boxes", "num_detections", "detection_classes"]
+NAMES = [f"StatefulPartitionedCall:{number}" for number in (1, 3, 0, 2)]
+
+
+@pytest.fixture(scope="module")
+def pixels(scene):
+    """At the models' own size, so that no resizing differs."""
+    return cv2.resize(scene.pixels, (64, 64), interpolation=cv2.INTER_AREA)
+
+
+def by_position(interpreter, image):
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image[None])
+    interpreter.invoke()
+    return [
+        interpreter.get_tensor(output["index"])[0] for output in interpreter.get_output_details()
+    ]
+
+
+def unit_range(pixels):
+    return pixels.astype(np.float32) / 127.5 - 1
+
+
+def test_m40_tflite_outputs_are_named_and_ordered(run, exported, pixels):
+    path = Path(exported("tflite", "--max_detections", "50")["path"])
+    interpreter = Interpreter(str(path))
+    assert [output["name"] for output in interpreter.get_output_details()] == NAMES
+    scores, boxes, count, classes = outputs = by_position(interpreter, unit_range(pixels))
+    named = interpreter.get_signature_runner()(input=unit_range(pixels)[None])
+    for name, value in zip(ORDER, outputs, strict=True):
+        np.testing.assert_array_equal(named[name][0], value)
+    assert count == 50 and boxes.shape == (50, 4)
+
+    expected = inference.load(path.parent / "pipeline.config", run).detect(pixels, threshold=0)
+    np.testing.assert_allclose(scores, expected.scores, atol=1e-4)
+    np.testing.assert_allclose(boxes.clip(0, 1) * 64, expected.boxes, atol=0.05)
+    lines = (path.parent / "labelmap.txt").read_text().splitlines()
+    assert [lines[int(number)] for number in classes] == expected.class_names
+
+
+def test_m40_no_class_is_lost_on_several_threads(exported, pixels):
+    path = exported("tflite", "--max_detections", "50")["path"]
+    one, two = (by_position(Interpreter(path, num_threads=n), unit_range(pixels)) for n in (1, 2))
+    assert set(one[3]) == set(two[3]) == {0, 1, 2}
+
+
+def test_m41_int8_takes_raw_bytes_and_has_only_int8_layers(run, exported, pixels):
+    line = exported("tflite_int8")
+    interpreter = Interpreter(line["path"])
+    (given,) = interpreter.get_input_details()
+    assert given["quantization"] == (line["input"]["scale"], line["input"]["zero_point"])
+    assert line["input"]["scale"] == pytest.approx(1 / 127.5)
+    types = {tensor["index"]: tensor["dtype"] for tensor in interpreter.get_tensor_details()}
+    layers = [op for op in interpreter._get_ops_details() if "CONV" in op["op_name"]]
+    assert len(layers) > 10 and all(types[op["outputs"][0]] == np.int8 for op in layers)
+
+    scores, boxes, _, classes = by_position(interpreter, pixels)
+    expected = inference.load(run).detect(pixels, threshold=0)
+    assert classes[0] + 1 == expected.class_ids[0]
+    assert scores[0] == pytest.approx(expected.scores[0], abs=0.1)
+    np.testing.assert_allclose(boxes[0] * 64, expected.boxes[0], atol=3)
+
+
+def test_a_model_that_pads_records_the_rule(run, command, scene, tmp_path):
+    pipeline = RunFolder(run).pipeline()
+    resizer = pipeline.model.ssd.image_resizer.keep_aspect_ratio_resizer
+    resizer.min_dimension, resizer.max_dimension, resizer.pad_to_max_dimension = 48, 64, True
+    config = tmp_path / "padding.config"
+    pipelines.save(pipeline, config)
+    flags = ["--checkpoint", run, "--format", "tflite"]
+    line = command("export", config, "--out", tmp_path / "out", *flags)
+    # SSD pads with 0 after normalising.
+    rule = {"short_side": 48, "long_side": 64, "color": [127.5] * 3, "at": "bottom and right"}
+    assert line["input"]["padding"] == rule and line["input"]["height"] == 64
+    wide = np.hstack([scene.pixels, scene.pixels[:, :40]])
+    found, expected = (
+        inference.load(*model).detect(wide, 0) for model in ([line["path"]], [config, run])
+    )
+    np.testing.assert_allclose(found.boxes[:2], expected.boxes[:2], atol=0.1)
+    with pytest.raises(ValueError, match="fixed_shape_resizer"):
+        export_tflite_graph_lib_tf2.export_tflite_model(pipeline, run, tmp_path / "no", 10, False)
+
+
+def test_the_script_writes_a_graph_that_the_converter_takes(run, refusal, pixels, tmp_path):
+    pipeline = RunFolder(run).pipeline()
+    export_tflite_graph_lib_tf2.export_tflite_model(pipeline, str(run), str(tmp_path), 7, True)
+    content = tf.lite.TFLiteConverter.from_saved_model(str(tmp_path / "saved_model")).convert()
+    interpreter = Interpreter(model_content=content)
+    assert [output["name"] for output in interpreter.get_output_details()] == NAMES
+    assert b"TFLite_Detection_PostProcess" in content
+    scores, boxes, count, classes = by_position(interpreter, unit_range(pixels))
+    expected = inference.load(run).detect(pixels, threshold=0)
+    assert count == 7 and (classes + 1).tolist() == expected.class_ids[:7].tolist()
+    np.testing.assert_allclose(scores, expected.scores[:7], atol=1e-4)
+    np.testing.assert_allclose(boxes.clip(0, 1) * 64, expected.boxes[:7], atol=0.05)
+    assert (tmp_path / "labelmap.txt").read_text().split() == ["triangle", "circle", "square"]
+    assert "pipeline.config" in refusal("evaluate", tmp_path)
+
+
+def assert_onnx_matches(expected, with_suppression, without, pixels):
+    session = onnxruntime.InferenceSession(with_suppression)
+    scores, boxes, _, classes = session.run(ORDER, {"input_tensor": pixels[None]})
+    np.testing.assert_allclose(scores[0, :3], expected.scores[:3], atol=1e-4)
+    np.testing.assert_allclose(boxes[0, :3] * 64, expected.boxes[:3], atol=0.05)
+    assert classes[0, :3].tolist() == expected.class_ids[:3].tolist()
+
+    network = cv2.dnn.readNetFromONNX(without)
+    network.setInput(cv2.dnn.blobFromImage(pixels))
+    (boxes,), (scores,) = network.forward(["boxes", "scores"])
+    anchor, column = np.unravel_index(scores.argmax(), scores.shape)
+    assert column + 1 == expected.class_ids[0]
+    assert scores.max() == pytest.approx(expected.scores[0], abs=1e-4)
+    np.testing.assert_allclose(boxes[anchor].clip(0, 1) * 64, expected.boxes[0], atol=0.05)
+
+
+def test_m42_ssd_runs_in_onnx_runtime_and_opencv(exported, pixels):
+    expected = inference.load(exported("saved_model")["path"]).detect(pixels, threshold=0)
+    paths = exported("onnx")["path"], exported("onnx", "--nosuppression")["path"]
+    assert_onnx_matches(expected, *paths, pixels)
+
+
+def test_m42_yolo_runs_in_onnx_runtime_opencv_and_tflite(untrained, command, pixels, tmp_path):
+    run = untrained(testing.tiny_pipeline(tmp_path, "yolo", val_images=3), tmp_path / "run")
+    export = ["export", run, "--out", tmp_path / "out", "--format"]
+    paths = command(*export, "onnx")["path"], command(*export, "onnx", "--nosuppression")["path"]
+    expected = inference.load(run).detect(pixels, threshold=0)
+    assert_onnx_matches(expected, *paths, pixels)
+    # Its own range is not -1..1.
+    interpreter = Interpreter(command(*export, "tflite")["path"])
+    scores, boxes, _, _ = by_position(interpreter, unit_range(pixels))
+    np.testing.assert_allclose(scores[:3], expected.scores[:3], atol=1e-4)
+    np.testing.assert_allclose(boxes[:3].clip(0, 1) * 64, expected.boxes[:3], atol=0.05)
+
+
+def test_a_keypoint_export_works_after_being_moved(untrained, command, refusal, pixels, tmp_path):
+    (tmp_path / "data").mkdir()
+    pipeline = testing.tiny_pipeline(tmp_path / "data", "center_net_keypoints", val_images=3)
+    pipeline.model.center_net.post_processing.batch_non_max_suppression.iou_threshold = 0.5
+    run = untrained(pipeline, tmp_path / "run")
+    expected = inference.load(run).detect(pixels, threshold=0)
+    command("export", run, "--out", tmp_path / "out")
+    shutil.rmtree(tmp_path / "data")
+    moved = shutil.move(tmp_path / "out", tmp_path / "moved")
+    lite = command("export", moved, "--out", tmp_path / "lite", "--format", "tflite")
+    assert lite["outputs"] == [*ORDER, "detection_keypoints", "detection_keypoint_scores"]
+    for path in (moved, lite["path"]):
+        found = inference.load(path).detect(pixels, threshold=0)
+        assert found.class_names == expected.class_names
+        np.testing.assert_allclose(found.boxes, expected.boxes, atol=0.05)
+        np.testing.assert_allclose(found.keypoints, expected.keypoints, atol=0.05)
+    flags = ["--format", "onnx", "--nosuppression"]
+    assert "picks peaks" in refusal("export", moved, "--out", tmp_path / "no", *flags)
+
+
+def test_a_two_stage_model_becomes_onnx_only(untrained, command, refusal, pixels, tmp_path):
+    pipeline = testing.tiny_pipeline(tmp_path, "mask_rcnn", val_images=3)
+    run = untrained(pipeline, tmp_path / "run")
+    line = command("export", run, "--out", tmp_path / "out", "--format", "onnx")
+    found, expected = (inference.load(path).detect(pixels, 0) for path in (line["path"], run))
+    np.testing.assert_allclose(found.boxes[:3], expected.boxes[:3], atol=0.05)
+    assert found.masks.shape[1:] == (64, 64) and (found.masks == expected.masks)[:3].mean() > 0.99
+    assert found.to_coco()[0]["segmentation"]["size"] == [64, 64] and found.draw().size == (64, 64)
+    assert "two-stage" in refusal("export", run, "--out", tmp_path / "no", "--format", "tflite")
+    with pytest.raises(ValueError, match="Two-stage"):
+        export_tflite_graph_lib_tf2.export_tflite_model(pipeline, run, tmp_path / "no", 10, False)
+    assert not (tmp_path / "no").exists()
