@@ -1,4 +1,4 @@
-"""What a check found, collected so that all faults are reported together."""
+"""Internal: what a check found, collected so that all faults are reported together."""
 
 from __future__ import annotations
 

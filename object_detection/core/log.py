@@ -1,4 +1,4 @@
-"""The package's logger. Notes and warnings reach stderr without any set-up."""
+"""Internal: the package's logger. Notes and warnings reach stderr without any set-up."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The tensors that flow from records to metrics.
+"""Internal: the tensors that flow from records to metrics.
 
 Everywhere here, a box is `[ymin, xmin, ymax, xmax]`, a point is `(y, x)`, both run from 0 to 1,
 and classes count from 0. Tensors are float32 unless stated. B is the batch size, N the padded
