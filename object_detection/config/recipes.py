@@ -75,7 +75,7 @@ def render(template: str, recipe: Recipe) -> str:
 
 def render_model(recipe: Recipe) -> str:
     """What goes into the `model` block."""
-    return render(recipe.get("template", recipe["family"]), recipe)
+    return render(recipe.get("template") or recipe["family"], recipe)
 
 
 @functools.cache

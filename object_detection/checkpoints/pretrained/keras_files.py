@@ -29,7 +29,7 @@ def read(path: str, target: Target) -> Offer:
             place=path,
             fix="copy the file again, or write it with the model's `save_weights`.",
         ) from None
-    waiting = collections.defaultdict(collections.deque)
+    waiting: dict[str, collections.deque[list[Value]]] = collections.defaultdict(collections.deque)
     for layer in filter(None, saved):
         waiting[_kind([value.array.shape for value in layer])].append(layer)
     values: dict[int, Value] = {}

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-
-from google.protobuf import text_encoding
 
 from object_detection.config import catalogue, recipes
 from object_detection.config.recipes import Recipe
@@ -144,5 +143,4 @@ def _readers(recipe: Recipe, records: Records, limit: int) -> str:
 
 def _quoted(path: str) -> str:
     """A path as a string of a config. A template would take a bare $ for its own."""
-    escaped = text_encoding.CEscape(Path(path).as_posix(), as_utf8=True)
-    return '"' + escaped.replace("$", "$$") + '"'
+    return json.dumps(Path(path).as_posix(), ensure_ascii=False).replace("$", "$$")

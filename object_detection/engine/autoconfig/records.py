@@ -14,8 +14,8 @@ import tensorflow as tf
 from object_detection.config import files, spelling
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.data import annotations, class_numbering, convert, record_files, record_writer
-from object_detection.data.annotations import splits
+from object_detection.data import class_numbering, convert, record_files, record_writer
+from object_detection.data.annotations import recognises, splits
 from object_detection.engine import file_checks
 
 # Less than `convert` takes: few images are what limits most small sets.
@@ -57,7 +57,7 @@ def _is_converted(data: str) -> bool:
         return False
     label_map = Path(data, convert.LABEL_MAP_NAME)
     is_ours = label_map.exists() and class_numbering.is_from_conversion(label_map)
-    return is_ours or not annotations.recognises(data)
+    return is_ours or not recognises(data)
 
 
 def _of_kind(folder: str, kind: str) -> list[str]:
