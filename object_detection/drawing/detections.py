@@ -87,7 +87,9 @@ def draw_detections(
                 keypoints=None if keypoints is None else keypoints[row],
             )
         )
-    thickness = max(2, round(size.max() / 300))
+    # Frames must not fill the boxes of small objects in a large image.
+    sides = [min(mark.box[2:] - mark.box[:2]) for mark in marks if np.isfinite(mark.box).all()]
+    thickness = max(2, round(min(size.max() / 300, np.median(sides or [0]) / 10)))
     draw_marks(picture, marks, thickness, keypoint_edges=keypoint_edges)
     return np.array(picture)
 

@@ -57,7 +57,8 @@ def draw_labels(picture: Image.Image, box: np.ndarray, color: Color, labels: Seq
     labels = [" ".join(label.split()) for label in labels if label.strip()]
     if not labels or not np.isfinite(box).all():
         return
-    size = max(11, round(max(picture.size) / 50))
+    # In a large picture, the label of a small object would otherwise hide its neighbours.
+    size = max(11, round(min(max(picture.size) / 50, max(box[2:] - box[:2]))))
     margin, line_height = size // 5, round(size * 1.3)
     top, left, bottom, _ = _near(picture, box)
     height = line_height * len(labels)

@@ -50,3 +50,10 @@ def test_letters_beyond_ascii_get_a_font_that_has_them():
     pytest.importorskip("matplotlib")  # It brings one font for certain.
     shapes = {bytes(fonts.font_for(letter, 16).getmask(letter)) for letter in "ЖЯωł"}
     assert len(shapes) == 4
+
+
+def test_a_small_object_in_a_large_image_stays_in_view():
+    box = np.array([[100, 100, 120, 120]]) / [400, 3840, 400, 3840]
+    drawn = draw_detections(np.zeros((400, 3840, 3), np.uint8), box, [1], [0.9], {1: "cat"})
+    assert drawn[110, 100].any() and not drawn[104:117, 104:117].any()
+    assert not drawn[:70].any()
