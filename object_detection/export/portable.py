@@ -45,10 +45,9 @@ class PortableSuppression(Suppression):
         corners, best, classes, anchors = (
             tf.gather(field, rows)[None] for field in (corners, best, classes, anchors)
         )
-        valid = tf.range(size)[None] < kept
-        if self.max_per_class < self.max_total:
-            of_class = tf.one_hot(classes, num_classes)
-            valid &= tf.reduce_sum(tf.cumsum(of_class, axis=1) * of_class, 2) <= self.max_per_class
+        of_class = tf.cast(classes[..., None] == tf.range(num_classes), tf.float32)
+        place_in_class = tf.reduce_sum(tf.cumsum(of_class, axis=1) * of_class, axis=2)
+        valid = (tf.range(size)[None] < kept) & (place_in_class <= self.max_per_class)
         found = self._best_visible(corners, best, classes, valid, windows)
         return found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
 
