@@ -68,7 +68,9 @@ PER_LEVEL = """
   image_resizer { keep_aspect_ratio_resizer { min_dimension: 48 max_dimension: 64 } }
 """
 RETINANET = """
-  feature_extractor { type: "ssd_resnet50_v1_fpn_keras" depth_multiplier: 0.05 fpn { max_level: 6 } }
+  feature_extractor {
+    type: "ssd_resnet50_v1_fpn_keras" depth_multiplier: 0.05 fpn { max_level: 6 }
+  }
   anchor_generator { multiscale_anchor_generator { max_level: 6 } }
   matcher { bipartite_matcher {} }
   post_processing { batch_non_max_suppression { soft_nms_sigma: 0.5 } }
