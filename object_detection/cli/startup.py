@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ def prepare_tensorflow(quiet: bool) -> None:
     if quiet:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+        warnings.filterwarnings("ignore", "ai-edge-litert support for Python", FutureWarning)
         for name in ("tensorflow", "absl"):
             logging.getLogger(name).addFilter(_is_not_library_chatter)
 
