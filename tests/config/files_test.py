@@ -79,3 +79,9 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         files.write_text(tmp_path / "a", "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("text", ["names: ['1', é, ééé]\n", "éééééééé\n", "Ø µ ¿¿¿ ñññ\n"])
+def test_unicode_is_read_however_little_it_looks_like_prose(text, encoding):
+    assert files.decode_text(text.encode(encoding)) == text
