@@ -263,7 +263,7 @@ def fine_tuned_resnet(hub_model: str, freeze_early: bool = False) -> Recipe:
         'freeze_variables: "/resnet[0-9]+/.*BatchNorm"',
         early if freeze_early else "",
     )
-    rates = 'learning_rate_multiplier { pattern: "/resnet[0-9]+/" multiplier: 0.5 }'
+    rates = 'learning_rate_multiplier { pattern: "/resnet[0-9]+/" multiplier: 0.25 }'
     return {"hub_model": hub_model, "weights": weights, "optimizer_extras": rates}
 
 
