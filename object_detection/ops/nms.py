@@ -72,10 +72,10 @@ class Suppression:
         def attempt(_: tf.Tensor, size: tf.Tensor, __: Survivors) -> tuple[tf.Tensor, ...]:
             size = tf.minimum(size, total)
             top, anchors = tf.math.top_k(best_scores, size)
-            # An anchor that was left out may hold any score up to `floor`.
+            # An anchor that was left out may hold any score up to `floor`. It loses a tie.
             floor = tf.where(size < total, top[:, -1], _NEVER)
             some = tf.gather(scores, anchors, batch_dims=1)
-            some = tf.where(some > floor[:, None, None], some, _NEVER)
+            some = tf.where(some >= floor[:, None, None], some, _NEVER)
             found = self._hard_among(tf.gather(boxes, anchors, batch_dims=1), some, windows)
             found = found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
             complete = (found.count == self.max_total) | (floor <= self.score_threshold)
