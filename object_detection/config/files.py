@@ -84,7 +84,7 @@ def read_text(path: PathLike, max_bytes: int | None = None) -> str:
 
 def decode_text(data: bytes, place: str = "") -> str:
     """The text in `data`, whichever way it was saved, without a byte-order mark."""
-    fits = charset_normalizer.from_bytes(data, cp_isolation=_UNICODE + _CODE_PAGES, threshold=10)
+    fits = charset_normalizer.from_bytes(data, cp_isolation=_UNICODE + _CODE_PAGES, threshold=3)
     # The library ranks by how much a reading looks like prose, which class names do not.
     texts = [fit for fit in fits if fit.chaos < 0.9 or fit.encoding == "utf_8" or fit.bom]
     best = min(texts, key=lambda fit: fit.encoding != "utf_8", default=None)
