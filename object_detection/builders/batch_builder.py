@@ -71,9 +71,9 @@ class Recipe:
         )
         rows = rows.skip(lookback) if lookback else rows
         drop_remainder = self.reader.drop_remainder and not self.one_pass
-        # An endless stream has no short batch, and saying so makes the batch size static.
-        endless = not self.one_pass and not self.reader.num_epochs
-        batches = self.batcher.batches(rows, batch_size, drop_remainder or endless)
+        # Where no batch can be short, saying so makes the batch size static.
+        always_full = batch_size == 1 if self.one_pass else not self.reader.num_epochs
+        batches = self.batcher.batches(rows, batch_size, drop_remainder or always_full)
         return reader_builder.prefetched(batches, self.reader)
 
     def _read(self, record: tf.Tensor, draws: Draws) -> Sample:

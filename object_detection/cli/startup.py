@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import logging
 import os
 import re
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +42,8 @@ def load_tensorflow() -> None:
     logger.info("Loading TensorFlow.")
     supported = "{}.{} to {}.{}".format(*OLDEST_TENSORFLOW, *NEWEST_TENSORFLOW)
     try:
-        import tensorflow as tf
+        with _sparing_the_collector():
+            import tensorflow as tf
     except ModuleNotFoundError as error:
         if error.name != "tensorflow":
             raise
@@ -49,6 +53,20 @@ def load_tensorflow() -> None:
         raise InputError(
             f"TensorFlow {tf.__version__} is not supported: install one from {supported}."
         )
+
+
+@contextlib.contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """TensorFlow's modules are never garbage, and searching them takes seconds, most at exit."""
+    if "tensorflow" in sys.modules or not gc.isenabled():  # The process is someone else's.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def parse_known_flags(arguments: list[str]) -> list[str]:

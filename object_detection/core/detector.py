@@ -21,6 +21,8 @@ class Mode(NamedTuple):
     seed: tf.Tensor | None = None
     # Convolutions compute in this type. Variables, predictions and losses stay float32.
     dtype: tf.DType = tf.float32
+    # Allows routes to the same result that only a CPU gains from, some with dynamic shapes.
+    for_cpu: bool = False
 
     def seed_for(self, purpose: int) -> tf.Tensor:
         """A seed for `tf.random.stateless_*` that differs for each `purpose`."""

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from object_detection.core.detector import INFERENCE, Detector
+from object_detection.core.detector import Detector, Mode
 from object_detection.core.types import Batch, Detections, GroundTruth, Inputs
+from object_detection.engine.training.devices import local_devices
 
 _Feed = tuple[Inputs, GroundTruth]
 
@@ -33,13 +34,17 @@ class Inference:
     def __init__(self, detector: Detector, batches: tf.data.Dataset) -> None:
         self._detector, self._batches = detector, batches
         self._strategy = tf.distribute.get_strategy()
-        self._devices = (
-            len(self._strategy.extended.worker_devices) if tf.distribute.has_strategy() else 1
-        )
+        names = local_devices()
+        self._devices = len(names)
+        self._mode = Mode(for_cpu=tf.DeviceSpec.from_string(names[0]).device_type == "CPU")
+        self._static = getattr(detector, "needs_static_batch", False)
         self._traces: dict[tuple[int | None, ...], Any] = {}
 
     def warm_up(self) -> None:
-        """Runs one batch, so that a model that creates its variables when called has them."""
+        """Traces, so that a model that creates its variables when called has them."""
+        if not self._static:
+            self._trace((None,) * self._devices)
+            return
         for batch in self._batches.take(1):
             self._run([batch])
 
@@ -51,12 +56,11 @@ class Inference:
     def _run(self, group: Sequence[Batch]) -> list[Outcome]:
         # Spare devices repeat the last batch, and their results are dropped.
         filled = [*group, *[group[-1]] * (self._devices - len(group))]
-        results = self._trace(filled)([(batch.inputs, batch.groundtruth) for batch in filled])
+        sizes = tuple(len(batch.original_sizes) if self._static else None for batch in filled)
+        results = self._trace(sizes)([(batch.inputs, batch.groundtruth) for batch in filled])
         return [Outcome(batch, *result) for batch, result in zip(group, results, strict=False)]
 
-    def _trace(self, group: Sequence[Batch]) -> Any:
-        static = getattr(self._detector, "needs_static_batch", False)
-        sizes = tuple(len(batch.original_sizes) if static else None for batch in group)
+    def _trace(self, sizes: tuple[int | None, ...]) -> Any:
         if sizes not in self._traces:
             function = tf.function(self._on_each_device, autograph=False)
             self._traces[sizes] = function.get_concrete_function(list(map(self._spec, sizes)))
@@ -81,8 +85,8 @@ class Inference:
 
     def _step(self, inputs: Inputs, truth: GroundTruth) -> tuple[Detections, dict[str, tf.Tensor]]:
         detector = self._detector
-        predictions = detector.predict(inputs, INFERENCE, truth)
-        losses = dict(detector.losses(predictions, inputs.true_shapes, truth))
+        predictions = detector.predict(inputs, self._mode, truth)
+        losses = dict(detector.losses(predictions, inputs.true_shapes, truth, self._mode))
         if penalties := detector.regularization_losses():
             losses["Loss/regularization_loss"] = tf.add_n(penalties)
         losses["Loss/total_loss"] = tf.add_n(list(losses.values()))

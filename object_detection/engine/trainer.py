@@ -22,6 +22,7 @@ from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
 from object_detection.engine.training import (
     failures,
     feed,
+    memory,
     multi_scale,
     precision,
     preflight,
@@ -204,7 +205,7 @@ class _Run:
             bias_multiplier=config.bias_grad_multiplier or 1.0,
             clipping=self.ready.clipping,
             use_xla=config.use_xla,
-            static_shapes=config.use_xla or self.devices.kind != "CPU",
+            for_cpu=self.devices.kind == "CPU" and not config.use_xla,
         )
         return training_step.TrainingStep(
             detector, optimizer, self.ready.trained, options
@@ -227,7 +228,9 @@ class _Run:
         if self.validation:
             self.validation.check_loss(update.loss_tags)
         if self.devices.kind == "CPU":
-            failures.warn_if_memory_is_short(graph, *self._batch_facts())
+            needed = memory.of_step(graph)
+            failures.warn_if_memory_is_short(needed, *self._batch_facts())
+            memory.use_huge_pages(needed)
         logger.info("Running step %d.", self.start.step + 1)
         return batches
 

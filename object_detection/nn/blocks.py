@@ -9,7 +9,9 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
+from object_detection.nn.cpu import lean_swish
 from object_detection.nn.layers import (
+    Affine,
     BatchNorm,
     Conv,
     DepthwiseConv,
@@ -17,7 +19,7 @@ from object_detection.nn.layers import (
     Module,
     SeparableConv,
 )
-from object_detection.nn.style import Style
+from object_detection.nn.style import Style, swish
 from object_detection.ops.resize import spatial_size
 
 
@@ -37,13 +39,24 @@ class Block(Module):
         return self.conv.out_channels
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
-        if self.norm is None:
-            x = self.conv(x)
-        elif self.norm.uses_batch(mode):
-            x = self.norm(self.conv(x), mode)
-        else:
-            x = self.conv(x, then=self.norm.stored_affine())
+        folded = self._folded_norm(x, mode)
+        x = self.conv(x, mode, then=folded)
+        if self.norm is not None and folded is None:
+            x = self.norm(x, mode)
+        if mode.for_cpu and self.activation is swish and lean_swish.pays(x):
+            return lean_swish.swish(x)
         return x if self.activation is None else self.activation(x)
+
+    def _folded_norm(self, x: tf.Tensor, mode: Mode) -> Affine | None:
+        """What the norm does to the convolution's output, if that is known beforehand."""
+        if self.norm is None:
+            return None
+        if not self.norm.uses_batch(mode):
+            return self.norm.stored_affine()
+        if mode.for_cpu and not self.norm.spans_replicas():
+            if moments := self.conv.cheap_moments(x):
+                return self.norm.batch_affine(*moments, x.shape[:-1].num_elements())
+        return None
 
 
 def conv_block(

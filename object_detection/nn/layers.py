@@ -14,7 +14,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.core.detector import Mode
+from object_detection.core.detector import INFERENCE, Mode
+from object_detection.nn.cpu import pointwise, winograd
 from object_detection.nn.style import Initializer, Norm, Penalty, Style
 
 # A scale and a shift for each channel.
@@ -104,18 +105,32 @@ class Linear(Layer, abc.ABC):
     @abc.abstractmethod
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor: ...
 
+    def apply(
+        self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None, mode: Mode
+    ) -> tf.Tensor:
+        return _plus(self.multiply(x, kernel), bias)
+
+    def cheap_moments(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor] | None:
+        """The mean and variance of each output channel, where a CPU finds them without it."""
+        return None
+
     def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
         return self.kernel * scale
 
-    def __call__(self, x: tf.Tensor, then: Affine | None = None) -> tf.Tensor:
+    def __call__(
+        self, x: tf.Tensor, mode: Mode = INFERENCE, then: Affine | None = None
+    ) -> tf.Tensor:
         """Applies the layer, and `then` at no cost in the size of `x`."""
         kernel, bias = self.kernel, self.bias
         if then is not None:
             scale, shift = then
             kernel = self.scaled_kernel(scale)
             bias = shift if bias is None else bias * scale + shift
-        x = self.multiply(x, _like(kernel, x))
-        return x if bias is None else tf.nn.bias_add(x, _like(bias, x))
+        return self.apply(x, _like(kernel, x), None if bias is None else _like(bias, x), mode)
+
+
+def _plus(x: tf.Tensor, bias: tf.Tensor | None) -> tf.Tensor:
+    return x if bias is None else tf.nn.bias_add(x, bias)
 
 
 def _like(weight: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
@@ -183,6 +198,26 @@ class Conv(Linear):
             return tf.nn.atrous_conv2d(x, kernel, self.dilation, padding)
         return tf.nn.conv2d(x, kernel, self.stride, padding)
 
+    def _is_plain(self, side: int) -> bool:
+        """Whether it is one kernel of that size over all channels. No subclass is."""
+        return type(self) is Conv and self.size == (side, side) and self.dilation == 1
+
+    def apply(
+        self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None, mode: Mode
+    ) -> tf.Tensor:
+        if self._is_plain(1) and pointwise.matmul_pays(x, mode):
+            return pointwise.as_matmul(x, kernel, bias, self.stride)
+        keeps_size = self.stride == 1 and self.padding != "VALID"
+        if self._is_plain(3) and keeps_size and winograd.pays(x, kernel, mode):
+            return _plus(winograd.convolve(x, kernel), bias)
+        return super().apply(x, kernel, bias, mode)
+
+    def cheap_moments(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor] | None:
+        if self._is_plain(1) and self.stride == 1 and pointwise.moments_pay(x, self.out_channels):
+            mean, variance = pointwise.output_moments(x, self.kernel)
+            return mean if self.bias is None else mean + self.bias, variance
+        return None
+
     def multiply_depthwise(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
         x, padding = self.padded(x)
         strides = [1, self.stride, self.stride, 1]
@@ -226,6 +261,14 @@ class SeparableConv(Conv):
         x = self.multiply_depthwise(x, _like(self.depthwise_kernel, x))
         return tf.nn.conv2d(x, kernel, 1, "VALID")
 
+    def apply(
+        self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None, mode: Mode
+    ) -> tf.Tensor:
+        if not pointwise.matmul_pays(x, mode):
+            return super().apply(x, kernel, bias, mode)
+        x = self.multiply_depthwise(x, _like(self.depthwise_kernel, x))
+        return pointwise.as_matmul(x, kernel, bias)
+
 
 class BatchNorm(Layer):
     """Normalises the last axis of [B, h, w, c] or [n, c]."""
@@ -249,26 +292,48 @@ class BatchNorm(Layer):
     def uses_batch(self, mode: Mode) -> bool:
         return mode.training and not self.frozen
 
+    def spans_replicas(self) -> bool:
+        replicas = tf.distribute.get_replica_context()
+        return self.synchronized and replicas is not None and replicas.num_replicas_in_sync > 1
+
     def stored_affine(self) -> Affine:
-        scale = self.gamma * tf.math.rsqrt(self.variance + self.epsilon)
-        return scale, self.beta - self.mean * scale
+        return self._affine(self.mean, self.variance)
+
+    def batch_affine(self, mean: tf.Tensor, variance: tf.Tensor, count: int | tf.Tensor) -> Affine:
+        """For a batch of `count` cells with these moments, which it also remembers."""
+        unbiased = variance * (count / tf.maximum(count - 1.0, 1.0))
+        for stored, seen in (self.mean, mean), (self.variance, unbiased):
+            change = tf.stop_gradient(stored - seen) * (1 - self.momentum)
+            stored.assign_sub(change, read_value=False)
+        return self._affine(mean, variance)
+
+    def _affine(self, mean: tf.Tensor, variance: tf.Tensor) -> Affine:
+        scale = self.gamma * tf.math.rsqrt(variance + self.epsilon)
+        return scale, self.beta - mean * scale
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         if not self.uses_batch(mode):
             scale, shift = self.stored_affine()
             return x * _like(scale, x) + _like(shift, x)
-        replicas = tf.distribute.get_replica_context()
-        if self.synchronized and replicas is not None and replicas.num_replicas_in_sync > 1:
-            return self._over_replicas(x, replicas)
+        if self.spans_replicas():
+            return self._over_replicas(x)
         if x.shape.rank == 2:
             return self(x[:, None, None], mode)[:, 0, 0]
         x, mean, variance, *_ = tf.raw_ops.FusedBatchNormV3(
-            x=x, scale=self.gamma, offset=self.beta, mean=[], variance=[], epsilon=self.epsilon
+            x=x,
+            scale=self.gamma,
+            offset=self.beta,
+            mean=self.mean,
+            variance=self.variance,
+            epsilon=self.epsilon,
+            exponential_avg_factor=1 - self.momentum,
         )
-        self._remember(mean, variance)
+        self.mean.assign(mean, read_value=False)
+        self.variance.assign(variance, read_value=False)
         return x
 
-    def _over_replicas(self, x: tf.Tensor, replicas: tf.distribute.ReplicaContext) -> tf.Tensor:
+    def _over_replicas(self, x: tf.Tensor) -> tf.Tensor:
+        replicas = tf.distribute.get_replica_context()
         rows = tf.reshape(tf.cast(x, tf.float32), [-1, x.shape[-1]])
         local = [tf.ones_like(rows), rows, tf.square(rows)]
         count, total, squares = tf.unstack(
@@ -276,14 +341,8 @@ class BatchNorm(Layer):
         )
         mean = total / count
         variance = tf.maximum(squares / count - tf.square(mean), 0.0)
-        self._remember(mean, variance * count / tf.maximum(count - 1, 1))
-        rows = tf.nn.batch_normalization(rows, mean, variance, self.beta, self.gamma, self.epsilon)
-        return tf.cast(tf.reshape(rows, tf.shape(x)), x.dtype)
-
-    def _remember(self, mean: tf.Tensor, variance: tf.Tensor) -> None:
-        for stored, seen in (self.mean, mean), (self.variance, variance):
-            change = tf.stop_gradient(stored - seen) * (1 - self.momentum)
-            stored.assign_sub(change, read_value=False)
+        scale, shift = self.batch_affine(mean, variance, count)
+        return tf.cast(tf.reshape(rows * scale + shift, tf.shape(x)), x.dtype)
 
 
 def synchronize_batch_norms(model: object) -> int:

@@ -91,6 +91,18 @@ class SigmoidFocal:
             losses *= (1 - self.alpha) + (2 * self.alpha - 1) * targets
         return _weighted_sum(losses, weights)
 
+    def of_sparse_targets(
+        self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor
+    ) -> tf.Tensor:
+        """The same, by a shorter formula for the anchors whose targets are all 0."""
+        losses = tf.nn.softplus(logits)
+        if self.gamma:
+            losses *= _power(tf.sigmoid(logits), self.gamma)
+        losses = _weighted_sum(losses, weights) * (1 - (self.alpha or 0))
+        others = tf.where(tf.reduce_max(targets, axis=-1) > 0)
+        theirs = self(*(tf.gather_nd(rows, others) for rows in (logits, targets, weights)))
+        return tf.tensor_scatter_nd_update(losses, others, theirs)
+
 
 @dataclasses.dataclass(frozen=True)
 class QualityFocal:

@@ -238,4 +238,5 @@ def _loss(config: Ssd) -> SSDLoss:
         miner=miner,
         positive_fraction=fraction,
         expected_negatives=expected,
+        sparse_targets=config.encode_background_as_zeros,
     )

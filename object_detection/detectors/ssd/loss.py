@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.detectors.ssd.targets import Targets
-from object_detection.nn.losses import BoxOverlap, Loss
+from object_detection.nn.losses import BoxOverlap, Loss, SigmoidFocal
 from object_detection.ops import boxes as box_ops
 from object_detection.ops import sampling
 
@@ -64,6 +64,7 @@ class SSDLoss:
     miner: sampling.HardExampleMiner | None = None
     positive_fraction: float | None = None  # Draws just enough negatives at random for this.
     expected_negatives: ExpectedNegatives | None = None
+    sparse_targets: bool = False  # Negatives have no class, not even the background.
 
     def __call__(
         self,
@@ -87,10 +88,7 @@ class SSDLoss:
         if isinstance(self.box_loss, BoxOverlap):
             compared = box_ops.scale(boxes, size), box_ops.scale(targets.boxes, size)
         box_losses = self.box_loss(*compared, targets.code_weights)
-        if self.expected_negatives is None:
-            class_losses = self.class_loss(logits, targets.classes, targets.class_weights)
-        else:
-            class_losses = self.expected_negatives(self.class_loss, logits, targets)
+        class_losses = self._class_losses(logits, targets, mode)
         if self.miner is not None:
             kept = tf.cast(self.miner(class_losses, box_losses, boxes, targets.matches), tf.float32)
             box_losses, class_losses = box_losses * kept, class_losses * kept
@@ -101,6 +99,14 @@ class SSDLoss:
             "Loss/localization_loss": box_weight * tf.reduce_sum(box_losses) / matches,
             "Loss/classification_loss": self.class_weight * tf.reduce_sum(class_losses) / matches,
         }
+
+    def _class_losses(self, logits: tf.Tensor, targets: Targets, mode: Mode) -> tf.Tensor:
+        loss = self.class_loss
+        if self.expected_negatives is not None:
+            return self.expected_negatives(loss, logits, targets)
+        if mode.for_cpu and self.sparse_targets and isinstance(loss, SigmoidFocal):
+            loss = loss.of_sparse_targets
+        return loss(logits, targets.classes, targets.class_weights)
 
 
 def _with_sampled_negatives(targets: Targets, fraction: float, mode: Mode) -> Targets:

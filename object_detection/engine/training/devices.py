@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import tensorflow as tf
 
@@ -116,6 +116,13 @@ def leanest_scope() -> Iterator[Devices]:
             yield Devices()
 
 
+def local_devices() -> Sequence[str]:
+    """The full names of this worker's devices in the current strategy, or of the default one."""
+    if tf.distribute.has_strategy():
+        return tf.distribute.get_strategy().extended.worker_devices
+    return [tf.zeros([]).device]
+
+
 class Devices:
     """The current strategy's devices. With several workers, all must call the same methods."""
 
@@ -126,10 +133,7 @@ class Devices:
                 f"Training does not run under {type(self.strategy).__name__}.",
                 fix="Use MirroredStrategy, MultiWorkerMirroredStrategy or TPUStrategy.",
             )
-        if tf.distribute.has_strategy():
-            local = self.strategy.extended.worker_devices
-        else:
-            local = [tf.zeros([]).device]
+        local = local_devices()
         specs = [tf.DeviceSpec.from_string(name) for name in local]
         self.names = [f"{spec.device_type}:{spec.device_index or 0}" for spec in specs]
         self.kind: str = specs[0].device_type

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import os
-import pathlib
 import re
 from collections.abc import Iterator, Mapping
 
@@ -13,11 +11,9 @@ import tensorflow as tf
 
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
+from object_detection.engine.training import memory
 
 TOTAL_LOSS = "Loss/total_loss"
-
-# The backward pass needs the outputs of these, so all of them are in memory at once.
-_KEPT_FOR_BACKWARD_PASS = {"Conv2D", "DepthwiseConv2dNative", "FusedBatchNormV3", "Relu", "Relu6"}
 
 
 class DivergenceError(InputError, FloatingPointError):
@@ -124,12 +120,10 @@ def explaining_lost_workers() -> Iterator[None]:
 
 
 def warn_if_memory_is_short(
-    graph: tf.Graph, batch_size: int, image_size: tuple[int, int] | None, replicas: int, parts: int
+    needed: int, batch_size: int, image_size: tuple[int, int] | None, replicas: int, parts: int
 ) -> None:
     """For a step on the CPU. The system ends a process that overfills memory without a word."""
-    outputs = [op.outputs[0] for op in graph.get_operations() if op.type in _KEPT_FOR_BACKWARD_PASS]
-    needed = sum((output.shape.num_elements() or 0) * output.dtype.size for output in outputs)
-    available = _memory_of_machine()
+    available = memory.of_machine()
     if available and needed > available:
         logger.warning(
             "A step at %s, needs about %.0f GB, and this machine has %.0f GB. If the process is"
@@ -139,12 +133,3 @@ def warn_if_memory_is_short(
             available / 1e9,
             _smaller_batch(batch_size, replicas * parts, parts, 1.5 * needed / available),
         )
-
-
-def _memory_of_machine() -> int | None:
-    if not hasattr(os, "sysconf"):  # Windows reports a failed allocation instead.
-        return None
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    with contextlib.suppress(OSError, ValueError):  # A container's limit, if it has one.
-        limits.append(int(pathlib.Path("/sys/fs/cgroup/memory.max").read_bytes()))
-    return min(limits)

@@ -34,8 +34,7 @@ class StepOptions:
     bias_multiplier: float = 1.0
     clipping: gradient_ops.Clipping | None = None
     use_xla: bool = False
-    # A CPU gains more from not matching anchors against padding than from static shapes.
-    static_shapes: bool = True
+    for_cpu: bool = False  # See `Mode`.
 
 
 class StepResult(NamedTuple):
@@ -187,11 +186,11 @@ class TrainingStep:
         share = 1 / (self._replicas * options.parts)
         if isinstance(self._detector, UsersModel):
             self._detector.step = draw // options.parts
-        elif not options.static_shapes:
+        elif options.for_cpu:  # It gains more from skipping the padding than from static shapes.
             batch = batch._replace(groundtruth=batch.groundtruth.trimmed())
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self._variables)
-            mode = Mode(training=True, seed=seed, dtype=options.dtype)
+            mode = Mode(training=True, seed=seed, dtype=options.dtype, for_cpu=options.for_cpu)
             losses = losses_of(self._detector, batch, mode, options.regularize)
         gradients = tape.gradient(losses[TOTAL_LOSS], self._variables, scale * share)
         pairs = zip(self._variables, gradients, strict=True)

@@ -51,9 +51,9 @@ class FeaturePyramid(Module):
         self.out_channels = [channels] * (len(in_channels) + extra_levels)
 
     def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> list[tf.Tensor]:
-        levels = [self.projections[-1](maps[-1])]
+        levels = [self.projections[-1](maps[-1], mode)]
         for index in reversed(range(len(self.smoothing))):
-            lateral = self.projections[index](maps[index])
+            lateral = self.projections[index](maps[index], mode)
             merged = lateral + upsample_like(levels[0], lateral)
             levels.insert(0, self.smoothing[index](merged, mode))
         for block in self.coarser:

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints import finding
 from object_detection.core.errors import InputError, RunError
-from object_detection.engine.training import devices, failures, step
+from object_detection.engine.training import devices, failures, memory, step
 
 
 def test_m25_a_huge_rate_ends_the_run_and_reaches_no_checkpoint(
@@ -109,7 +109,7 @@ def test_m30_a_step_too_large_for_the_machine_is_announced(monkeypatch, caplog):
     )
     graph = network.get_concrete_function(tf.TensorSpec([40, 500, 500, 3])).graph  # 4 GB.
     for gigabytes, warnings in [(5, 0), (2, 1)]:
-        monkeypatch.setattr(failures, "_memory_of_machine", lambda size=gigabytes: size * 10**9)
-        failures.warn_if_memory_is_short(graph, 40, (500, 500), replicas=1, parts=1)
+        monkeypatch.setattr(memory, "of_machine", lambda size=gigabytes: size * 10**9)
+        failures.warn_if_memory_is_short(memory.of_step(graph), 40, (500, 500), replicas=1, parts=1)
         assert len(caplog.records) == warnings
     assert "needs about 4 GB" in caplog.text and "Try batch_size: 10." in caplog.text
