@@ -10,13 +10,18 @@ import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from object_detection.checkpoints import finding, restoring
+from object_detection.compat.adapters import detector_of
 from object_detection.compat.family_model import FamilyModel
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.export import folder, serving
+from object_detection.nn import blocks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+# Constants run a little faster, but TensorFlow copies them many times while it loads a graph.
+_MOST_BYTES_AS_CONSTANTS = 32 << 20
 
 
 def export(
@@ -51,8 +56,9 @@ def export(
 def write(
     model: DetectionModel, draft: Path, input_type: str, side_inputs: Sequence[tf.TensorSpec] = ()
 ) -> None:
-    function = serving.trace(model, serving.input_type(input_type), side_inputs)
-    _write_function(function, str(draft / folder.SAVED_MODEL))
+    with blocks.norms_folded(detector_of(model)):
+        function = serving.trace(model, serving.input_type(input_type), side_inputs)
+        _write_function(function, str(draft / folder.SAVED_MODEL))
     weights = tf.train.Checkpoint(model=model)
     manager = tf.train.CheckpointManager(weights, str(draft / folder.CHECKPOINT), max_to_keep=1)
     manager.save(checkpoint_number=0)
@@ -61,10 +67,15 @@ def write(
 def frozen(function: tf.types.experimental.ConcreteFunction) -> Any:
     """A `tf.function` whose weights are constants, so that a runtime can fold batch norms."""
     flat = convert_variables_to_constants_v2(function, lower_control_flow=False)
+    return _callable(flat, function)
+
+
+def _callable(run: Callable[..., Any], function: tf.types.experimental.ConcreteFunction) -> Any:
+    """`run` as a `tf.function` with the arguments and the results of `function`."""
     specs = tf.nest.flatten(function.structured_input_signature)
 
     def detect(input_tensor: tf.Tensor, *side_inputs: tf.Tensor) -> Any:
-        outputs = flat(input_tensor, *side_inputs)
+        outputs = tf.nest.flatten(run(input_tensor, *side_inputs))
         return tf.nest.pack_sequence_as(function.structured_outputs, outputs)
 
     return tf.function(detect, input_signature=specs, autograph=False)
@@ -73,7 +84,11 @@ def frozen(function: tf.types.experimental.ConcreteFunction) -> Any:
 def _write_function(function: tf.types.experimental.ConcreteFunction, path: str) -> None:
     """The loaded object is callable, and has the same function as `serving_default`."""
     module = tf.Module()
-    module.__call__ = frozen(function)
+    weights = list(function.variables)
+    if sum(v.shape.num_elements() * v.dtype.size for v in weights) <= _MOST_BYTES_AS_CONSTANTS:
+        module.__call__ = frozen(function)
+    else:
+        module.weights, module.__call__ = weights, _callable(function, function)
     tf.saved_model.save(
         module,
         path,

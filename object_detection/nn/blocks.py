@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import tensorflow as tf
@@ -18,6 +19,7 @@ from object_detection.nn.layers import (
     Linear,
     Module,
     SeparableConv,
+    found_in,
 )
 from object_detection.nn.style import Style, swish
 from object_detection.ops.resize import spatial_size
@@ -53,10 +55,24 @@ class Block(Module):
             return None
         if not self.norm.uses_batch(mode):
             return self.norm.stored_affine()
-        if mode.for_cpu and not self.norm.spans_replicas():
-            if moments := self.conv.cheap_moments(x):
-                return self.norm.batch_affine(*moments, x.shape[:-1].num_elements())
-        return None
+        if not mode.for_cpu or self.norm.spans_replicas():
+            return None
+        moments = self.conv.cheap_moments(x)
+        return moments and self.norm.batch_affine(*moments, x.shape[:-1].num_elements())
+
+
+@contextlib.contextmanager
+def norms_folded(model: object) -> Iterator[None]:
+    """For now, each block of `model` has its stored statistics in a kernel and bias of its own."""
+    parts = {block: (block.conv, block.norm) for block in found_in([model], Block)}
+    try:
+        for block, (conv, norm) in parts.items():
+            if norm is not None:
+                block.conv, block.norm = conv.followed_by(norm.stored_affine()), None
+        yield
+    finally:
+        for block, (conv, norm) in parts.items():
+            block.conv, block.norm = conv, norm
 
 
 def conv_block(

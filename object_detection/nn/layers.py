@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import abc
 import collections
+import copy
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import tensorflow as tf
 
@@ -20,13 +21,14 @@ from object_detection.nn.style import Initializer, Norm, Penalty, Style
 
 # A scale and a shift for each channel.
 Affine = tuple[tf.Tensor, tf.Tensor]
+_Kind = TypeVar("_Kind", bound="Module")
 
 
 class Module:
     """A part of a network. It finds its layers among its attributes, in their order."""
 
     def layers(self) -> list[Layer]:
-        return list(dict.fromkeys(_layers_in(vars(self).values())))
+        return list(dict.fromkeys(found_in(vars(self).values(), Layer)))
 
     @property
     def variables(self) -> list[tf.Variable]:
@@ -41,14 +43,17 @@ class Module:
         return own + [loss for layer in self.layers() for loss in layer.extra_losses()]
 
 
-def _layers_in(values: Iterable[Any]) -> Iterator[Layer]:
+def found_in(values: Iterable[Any], kind: type[_Kind]) -> Iterator[_Kind]:
+    """The modules of one `kind` among `values`, their items and their parts, in order."""
     for value in values:
-        if isinstance(value, Module):
-            yield from value.layers()
+        if isinstance(value, kind):
+            yield value
+        elif isinstance(value, Module) and not isinstance(value, Layer):
+            yield from found_in(vars(value).values(), kind)
         elif isinstance(value, list | tuple):
-            yield from _layers_in(value)
+            yield from found_in(value, kind)
         elif isinstance(value, dict):
-            yield from _layers_in(value.values())
+            yield from found_in(value.values(), kind)
 
 
 class Layer(Module):
@@ -117,15 +122,22 @@ class Linear(Layer, abc.ABC):
     def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
         return self.kernel * scale
 
+    def _weights_with(self, scale: tf.Tensor, shift: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return self.scaled_kernel(scale), shift if self.bias is None else self.bias * scale + shift
+
+    def followed_by(self, then: Affine) -> Linear:
+        """A copy for inference, with `then` in a new kernel and bias."""
+        folded, (kernel, bias) = copy.copy(self), self._weights_with(*then)
+        folded.weights = dict(self.weights)
+        folded.kernel = folded.add_weight("folded_kernel", kernel, trainable=False)
+        folded.bias = folded.add_weight("folded_bias", bias, trainable=False)
+        return folded
+
     def __call__(
         self, x: tf.Tensor, mode: Mode = INFERENCE, then: Affine | None = None
     ) -> tf.Tensor:
         """Applies the layer, and `then` at no cost in the size of `x`."""
-        kernel, bias = self.kernel, self.bias
-        if then is not None:
-            scale, shift = then
-            kernel = self.scaled_kernel(scale)
-            bias = shift if bias is None else bias * scale + shift
+        kernel, bias = (self.kernel, self.bias) if then is None else self._weights_with(*then)
         return self.apply(x, _like(kernel, x), None if bias is None else _like(bias, x), mode)
 
 
@@ -347,7 +359,7 @@ class BatchNorm(Layer):
 
 def synchronize_batch_norms(model: object) -> int:
     """Makes the batch norms of `model` use the statistics of all replicas, and counts them."""
-    norms = [layer for layer in _layers_in([model]) if isinstance(layer, BatchNorm)]
+    norms = list(dict.fromkeys(found_in([model], BatchNorm)))
     for norm in norms:
         norm.synchronized = True
     return len(norms)
