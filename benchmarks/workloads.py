@@ -1,0 +1,88 @@
+"""Models on drawn data, and their training step as the trainer makes it. Other scripts use this."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # As the commands do.
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+import tensorflow as tf
+
+from object_detection.builders import model_builder, optimizer_builder
+from object_detection.compat import adapters
+from object_detection.config import catalogue
+from object_detection.config import pipeline as pipelines
+from object_detection.core.detector import Detector
+from object_detection.data.drawn_records import write_drawn_records
+from object_detection.engine.training import feed, gradients, memory, precision, step
+from object_detection.engine.training.devices import Devices
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+PHOTO = (480, 640)
+RATE = 1e-4
+
+
+@dataclasses.dataclass(frozen=True)
+class Workload:
+    model: str  # A name from `object-detection models`.
+    batch_size: int
+    side: int = 320
+    classes: int = 3
+    objects: int = 20  # The most in one image.
+    bfloat16: bool = False
+
+    def pipeline(self, folder: str) -> TrainEvalPipelineConfig:
+        """The model's own recipe, on records that are drawn into `folder`."""
+        pipeline = catalogue.find(self.model).config()
+        family, config = pipelines.family(pipeline.model), pipeline.train_config
+        family.num_classes = self.classes
+        shape = family.image_resizer.fixed_shape_resizer
+        shape.height = shape.width = self.side
+        config.batch_size, config.use_bfloat16 = self.batch_size, self.bfloat16
+        config.ClearField("multi_scale")
+        for option in config.data_augmentation_options:
+            if option.HasField("random_scale_crop_and_pad_to_square"):
+                option.random_scale_crop_and_pad_to_square.output_size = self.side
+        paths = write_drawn_records(
+            folder, 32, 1, size=PHOTO, max_objects=self.objects, sides=(0.03, 0.08)
+        )
+        reader = pipeline.train_input_reader
+        reader.label_map_path = paths.label_map
+        reader.tf_record_input_reader.input_path[:] = [paths.train]
+        reader.max_number_of_boxes = max(self.objects, 100)
+        return pipeline
+
+
+WORKLOADS = {
+    "fpnlite": Workload("ssd_mobilenet_v2_fpnlite", 8),
+    "fpnlite_90_classes": Workload("ssd_mobilenet_v2_fpnlite", 16, classes=90),
+    "efficientdet_d0": Workload("efficientdet_d0", 4, side=512),
+    "retinanet50": Workload("ssd_resnet50_v1_fpn", 4),
+    "retinanet50_bfloat16": Workload("ssd_resnet50_v1_fpn", 4, bfloat16=True),
+    "centernet": Workload("centernet_mobilenet_v2_fpn", 8),
+    "yolov3_tiny": Workload("yolov3_tiny", 8),
+}
+
+
+class Training:
+    """A model with random weights, its batches, and its traced step."""
+
+    def __init__(self, pipeline: TrainEvalPipelineConfig, use_xla: bool = False) -> None:
+        config, devices = pipeline.train_config, Devices()
+        self.detector: Detector = adapters.detector_of(model_builder.build(pipeline.model, True))
+        variables = self.detector.trainable_variables
+        self.optimizer, _ = optimizer_builder.build(config.optimizer)
+        self.optimizer.create_slots(variables)
+        options = step.StepOptions(
+            dtype=precision.choose(config, devices.kind, variables)[0],
+            clipping=gradients.clipping_of(config),
+            use_xla=use_xla,
+            for_cpu=devices.kind == "CPU" and not use_xla,
+        )
+        self.update = step.TrainingStep(self.detector, self.optimizer, variables, options)
+        self.batches = feed.Feed(pipeline, self.detector, devices, step=0)
+        self.graph = self.update.trace(self.batches.element_spec)
+        memory.use_huge_pages(memory.of_step(self.graph))
+        self.rate = tf.constant(RATE)
