@@ -84,3 +84,15 @@ def test_m1_a_first_line_comes_before_tensorflow_and_an_unsupported_one_gets_one
         "imported",
         f"Error: TensorFlow {version} is not supported: install one from 2.20 to 2.22.",
     ]
+
+
+def test_loading_tensorflow_leaves_the_collector_on_and_its_modules_out_of_it(tmp_path):
+    (tmp_path / "tensorflow.py").write_text("__version__ = '2.20.0'")
+    code = """if True:
+        import gc, sys
+        from object_detection.cli import startup
+        sys.path.insert(0, sys.argv[1])
+        startup.load_tensorflow()
+        searched = any(x is sys.modules["tensorflow"] for x in gc.get_objects())
+        print(gc.isenabled(), searched)"""
+    assert python("-c", code, tmp_path).stdout.split() == ["True", "False"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
+from object_detection.config import schedule_checks
 from object_detection.core.errors import InputError
 from object_detection.nn import schedules
 from object_detection.protos import optimizer_pb2, train_pb2
@@ -40,20 +41,8 @@ def _constant(config: optimizer_pb2.ConstantLearningRate, place: str) -> schedul
 
 
 def _cosine(config: optimizer_pb2.CosineDecayLearningRate, place: str) -> schedules.Schedule:
-    if config.total_steps < config.warmup_steps:
-        raise InputError(
-            f"total_steps ({config.total_steps}) is less than warmup_steps"
-            f" ({config.warmup_steps}).",
-            place=place,
-            fix=f"Set warmup_steps to about {config.total_steps // 20}.",
-        )
-    if config.warmup_steps and config.warmup_learning_rate > config.learning_rate_base:
-        raise InputError(
-            f"warmup_learning_rate ({config.warmup_learning_rate:g}) is above learning_rate_base"
-            f" ({config.learning_rate_base:g}).",
-            place=place,
-            fix=f"Set warmup_learning_rate to about {config.learning_rate_base / 3:.2g}.",
-        )
+    if error := next(schedule_checks.cosine_errors(config, place), None):
+        raise error
     return schedules.Cosine(
         config.learning_rate_base,
         config.total_steps,

@@ -58,6 +58,7 @@ def check_pipeline(
     if training:
         findings.extend(schedule_checks.check(pipeline.train_config, train_steps))
         findings.errors += value_checks.sampled_proposals(pipeline.model)
+        findings.errors += _uncompilable(pipeline)
     if note := without_effect.note(settings):
         findings.notes.append(note)
     return findings
@@ -81,6 +82,17 @@ def _check_extractor(model: model_pb2.DetectionModel, extra: Collection[str]) ->
             )
     kind = "YOLO network" if family == "yolo" else "feature extractor"  # YOLO takes no user's.
     raise support.unsupported(kind, name, known, place=place)
+
+
+def _uncompilable(pipeline: TrainEvalPipelineConfig) -> Iterator[InputError]:
+    model = pipeline.model
+    crops = model.HasField("faster_rcnn") and model.faster_rcnn.number_of_stages > 1
+    if crops and pipeline.train_config.use_xla:
+        yield InputError(
+            "XLA cannot compile the crops that an R-CNN's second stage takes.",
+            place="train_config.use_xla",
+            fix="Remove it.",
+        )
 
 
 def _unsupported_choices(settings: Iterable[Setting]) -> Iterator[InputError]:

@@ -30,7 +30,7 @@ def check(train_config: train_pb2.TrainConfig, train_steps: int | None = None) -
         steps = train_config.num_steps if train_steps is None else train_steps
         steps_name = "num_steps" if steps == train_config.num_steps else "num_train_steps"
         if kind == "cosine_decay_learning_rate":
-            findings.errors += _cosine_errors(schedule)
+            findings.errors += cosine_errors(schedule, f"{_PLACE}, {kind}")
             findings.warnings += _cosine_warnings(schedule, steps, steps_name)
         elif kind == "manual_step_learning_rate":
             findings.errors += _manual_errors(schedule)
@@ -81,8 +81,7 @@ def _is_adaptive(optimizer: Any) -> bool:
     return name == "AdamOptimizer" or (name == "RMSPropOptimizer" and optimizer.epsilon < 0.01)
 
 
-def _cosine_errors(cosine: Any) -> Iterator[InputError]:
-    place = f"{_PLACE}, cosine_decay_learning_rate"
+def cosine_errors(cosine: Any, place: str) -> Iterator[InputError]:
     if cosine.total_steps < cosine.warmup_steps:
         yield InputError(
             f"`total_steps` is {cosine.total_steps}, below `warmup_steps`, "

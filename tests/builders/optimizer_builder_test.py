@@ -107,8 +107,8 @@ def test_without_a_global_step_the_rate_follows_the_updates():
         *[
             (f"adam_optimizer {{ learning_rate {{ {schedule} }} }}", message)
             for schedule, message in [
-                ("cosine_decay_learning_rate { total_steps: 5 }", "less than warmup_steps"),
-                ("cosine_decay_learning_rate { warmup_learning_rate: 1 }", "above learning_rate"),
+                ("cosine_decay_learning_rate { total_steps: 5 }", "below `warmup_steps`"),
+                ("cosine_decay_learning_rate { warmup_learning_rate: 1 }", "above `learning_rate"),
                 ("exponential_decay_learning_rate { decay_steps: 0 }", "decay_steps is 0"),
                 ("manual_step_learning_rate {}", "empty"),
                 ("manual_step_learning_rate { schedule { step: 0 } }", "above 0"),

@@ -8,7 +8,7 @@ from PIL import Image
 from object_detection import exporter_lib_v2, testing
 from object_detection.builders import model_builder
 from object_detection.config import pipeline as pipelines
-from object_detection.export import side_inputs
+from object_detection.export import saved_model, side_inputs
 from object_detection.protos import pipeline_pb2
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (4, 40, 60, 3), np.uint8)
@@ -45,9 +45,16 @@ def example(image):
     return message.SerializeToString()
 
 
-def test_m38_an_export_has_the_models_outputs_for_any_batch(trained, tmp_path):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_m38_an_export_has_the_models_outputs_for_any_batch(
+    trained, tmp_path, monkeypatch, is_large
+):
     model, pipeline, _ = trained
+    if is_large:
+        monkeypatch.setattr(saved_model, "_MOST_BYTES_AS_CONSTANTS", 1000)
     loaded, expected = export(trained, "image_tensor", tmp_path), model(IMAGES)
+    stored = tf.train.list_variables(str(tmp_path / "saved_model/variables/variables"))
+    assert any("VARIABLE_VALUE" in key for key, _ in stored) == is_large
     expected["detection_classes"] += 1
     together = loaded.signatures["serving_default"](input_tensor=tf.constant(IMAGES))
     alone = loaded(IMAGES[2:3])

@@ -84,6 +84,15 @@ def test_other_3x3_blocks_keep_the_convolution_op(options):
     assert "Conv2D" in compare_routes(block, normal(0, 2, 15, 14, 256))
 
 
+@pytest.mark.parametrize(
+    ("size", "options"),
+    [(1, {}), (1, {"stride": 2}), (3, {"separable": True}), (3, {"separable": True, "stride": 2})],
+)
+def test_1x1_kernels_train_as_matrix_products(size, options):
+    block = blocks.conv_block("conv", 6, 5, size, Style(), **options)
+    assert "Conv2D" not in compare_routes(block, normal(0, 2, 21, 20, 6))
+
+
 @given(
     gamma=st.sampled_from([0.0, 1.5, 2.0]),
     alpha=st.sampled_from([None, 0.25]),

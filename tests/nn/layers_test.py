@@ -51,7 +51,10 @@ def test_a_frozen_norm_keeps_its_statistics_and_still_trains():
 def test_a_synchronized_norm_sees_the_whole_batch():
     alone = layers.BatchNorm("norm", 3, Norm(momentum=0.5))
     expected = alone(X, Mode(training=True))
-    strategy = tf.distribute.MirroredStrategy(["/cpu:0", "/cpu:1"])
+    # The default, collective ops, would clash with those of another test's strategy.
+    strategy = tf.distribute.MirroredStrategy(
+        ["/cpu:0", "/cpu:1"], tf.distribute.ReductionToOneDevice()
+    )
     with strategy.scope():
         norm = layers.BatchNorm("norm", 3, Norm(momentum=0.5, synchronized=True))
     halves = strategy.experimental_distribute_values_from_function(
@@ -74,3 +77,15 @@ def test_dropout_follows_the_seed_and_keeps_the_mean():
     assert (draws[0] == draws[1]).all() and (draws[0] != draws[2]).any()
     assert draws[0].mean() == pytest.approx(1, abs=0.03)
     assert dropout(ones, Mode()) is ones
+
+
+def test_folded_norms_give_the_same_result_and_come_back():
+    conv = layers.SeparableConv("shared", 3, 3, 3, STYLE)
+    chain = blocks.Chain([blocks.Block(conv, STYLE), blocks.Block(conv, STYLE)])
+    randomize(chain)
+    before, expected = chain.layers(), chain(X, Mode())
+    with blocks.norms_folded(chain):
+        assert not any(isinstance(layer, layers.BatchNorm) for layer in chain.layers())
+        np.testing.assert_allclose(chain(X, Mode()), expected, atol=1e-5)
+    assert chain.layers() == before
+    np.testing.assert_array_equal(chain(X, Mode()), expected)

@@ -24,7 +24,7 @@ class Oracle(Detector):
     def predict(self, inputs, mode, groundtruth):
         return groundtruth
 
-    def losses(self, predictions, true_shapes, groundtruth):
+    def losses(self, predictions, true_shapes, groundtruth, mode):
         return {"Loss/constant": tf.constant(2.0)}
 
     def regularization_losses(self):

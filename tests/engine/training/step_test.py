@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from object_detection import testing
 from object_detection.core.errors import InputError
 from object_detection.engine.training import precision, step
 from object_detection.protos import train_pb2
@@ -177,10 +178,12 @@ def test_use_bfloat16_is_honoured_only_where_it_is_faster():
     assert precision.choose(config, "TPU", depthwise)[0] == tf.float32
 
 
-def test_the_ssd_step_is_static_traced_once_and_compiles_with_xla(
-    train, configured, graphs, monkeypatch
+@pytest.mark.parametrize("family", ["ssd", "center_net", "yolo"])
+def test_the_step_is_static_traced_once_and_compiles_with_xla(
+    family, train, configured, graphs, monkeypatch
 ):
-    traces = []
+    traces, pipeline = [], configured(f"{DESCENT} num_steps: 1")
+    pipeline.model.CopyFrom(testing.tiny_model_config(family))
 
     def counted(*arguments, original=step.losses_of):
         traces.append(tf.distribute.has_strategy())
@@ -188,10 +191,11 @@ def test_the_ssd_step_is_static_traced_once_and_compiles_with_xla(
 
     monkeypatch.setattr(step, "losses_of", counted)
     with tf.distribute.MirroredStrategy(["/cpu:0"]).scope():
-        plain = train(configured(f"{DESCENT} num_steps: 1"), folder="plain")
+        plain = train(pipeline, folder="plain")
     assert traces == [False]  # One device needs no strategy.
 
-    compiled = train(configured(f"{DESCENT} num_steps: 1 use_xla: true"), folder="compiled")
+    pipeline.train_config.use_xla = True
+    compiled = train(pipeline, folder="compiled")
     for tag in ("Loss/total_loss", "gradient_norm"):
         assert compiled.metrics[tag] == pytest.approx(plain.metrics[tag], rel=0.01)
     assert not operations(graphs[1], "EagerPyFunc", "PyFunc", "If", "StatelessIf", "While")
@@ -201,3 +205,10 @@ def test_the_ssd_step_is_static_traced_once_and_compiles_with_xla(
     scratch |= {op.outputs[0].name for op in zeros if op.inputs[0].name in scratch}
     outputs = [output for op in graphs[1].get_operations() for output in op.outputs]
     assert {output.name for output in outputs if not output.shape.is_fully_defined()} <= scratch
+
+
+def test_xla_is_refused_for_a_second_stage(train, configured):
+    pipeline = configured("use_xla: true")
+    pipeline.model.CopyFrom(testing.tiny_model_config("faster_rcnn"))
+    with pytest.raises(InputError, match=r"use_xla.*second stage"):
+        train(pipeline)
