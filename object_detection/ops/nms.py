@@ -33,6 +33,21 @@ def _zero_past(count: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     return tf.where(kept[(...,) + (None,) * (rows.shape.rank - 2)], rows, tf.zeros([], rows.dtype))
 
 
+def _swapped(values: tf.Tensor) -> tf.Tensor:
+    """[B, m, n, ...] to [B, n, m, ...]."""
+    return tf.transpose(values, [0, 2, 1, *range(3, values.shape.rank)])
+
+
+def _best(scores: tf.Tensor, size: int | tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Up to `size` of `scores` [..., A], their places, and the most that one left out can be.
+
+    One that was left out loses a tie.
+    """
+    total = tf.shape(scores)[-1]
+    top, places = tf.math.top_k(scores, tf.minimum(size, total))
+    return top, places, tf.where(size < total, top[..., -1], _NEVER)
+
+
 @dataclasses.dataclass(frozen=True)
 class Suppression:
     """Suppresses within each class, then clips to a window and drops the boxes left empty."""
@@ -51,7 +66,7 @@ class Suppression:
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
         rows = [_zero_past(found.count, field) for field in found[:4]]
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
-        return Survivors(*map(tf.ensure_shape, rows, shapes), found.count)  # type: ignore[call-arg]
+        return Survivors(*map(tf.ensure_shape, [*rows, found.count], [*shapes, scores.shape[:1]]))
 
     def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)
@@ -62,33 +77,55 @@ class Suppression:
         return found._replace(classes=found.gather(classes))
 
     def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
-        """Tries the best anchors alone, and takes more only while that leaves too few boxes.
+        """Tries the best anchors alone, then ever more of each class while too few boxes are left.
 
         A box is suppressed only by better ones, so this equals suppression over all anchors.
         """
-        best_scores = tf.reduce_max(scores, axis=2)
-        total = tf.shape(scores)[1]
 
         def attempt(_: tf.Tensor, size: tf.Tensor, __: Survivors) -> tuple[tf.Tensor, ...]:
-            size = tf.minimum(size, total)
-            top, anchors = tf.math.top_k(best_scores, size)
-            # An anchor that was left out may hold any score up to `floor`. It loses a tie.
-            floor = tf.where(size < total, top[:, -1], _NEVER)
-            some = tf.gather(scores, anchors, batch_dims=1)
-            some = tf.where(some >= floor[:, None, None], some, _NEVER)
-            found = self._hard_among(tf.gather(boxes, anchors, batch_dims=1), some, windows)
-            found = found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
-            complete = (found.count == self.max_total) | (floor <= self.score_threshold)
-            return (size < total) & ~tf.reduce_all(complete), size * _GROWTH, found
+            found, complete = self._among_best_of_each_class(boxes, scores, windows, size)
+            return ~complete, size * _GROWTH, found
 
-        floats, integers = tf.zeros([0, 0]), tf.zeros([0, 0], tf.int32)
-        nothing = Survivors(tf.zeros([0, 0, 4]), floats, integers, integers, tf.range(0))
-        start = (True, _FIRST_CANDIDATES_PER_DETECTION * self.max_total, nothing)
-        start = tf.nest.map_structure(tf.convert_to_tensor, start)
+        found, complete = self._among_best_anchors(boxes, scores, windows)
+        start = ~complete, tf.constant(_FIRST_CANDIDATES_PER_DETECTION * self.max_per_class), found
         free = tf.nest.map_structure(lambda t: tf.TensorShape([None] * t.shape.rank), start)
         return tf.while_loop(lambda again, *_: again, attempt, start, shape_invariants=free)[2]
 
-    def _hard_among(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _among_best_anchors(
+        self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor
+    ) -> tuple[Survivors, tf.Tensor]:
+        """Also says whether more candidates would change nothing, in any image."""
+        size = _FIRST_CANDIDATES_PER_DETECTION * self.max_total
+        _, anchors, floor = _best(tf.reduce_max(scores, axis=2), size)
+        some = tf.gather(scores, anchors, batch_dims=1)
+        some = tf.where(some >= floor[:, None, None], some, _NEVER)
+        found, _ = self._hard_among(tf.gather(boxes, anchors, batch_dims=1), some, windows)
+        complete = (found.count == self.max_total) | (floor <= max(self.score_threshold, _NEVER))
+        indices = tf.gather(anchors, found.indices, batch_dims=1)
+        return found._replace(indices=indices), tf.reduce_all(complete)
+
+    def _among_best_of_each_class(
+        self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor, size: tf.Tensor
+    ) -> tuple[Survivors, tf.Tensor]:
+        """Likewise. Here one class that leads everywhere cannot crowd the others out."""
+        top, anchors, floors = _best(_swapped(scores), size)
+        if boxes.shape[2] == 1:
+            some = tf.gather(boxes[:, :, 0], anchors, batch_dims=1)
+        else:
+            some = tf.gather(_swapped(boxes), anchors, batch_dims=2)
+        found, kept_classes = self._hard_among(_swapped(some), _swapped(top), windows)
+        kept = tf.reduce_sum(tf.one_hot(kept_classes, scores.shape[2]), axis=1)
+        # The last score is `_NEVER` unless the image has all its detections.
+        needed = tf.maximum(found.scores[:, -1:], max(self.score_threshold, _NEVER))
+        complete = (kept == self.max_per_class) | (floors <= needed)
+        places = tf.stack([found.classes, found.indices], axis=-1)
+        indices = tf.gather_nd(anchors, places, batch_dims=1)
+        return found._replace(indices=indices), tf.reduce_all(complete)
+
+    def _hard_among(
+        self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor
+    ) -> tuple[Survivors, tf.Tensor]:
+        """Also gives the class of each box that was kept before clipping, or -1: int32 [B, M]."""
         kept_boxes, kept_scores, classes, count = tf.raw_ops.CombinedNonMaxSuppression(
             boxes=boxes,
             scores=scores,
@@ -102,16 +139,20 @@ class Suppression:
         found = self._best_visible(kept_boxes, kept_scores, classes, valid, windows)
 
         # The fused op does not say where a box came from, so look for its score and corners.
-        def of_found_classes(values: tf.Tensor) -> tf.Tensor:
-            return tf.gather(values, found.classes, axis=2, batch_dims=1)
+        def matches(values: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
+            """`values` [B, A, 1 or C] and `wanted` [B, D] to bool [B, D, A]."""
+            rows = _swapped(values)
+            if values.shape[2] != 1:
+                rows = tf.gather(rows, found.classes, batch_dims=1)
+            # Unlike `==`, `tf.equal` keeps the rank where only one side has a static batch size.
+            return tf.equal(rows, wanted[:, :, None])
 
-        corners = tf.gather(kept_boxes, found.indices, batch_dims=1)[:, None]
-        sources = boxes if boxes.shape[2] == 1 else of_found_classes(boxes)
-        # Unlike `==`, `tf.equal` keeps the rank where only one side has a static batch size.
-        same = tf.equal(of_found_classes(scores), found.scores[:, None])
-        for side in range(4):
-            same &= tf.equal(sources[..., side], corners[..., side])
-        return found._replace(indices=tf.argmax(tf.cast(same, tf.int32), 1, output_type=tf.int32))
+        corners = tf.gather(kept_boxes, found.indices, batch_dims=1)
+        same = matches(scores, found.scores)
+        for sides in zip(tf.unstack(boxes, 4, -1), tf.unstack(corners, 4, -1), strict=True):
+            same &= matches(*sides)
+        indices = tf.argmax(tf.cast(same, tf.uint8), 2, output_type=tf.int32)
+        return found._replace(indices=indices), tf.where(valid, tf.cast(classes, tf.int32), -1)
 
     def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         batch, num_classes = tf.shape(scores)[0], scores.shape[2]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from object_detection.core.detector import Mode
 from object_detection.nn import blocks, losses
+from object_detection.nn.backbones.efficientnet import GatedProjection
 from object_detection.nn.cpu import winograd
 from object_detection.nn.style import Norm, Style, swish
 
@@ -91,6 +92,13 @@ def test_other_3x3_blocks_keep_the_convolution_op(options):
 def test_1x1_kernels_train_as_matrix_products(size, options):
     block = blocks.conv_block("conv", 6, 5, size, Style(), **options)
     assert "Conv2D" not in compare_routes(block, normal(0, 2, 21, 20, 6))
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_gates_go_into_the_kernel(frozen):
+    block = GatedProjection("block", 6, 2, 5, Style(norm=Norm(frozen=frozen)))
+    x = normal(0, 2, 21, 20, 6) + normal(1, 2, 1, 1, 6)
+    assert "BatchMatMulV2" in compare_routes(block, x)
 
 
 @given(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from object_detection.ops.nms import Suppression
@@ -40,15 +40,17 @@ def one_box_at_a_time(boxes, scores, rule):
     per_class=st.integers(1, 4),
     threshold=st.sampled_from([0.0, 0.9]),
     iou=st.sampled_from([0.01, 0.5]),
+    lead=st.sampled_from([0, 1]),  # The first class may beat the others at every anchor.
 )
+@settings(max_examples=120)
 def test_the_shortcut_equals_plain_suppression(
-    seed, anchors, box_per_class, per_class, threshold, iou
+    seed, anchors, box_per_class, per_class, threshold, iou, lead
 ):
     random = np.random.default_rng(seed)
     corners = random.uniform(-0.3, 1.1, (2, anchors, 3 if box_per_class else 1, 2))
     boxes = np.concatenate([corners, corners + random.uniform(0.1, 0.9, corners.shape)], -1)
     boxes = boxes.astype(np.float32)
-    scores = (random.uniform(0, 1, (2, anchors, 3)) * [1, 1, 0.3]).astype(np.float32)
+    scores = (random.uniform(0, 1, (2, anchors, 3)) * [1, 1, 0.3] + [lead, 0, 0]).astype(np.float32)
     rule = Suppression(threshold, iou, per_class, 4)
     found = rule(tf.constant(boxes), tf.constant(scores), tf.constant([WINDOW] * 2))
     for image in range(2):

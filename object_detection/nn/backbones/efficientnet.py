@@ -17,6 +17,7 @@ from object_detection.nn.blocks import (
     depthwise_block,
     rounded_depth,
 )
+from object_detection.nn.cpu import pointwise
 from object_detection.nn.layers import Conv, Dense, Module
 from object_detection.nn.style import Norm, Penalty, Style, swish, variance_scaling
 
@@ -47,16 +48,26 @@ _LAST_DROP_RATE = 0.2
 _IMAGENET_CLASSES = 1000
 
 
-class SqueezeExcite(Module):
-    """Scales each channel by a gate that is computed from the means of all channels."""
+class GatedProjection(Module):
+    """Scales each channel by a gate that the means of all channels set, then projects them."""
 
-    def __init__(self, name: str, channels: int, inner: int, style: Style) -> None:
-        self.reduce = Conv(f"{name}_reduce_conv2d", channels, inner, 1, style.linear())
-        self.expand = Conv(f"{name}_expand_conv2d", inner, channels, 1, style.linear())
+    def __init__(self, name: str, channels: int, inner: int, after: int, style: Style) -> None:
+        self.reduce = Conv(f"{name}/se_reduce_conv2d", channels, inner, 1, style.linear())
+        self.expand = Conv(f"{name}/se_expand_conv2d", inner, channels, 1, style.linear())
+        plain = style.but(activation=None)
+        self.project = conv_block(f"{name}/project_conv2d", channels, after, 1, plain)
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
-        means = tf.reduce_mean(x, axis=[1, 2], keepdims=True)
-        return x * tf.sigmoid(self.expand(swish(self.reduce(means))))
+        conv, norm = self.project.conv, self.project.norm
+        gates_the_kernel = x.dtype == tf.float32 and pointwise.matmul_pays(x, mode)
+        if norm is None or conv.bias is not None or not gates_the_kernel:
+            return self.project(x * self._gates(tf.reduce_mean(x, [1, 2], keepdims=True)), mode)
+        # Unlike that of a mean, the gradient of a sum divides no whole map.
+        gates = self._gates(tf.reduce_sum(x, [1, 2], keepdims=True) / x.shape[1:3].num_elements())
+        return norm(pointwise.gated(x, gates, conv.kernel), mode)
+
+    def _gates(self, means: tf.Tensor) -> tf.Tensor:
+        return tf.sigmoid(self.expand(swish(self.reduce(means))))
 
 
 def efficientnet(
@@ -84,10 +95,7 @@ def efficientnet(
                     style.but(penalty=None),
                     stride=stride,
                 ),
-                SqueezeExcite(f"{prefix}/se", inner, max(1, before // 4), style),
-                conv_block(
-                    f"{prefix}/project_conv2d", inner, channels, 1, style.but(activation=None)
-                ),
+                GatedProjection(prefix, inner, max(1, before // 4), channels, style),
             ]
             block: Module = Chain(steps)
             if stride == 1 and before == channels:

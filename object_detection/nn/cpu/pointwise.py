@@ -28,6 +28,17 @@ def as_matmul(
     return tf.reshape(rows, [*x.shape[:3], kernel.shape[3]])
 
 
+def gated(x: tf.Tensor, gates: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    """Convolves a static [B, h, w, in] times `gates` [B, 1, 1, in] with [1, 1, in, out].
+
+    Each image gets a kernel of its own, so the gated map is never made.
+    """
+    batch, height, width, before = x.shape
+    kernels = tf.reshape(gates, [batch, before, 1]) * tf.reshape(kernel, kernel.shape[2:])
+    rows = tf.matmul(tf.reshape(x, [batch, -1, before]), kernels)
+    return tf.reshape(rows, [batch, height, width, kernel.shape[3]])
+
+
 def moments_pay(x: tf.Tensor, out_channels: int) -> bool:
     """Whether `output_moments` is cheaper than a pass over the output."""
     channels, cells = x.shape[-1], x.shape[:-1].num_elements() or 0
