@@ -95,13 +95,30 @@ class SigmoidFocal:
         self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor
     ) -> tf.Tensor:
         """The same, by a shorter formula for the anchors whose targets are all 0."""
-        losses = tf.nn.softplus(logits)
-        if self.gamma:
-            losses *= _power(tf.sigmoid(logits), self.gamma)
-        losses = _weighted_sum(losses, weights) * (1 - (self.alpha or 0))
+        if weights.shape[-1] != 1:
+            return self(logits, targets, weights)
+        losses = _focal_of_negatives(logits, self.gamma) * weights[..., 0] * (1 - (self.alpha or 0))
         others = tf.where(tf.reduce_max(targets, axis=-1) > 0)
         theirs = self(*(tf.gather_nd(rows, others) for rows in (logits, targets, weights)))
         return tf.tensor_scatter_nd_update(losses, others, theirs)
+
+
+def _focal_of_negatives(logits: tf.Tensor, gamma: float) -> tf.Tensor:
+    """[B, A, C] to [B, A]. Its own gradient takes half the passes of the automatic one."""
+
+    @tf.custom_gradient
+    def summed(logits: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        scores = tf.sigmoid(logits)
+        fade = _power(scores, gamma)
+        losses = fade * tf.nn.softplus(logits)
+
+        def gradient(upstream: tf.Tensor) -> tf.Tensor:
+            scaled = gamma * losses
+            return ((fade - scaled) * scores + scaled) * upstream[..., None]
+
+        return tf.reduce_sum(losses, axis=-1), gradient
+
+    return summed(logits)
 
 
 @dataclasses.dataclass(frozen=True)
