@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -11,7 +13,7 @@ from object_detection.ops import boxes as box_ops
 
 _NEVER = tf.float32.min
 _FIRST_CANDIDATES_PER_DETECTION = 8
-_GROWTH = 4
+_GROWTH, _ANCHOR_ROUNDS = 4, 2
 
 
 class Survivors(NamedTuple):
@@ -28,6 +30,27 @@ class Survivors(NamedTuple):
         return _zero_past(self.count, tf.gather(values, self.indices, batch_dims=1))
 
 
+# What some of the candidates gave, and whether more would change nothing in any image.
+_Attempt = tuple[Survivors, tf.Tensor]
+
+
+def _ever_more(
+    attempt: Callable[[tf.Tensor], _Attempt],
+    so_far: _Attempt,
+    wanted: int,
+    rounds: int | None = None,
+) -> _Attempt:
+    """Calls `attempt` with a growing number of candidates, until its result is complete."""
+    start = tf.constant(_FIRST_CANDIDATES_PER_DETECTION * wanted), so_far
+    return tf.while_loop(
+        lambda _, last: ~last[1],
+        lambda size, _: (size * _GROWTH, attempt(size)),
+        start,
+        tf.nest.map_structure(lambda t: tf.TensorShape([None] * t.shape.rank), start),
+        maximum_iterations=rounds,
+    )[1]
+
+
 def _zero_past(count: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     kept = tf.range(tf.shape(rows)[1]) < count[:, None]
     return tf.where(kept[(...,) + (None,) * (rows.shape.rank - 2)], rows, tf.zeros([], rows.dtype))
@@ -38,7 +61,7 @@ def _swapped(values: tf.Tensor) -> tf.Tensor:
     return tf.transpose(values, [0, 2, 1, *range(3, values.shape.rank)])
 
 
-def _best(scores: tf.Tensor, size: int | tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+def _best(scores: tf.Tensor, size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Up to `size` of `scores` [..., A], their places, and the most that one left out can be.
 
     One that was left out loses a tie.
@@ -77,25 +100,20 @@ class Suppression:
         return found._replace(classes=found.gather(classes))
 
     def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
-        """Tries the best anchors alone, then ever more of each class while too few boxes are left.
+        """Tries the best anchors alone, then the best of each class, while too few boxes are left.
 
         A box is suppressed only by better ones, so this equals suppression over all anchors.
         """
-
-        def attempt(_: tf.Tensor, size: tf.Tensor, __: Survivors) -> tuple[tf.Tensor, ...]:
-            found, complete = self._among_best_of_each_class(boxes, scores, windows, size)
-            return ~complete, size * _GROWTH, found
-
-        found, complete = self._among_best_anchors(boxes, scores, windows)
-        start = ~complete, tf.constant(_FIRST_CANDIDATES_PER_DETECTION * self.max_per_class), found
-        free = tf.nest.map_structure(lambda t: tf.TensorShape([None] * t.shape.rank), start)
-        return tf.while_loop(lambda again, *_: again, attempt, start, shape_invariants=free)[2]
+        floats, integers = tf.zeros([0, 0]), tf.zeros([0, 0], tf.int32)
+        nothing = Survivors(tf.zeros([0, 0, 4]), floats, integers, integers, tf.range(0))
+        attempt = functools.partial(self._among_best_anchors, boxes, scores, windows)
+        so_far = _ever_more(attempt, (nothing, tf.constant(False)), self.max_total, _ANCHOR_ROUNDS)
+        attempt = functools.partial(self._among_best_of_each_class, boxes, scores, windows)
+        return _ever_more(attempt, so_far, self.max_per_class)[0]
 
     def _among_best_anchors(
-        self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor
-    ) -> tuple[Survivors, tf.Tensor]:
-        """Also says whether more candidates would change nothing, in any image."""
-        size = _FIRST_CANDIDATES_PER_DETECTION * self.max_total
+        self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor, size: tf.Tensor
+    ) -> _Attempt:
         _, anchors, floor = _best(tf.reduce_max(scores, axis=2), size)
         some = tf.gather(scores, anchors, batch_dims=1)
         some = tf.where(some >= floor[:, None, None], some, _NEVER)
@@ -106,8 +124,8 @@ class Suppression:
 
     def _among_best_of_each_class(
         self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor, size: tf.Tensor
-    ) -> tuple[Survivors, tf.Tensor]:
-        """Likewise. Here one class that leads everywhere cannot crowd the others out."""
+    ) -> _Attempt:
+        """It costs more with each class, but one that leads everywhere crowds out no other."""
         top, anchors, floors = _best(_swapped(scores), size)
         if boxes.shape[2] == 1:
             some = tf.gather(boxes[:, :, 0], anchors, batch_dims=1)

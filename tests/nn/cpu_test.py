@@ -39,6 +39,24 @@ def test_winograd_equals_the_convolution_at_any_size(batch, height, width, befor
     )
 
 
+def test_winograd_takes_a_gradient_of_unknown_shape():
+    x, kernel = normal(0, 1, 5, 6, 2), normal(1, 3, 3, 2, 3)
+
+    def gradients(convolve):
+        @tf.function(input_signature=[tf.TensorSpec(None)], autograph=False)
+        def traced(upstream):
+            with tf.GradientTape() as tape:
+                tape.watch(inside := [tf.identity(x), tf.identity(kernel)])
+                result = convolve(*inside)
+            return tape.gradient(result, inside, upstream)
+
+        return traced(normal(2, 1, 5, 6, 3))
+
+    assert_all_close(
+        gradients(winograd.convolve), gradients(lambda *a: tf.nn.conv2d(*a, 1, "SAME"))
+    )
+
+
 def compare_routes(block, x, training=True):
     """Traces both routes, compares all that they compute, and gives the op types of the CPU's."""
     random = np.random.default_rng(2)

@@ -8,7 +8,6 @@ import itertools
 import mmap
 import os
 import pathlib
-import sys
 
 import numpy as np
 import tensorflow as tf
@@ -43,9 +42,10 @@ def use_huge_pages(size: int) -> None:
     With oneDNN, TensorFlow keeps the memory of a freed tensor for later ones. Without it, or on a
     system that has no such pages, nothing changes.
     """
-    if sys.platform != "linux" or not 0 < size < (of_machine() or 0) // 2:
+    if not hasattr(mmap, "MADV_HUGEPAGE") or not 0 < size < (of_machine() or 0) // 2:
         return
-    with contextlib.suppress(tf.errors.ResourceExhaustedError):  # The step will say so itself.
+    # If there is too little memory, the step will say so itself.
+    with contextlib.suppress(tf.errors.ResourceExhaustedError), tf.device("CPU:0"):
         block = tf.raw_ops.Empty(shape=[-(-size >> 20), 1 << 18], dtype=tf.float32)
         start = np.asarray(memoryview(block)).ctypes.data // mmap.PAGESIZE * mmap.PAGESIZE
         ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_HUGEPAGE)

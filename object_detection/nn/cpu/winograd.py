@@ -53,6 +53,8 @@ def convolve(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
     """
 
     def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        # The gradient of a crop, for one, has no static shape.
+        upstream = tf.ensure_shape(upstream, [*x.shape[:3], kernel.shape[3]])
         with tf.control_dependencies([upstream]):
             of_x = _convolve(upstream, kernel, backward=True)
             tiles = _tiles(tf.identity(x), _FROM_TILES, margin=1)
