@@ -60,6 +60,7 @@ def images(count: int, folder: str) -> dict[str, float]:
     pipeline = testing.tiny_pipeline(
         folder, "mask_rcnn", train_images=1, val_images=drawn, size=workloads.PHOTO, max_objects=14
     )
+    pipeline.eval_config.metrics_set.append("coco_mask_metrics")
     rcnn = pipeline.model.faster_rcnn
     limits = rcnn.second_stage_post_processing.batch_non_max_suppression
     rcnn.first_stage_max_proposals = 100
