@@ -48,9 +48,7 @@ def boxes(count: int, folder: str) -> dict[str, float]:
 
 
 def images(count: int, folder: str) -> dict[str, float]:
-    """Scores the boxes and masks of a tiny Mask R-CNN, which finds 100 objects in every image."""
-    import workloads
-
+    """Scores the boxes and masks of a tiny Mask R-CNN, which finds up to 100 objects an image."""
     from object_detection import testing
     from object_detection.builders import model_builder
     from object_detection.compat import adapters
@@ -58,7 +56,7 @@ def images(count: int, folder: str) -> dict[str, float]:
 
     drawn = min(count, DRAWN_IMAGES)
     pipeline = testing.tiny_pipeline(
-        folder, "mask_rcnn", train_images=1, val_images=drawn, size=workloads.PHOTO, max_objects=14
+        folder, "mask_rcnn", train_images=1, val_images=drawn, size=(240, 320), max_objects=14
     )
     pipeline.eval_config.metrics_set.append("coco_mask_metrics")
     rcnn = pipeline.model.faster_rcnn
