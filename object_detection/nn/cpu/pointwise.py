@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 
-# Measured limits, past which the covariance costs more than the batch norm that it saves.
+# Rough limits, past which the covariance costs more than the batch norm that it saves.
 _LEAST_WIDENING, _MOST_IN_CHANNELS, _FEWEST_OUTPUTS = 4, 128, 1 << 21
 _FEWEST_CELLS = 700  # On a smaller map, the ops that reshape it cost what `as_matmul` saves.
 

@@ -16,9 +16,9 @@ from object_detection.core.detector import Mode
 
 _OUTPUTS, _TAPS = 4, 3
 _INPUTS = _OUTPUTS + _TAPS - 1
-# With infinity. They round less than the paper's 0, ±1 and ±2 (arXiv:1803.10986).
+# The sixth is infinity.
 _POINTS = (0.0, 1.0, -1.0, 0.5, -2.0)
-# Measured limits, below which the transforms cost more than the multiplications that they save.
+# Rough limits, below which the transforms cost more than the multiplications that they save.
 _FEWEST_CHANNELS, _FEWEST_TILES = 128, 24
 
 
