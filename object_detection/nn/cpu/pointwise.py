@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import numpy as np
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
@@ -22,10 +23,26 @@ def as_matmul(
     x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None, stride: int = 1
 ) -> tf.Tensor:
     """Convolves a static [B, h, w, in] with [1, 1, in, out]."""
-    x = x if stride == 1 else x[:, ::stride, ::stride]
+    x = x if stride == 1 else _subsampled(x, stride)
     rows = tf.matmul(tf.reshape(x, [-1, x.shape[3]]), tf.reshape(kernel, kernel.shape[2:]))
     rows = rows if bias is None else tf.nn.bias_add(rows, bias)
     return tf.reshape(rows, [*x.shape[:3], kernel.shape[3]])
+
+
+def _subsampled(x: tf.Tensor, stride: int) -> tf.Tensor:
+    """`x[:, ::stride, ::stride]`. A slice copies value by value, and a gather whole cells."""
+    numbers = np.arange(x.shape[:3].num_elements(), dtype=np.int32).reshape(x.shape[:3])
+    kept, channels = numbers[:, ::stride, ::stride], x.shape[3]
+    sources = np.zeros_like(numbers)  # Row 0 is one of zeros.
+    sources.flat[kept.ravel()] = 1 + np.arange(kept.size)
+
+    def gradient(upstream: tf.Tensor) -> tf.Tensor:
+        rows = [tf.zeros([1, channels], x.dtype), tf.reshape(upstream, [-1, channels])]
+        return tf.gather(tf.concat(rows, axis=0), sources)
+
+    return tf.custom_gradient(lambda x: (tf.gather(tf.reshape(x, [-1, channels]), kept), gradient))(
+        x
+    )
 
 
 def gated(x: tf.Tensor, gates: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
