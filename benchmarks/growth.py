@@ -19,13 +19,15 @@ import time
 import timeit
 from typing import Any
 
+from object_detection.cli import startup
+
 DRAWN_IMAGES = 500
 
 
 def training(folder: str, **changes: Any) -> dict[str, float]:
     """FPNLite's step on 8 images, and its detections for one."""
-    import workloads  # isort: skip  # It sets TensorFlow's defaults.
     import tensorflow as tf
+    import workloads
 
     workload = dataclasses.replace(workloads.WORKLOADS["fpnlite"], **changes)
     run = workloads.Training(workload.pipeline(folder))
@@ -79,6 +81,7 @@ CASES = {"classes": (classes, 9), "boxes": (boxes, 10), "images": (images, 500)}
 
 
 def measure(case: str, count: int) -> dict[str, float]:
+    startup.prepare_tensorflow(quiet=True)
     with tempfile.TemporaryDirectory() as folder:
         figures = CASES[case][0](count, folder)
     return figures | {"peak, GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}

@@ -22,7 +22,8 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 
 def write(pipeline: TrainEvalPipelineConfig, folder: Path) -> None:
-    training = workloads.Training(pipeline, use_xla=True)
+    pipeline.train_config.use_xla = True
+    training = workloads.Training(pipeline)
     update, (batch,) = training.update, training.batches.next()
     arguments = batch, tf.constant(0, tf.int64), training.rate, tf.constant(1.0)
     # JAX cannot parse all of the text form.

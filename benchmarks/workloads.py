@@ -16,7 +16,7 @@ from object_detection.config import catalogue
 from object_detection.config import pipeline as pipelines
 from object_detection.core.detector import Detector
 from object_detection.data.drawn_records import write_drawn_records
-from object_detection.engine.training import feed, gradients, memory, precision, step
+from object_detection.engine.training import feed, memory, precision, step
 from object_detection.engine.training.devices import Devices
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -69,18 +69,14 @@ WORKLOADS = {
 class Training:
     """A model with random weights, its batches, and its traced step."""
 
-    def __init__(self, pipeline: TrainEvalPipelineConfig, use_xla: bool = False) -> None:
+    def __init__(self, pipeline: TrainEvalPipelineConfig) -> None:
         config, devices = pipeline.train_config, Devices()
         self.detector: Detector = adapters.detector_of(model_builder.build(pipeline.model, True))
         variables = self.detector.trainable_variables
         self.optimizer, _ = optimizer_builder.build(config.optimizer)
         self.optimizer.create_slots(variables)
-        options = step.StepOptions(
-            dtype=precision.choose(config, devices.kind, variables)[0],
-            clipping=gradients.clipping_of(config),
-            use_xla=use_xla,
-            for_cpu=devices.kind == "CPU" and not use_xla,
-        )
+        dtype, _ = precision.choose(config, devices.kind, variables)
+        options = step.StepOptions.from_config(config, devices.kind, dtype)
         self.update = step.TrainingStep(self.detector, self.optimizer, variables, options)
         self.batches = feed.Feed(pipeline, self.detector, devices, step=0)
         self.graph = self.update.trace(self.batches.element_spec)

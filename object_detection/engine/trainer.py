@@ -197,19 +197,9 @@ class _Run:
             # Of the frozen ones too: other programs take a missing average for zero.
             optimizer.create_averages(detector.trainable_variables)
         logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
-        options = training_step.StepOptions(
-            seed=config.seed,
-            dtype=dtype,
-            parts=config.gradient_accumulation_steps,
-            regularize=config.add_regularization_loss,
-            bias_multiplier=config.bias_grad_multiplier or 1.0,
-            clipping=self.ready.clipping,
-            use_xla=config.use_xla,
-            for_cpu=self.devices.kind == "CPU" and not config.use_xla,
-        )
-        return training_step.TrainingStep(
-            detector, optimizer, self.ready.trained, options
-        ), loss_scale
+        options = training_step.StepOptions.from_config(config, self.devices.kind, dtype)
+        update = training_step.TrainingStep(detector, optimizer, self.ready.trained, options)
+        return update, loss_scale
 
     def _choose_dtype(self) -> tf.DType:
         dtype, reason = precision.choose(self.config, self.devices.kind, self.detector.variables)

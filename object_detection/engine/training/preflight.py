@@ -39,7 +39,6 @@ class Ready:
     detector: Detector
     trained: list[tf.Variable]
     optimizer: optimizers.Optimizer
-    clipping: gradients.Clipping | None
     start: resuming.Start
     backbone_weights: pretrained.Match | None
     evaluates: bool
@@ -62,7 +61,7 @@ def prepare(
         _require_an_end(config, folder, options)
     with findings.catching():
         optimizer, _ = optimizer_builder.build(config.optimizer)
-        clipping = gradients.clipping_of(config)
+        gradients.clipping_of(config)  # For its faults.
     model, start = None, resuming.Start()
     with findings.catching():
         model, detector = _build_model(pipeline, devices, build_model)
@@ -80,9 +79,7 @@ def prepare(
     places = {error.place for error in checked.errors} - {""}
     checked.errors += [error for error in findings.errors if error.place not in places]
     checked.report()
-    return Ready(
-        model, detector, trained, optimizer, clipping, start, backbone_weights, checked.evaluable
-    )
+    return Ready(model, detector, trained, optimizer, start, backbone_weights, checked.evaluable)
 
 
 def _choose_seed(config: TrainConfig, folder: RunFolder, devices: Devices) -> None:

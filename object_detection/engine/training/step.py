@@ -21,6 +21,7 @@ from object_detection.core.types import Batch
 from object_detection.engine.training import gradients as gradient_ops
 from object_detection.engine.training.failures import TOTAL_LOSS
 from object_detection.nn import layers, optimizers
+from object_detection.protos.train_pb2 import TrainConfig
 
 REGULARIZATION_LOSS = "Loss/regularization_loss"
 
@@ -35,6 +36,19 @@ class StepOptions:
     clipping: gradient_ops.Clipping | None = None
     use_xla: bool = False
     for_cpu: bool = False  # See `Mode`.
+
+    @classmethod
+    def from_config(cls, config: TrainConfig, device_kind: str, dtype: tf.DType) -> StepOptions:
+        return cls(
+            seed=config.seed,
+            dtype=dtype,
+            parts=config.gradient_accumulation_steps,
+            regularize=config.add_regularization_loss,
+            bias_multiplier=config.bias_grad_multiplier or 1.0,
+            clipping=gradient_ops.clipping_of(config),
+            use_xla=config.use_xla,
+            for_cpu=device_kind == "CPU" and not config.use_xla,
+        )
 
 
 class StepResult(NamedTuple):
