@@ -12,6 +12,7 @@ from typing import Any
 import tensorflow as tf
 import tf_keras
 
+from object_detection.core import tf_internals
 from object_detection.core.detector import Mode
 from object_detection.core.variables import is_keras3_layer, keras3_layers
 from object_detection.nn.layers import Layer
@@ -39,10 +40,7 @@ def as_written(
     with _learning_phase(getattr(function, "__self__", None), training):
         if tf.executing_eagerly():
             return function(*args, **keywords)
-        convert = tf.__internal__.autograph.tf_convert
-        context = tf.__internal__.autograph.control_status_ctx()
-        enabled = type(context)(type(context.status).ENABLED)
-        return convert(function, enabled)(*args, **keywords)
+        return tf_internals.with_autograph(function)(*args, **keywords)
 
 
 class UsersLayer(Layer):

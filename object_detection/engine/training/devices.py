@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -12,12 +11,12 @@ import tensorflow as tf
 
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
+from object_detection.core.tf_internals import outside_strategy, renew_collective_group
 
 _UNMIRRORED_STRATEGIES = (
     tf.distribute.experimental.CentralStorageStrategy,
     tf.distribute.experimental.ParameterServerStrategy,
 )
-_GROUP_NUMBERS = itertools.count(1000, 100)
 
 
 def choose_strategy(
@@ -73,37 +72,11 @@ def _workers_in_cluster() -> int:
 
 
 @contextlib.contextmanager
-def outside_strategy() -> Iterator[None]:
-    """Suspends the caller's `strategy.scope()`. TensorFlow has no public call for this."""
-    graph = tf.compat.v1.get_default_graph()
-    stacks = graph._distribution_strategy_stack, graph._variable_creator_stack
-    graph._distribution_strategy_stack, graph._variable_creator_stack = [], []
-    try:
-        yield
-    finally:
-        graph._distribution_strategy_stack, graph._variable_creator_stack = stacks
-
-
-def _renew_collective_group(strategy: tf.distribute.Strategy) -> None:
-    """Lets a process train under one `MirroredStrategy` after another, as notebooks do.
-
-    TensorFlow numbers the collective ops of each from the same start, then refuses those whose
-    shapes differ from an earlier strategy's. It has no public setting for the group's number.
-    """
-    extended = strategy.extended
-    by_default = getattr(extended, "_collective_ops", None)
-    if by_default is not None and by_default is extended._cross_device_ops:
-        extended._collective_key_base = next(_GROUP_NUMBERS)
-        renewed = extended._make_collective_ops_with_fallbacks()
-        extended._collective_ops = extended._cross_device_ops = renewed
-
-
-@contextlib.contextmanager
 def leanest_scope() -> Iterator[Devices]:
     """Goes on with the caller's devices, but mirrors no variables if there is only one."""
     devices = Devices()
     if devices.replicas > 1 and isinstance(devices.strategy, tf.distribute.MirroredStrategy):
-        _renew_collective_group(devices.strategy)
+        renew_collective_group(devices.strategy)
     if devices.replicas > 1 or devices.kind == "TPU" or not tf.distribute.has_strategy():
         yield devices
         return

@@ -1,0 +1,116 @@
+"""Internal: every private name of TensorFlow and `tf_keras` that the package uses.
+
+Any release may change them. No other module names one, and tests/core/tf_internals_test.py checks
+what each does, so that file tells whether a new release can be supported.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.core.protobuf import trackable_object_graph_pb2
+from tensorflow.python.framework import convert_to_constants
+from tf_keras.optimizers import legacy
+
+# What a Keras optimizer works out once a step for all variables. The learning rate is under RATE.
+Coefficients = dict[Any, tf.Tensor]
+RATE = "lr_t"
+
+_GROUP_NUMBERS = itertools.count(1000, 100)
+
+
+def is_tracing_for_xla() -> bool:
+    """Whether the ops that are made now are for `jit_compile=True` or a TPU."""
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
+def with_autograph(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` with its `if` and `while` converted, even in a trace that has AutoGraph off."""
+    context = tf.__internal__.autograph.control_status_ctx()
+    enabled = type(context)(type(context.status).ENABLED)
+    return tf.__internal__.autograph.tf_convert(function, enabled)
+
+
+def with_constant_weights(
+    function: tf.types.experimental.ConcreteFunction,
+) -> tf.types.experimental.ConcreteFunction:
+    """A copy that holds the weights as constants. It keeps its branches, and returns a list."""
+    return convert_to_constants.convert_variables_to_constants_v2(
+        function, lower_control_flow=False
+    )
+
+
+def checkpoint_nodes(read_value: Callable[[str], bytes]) -> Sequence[Any]:
+    """The `TrackableObject` messages of the checkpoint whose values `read_value` gives by key."""
+    graph = read_value("_CHECKPOINTABLE_OBJECT_GRAPH")
+    return trackable_object_graph_pb2.TrackableObjectGraph.FromString(graph).nodes
+
+
+@contextlib.contextmanager
+def outside_strategy() -> Iterator[None]:
+    """Suspends the caller's `strategy.scope()`."""
+    graph = tf.compat.v1.get_default_graph()
+    stacks = graph._distribution_strategy_stack, graph._variable_creator_stack
+    graph._distribution_strategy_stack, graph._variable_creator_stack = [], []
+    try:
+        yield
+    finally:
+        graph._distribution_strategy_stack, graph._variable_creator_stack = stacks
+
+
+def renew_collective_group(strategy: tf.distribute.MirroredStrategy) -> None:
+    """Lets a process train under one `MirroredStrategy` after another, as notebooks do.
+
+    TensorFlow numbers the collective ops of each from the same start, then refuses those whose
+    shapes differ from an earlier strategy's.
+    """
+    extended = strategy.extended
+    by_default = getattr(extended, "_collective_ops", None)
+    if by_default is not None and by_default is extended._cross_device_ops:
+        extended._collective_key_base = next(_GROUP_NUMBERS)
+        renewed = extended._make_collective_ops_with_fallbacks()
+        extended._collective_ops = extended._cross_device_ops = renewed
+
+
+def placement(variable: tf.Variable) -> tuple[str, tf.DType]:
+    """Variables that agree in this share their `Coefficients`."""
+    return variable.device, variable.dtype.base_dtype
+
+
+class OpenOptimizer(legacy.Optimizer):
+    """Comes before a legacy Keras optimizer among a class's bases, and opens up its parts."""
+
+    def create_slots(self, trained: Sequence[tf.Variable]) -> None:
+        self._create_all_weights(trained)
+
+    def hyperparameters(self) -> list[tf.Variable]:
+        """The variables, such as the momentum, that come from the config but are saved too."""
+        return [value for value in self._hyper.values() if isinstance(value, tf.Variable)]
+
+    def also_save(self, name: str, value: tf.Variable | legacy.Optimizer) -> None:
+        self._track_trackable(value, name)
+
+    def coefficients(self, variable: tf.Variable) -> Coefficients:
+        state: dict[Any, Coefficients] = {placement(variable): {}}
+        self._prepare_local(*placement(variable), state)
+        return state[placement(variable)]
+
+    def update_variable(
+        self, gradient: tf.Tensor, variable: tf.Variable, coefficients: Coefficients
+    ) -> Any:
+        """Applies one dense gradient. `apply_gradients` comes here too, for sparse ones as well."""
+        state = {placement(variable): coefficients}
+        return super()._resource_apply_dense(gradient, variable, state)
+
+    def _resource_apply_dense(self, grad: tf.Tensor, var: tf.Variable, apply_state: Any) -> Any:
+        return self.update_variable(grad, var, apply_state[placement(var)])
+
+    def _resource_apply_sparse_duplicate_indices(
+        self, grad: tf.Tensor, var: tf.Variable, indices: tf.Tensor, apply_state: Any
+    ) -> Any:
+        dense = tf.math.unsorted_segment_sum(grad, indices, var.shape[0])
+        return self._resource_apply_dense(dense, var, apply_state)
