@@ -66,7 +66,7 @@ py_library(
     legacy_create_init = False,
     main = path,
     deps = [":library"],
-) for path in glob(["benchmarks/*.py", "protos/*.py", "samples/*.py", "test_data/*.py"])]
+) for path in glob([".ci/*.py", "benchmarks/*.py", "protos/*.py", "samples/*.py", "test_data/*.py"])]
 
 py_test(
     name = "model_builder_tf2_test",

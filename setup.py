@@ -10,8 +10,8 @@ setuptools.setup(
     install_requires=[
         "absl-py>=1.4",
         "ai-edge-litert>=2.1",
-        "charset-normalizer>=3.3",
-        "defusedxml>=0.7",
+        "charset-normalizer>=3.4",
+        "defusedxml>=0.7.1",
         "filelock>=3.12",
         "flatbuffers>=24.3",
         "google-crc32c>=1.5",
@@ -24,10 +24,12 @@ setuptools.setup(
         "pyyaml>=6",
         "rich>=13",
         "safetensors>=0.4",
+        "setuptools>=66.1,<82",  # TensorBoard 2.20 needs its pkg_resources, which 82 removed.
         "tensorboard>=2.20",
-        "tensorflow>=2.20,<2.23",
+        # Asked for with an extra, a TensorFlow that is already there is kept, and pip finds the
+        # tf_keras that fits it. Without one, pip upgrades it to fit the newest tf_keras.
+        "tensorflow[gcs-filesystem]>=2.20,<2.23",
         "tf_keras>=2.20,<2.23",
-        "tf-models-official>=2.20,<2.21; sys_platform != 'win32'",
     ],
     extras_require={
         "dev": [
@@ -35,6 +37,8 @@ setuptools.setup(
             "grpcio-tools",
             "hypothesis",
             "import-linter>=2.18",
+            "ipython",
+            "matplotlib",
             "mypy",
             "opencv-python-headless>=4.10,<5",  # Version 5 reads no Darknet files.
             "pytest",
@@ -44,6 +48,7 @@ setuptools.setup(
             "types-protobuf",
             "types-pyyaml",
         ],
+        "garden": ["tf-models-official>=2.20,<2.21"],  # It holds TensorFlow at 2.20.
         "gpu": ["tensorflow[and-cuda]; sys_platform == 'linux'"],
         "onnx": ONNX,
         "video": ["opencv-python-headless>=4.10"],
