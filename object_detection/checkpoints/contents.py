@@ -6,12 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.core.protobuf import trackable_object_graph_pb2
 
 from object_detection.checkpoints import architectures
+from object_detection.core import tf_internals
 from object_detection.core.errors import InputError, InputOSError
 
-_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
 _AVERAGE_SLOT = "average"
 # TensorFlow's reader maps its status codes to all of these.
@@ -40,15 +39,14 @@ class Contents:
             raise self._damaged("its .index file cannot be read") from error
         if not self._shapes:
             raise self._damaged("its .index file lists no values")
-        if _GRAPH_KEY not in self._shapes:
+        if tf_internals.OBJECT_GRAPH_KEY not in self._shapes:
             raise InputOSError(
                 "this is a name-based checkpoint from TF1, which TF2 models cannot restore.",
                 place=prefix,
                 fix="use a TF2 checkpoint (ckpt-0.index) with its own pipeline.config. The nearest"
                 f" supported model is {architectures.nearest_to_tf1(self._shapes)}.",
             )
-        graph = trackable_object_graph_pb2.TrackableObjectGraph.FromString(self.value(_GRAPH_KEY))
-        self._nodes = graph.nodes
+        self._nodes = tf_internals.checkpoint_nodes(self.value)
 
     def children(self, node: int = 0) -> dict[str, int]:
         return {child.local_name: child.node_id for child in self._nodes[node].children}

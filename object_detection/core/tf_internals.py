@@ -20,6 +20,8 @@ from tf_keras.optimizers import legacy
 Coefficients = dict[Any, tf.Tensor]
 RATE = "lr_t"
 
+OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"  # TF1's checkpoints have no such value.
+
 _GROUP_NUMBERS = itertools.count(1000, 100)
 
 
@@ -46,7 +48,7 @@ def with_constant_weights(
 
 def checkpoint_nodes(read_value: Callable[[str], bytes]) -> Sequence[Any]:
     """The `TrackableObject` messages of the checkpoint whose values `read_value` gives by key."""
-    graph = read_value("_CHECKPOINTABLE_OBJECT_GRAPH")
+    graph = read_value(OBJECT_GRAPH_KEY)
     return trackable_object_graph_pb2.TrackableObjectGraph.FromString(graph).nodes
 
 
