@@ -12,6 +12,7 @@ from typing import Any
 
 from object_detection.cli import output
 from object_detection.config import catalogue
+from object_detection.core.sizes import width_by_height
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,4 +42,5 @@ def _facts(model: catalogue.Model) -> dict[str, Any]:
 def _row(model: catalogue.Model) -> list[str]:
     height, width = model.input_size
     millions = "?" if model.parameters is None else f"{model.parameters / 1e6:.1f} M"
-    return [model.name, f"{height}x{width}", millions, ", ".join(model.predicts)]
+    size = width_by_height(width=width, height=height)
+    return [model.name, size, millions, ", ".join(model.predicts)]

@@ -10,6 +10,7 @@ from object_detection.config import pipeline, recipes, spelling
 from object_detection.config.parameter_counts import PARAMETER_COUNTS
 from object_detection.config.support import EXTRACTORS, METRICS, TIMM_RESNETS, unsupported
 from object_detection.core.errors import InputError
+from object_detection.core.sizes import width_by_height
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 __all__ = ["EXTRACTORS", "METRICS", "Model", "find", "models", "unsupported"]
@@ -71,7 +72,8 @@ class Model:
     def config_text(self) -> str:
         """A commented pipeline config, with PATH_TO_BE_CONFIGURED for each path."""
         height, width = self.input_size
-        title = f"{self.title}, {height}x{width}. Predicts {' and '.join(self.predicts)}."
+        size = width_by_height(width=width, height=height)
+        title = f"{self.title}, {size}. Predicts {' and '.join(self.predicts)}."
         recipe = {"num_classes": COCO_CLASSES, "title": title} | self._recipe
         return recipes.render("pipeline", recipe | {"model": recipes.render_model(recipe)})
 

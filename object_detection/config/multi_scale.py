@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
+from object_detection.core.sizes import width_by_height
 from object_detection.protos.image_resizer_pb2 import ImageResizer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.train_pb2 import MultiScale
@@ -34,7 +35,7 @@ def resizers(pipeline: TrainEvalPipelineConfig) -> list[ImageResizer]:
 def describe(resizer: ImageResizer) -> str:
     """Such as "416x320", with the width first."""
     if size := pipelines.input_size(resizer):
-        return f"{size[1]}x{size[0]}"
+        return width_by_height(width=size[1], height=size[0])
     return f"up to {resizer.keep_aspect_ratio_resizer.max_dimension}"
 
 

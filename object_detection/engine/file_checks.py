@@ -19,6 +19,7 @@ from object_detection.config import pipeline as pipelines
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
+from object_detection.core.sizes import width_by_height
 from object_detection.data import record_files
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -187,7 +188,7 @@ def _describe_config(pipeline: TrainEvalPipelineConfig) -> list[str]:
     model = f"{family_name} on {family.feature_extractor.type}, num_classes {family.num_classes}"
     has_resizer = family.image_resizer.WhichOneof("image_resizer_oneof")
     if size := has_resizer and pipelines.input_size(family.image_resizer):
-        model += f", {size[1]}x{size[0]} input"
+        model += f", {width_by_height(width=size[1], height=size[0])} input"
     if not pipeline.HasField("train_config"):
         return [model]
     start = train.fine_tune_checkpoint or "random weights"

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from object_detection.core.errors import InputError
+from object_detection.core.sizes import width_by_height
 
 SMALLEST_SIDE = 16
 _SIDES_PER_OVERLAP = 5
@@ -26,9 +27,10 @@ class Tiling:
     def __post_init__(self) -> None:
         side = min(self.size)
         if side < SMALLEST_SIDE:
+            size = width_by_height(width=self.width, height=self.height)
             raise InputError(
-                f"a tile of {self.height} x {self.width} pixels is too small",
-                fix=f"give it sides of {SMALLEST_SIDE} or more",
+                f"A tile of {size} pixels is too small.",
+                fix=f"Give it sides of {SMALLEST_SIDE} or more.",
             )
         if not 1 <= self.overlap <= side // 2:
             raise InputError(

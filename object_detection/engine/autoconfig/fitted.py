@@ -11,6 +11,7 @@ from pathlib import Path
 from object_detection.config import catalogue, recipes
 from object_detection.config.recipes import Recipe
 from object_detection.core.log import logger
+from object_detection.core.sizes import width_by_height
 from object_detection.engine.autoconfig import sizing, yolo_fit
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
@@ -58,15 +59,16 @@ def config_text(
     if fit := _FAMILY_FITS.get(model.family):
         recipe |= fit(recipe, facts, frame)
     limit = max(facts.most_objects, _USUAL_LIMIT)
+    size = width_by_height(width=width, height=height)
     recipe |= {
-        "title": f"{model.title}, {height}x{width}. Predicts {' and '.join(model.predicts)}.",
+        "title": f"{model.title}, {size}. Predicts {' and '.join(model.predicts)}.",
         "model": _model_text(recipe, records, limit),
         "evaluation": "evaluation { times: 3 }" if records.val else "",
         "readers": _readers(recipe, records, limit),
     }
     logger.info(
-        "Fitted %s to %s, and to %s: input %dx%d, batch %d.",
-        *(model.architecture, facts, machine, height, width, recipe["batch_size"]),
+        "Fitted %s to %s, and to %s: input %s, batch %d.",
+        *(model.architecture, facts, machine, size, recipe["batch_size"]),
     )
     return recipes.render("fitted", recipe)
 
@@ -75,8 +77,8 @@ def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine, tiles: int) -> Re
     """`tiles` is how many an image has."""
     logger.info(
         "Tiling is on, as resizing would shrink typical objects below %d pixels: the model sees"
-        " pieces of %dx%d at the images' own scale.",
-        *(sizing.SMALLEST_VISIBLE, *tiling.size),
+        " pieces of %s at the images' own scale.",
+        *(sizing.SMALLEST_VISIBLE, width_by_height(width=tiling.width, height=tiling.height)),
     )
     sizes = f"height: {tiling.height} width: {tiling.width} overlap: {tiling.overlap}"
     recipe = {"tiling": f"tiling {{ {sizes} }}  # Resizing would make the objects too small."}

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
+from object_detection.core.sizes import width_by_height
 from object_detection.engine.training import memory
 
 TOTAL_LOSS = "Loss/total_loss"
@@ -73,8 +74,8 @@ def unfit_to_save(step: int, variable: str, checkpoint: str) -> DivergenceError:
 
 
 def _batch_in_words(batch_size: int, image_size: tuple[int, int] | None) -> str:
-    size = "images of any size" if image_size is None else "images of {}x{}".format(*image_size)
-    return f"train_config.batch_size {batch_size}, with {size}"
+    size = width_by_height(width=image_size[1], height=image_size[0]) if image_size else "any size"
+    return f"train_config.batch_size {batch_size}, with images of {size}"
 
 
 def _smaller_batch(batch_size: int, shares: int, parts: int, excess: float) -> str:
