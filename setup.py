@@ -17,6 +17,7 @@ setuptools.setup(
         "google-crc32c>=1.5",
         "h5py>=3.11",
         "huggingface_hub>=0.25",
+        "imagecodecs>=2024.1.1",
         "numpy>=1.26",
         "pillow>=10.1",
         "protobuf>=5.28.3",
@@ -30,6 +31,7 @@ setuptools.setup(
         # tf_keras that fits it. Without one, pip upgrades it to fit the newest tf_keras.
         "tensorflow[gcs-filesystem]>=2.20,<2.23",
         "tf_keras>=2.20,<2.23",
+        "tifffile>=2024.1.30",
     ],
     extras_require={
         "dev": [

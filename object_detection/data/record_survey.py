@@ -109,7 +109,7 @@ class Survey:
         """The most of `boxes` that a detector sees in one input."""
         if self.tiling is None or not boxes:
             return len(boxes)
-        width, height, _ = example.header
+        width, height = example.header[:2]
         size = (width, height) if _orientation_kind(example) == TURNED else (height, width)
         corners = np.sort(np.reshape(boxes, (-1, 2, 2)), axis=1) * size
         return self.tiling.most_objects(corners.reshape(-1, 4), size)
@@ -242,7 +242,7 @@ def _flaws(box: Sequence[float]) -> list[str]:
 
 
 def _orientation_kind(example: Example) -> str | None:
-    width, height, orientation = example.header
+    width, height, orientation = example.header[:3]
     annotated = example.annotated_size
     if orientation >= 5 and width != height and annotated in ((width, height), (height, width)):
         return TURNED if annotated == (height, width) else None

@@ -63,7 +63,7 @@ def _pixels(image: files.PathLike | np.ndarray | Image.Image) -> np.ndarray:
     if isinstance(image, str | os.PathLike):
         return pictures.read_upright(io.BytesIO(files.read_bytes(image)), os.fspath(image))
     if isinstance(image, Image.Image):
-        return pictures.upright_pixels(image)
+        return pictures.of_picture(image).rgb()
     array = np.asarray(image)
     if array.dtype.kind not in "uif":
         raise InputTypeError(

@@ -7,6 +7,7 @@ import dataclasses
 import os
 
 from object_detection.data.annotations import splits
+from object_detection.data.annotations.deep_images import DeepImages
 from object_detection.data.annotations.folders import Tree
 from object_detection.data.annotations.image_finder import ImageFinder
 from object_detection.data.annotations.tally import Examples, Tally
@@ -40,6 +41,7 @@ class Reading:
     finder: ImageFinder
     file: str | None = None
     tally: Tally = dataclasses.field(default_factory=Tally)
+    deep_images: DeepImages = dataclasses.field(default_factory=DeepImages)
     numbered_classes: dict[str, int] = dataclasses.field(default_factory=dict)
     keypoint_names: tuple[str, ...] = ()  # The longest list that a class declares.
     missing_images: dict[str, Examples] = dataclasses.field(

@@ -105,6 +105,9 @@ class Source:
         if entry.image:
             try:
                 header = pictures.inspect(entry.image, decode=decode or skip)
+                reading.deep_images.add(entry.image, header.levels)
+                for remark in header.passed_over:
+                    reading.tally.add(remark, entry.image)
             except InputError as error:
                 if not skip:
                     reading.tally.fail(error)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.data.annotations import splits, values
+from object_detection.data.annotations.deep_images import DeepImages
 from object_detection.data.annotations.reading import Reading
 from object_detection.data.annotations.sources import Source
 from object_detection.data.annotations.types import AnnotatedImage
@@ -72,6 +73,7 @@ class Scan:
     roles: dict[str, str]
     total: Counts
     numbered_classes: dict[str, int]
+    deep_images: DeepImages
 
 
 def scan(
@@ -103,9 +105,8 @@ def scan(
     _report_missing(source, reading, roles, total, findings, needs_images)
     _report_parts(parts, roles, findings)
     _report_contents(total, findings)
-    return Scan(
-        summarise(source.format, by_split, findings), roles, total, reading.numbered_classes
-    )
+    survey = summarise(source.format, by_split, findings)
+    return Scan(survey, roles, total, reading.numbered_classes, reading.deep_images)
 
 
 def summarise(kind: str, by_split: Mapping[str, Counts], findings: Findings) -> Survey:
