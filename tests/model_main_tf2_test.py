@@ -29,10 +29,17 @@ sys.modules["object_detection.model_lib_v2"] = module(
 runpy.run_module("object_detection.model_main_tf2", run_name="__main__")
 """
 PATHS = ["--pipeline_config_path", "a.config", "--model_dir=run"]
+EXPORT = [
+    "--pipeline_config_path={folder}/a.config",
+    "--trained_checkpoint_dir={folder}/run",
+    "--output_directory={folder}/out",
+]
+GROWTH = "TF_FORCE_GPU_ALLOW_GROWTH"
 
 
 def python(*arguments, **variables):
-    inherited = {k: v for k, v in os.environ.items() if k != "TF_ENABLE_ONEDNN_OPTS"}
+    defaulted = ("TF_ENABLE_ONEDNN_OPTS", GROWTH)
+    inherited = {k: v for k, v in os.environ.items() if k not in defaulted}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, env=inherited | variables, capture_output=True, text=True)
 
@@ -55,6 +62,31 @@ def test_it_trains_with_evaluation_and_tolerates_unknown_flags():
 
 def test_the_users_onednn_setting_wins():
     assert "None) 0" in python("-c", STAND_INS, *PATHS, TF_ENABLE_ONEDNN_OPTS="0").stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["object_detection", "train", "--model_dir=run", "{folder}/a.config"],
+        ["object_detection.model_main_tf2", *PATHS],
+        ["object_detection.exporter_main_v2", *EXPORT],
+        ["object_detection.export_tflite_graph_tf2", *EXPORT],
+    ],
+)
+def test_gpu_memory_grows_by_default_and_the_users_setting_wins(tmp_path, arguments):
+    stand_in = f"import os; print(os.environ.get('{GROWTH}')); raise SystemExit"
+    (tmp_path / "tensorflow.py").write_text(stand_in)
+    (tmp_path / "a.config").write_text("model { ssd { num_classes: 1 } }")
+    command = ["-m", *(argument.format(folder=tmp_path) for argument in arguments)]
+    for given, seen in ({}, "true"), ({GROWTH: "false"}, "false"):
+        assert python(*command, PYTHONPATH=str(tmp_path), **given).stdout.split() == [seen]
+
+
+def test_importing_the_library_leaves_gpu_memory_to_the_program(tmp_path):
+    stand_in = f"import os; print(os.environ.get('{GROWTH}')); raise SystemExit"
+    (tmp_path / "tensorflow.py").write_text(stand_in)
+    code = "import object_detection.cli.main, object_detection.model_lib_v2"
+    assert python("-c", code, PYTHONPATH=str(tmp_path)).stdout.split() == ["None"]
 
 
 def test_checkpoint_dir_only_evaluates():

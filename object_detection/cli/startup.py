@@ -24,6 +24,8 @@ def prepare_tensorflow(quiet: bool) -> None:
     """Chooses the defaults that TensorFlow reads when it is imported. The user's settings win."""
     # TensorFlow leaves oneDNN off on some CPUs, where it makes a step up to twice as fast.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    # It would take all of a GPU's memory, and leave none for an evaluation beside training.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if quiet:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
