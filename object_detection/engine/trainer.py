@@ -17,6 +17,7 @@ from object_detection.config import files
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
+from object_detection.engine import hardware
 from object_detection.engine.evaluator import Evaluator
 from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
 from object_detection.engine.training import (
@@ -27,6 +28,7 @@ from object_detection.engine.training import (
     precision,
     preflight,
     variable_groups,
+    xla,
 )
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.devices import Devices, leanest_scope
@@ -38,6 +40,7 @@ from object_detection.engine.training.shelf import Shelf
 from object_detection.engine.training.validation import Validation
 from object_detection.nn import layers, optimizers
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.protos.train_pb2 import FLOAT16
 
 __all__ = ["Outcome", "TrainingOptions", "train"]
 
@@ -66,6 +69,7 @@ def train(
         failures.explaining_lost_workers() if devices.has_peers else contextlib.nullcontext(),
     ):
         logger.info("Training in %s, on %s.", folder.path, devices)
+        hardware.warn_once_of_unused_gpu()
         return _Run(pipeline, folder, options or TrainingOptions(), devices, build_model).run()
 
 
@@ -198,6 +202,8 @@ class _Run:
             optimizer.create_averages(detector.trainable_variables)
         logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
         options = training_step.StepOptions.from_config(config, self.devices.kind, dtype)
+        if options.use_xla and not xla.is_usable(self.ready.model, detector, self.devices):
+            options = dataclasses.replace(options, use_xla=False)
         update = training_step.TrainingStep(detector, optimizer, self.ready.trained, options)
         return update, loss_scale
 
@@ -205,7 +211,8 @@ class _Run:
         dtype, reason = precision.choose(self.config, self.devices.kind, self.detector.variables)
         if dtype != tf.float32 and isinstance(self.detector, adapters.UsersModel):
             reason = "a DetectionModel of your own sets the types of its layers itself"
-            dtype = dtype if dtype == tf.float16 else tf.float32  # It may still need loss scaling.
+            if self.config.precision != FLOAT16:  # With that, it may still need loss scaling.
+                dtype = tf.float32
         if reason or dtype != tf.float32:
             logger.info("Precision: %s%s.", dtype.name, reason and f" ({reason})")
         return dtype

@@ -12,6 +12,7 @@ import tensorflow as tf
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.core.tf_internals import outside_strategy, renew_collective_group
+from object_detection.engine import hardware
 
 _UNMIRRORED_STRATEGIES = (
     tf.distribute.experimental.CentralStorageStrategy,
@@ -45,7 +46,10 @@ def choose_strategy(
 def _tpu_strategy(name: str | None) -> tf.distribute.Strategy:
     try:
         resolver = tf.distribute.cluster_resolver.TPUClusterResolver.connect(name)
-    except (ValueError, RuntimeError, tf.errors.OpError) as error:
+    except (ValueError, RuntimeError, ImportError, OSError, tf.errors.OpError) as error:
+        if obstacle := hardware.missing_tpu_build():
+            fix = f"{obstacle.fix} Elsewhere, leave --use_tpu out."
+            raise InputError(obstacle.problem, place="--use_tpu", fix=fix) from error
         raise InputError(
             f"TensorFlow found no TPU: {error}",
             place="--use_tpu",

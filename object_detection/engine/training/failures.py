@@ -60,7 +60,7 @@ def diverged(
             " train_config.gradient_clipping_by_norm: 10"
         )
     if dtype == tf.float16:
-        fix += ". If values overflow float16, set train_config.precision: BFLOAT16"
+        fix += ". If values overflow float16, set train_config.precision: FLOAT32"
     problem = f"Training diverged at step {step}: {', '.join(terms)}. {cause}.{_kept(checkpoint)}"
     return DivergenceError(problem, fix=f"{fix}.")
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
+from object_detection.engine import hardware
 from object_detection.protos import train_pb2
 
 _FORCED = {
@@ -15,7 +16,8 @@ _FORCED = {
     train_pb2.BFLOAT16: tf.bfloat16,
     train_pb2.FLOAT16: tf.float16,
 }
-_FIRST_GPU_WITH_BFLOAT16 = (8, 0)
+# Compute capabilities. A P100 has 6.0, a V100 7.0, a T4 7.5 and an A100 8.0.
+_FIRST_GPU_WITH_TENSOR_CORES, _FIRST_GPU_WITH_BFLOAT16 = (7, 0), (8, 0)
 
 
 def choose(
@@ -26,23 +28,33 @@ def choose(
         return _FORCED[config.precision], ""
     if not config.use_bfloat16:
         return tf.float32, ""
-    if _bfloat16_is_faster(device_kind, variables):
-        return tf.bfloat16, f"use_bfloat16 is set, and this {device_kind} is faster with it"
+    dtype = fastest_on(device_kind, variables)
+    if dtype == tf.bfloat16:
+        return dtype, f"use_bfloat16 is set, and this {device_kind} is faster with it"
+    if dtype == tf.float16:
+        return dtype, (
+            f"use_bfloat16 is set, and this {device_kind} has float16 in its place;"
+            " precision: FLOAT32 turns it off"
+        )
     return tf.float32, (
         f"use_bfloat16 would not make this model faster on this {device_kind};"
         " precision: BFLOAT16 forces it"
     )
 
 
-def _bfloat16_is_faster(device_kind: str, variables: Sequence[tf.Variable]) -> bool:
+def fastest_on(device_kind: str, variables: Sequence[tf.Variable]) -> tf.DType:
+    """The half type that the hardware has instructions for, or else float32."""
     if device_kind == "TPU":
-        return True
+        return tf.bfloat16
     if device_kind == "GPU":
-        details = map(
-            tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU")
-        )
-        capabilities = [detail.get("compute_capability", (0, 0)) for detail in details]
-        return min(capabilities, default=(0, 0)) >= _FIRST_GPU_WITH_BFLOAT16
+        oldest = min((gpu.capability or (0, 0) for gpu in hardware.gpus()), default=(0, 0))
+        if oldest >= _FIRST_GPU_WITH_BFLOAT16:
+            return tf.bfloat16
+        return tf.float16 if oldest >= _FIRST_GPU_WITH_TENSOR_CORES else tf.float32
+    return tf.bfloat16 if _cpu_gains_from_bfloat16(variables) else tf.float32
+
+
+def _cpu_gains_from_bfloat16(variables: Sequence[tf.Variable]) -> bool:
     # A CPU gains only through oneDNN's bfloat16 kernels, which depthwise convolutions cannot use.
     cpu_info = pathlib.Path("/proc/cpuinfo")
     return (

@@ -6,6 +6,7 @@ a schedule can be fitted again without a second trace, and the graph holds no co
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ from object_detection.core.detector import Detector, Mode
 from object_detection.core.errors import InputError
 from object_detection.core.types import Batch
 from object_detection.engine.training import gradients as gradient_ops
+from object_detection.engine.training.devices import local_devices
 from object_detection.engine.training.failures import TOTAL_LOSS
 from object_detection.nn import layers, optimizers
 from object_detection.protos.train_pb2 import TrainConfig
@@ -107,6 +109,8 @@ class TrainingStep:
         self._variables = list(variables)
         self._strategy = tf.distribute.get_strategy()
         self._replicas = self._strategy.num_replicas_in_sync
+        self._compiled = options.use_xla and self._replicas == 1
+        self._device = local_devices()[0]
         self._autograph = _holds_users_layers(detector)
         # Tracing sets these two. A variable that the loss does not depend on is not updated.
         self.updated: list[tf.Variable] = []
@@ -138,6 +142,13 @@ class TrainingStep:
         self, batches: Sequence[Any], step: int, rate: tf.Tensor, loss_scale: float = 1.0
     ) -> StepResult:
         """`step` counts the updates before this one. There is one batch for each part."""
+        # XLA runs a function on the device that calls it, whatever the strategy inside it says.
+        with tf.device(self._device) if self._compiled else contextlib.nullcontext():
+            return self._run(batches, step, rate, loss_scale)
+
+    def _run(
+        self, batches: Sequence[Any], step: int, rate: tf.Tensor, loss_scale: float
+    ) -> StepResult:
         scale, parts = tf.constant(loss_scale, tf.float32), self.options.parts
         draws = [tf.constant(step * parts + part, tf.int64) for part in range(parts)]
         if parts == 1:
@@ -157,8 +168,8 @@ class TrainingStep:
             # Every replica returns the same figures.
             return strategy.experimental_local_results(strategy.run(on_replica, arguments))[0]
 
-        compiled = self.options.use_xla and self._replicas == 1
-        return tf.function(on_all_replicas, autograph=self._autograph, jit_compile=compiled or None)
+        compiled = self._compiled or None
+        return tf.function(on_all_replicas, autograph=self._autograph, jit_compile=compiled)
 
     def _whole(self, batch: Batch, draw: tf.Tensor, rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
         losses, gradients = self._local_gradients(batch, draw, scale)

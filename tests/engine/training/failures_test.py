@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints import finding
 from object_detection.core.errors import InputError, RunError
+from object_detection.engine import hardware
 from object_detection.engine.training import devices, failures, memory, step
 
 
@@ -78,12 +79,21 @@ def test_a_bad_cluster_description_stops(monkeypatch, text):
         devices.choose_strategy()
 
 
-def test_use_tpu_goes_to_tensorflow_and_reports_its_refusal(monkeypatch):
+@pytest.mark.parametrize("kind", [ValueError, ImportError, OSError])
+@pytest.mark.parametrize(
+    ("installed", "words"),
+    [
+        ({"tensorflow-tpu": "2.20.0"}, "TensorFlow found no TPU: no mine"),
+        ({}, "This build of TensorFlow has no TPU support.\n.*install tensorflow-tpu"),
+    ],
+)
+def test_use_tpu_goes_to_tensorflow_and_explains_its_refusal(monkeypatch, kind, installed, words):
     def refuse(name):
-        raise ValueError(f"no {name}")
+        raise kind(f"no {name}")
 
     monkeypatch.setattr(tf.distribute.cluster_resolver.TPUClusterResolver, "connect", refuse)
-    with pytest.raises(InputError, match="--use_tpu: TensorFlow found no TPU: no mine"):
+    monkeypatch.setattr("object_detection.engine.hardware.version_of", installed.get)
+    with pytest.raises(InputError, match=f"--use_tpu: {words}"):
         devices.choose_strategy(use_tpu=True, tpu_name="mine")
 
 
@@ -113,3 +123,12 @@ def test_m30_a_step_too_large_for_the_machine_is_announced(monkeypatch, caplog):
         failures.warn_if_memory_is_short(memory.of_step(graph), 40, (500, 500), replicas=1, parts=1)
         assert len(caplog.records) == warnings
     assert "needs about 4 GB" in caplog.text and "Try batch_size: 10." in caplog.text
+
+
+def test_training_says_once_why_a_gpu_is_unused(walk, monkeypatch, caplog):
+    obstacle = hardware.Obstacle("It has no driver.", "Install one.")
+    monkeypatch.setattr(hardware, "unused_gpu", lambda: obstacle)
+    hardware.warn_once_of_unused_gpu.cache_clear()
+    for steps in 1, 2:
+        walk(f"num_steps: {steps}")
+    assert caplog.text.count("It has no driver.\n  Fix: Install one.") == 1

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+import tf_keras
 
 from object_detection import testing
 from object_detection.core.errors import InputError
@@ -120,11 +121,15 @@ def test_accumulation_on_two_replicas_with_loss_scaling_and_xla(update, configur
     assert np.linalg.norm(plain - spread) < 1e-4 * np.linalg.norm(plain)
 
 
-def test_synchronised_batch_norm_makes_two_replicas_act_as_one(update, configured, same_boxes):
+def test_synchronised_batch_norm_makes_two_replicas_act_as_one_even_if_xla_is_asked_for(
+    update, configured, same_boxes, caplog
+):
     pipeline = same_boxes(configured(f"{DESCENT} num_steps: 1 sync_batch_norm: true"))
     one = update(pipeline, "one")
+    pipeline.train_config.use_xla = True
     with tf.distribute.MirroredStrategy(TWO_CPUS).scope():
         two = update(pipeline, "two")
+    assert caplog.text.count("use_xla has no effect") == 1
     assert np.linalg.norm(one - two) < 0.01 * np.linalg.norm(one)
 
 
@@ -178,6 +183,36 @@ def test_use_bfloat16_is_honoured_only_where_it_is_faster():
     assert precision.choose(config, "TPU", depthwise)[0] == tf.float32
 
 
+@pytest.mark.parametrize(
+    ("capabilities", "dtype"),
+    [
+        ([(6, 0)], tf.float32),
+        ([(7, 0)], tf.float16),
+        ([(7, 5)], tf.float16),
+        ([(8, 0)], tf.bfloat16),
+        ([(8, 9), (7, 5)], tf.float16),
+        ([None], tf.float32),
+    ],
+)
+def test_use_bfloat16_gives_the_half_type_that_all_gpus_have(monkeypatch, capabilities, dtype):
+    details = [{"compute_capability": value} if value else {} for value in capabilities]
+    monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: range(len(details)))
+    monkeypatch.setattr(tf.config.experimental, "get_device_details", details.__getitem__)
+    assert precision.choose(train_pb2.TrainConfig(use_bfloat16=True), "GPU", [])[0] == dtype
+    assert precision.choose(train_pb2.TrainConfig(), "GPU", [])[0] == tf.float32
+
+
+def test_a_users_model_gets_a_loss_scale_only_if_float16_is_forced(walk, monkeypatch):
+    monkeypatch.setattr(precision, "fastest_on", lambda *_: tf.float16)
+    assert walk("use_bfloat16: true").dtype == tf.float32
+
+
+def test_a_run_resumes_when_it_moves_to_a_device_with_float16_and_back(walk, saved, tmp_path):
+    for steps, name in enumerate(["FLOAT32", "FLOAT16", "FLOAT32"], 1):
+        walk(f"num_steps: {steps} precision: {name}")
+        assert saved(tmp_path / "run")["model/position"] == steps
+
+
 @pytest.mark.parametrize("family", ["ssd", "center_net", "yolo"])
 def test_the_step_is_static_traced_once_and_compiles_with_xla(
     family, train, configured, graphs, monkeypatch
@@ -205,6 +240,30 @@ def test_the_step_is_static_traced_once_and_compiles_with_xla(
     scratch |= {op.outputs[0].name for op in zeros if op.inputs[0].name in scratch}
     outputs = [output for op in graphs[1].get_operations() for output in op.outputs]
     assert {output.name for output in outputs if not output.shape.is_fully_defined()} <= scratch
+
+
+@pytest.mark.parametrize("parts", [1, 2])
+def test_xla_runs_on_a_single_device_that_is_not_the_first(walk, saved, graphs, tmp_path, parts):
+    with tf.distribute.MirroredStrategy(["/cpu:1"]).scope():
+        walk(f"use_xla: true gradient_accumulation_steps: {parts}")
+    assert saved(tmp_path / "run")["model/position"] == 4
+    handles = [value for value in graphs[0].external_captures if value.dtype == tf.resource]
+    assert {handle.device[-5:] for handle in handles} == {"CPU:1"}
+
+
+def test_xla_gives_way_to_a_users_synchronised_norm(update, configured, toys, caplog):
+    class Synchronised(toys.Regressor):
+        def make_variables(self):
+            super().make_variables()
+            self.norm = tf_keras.layers.BatchNormalization(synchronized=True)
+
+    pipeline = configured(f"{DESCENT} num_steps: 1 use_xla: true")
+    one = update(pipeline, "one", Synchronised)
+    assert "use_xla" not in caplog.text
+    with tf.distribute.MirroredStrategy(TWO_CPUS).scope():
+        two = update(pipeline, "two", Synchronised)
+    assert "use_xla has no effect" in caplog.text
+    assert np.linalg.norm(one - two) < 0.01 * np.linalg.norm(one)
 
 
 def test_xla_is_refused_for_a_second_stage(train, configured):
