@@ -18,6 +18,7 @@ from object_detection.data.augment.chain import Chain, Item
 from object_detection.data.augment.draws import Draws
 from object_detection.data.batching import Batcher, Preprocess, Row
 from object_detection.data.decoding import Decoder, learnable
+from object_detection.data.pixel_range import PixelRange
 from object_detection.data.stream import Shard
 from object_detection.data.tracing import plain
 from object_detection.ops.tiles import Tiling
@@ -161,7 +162,7 @@ def training_recipe(
             place="train_config.use_multiclass_scores",
             fix="set `load_multiclass_scores: true` in train_input_reader",
         )
-    decoder = reader_builder.build_decoder(reader, batcher.num_classes)
+    decoder = _decoder(reader, model_config)
     if batcher.labeled_classes:
         decoder = dataclasses.replace(decoder, image_labels=True)
     augment = preprocessor_builder.build(
@@ -191,7 +192,7 @@ def evaluation_recipe(
         original_masks=True,
     )
     decoder = dataclasses.replace(
-        reader_builder.build_decoder(reader, batcher.num_classes),
+        _decoder(reader, model_config),
         class_scores=False,
         image_labels=True,
         all_classes_by_default=eval_config.image_classes_field_map_empty_to_ones,
@@ -207,6 +208,11 @@ def public_batches(recipe: Recipe, batch_size: int, shard: Shard, seed: int) -> 
     decoder = dataclasses.replace(recipe.decoder, image_labels=True)
     recipe = dataclasses.replace(recipe, decoder=decoder, batcher=batcher, one_pass=False)
     return recipe.batches(batch_size, seed, shard)
+
+
+def _decoder(reader: InputReader, model_config: DetectionModel) -> Decoder:
+    decoder = reader_builder.build_decoder(reader, pipeline.family(model_config).num_classes)
+    return dataclasses.replace(decoder, pixel_range=PixelRange.of_model(model_config))
 
 
 def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: Any) -> Batcher:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import object_detection
+from object_detection.cli import decoder_filter
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 
@@ -27,6 +28,7 @@ def prepare_tensorflow(quiet: bool) -> None:
     # It would take all of a GPU's memory, and leave none for an evaluation beside training.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if quiet:
+        decoder_filter.start()
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
         warnings.filterwarnings("ignore", "ai-edge-litert support for Python", FutureWarning)

@@ -14,6 +14,7 @@ from object_detection.core.types import ImageLabels, Instances, Sample
 from object_detection.data import class_texts, images
 from object_detection.data.annotations.limits import MAX_OVERSHOOT
 from object_detection.data.class_texts import UNKNOWN_ID
+from object_detection.data.pixel_range import LEVELS_KEY, RANGE_KEY, PixelRange
 from object_detection.data.tracing import FIX_MARK, require
 from object_detection.ops.resize import resize
 
@@ -39,6 +40,7 @@ class Decoder:
     additional_channels: int = 0
     image_labels: bool = False
     all_classes_by_default: bool = True  # For records that name no class of the whole image.
+    pixel_range: PixelRange | None = None
 
     def __call__(self, record: tf.Tensor) -> Sample:
         """The record's image as uint8, with the objects that a model can use."""
@@ -50,7 +52,9 @@ class Decoder:
     def window(self, record: tf.Tensor, choose: ChooseWindow) -> Sample:
         """One part of the record's image. The rest costs as little as the formats allow."""
         features = self.parse(record)
-        whole, cut = images.open_as_annotated(features["image/encoded"], _annotated_size(features))
+        whole, cut = images.open_as_annotated(
+            features["image/encoded"], _annotated_size(features), self.pixel_range
+        )
         found = dataclasses.replace(self, masks=False).instances(features, whole)
         count = tf.size(found.classes)
         if self.masks:
@@ -61,7 +65,8 @@ class Decoder:
         part = functools.partial(images.window_of, corner=corner, size=size)
         if self.masks:
             found = found._replace(masks=self._masks(features, count, whole, found.masks, part))
-        planes = [cut(corner, size), *map(part, self._additional_channels(features))]
+        image = self._in_range(cut(corner, size), features)
+        planes = [image, *map(part, self._additional_channels(features))]
         return self._sample(features, tf.concat(planes, axis=2), found)
 
     def _sample(self, features: Features, image: tf.Tensor, instances: Instances) -> Sample:
@@ -103,6 +108,8 @@ class Decoder:
         types = {f"image/object/{key}": dtype for key, dtype in per_object.items()}
         if self.additional_channels:
             types["image/additional_channels/encoded"] = tf.string
+        if self.pixel_range:
+            types |= {RANGE_KEY: tf.float32, LEVELS_KEY: tf.float32}
         if self.image_labels:
             types |= {"image/class/text": tf.string, "image/class/confidence": tf.float32}
             for key in ("class/label", "neg_category_ids", "not_exhaustive_category_ids"):
@@ -111,9 +118,22 @@ class Decoder:
 
     def image(self, features: Features) -> tf.Tensor:
         """uint8 [height, width, 3 + additional channels]."""
-        image = images.decode_as_annotated(features["image/encoded"], _annotated_size(features))
+        image = images.decode_as_annotated(
+            features["image/encoded"], _annotated_size(features), self.pixel_range
+        )
+        image = self._in_range(image, features)
         planes = self._additional_channels(features)
         return tf.concat([image, *planes], axis=2) if planes else image
+
+    def _in_range(self, image: tf.Tensor, features: Features) -> tf.Tensor:
+        """Undoes the scaling of a conversion that had another range than the model."""
+        wanted = self.pixel_range
+        if wanted is None:
+            return image
+        was = _fitted(features[RANGE_KEY], 2, 0)
+        is_scaled = (tf.size(features[LEVELS_KEY]) > 0) & (was[0] < was[1])
+        differs = is_scaled & tf.reduce_any(was != tf.constant(list(wanted), tf.float32))
+        return tf.cond(differs, lambda: images.rescaled(image, was, wanted), lambda: image)
 
     def _additional_channels(self, features: Features) -> list[tf.Tensor]:
         if not self.additional_channels:
@@ -245,7 +265,7 @@ def _png_masks(features: Features, count: tf.Tensor, size: tf.Tensor) -> tf.Tens
 
 def _decoded_masks(files: tf.Tensor, size: tf.Tensor, part: _Part) -> tf.Tensor:
     def decode(encoded: tf.Tensor) -> tf.Tensor:
-        mask = tf.cast(images.decode_grey(encoded) > 0, tf.uint8)
+        mask = images.decode_mask(encoded)
         return part(_at_size(mask[None], size)[0, :, :, 0])
 
     masks = tf.cond(

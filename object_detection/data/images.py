@@ -6,17 +6,26 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
+from object_detection.data.pixel_range import PixelRange
+
 # An EXIF directory entry up to its value: tag 0x0112, one SHORT. Big-endian, then little-endian.
 _ORIENTATION_ENTRIES = (b"\x01\x12\0\x03\0\0\0\x01\0", b"\x12\x01\x03\0\x01\0\0\0")
 _METADATA_BYTES = 1 << 18
 _BMP_FILE_HEADER_BYTES = 14
 
 
-def decode_image(encoded: tf.Tensor) -> tf.Tensor:
+def decode_image(encoded: tf.Tensor, deep_range: PixelRange | None = None) -> tf.Tensor:
     """The stored pixels of a JPEG, PNG, BMP, GIF or WebP file, as uint8 RGB [height, width, 3].
 
     The content decides the format. Alpha is dropped, and an animation gives its first frame.
+    A 16-bit PNG is scaled from `deep_range`, or else keeps its top 8 bits.
     """
+    if deep_range:
+        return tf.cond(
+            _is_deep(encoded),
+            lambda: scaled(tf.io.decode_png(encoded, 3, tf.uint16), deep_range),
+            lambda: decode_image(encoded),
+        )
     image = tf.raw_ops.DecodeImage(contents=encoded, channels=3, expand_animations=False)
     # TensorFlow takes the palette indices of an 8-bit BMP for grey levels.
     is_indexed = tf.strings.regex_full_match(tf.strings.substr(encoded, 0, 30), r"BM\C{26}\x08\x00")
@@ -28,6 +37,34 @@ def decode_grey(encoded: tf.Tensor) -> tf.Tensor:
     """uint8 [height, width, 1]."""
     image = tf.raw_ops.DecodeImage(contents=encoded, channels=1, expand_animations=False)
     return tf.ensure_shape(image, [None, None, 1])
+
+
+def decode_mask(encoded: tf.Tensor) -> tf.Tensor:
+    """uint8 [height, width, 1]: 1 where the value is above 0, be it in the low byte of two."""
+    is_object = tf.cond(
+        _is_deep(encoded),
+        lambda: tf.io.decode_png(encoded, 1, tf.uint16) > 0,
+        lambda: decode_grey(encoded) > 0,
+    )
+    return tf.cast(is_object, tf.uint8)
+
+
+def scaled(values: tf.Tensor, deep_range: PixelRange) -> tf.Tensor:
+    """uint8, value for value what `PixelRange.scale` gives."""
+    black, white = deep_range
+    steps = tf.math.floordiv((tf.cast(values, tf.float64) - black) * 256, white - black)
+    return tf.cast(tf.clip_by_value(steps, 0, 255), tf.uint8)
+
+
+def rescaled(image: tf.Tensor, was: tf.Tensor, wanted: PixelRange) -> tf.Tensor:
+    """A uint8 `image` that was scaled from `was` (black and white), as if scaled from `wanted`."""
+    black, white = tf.unstack(tf.cast(was, tf.float64), 2)
+    middles = black + (tf.range(256, dtype=tf.float64) + 0.5) * (white - black) / 256
+    return tf.gather(scaled(middles, wanted), tf.cast(image, tf.int32))
+
+
+def _is_deep(encoded: tf.Tensor) -> tf.Tensor:
+    return tf.strings.regex_full_match(tf.strings.substr(encoded, 0, 25), r"\CPNG\C{20}\x10")
 
 
 def _through_bmp_palette(indices: tf.Tensor, encoded: tf.Tensor) -> tf.Tensor:
@@ -59,12 +96,14 @@ def upright(image: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:
     return tf.reverse(image, tf.where(mirrored)[:, 0])
 
 
-def decode_as_annotated(encoded: tf.Tensor, annotated_size: tf.Tensor) -> tf.Tensor:
+def decode_as_annotated(
+    encoded: tf.Tensor, annotated_size: tf.Tensor, deep_range: PixelRange | None = None
+) -> tf.Tensor:
     """Decodes the view, stored or upright, whose size is `annotated_size` (int32 [2]).
 
     Where the size cannot tell them apart, or fits neither, these are the stored pixels.
     """
-    image = decode_image(encoded)
+    image = decode_image(encoded, deep_range)
     swapped = _is_swapped(tf.shape(image)[:2], annotated_size)
 
     def turned() -> tf.Tensor:
@@ -75,7 +114,7 @@ def decode_as_annotated(encoded: tf.Tensor, annotated_size: tf.Tensor) -> tf.Ten
 
 
 def open_as_annotated(
-    encoded: tf.Tensor, annotated_size: tf.Tensor
+    encoded: tf.Tensor, annotated_size: tf.Tensor, deep_range: PixelRange | None = None
 ) -> tuple[tf.Tensor, Callable[[tf.Tensor, tf.Tensor], tf.Tensor]]:
     """The size of `decode_as_annotated`'s result, and `cut(corner, size)` for a window of it.
 
@@ -87,7 +126,7 @@ def open_as_annotated(
     whole = tf.cond(
         in_part,
         lambda: tf.zeros([0, 0, 3], tf.uint8),
-        lambda: decode_as_annotated(encoded, annotated_size),
+        lambda: decode_as_annotated(encoded, annotated_size, deep_range),
     )
 
     def cut(corner: tf.Tensor, size: tf.Tensor) -> tf.Tensor:

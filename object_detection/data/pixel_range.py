@@ -95,7 +95,7 @@ class Levels(NamedTuple):
         strays = min(4 + values.size // _PIXELS_PER_STRAY, (values.size - 1) // 2)
         ranks = [0, strays, values.size - 1 - strays, values.size - 1]
         least, low, high, most = np.partition(values, ranks)[ranks].astype(float).tolist()
-        if values.dtype == np.uint16 and most and not (values % 257).any():
+        if not is_float and least >= 0 and 257 <= most <= 65535 and not (values % 257).any():
             return cls(TOP_BYTE, TOP_BYTE, is_float)  # 8 bits that were saved as 16.
         return cls((least, most), (low, high) if low < high else (least, most), is_float)
 

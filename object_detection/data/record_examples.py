@@ -14,6 +14,7 @@ from object_detection.config import spelling
 from object_detection.core.errors import InputError
 from object_detection.data import images
 from object_detection.data.annotations import limits, pictures
+from object_detection.data.pixel_range import LEVELS_KEY, RANGE_KEY, PixelRange
 from object_detection.data.record_files import Record
 from object_detection.protos import input_reader_pb2
 
@@ -21,6 +22,7 @@ PNG_MASKS, NUMERICAL_MASKS = "PNG_MASKS", "NUMERICAL_MASKS"
 
 _CORNERS = ("ymin", "xmin", "ymax", "xmax")
 _MASK = "image/object/mask"
+_CHANNELS = "image/additional_channels/encoded"
 _TEXT, _LABEL = "image/object/class/text", "image/object/class/label"
 # The decoder takes these at any length, but not in another type.
 _OTHER_KINDS = {
@@ -47,6 +49,9 @@ class Example:
     labels: list[int]
     mask_type: str | None
     num_keypoints: int
+    scaled_from: PixelRange | None = None  # The range of a conversion that met deep images.
+    levels: tuple[float, float] | None = None  # `Levels.usual`, if this image is or was deep.
+    has_deep_channels: bool = False
 
 
 def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode: bool) -> Example:
@@ -77,6 +82,9 @@ def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode:
             labels=labels,
             mask_type=_mask_type(features),
             num_keypoints=features.length("image/object/keypoint/y") // max(len(boxes), 1),
+            scaled_from=_scaled_from(features),
+            levels=header.levels.usual if header.levels else _pair(features, LEVELS_KEY),
+            has_deep_channels=_has_deep_channels(features, reader),
         )
         if reader is not None and reader.load_instance_masks:
             _check_masks(features, example, reader, decode)
@@ -148,7 +156,26 @@ def _check_image(features: _Features, decode: bool) -> pictures.Header:
                 " or GIF.",
                 fix=f"replace or remove that image, and {_WRITE_AGAIN}",
             ) from None
-    return header
+    return pictures.inspect(io.BytesIO(encoded), decode=True) if header.is_deep else header
+
+
+def _pair(features: _Features, key: str) -> tuple[float, float] | None:
+    values = features.get(key, "float")
+    if len(values) not in (0, 2):
+        raise InputError(f"{key} holds {len(values)} values, not two.", fix=_WRITE_AGAIN)
+    return (values[0], values[1]) if values else None
+
+
+def _scaled_from(features: _Features) -> PixelRange | None:
+    pair = _pair(features, RANGE_KEY)
+    return PixelRange.checked(*pair, RANGE_KEY) if pair else None
+
+
+def _has_deep_channels(features: _Features, reader: input_reader_pb2.InputReader | None) -> bool:
+    if reader is None or not reader.num_additional_channels:
+        return False
+    planes = features.get(_CHANNELS, "bytes")
+    return any(pictures.inspect(io.BytesIO(plane), decode=False).is_deep for plane in planes)
 
 
 def _boxes(features: _Features) -> list[tuple[float, ...]]:
@@ -254,9 +281,8 @@ def _check_keypoints(features: _Features, example: Example, num_keypoints: int) 
 
 
 def _check_channels(features: _Features, expected: int) -> None:
-    key = "image/additional_channels/encoded"
-    if (found := len(features.get(key, "bytes"))) != expected:
+    if (found := len(features.get(_CHANNELS, "bytes"))) != expected:
         raise InputError(
-            f"{key} has {found} images, but num_additional_channels is {expected}.",
+            f"{_CHANNELS} has {found} images, but num_additional_channels is {expected}.",
             fix=f"set `num_additional_channels: {found}` in the input reader.",
         )

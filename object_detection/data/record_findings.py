@@ -70,6 +70,15 @@ def _judge_images(survey: Survey, findings: Findings) -> None:
             " are for. The stored pixels are used; if the boxes were drawn on the upright view,"
             " save the images upright",
         ),
+        record_survey.MORE_FRAMES: (
+            findings.warnings,
+            "with several frames, of which only the first is read",
+        ),
+        record_survey.DEEP_CHANNELS: (
+            findings.warnings,
+            "with additional channels of 16 bits, of which only the top 8 are read. Scale them to"
+            " 0..255 before you write the records",
+        ),
         record_survey.OTHER_SHAPE: (
             findings.warnings,
             "of another shape than image/width and image/height say. If the boxes were divided by"

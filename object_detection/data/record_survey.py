@@ -15,6 +15,8 @@ import numpy as np
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.data import record_examples, record_files
+from object_detection.data.annotations import pictures
+from object_detection.data.pixel_range import PixelRange
 from object_detection.data.record_examples import Example
 from object_detection.data.record_files import Location, Record
 from object_detection.ops.tiles import Tiling
@@ -24,6 +26,7 @@ from object_detection.protos.input_reader_pb2 import InputReader
 SWAPPED, CLIPPED, EMPTY, NOT_A_NUMBER = "swapped", "clipped", "empty", "NaN"
 CLASSLESS, TURNED, UNDECIDED, OTHER_SHAPE = "classless", "turned", "undecided", "other shape"
 REPEATED_ID, NO_ID, LABEL_0, NO_KEYPOINTS = "repeated id", "no id", "label 0", "no keypoints"
+MORE_FRAMES, DEEP_CHANNELS = "more frames", "deep channels"
 
 _RECORDS_PER_VISIT = 32
 _EXAMPLES_KEPT = 3
@@ -70,6 +73,10 @@ class Survey:
     overruled_labels: Counter[str] = field(default_factory=Counter)
     mask_types: set[str] = field(default_factory=set)
     num_keypoints: int = 0
+    # For each image that is or was deep: its place, its usual levels, and its conversion's range.
+    deep_images: list[tuple[str, tuple[float, float], PixelRange | None]] = field(
+        default_factory=list
+    )
     empty_files: list[str] = field(default_factory=list)
     tallies: dict[str, Tally] = field(default_factory=lambda: collections.defaultdict(Tally))
     # The first fault of each kind, and the number of records that have it.
@@ -117,6 +124,12 @@ class Survey:
     def _add_image(self, example: Example, place: str) -> None:
         if kind := _orientation_kind(example):
             self.tallies[kind].add(place)
+        if pictures.MORE_FRAMES in example.header.passed_over:
+            self.tallies[MORE_FRAMES].add(place)
+        if example.has_deep_channels:
+            self.tallies[DEEP_CHANNELS].add(place)
+        if example.levels and len(self.deep_images) < _MAX_SOURCE_IDS:
+            self.deep_images.append((place, example.levels, example.scaled_from))
         if not example.source_id:
             self.tallies[NO_ID].add(place)
         elif hash(example.source_id) in self._source_ids:

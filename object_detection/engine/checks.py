@@ -18,7 +18,7 @@ from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
 from object_detection.data import record_files, record_findings, record_survey
 from object_detection.data.record_survey import Survey
-from object_detection.engine import data_checks
+from object_detection.engine import data_checks, pixel_ranges
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
@@ -109,6 +109,7 @@ def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress |
     _check_keypoint_map(pipeline, checked)
     _check_tiling(pipeline, checked)
     if pipeline.HasField(TRAIN_READER):
+        pixel_ranges.settle(pipeline)
         _check_training_data(pipeline, checked, None, progress)
     for index in range(len(pipeline.eval_input_reader)):
         _check_evaluation_data(pipeline, index, checked, None, progress)

@@ -14,7 +14,7 @@ from object_detection.compat import adapters, batches
 from object_detection.config import files
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.log import logger
-from object_detection.engine import checks
+from object_detection.engine import checks, pixel_ranges
 from object_detection.engine.checkpoint_watch import new_checkpoints
 from object_detection.engine.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_folder import RunFolder
@@ -35,8 +35,9 @@ def evaluate_continuously(
 
     Summaries go under `model_dir`, by default `checkpoint_dir`.
     """
-    checks.before_evaluation(pipeline, eval_index).report()
     folder = files.native(checkpoint_dir)
+    pixel_ranges.settle(pipeline, folder if finding.in_folder(folder) else None)
+    checks.before_evaluation(pipeline, eval_index).report()
     _refuse_single_checkpoint(folder)
     evaluator = Evaluator(adapters.detector_of(model), pipeline, eval_index)
     reader = pipeline.eval_input_reader[eval_index]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import io
-import os
-
 import numpy as np
 from PIL import Image
 
 from object_detection.config import files
-from object_detection.core.errors import InputError, InputTypeError
-from object_detection.data.annotations import pictures
+from object_detection.core.errors import InputError
+from object_detection.data.pixel_range import PixelRange
 from object_detection.export import folder, loading
+from object_detection.export.input_images import ImageReader
 from object_detection.export.results import Result
 
 
@@ -24,6 +22,7 @@ class Model:
 
     def __init__(self, loaded: loading.Loaded) -> None:
         self._loaded = loaded
+        self._read = ImageReader(PixelRange.of_model(loaded.pipeline.model))
         self.class_names: dict[int, str] = loaded.class_names()
 
     def detect(
@@ -37,10 +36,13 @@ class Model:
         `image` is a path, a PIL image, or an RGB or grey array in 0..255. Files and PIL images
         are first turned upright by their EXIF orientation. `tile` is the side of overlapping
         tiles to detect in: 0 for none, and by default what the model's config says.
+
+        If that config has a `pixel_range`, it scales images of more than 8 bits, and any array
+        that is not uint8.
         """
         if not 0 <= threshold <= 1:
             raise InputError(f"It is {threshold}.", place="threshold", fix="Give a score in 0..1.")
-        pixels = _pixels(image)
+        pixels = self._read(image)
         found = self._loaded.tiled(tile)(pixels).best_first()
         found = found.take(np.flatnonzero(found.scores >= threshold))
         return Result(pixels, found, self.class_names, self._loaded.keypoint_edges)
@@ -59,25 +61,6 @@ def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Mode
     )
 
 
-def _pixels(image: files.PathLike | np.ndarray | Image.Image) -> np.ndarray:
-    if isinstance(image, str | os.PathLike):
-        return pictures.read_upright(io.BytesIO(files.read_bytes(image)), os.fspath(image))
-    if isinstance(image, Image.Image):
-        return pictures.of_picture(image).rgb()
-    array = np.asarray(image)
-    if array.dtype.kind not in "uif":
-        raise InputTypeError(
-            f"A {type(image).__name__} of {array.dtype} is not an image.",
-            fix="Pass one path, array or PIL image at a time.",
-        )
-    if array.ndim == 2:
-        array = array[..., None]
-    if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or not array.size:
-        raise InputError(f"The image has the shape {array.shape}.", fix="Pass [height, width, 3].")
-    if array.dtype != np.uint8:
-        low, high = array.min(), array.max()
-        if not 0 <= low <= high <= 255 or (array.dtype.kind == "f" and 0 < high <= 1):
-            problem = f"The image's values run from {low:g} to {high:g}."
-            raise InputError(problem, fix="Scale them to 0..255.")
-        array = array.round().astype(np.uint8)
-    return np.array(np.broadcast_to(array[..., :3], (*array.shape[:2], 3)))
+def report_totals(model: Model) -> None:
+    """Logs how many images had content that was not read, or that lost its contrast."""
+    model._read.report_totals()

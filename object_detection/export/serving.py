@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -14,19 +15,21 @@ from object_detection.config.support import unsupported
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import Inputs
 from object_detection.data.images import decode_image
+from object_detection.data.pixel_range import PixelRange
 
 _Preprocess = Callable[[tf.Tensor], Inputs]
+_Decode = Callable[[tf.Tensor], tf.Tensor]
 
 
-def _from_pixels(images: tf.Tensor, preprocess: _Preprocess) -> Inputs:
+def _from_pixels(images: tf.Tensor, preprocess: _Preprocess, _: _Decode) -> Inputs:
     return preprocess(tf.cast(images, tf.float32))
 
 
-def _from_encoded(files: tf.Tensor, preprocess: _Preprocess) -> Inputs:
+def _from_encoded(files: tf.Tensor, preprocess: _Preprocess, decode: _Decode) -> Inputs:
     """Preprocesses each of `files` (string [B]) by itself, then pads them to one size."""
 
     def prepare(encoded: tf.Tensor) -> Inputs:
-        return _from_pixels(decode_image(encoded)[None], preprocess)
+        return _from_pixels(decode(encoded)[None], preprocess, decode)
 
     def add(index: tf.Tensor, batch: Inputs) -> tuple[tf.Tensor, Inputs]:
         new = prepare(files[index])
@@ -47,16 +50,16 @@ def _from_encoded(files: tf.Tensor, preprocess: _Preprocess) -> Inputs:
     )[1]
 
 
-def _from_examples(examples: tf.Tensor, preprocess: _Preprocess) -> Inputs:
+def _from_examples(examples: tf.Tensor, preprocess: _Preprocess, decode: _Decode) -> Inputs:
     key = "image/encoded"
     files = tf.io.parse_example(examples, {key: tf.io.FixedLenFeature([], tf.string)})[key]
-    return _from_encoded(files, preprocess)
+    return _from_encoded(files, preprocess, decode)
 
 
 class InputType(NamedTuple):
     shape: list[int | None]
     dtype: tf.DType
-    read: Callable[[tf.Tensor, _Preprocess], Inputs]
+    read: Callable[[tf.Tensor, _Preprocess, _Decode], Inputs]
 
 
 INPUT_TYPES = {
@@ -74,12 +77,16 @@ def input_type(name: str) -> InputType:
 
 
 def trace(
-    model: DetectionModel, kind: InputType, side_inputs: Sequence[tf.TensorSpec] = ()
+    model: DetectionModel,
+    kind: InputType,
+    side_inputs: Sequence[tf.TensorSpec] = (),
+    deep_range: PixelRange | None = None,
 ) -> tf.types.experimental.ConcreteFunction:
     """Its first argument is `input_tensor`. Classes count from 1, as in label maps."""
+    decode = functools.partial(decode_image, deep_range=deep_range)
 
     def detect(input_tensor: tf.Tensor, *sides: tf.Tensor) -> dict[str, tf.Tensor]:
-        images, shapes = kind.read(input_tensor, detector_of(model).preprocess)
+        images, shapes = kind.read(input_tensor, detector_of(model).preprocess, decode)
         keywords = {spec.name: side for spec, side in zip(side_inputs, sides, strict=True)}
         predictions = call(model.predict, images, shapes, **keywords)
         found = dict(call(model.postprocess, predictions, shapes))

@@ -11,6 +11,7 @@ from object_detection.config import files
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
+from object_detection.engine import pixel_ranges
 from object_detection.engine.run_folder import RunFolder
 from object_detection.export import folder
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -41,7 +42,9 @@ def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trai
         raise InputError(problem, place=path, fix="Name the run's folder.")
     if os.path.isfile(path):
         run = RunFolder(os.path.dirname(path) or ".")
-        return Trained(pipelines.load(path), run.checkpoint(checkpoint))
+        found = Trained(pipelines.load(path), run.checkpoint(checkpoint))
+        pixel_ranges.inherit(*found)
+        return found
     if folder.find_model(path):
         is_named = checkpoint not in (None, "best", "last")
         prefix = finding.resolve(os.fspath(checkpoint) if checkpoint and is_named else path)

@@ -20,7 +20,7 @@ from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.engine import building, checks
+from object_detection.engine import building, checks, pixel_ranges
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import feed, gradients, multi_scale, variable_groups
 from object_detection.engine.training import step as training_step
@@ -74,6 +74,7 @@ def prepare(
         backbone_weights = None if start.resuming else _backbone_weights(config, model)
 
     logger.info("Checking the config and the data.")
+    pixel_ranges.settle(pipeline, folder.path if start.resuming else None)
     checked = _check_inputs(pipeline, folder, options, start, model)
     # The builders meet some of the faults that the checks find too, and word them otherwise.
     places = {error.place for error in checked.errors} - {""}

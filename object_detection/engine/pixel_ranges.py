@@ -1,0 +1,92 @@
+"""Gives a pipeline its `model.pixel_range`: that of its run, or one that fits its records."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+
+from object_detection.config import files
+from object_detection.config import pipeline as pipelines
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.core.log import logger
+from object_detection.data import pixel_range, record_examples, record_files
+from object_detection.data.pixel_range import FIELD, PixelRange
+from object_detection.data.record_examples import Example
+from object_detection.data.record_files import Location, Record
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+_FILES_PROBED, _RECORDS_PROBED = 8, 4  # For whether there are deep images at all.
+_RECORDS_MEASURED = 256
+
+
+def settle(pipeline: TrainEvalPipelineConfig, resumed: files.PathLike | None = None) -> None:
+    """`resumed` is the folder of a run that has begun. It keeps its scaling, even the default."""
+    model = pipeline.model
+    earlier = None if resumed is None else _of_run(resumed)
+    with contextlib.suppress(InputError):  # The checks report bad paths, and a range that is none.
+        if not model.HasField("pixel_range"):
+            _set(pipeline, earlier or _of_records(pipeline, measure=resumed is None))
+        if used := PixelRange.of_model(model):
+            logger.info("Images of more than 8 bits are scaled from %s (%s).", used, FIELD)
+        if earlier and used != earlier:
+            logger.warning("%s has changed: so far the run was trained with %s.", FIELD, earlier)
+
+
+def inherit(pipeline: TrainEvalPipelineConfig, prefix: str) -> None:
+    """For a user's config, which lacks the range that the run of checkpoint `prefix` found."""
+    if not pipeline.model.HasField("pixel_range"):
+        folder = os.path.dirname(prefix) or "."
+        is_inner = os.path.basename(folder) in ("best", "checkpoint")
+        _set(pipeline, _of_run(os.path.dirname(folder) or "." if is_inner else folder))
+
+
+def _set(pipeline: TrainEvalPipelineConfig, found: PixelRange | None) -> None:
+    if found:
+        pipeline.model.pixel_range.black, pipeline.model.pixel_range.white = found
+
+
+def _of_run(folder: files.PathLike) -> PixelRange | None:
+    """An export keeps its config at the top."""
+    for name in ("run/pipeline.config", "pipeline.config"):
+        if files.exists(path := f"{files.native(folder).rstrip('/')}/{name}"):
+            with contextlib.suppress(InputError):  # Whatever needs that config reports its faults.
+                return PixelRange.of_model(pipelines.load(path, findings=Findings()).model)
+    return None
+
+
+def _of_records(pipeline: TrainEvalPipelineConfig, measure: bool) -> PixelRange | None:
+    """The same records are read each time, so that all workers of a run agree."""
+    patterns = pipeline.train_input_reader.tf_record_input_reader.input_path
+    groups = [files.glob(pattern) for pattern in patterns]
+    probed = [
+        example
+        for paths in groups
+        for path in paths[:: -(-len(paths) // _FILES_PROBED) or 1]
+        for example in _examples(itertools.islice(record_files.read(path), _RECORDS_PROBED))
+    ]
+    ranges = [example.scaled_from for example in probed if example.scaled_from]
+    if measure and any(example.header.is_deep for example in probed):
+        measured = [*probed, *_examples(_spread([*itertools.chain(*groups)]))]
+        if found := pixel_range.fitting(e.header.levels for e in measured if e.header.levels):
+            ranges.append(found)
+    return PixelRange.spanning(ranges) if ranges else None
+
+
+def _examples(records: Iterator[Record]) -> Iterator[Example]:
+    with contextlib.suppress(InputError):  # The checks report faulty records.
+        for record in records:
+            yield record_examples.examine(record, None, decode=False)
+
+
+def _spread(paths: Sequence[str]) -> Iterator[Record]:
+    stride = -(-record_files.count(paths) // _RECORDS_MEASURED)
+    locations = (
+        Location(path, number, offset)
+        for path in paths
+        for number, (offset, _) in enumerate(record_files.spans(path), 1)
+    )
+    for location in itertools.islice(locations, 0, None, stride):
+        yield next(record_files.read(location.path, location))
