@@ -20,6 +20,7 @@ FIELD = "model.pixel_range"
 FEW_GREYS = 32
 
 _PIXELS_PER_STRAY = 5000
+_VALUES_AT_ONCE = 1 << 20
 _LARGEST_VALUE = 1e30  # Beyond this are only marks for "no data".
 _INTEGER_WHITES, _FLOAT_WHITES = (255, 1023, 4095, 16383, 65535), (1, 255, 65535)
 
@@ -53,12 +54,13 @@ class PixelRange(NamedTuple):
 
     def scale(self, values: np.ndarray) -> np.ndarray:
         """uint8 of the same shape, with NaN as black. `images.scaled` does the same in graphs."""
-        steps = np.array(values, np.float64)
-        with np.errstate(over="ignore"):
-            steps -= self.black
-            steps *= 256
-            steps /= self.white - self.black
-        return np.nan_to_num(steps, copy=False).clip(0, 255, out=steps).astype(np.uint8)
+        flat, scaled = values.ravel(), np.empty(values.size, np.uint8)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for start in range(0, values.size, _VALUES_AT_ONCE):
+                part = slice(start, start + _VALUES_AT_ONCE)
+                steps = (flat[part].astype(float) - self.black) * 256 / (self.white - self.black)
+                scaled[part] = np.nan_to_num(steps).clip(0, 255)
+        return scaled.reshape(values.shape)
 
     def flattens(self, usual: tuple[float, float]) -> bool:
         """Whether an image with these `Levels.usual` loses its contrast."""
