@@ -22,6 +22,7 @@ flags.DEFINE_integer("max_detections", 10, "How many detections the model return
 flags.DEFINE_bool("ssd_use_regular_nms", False, "Suppress class by class: exact, but slower.")
 flags.DEFINE_bool("centernet_include_keypoints", False, "Also return CenterNet's keypoints.")
 flags.DEFINE_string("keypoint_label_map_path", None, "Replaces the config's keypoint label map.")
+flags.DEFINE_bool("overwrite", False, "Also replace files that are yours, or edited.")
 
 FLAGS = flags.FLAGS
 
@@ -42,6 +43,7 @@ def _run() -> None:
         FLAGS.ssd_use_regular_nms,
         FLAGS.centernet_include_keypoints,
         FLAGS.keypoint_label_map_path,
+        overwrite=FLAGS.overwrite,
     )
 
 

@@ -22,11 +22,15 @@ def export_inference_graph(
     side_input_shapes: str = "",
     side_input_types: str = "",
     side_input_names: str = "",
+    *,
+    overwrite: bool = False,
+    config_path: str = "",
 ) -> None:
     """Writes `saved_model/`, `checkpoint/`, the config and its label map, from the latest weights.
 
     `input_type` is `image_tensor`, `float_image_tensor`, `encoded_image_string_tensor` or
     `tf_example`. Side inputs go to the `predict` of your own model, as keywords.
+    `overwrite` lets it replace files that it did not write, other than `config_path`.
     """
     described = (side_input_shapes, side_input_types, side_input_names)
     saved_model.export(
@@ -36,4 +40,6 @@ def export_inference_graph(
         output_directory,
         input_type,
         side_inputs.parse(*described) if use_side_inputs else (),
+        overwrite=overwrite,
+        inputs=[config_path] if config_path else [],
     )

@@ -25,6 +25,7 @@ flags.DEFINE_bool("use_side_inputs", False, "Give your own model inputs beside t
 flags.DEFINE_string("side_input_shapes", "", "Their shapes, such as 1,2000,2057/1.")
 flags.DEFINE_string("side_input_types", "", "Their types, such as tf.float32,tf.int32.")
 flags.DEFINE_string("side_input_names", "", "Their names, with commas between.")
+flags.DEFINE_bool("overwrite", False, "Also replace files that are yours, or edited.")
 
 FLAGS = flags.FLAGS
 
@@ -46,6 +47,8 @@ def _run() -> None:
         FLAGS.side_input_shapes,
         FLAGS.side_input_types,
         FLAGS.side_input_names,
+        overwrite=FLAGS.overwrite,
+        config_path=FLAGS.pipeline_config_path,
     )
 
 

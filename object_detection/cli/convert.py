@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from object_detection.cli import output
+from object_detection.cli import output, shared_flags
 
 if TYPE_CHECKING:
     from object_detection.data.annotations import Survey
@@ -20,15 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="SOURCE", help="a folder of annotations, or one annotation file")
     add("--out", metavar="DIR", required=True, help="where the records and the label map go")
-    add("--images", metavar="DIR", help="the images, if they are not with the annotations")
     add("--val_fraction", metavar="F", type=float, help="the share to validate on (default: 0.2)")
     add("--seed", metavar="N", type=int, default=0, help="decides which images validate")
-    add("--format", choices=("coco", "voc", "yolo", "csv"), help="read these, if there are several")
     add("--label_map", metavar="FILE", help="use these class ids, and drop other classes")
     add("--nomasks", action="store_true", help="leave masks out: smaller and faster")
-    add("--upright", action="store_true", help="obey EXIF turns where no annotated size decides")
-    add("--skip_bad_images", action="store_true", help="leave out missing and damaged images")
     add("--shard_megabytes", metavar="MB", type=float, default=200, help="(default: 200)")
+    shared_flags.add_overwrite(parser)
+    shared_flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -38,16 +36,14 @@ def run(args: argparse.Namespace) -> None:
         conversion = convert(
             args.source,
             args.out,
-            args.images,
-            args.val_fraction,
-            args.seed,
-            format=args.format,
+            val_fraction=args.val_fraction,
+            seed=args.seed,
             label_map=args.label_map,
             masks=not args.nomasks,
-            upright=args.upright,
-            skip_bad_images=args.skip_bad_images,
             shard_megabytes=args.shard_megabytes,
             progress=output.progress,
+            overwrite=args.overwrite,
+            **shared_flags.reading(args),
         )
     except ConversionError as error:
         if args.json:

@@ -10,62 +10,83 @@ import argparse
 import importlib.resources
 from pathlib import Path
 
-from object_detection.cli import startup, train
+from object_detection.cli import shared_flags, startup, train
+from object_detection.config import files
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine.training.options import TrainingOptions
+from object_detection.outputs import Output, released
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _TRAIN_IMAGES, _HELD_OUT_IMAGES = 600, 64
 _IMAGE_SIZE = (256, 256)
 _ROWS, _COLUMNS = 2, 4
+_CONFIG, _PICTURE = "pipeline.config", "detections.png"
 _MARKER = ".demo"  # Tells the demo's own folder from one with a user's files in it.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", default="demo", help="the folder (default: demo)")
+    shared_flags.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    folder = _claim(Path(args.out).expanduser())
+    folder = Path(args.out).expanduser().resolve()
+    output = _claim(folder, args.overwrite)
     startup.load_tensorflow()
     from object_detection.engine import trainer
 
-    pipeline = _prepare(folder)
+    pipeline = _prepare(output)
     options = TrainingOptions(
         checkpoint_every_n=None, evaluate_by_default=True, original_log_lines=args.verbose
     )
     outcome = trainer.train(pipeline, folder / "run", options)
-    _draw_detections(pipeline, folder / "run", folder / "detections.png")
+    with output.staging() as draft:
+        _draw_detections(pipeline, folder / "run", draft / _PICTURE)
     train.print_outcome(outcome, args.json)
-    logger.info("Detections on held-out images are in %s.", folder / "detections.png")
+    logger.info("Detections on held-out images are in %s.", Path(args.out, _PICTURE))
 
 
-def _claim(folder: Path) -> Path:
-    if folder.is_dir() and any(folder.iterdir()) and not (folder / _MARKER).exists():
-        raise InputError(
-            "this folder holds other files", place=str(folder), fix="name a new one with --out"
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _MARKER).touch()
-    return folder
+def _claim(folder: Path, overwrite: bool) -> Output:
+    output = Output(folder, overwrite=overwrite, recognises=_is_from_release)
+    if output.matching("*") and not (folder / _MARKER).exists() and not overwrite:
+        fix = "Name a new one with --out, or add --overwrite."
+        raise InputError("This folder holds other files.", place=str(folder), fix=fix)
+    output.claim([_CONFIG, _PICTURE])
+    return output
 
 
-def _prepare(folder: Path) -> TrainEvalPipelineConfig:
-    from object_detection.data.drawn_records import write_drawn_records
+def _is_from_release(path: str) -> bool:
+    from object_detection.data import drawn_records
+
+    folder, name = Path(path).parent, Path(path).name
+    if name == _MARKER or not (folder / _MARKER).exists():
+        return name == _MARKER and not files.read_bytes(path)
+    if name == _CONFIG:
+        return released.were_written_together(path, str(folder / "val.record"))
+    if name == _PICTURE:
+        return released.is_unlisted(str(folder), _CONFIG)
+    return drawn_records.recognises(path)
+
+
+def _prepare(output: Output) -> TrainEvalPipelineConfig:
+    from object_detection.data import drawn_records
 
     logger.info(
         "Drawing %d images to train on and %d to hold out.", _TRAIN_IMAGES, _HELD_OUT_IMAGES
     )
-    data = write_drawn_records(folder.resolve(), _TRAIN_IMAGES, _HELD_OUT_IMAGES, size=_IMAGE_SIZE)
     text = (importlib.resources.files("object_detection.cli") / "demo.config").read_text("utf-8")
     pipeline = pipelines.parse(text, place="demo.config")
-    readers = (pipeline.train_input_reader, pipeline.eval_input_reader[0])
-    for reader, records in zip(readers, (data.train, data.val), strict=True):
-        reader.label_map_path = data.label_map
-        reader.tf_record_input_reader.input_path.append(records)
-    pipelines.save(pipeline, folder / "pipeline.config")
+    output.retire([_PICTURE])
+    with output.staging() as draft:
+        data = drawn_records.write(output, _TRAIN_IMAGES, _HELD_OUT_IMAGES, size=_IMAGE_SIZE)
+        readers = (pipeline.train_input_reader, pipeline.eval_input_reader[0])
+        for reader, records in zip(readers, (data.train, data.val), strict=True):
+            reader.label_map_path = data.label_map
+            reader.tf_record_input_reader.input_path.append(records)
+        pipelines.save(pipeline, draft / _CONFIG)
+        (draft / _MARKER).touch()
     return pipeline
 
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from object_detection.cli import output, startup
+from object_detection.cli import output, shared_flags, startup
 
 if TYPE_CHECKING:
     from object_detection.scoring.scoreboard import Evaluation
@@ -29,7 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("train", "val", "test"),
         help="which part of DATA to score (default: test, or else val, or else all)",
     )
-    parser.add_argument("--images", metavar="DIR", help="where the images of DATA are")
     parser.add_argument(
         "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
     )
@@ -41,10 +40,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.html",
         help="also write curves, score thresholds, a confusion matrix and the worst images",
     )
+    shared_flags.add_overwrite(parser)
+    shared_flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
+    from object_detection.data.annotations.sources import Options
     from object_detection.engine.run_evaluation import Request
     from object_detection.export.evaluation import evaluate
 
@@ -53,9 +55,10 @@ def run(args: argparse.Namespace) -> None:
         args.checkpoint,
         args.data,
         args.split,
-        args.images,
+        Options(**shared_flags.reading(args)),
         args.report,
         args.eval_index,
+        args.overwrite,
     )
     step, evaluation = evaluate(request, output.progress)
     if args.json:

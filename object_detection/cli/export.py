@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from object_detection.cli import output, startup
+from object_detection.cli import output, shared_flags, startup
 
 if TYPE_CHECKING:
     from object_detection.export.checked import Exported
@@ -53,10 +53,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH=VALUE",
         help="change a field of the config for this export; may be repeated",
     )
+    parser.add_argument(
+        "--split", choices=("train", "val", "test"), help="which part of --data to check on"
+    )
+    shared_flags.add_overwrite(parser)
+    shared_flags.add_reading(parser, format_flag="--data_format")
 
 
 def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
+    from object_detection.data.annotations.sources import Options
     from object_detection.export.checked import Request, export
 
     request = Request(
@@ -69,6 +75,9 @@ def run(args: argparse.Namespace) -> None:
         max_detections=args.max_detections,
         suppression=not args.nosuppression,
         assignments=args.set,
+        split=args.split,
+        reading=Options(**shared_flags.reading(args)),
+        overwrite=args.overwrite,
     )
     exported = export(request, output.progress)
     if args.json:
@@ -94,6 +103,8 @@ def _print(exported: Exported) -> None:
 
 
 def _input(given: dict[str, Any]) -> str:
+    if "name" in given:
+        return f"{given['name']}: uint8 RGB, [1, height, width, 3], of any size"
     if "height" not in given:
         return f"{given['type']}, of any size"
     text = "{type} RGB, {height} high and {width} wide, {layout}, in {range[0]}..{range[1]}"

@@ -6,8 +6,9 @@ DATA is annotations in any format that `convert` reads, or a folder of records a
 from __future__ import annotations
 
 import argparse
+from typing import Any
 
-from object_detection.cli import output, startup
+from object_detection.cli import output, shared_flags, startup
 from object_detection.config import catalogue
 from object_detection.core.log import logger
 
@@ -21,7 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="NAME", help="one of `models` (default: anchorfree_resnet18)")
-    add("--images", metavar="DIR", help="the images, if they are not with the annotations")
+    add("--label_map", metavar="FILE", help="use these class ids, and drop other classes")
+    shared_flags.add_overwrite(parser)
+    shared_flags.add_reading(parser)
+
+
+def data_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"model": args.model, "label_map": args.label_map, **shared_flags.reading(args)}
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,7 +38,11 @@ def run(args: argparse.Namespace) -> None:
     from object_detection.engine import autoconfig
 
     path = autoconfig.init(
-        args.data, args.out, args.model, images=args.images, progress=output.progress
+        args.data,
+        args.out,
+        progress=output.progress,
+        overwrite=args.overwrite,
+        **data_options(args),
     )
     if args.json:
         output.print_json({"config": path})

@@ -7,13 +7,12 @@ import contextlib
 import difflib
 import importlib
 import io
-import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import object_detection
 from object_detection.cli import output, startup
-from object_detection.core.errors import InputError, RunError
+from object_detection.core.exits import BAD_INPUT, exit_status
 
 # Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`,
 # which returns an exit status or None. `--help` lists them in this order.
@@ -29,17 +28,6 @@ COMMANDS = (
     "export",
 )  # fmt: skip
 
-EXIT_FAILURE = 1
-EXIT_BAD_INPUT = 2
-
-_BAD_PATH_ERRORS = (
-    FileExistsError,
-    FileNotFoundError,
-    IsADirectoryError,
-    NotADirectoryError,
-    PermissionError,
-)
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command. Returns 0 when done, 2 if the input is at fault, and 1 otherwise."""
@@ -50,27 +38,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     startup.prepare_tensorflow(quiet=not args.verbose)
     with output.json_only() if args.json else contextlib.nullcontext():
         return exit_status(lambda: args.run(args))
-
-
-def exit_status(job: Callable[[], int | None]) -> int:
-    """Runs a command or a script, and prints the faults that it expects without a traceback."""
-    try:
-        status = job() or 0
-        sys.stdout.flush()
-        return status
-    except InputError as error:
-        return _fail(f"Error: {error}", EXIT_BAD_INPUT)
-    except RunError as error:
-        return _fail(f"Error: {error}", EXIT_FAILURE)
-    except _BAD_PATH_ERRORS as error:
-        problem = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-        return _fail(f"Error: {problem}", EXIT_BAD_INPUT)
-    except KeyboardInterrupt:
-        return _fail("Interrupted.", EXIT_FAILURE)
-    except BrokenPipeError:
-        # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return EXIT_FAILURE
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
@@ -87,7 +54,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         _add_command(commands, name)
     if not argv:
         parser.print_help(sys.stderr)
-        parser.exit(EXIT_BAD_INPUT)
+        parser.exit(BAD_INPUT)
     if word not in COMMANDS and (nearest := difflib.get_close_matches(word, COMMANDS, n=1)):
         parser.error(f"there is no command {word!r}. Did you mean {nearest[0]!r}?")
     return parser.parse_args(argv)
@@ -107,11 +74,6 @@ def _add_command(commands: argparse._SubParsersAction, name: str) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON, one object a line")
     parser.add_argument("--verbose", action="store_true", help="show TensorFlow's own messages")
     parser.set_defaults(run=module.run)
-
-
-def _fail(message: str, status: int) -> int:
-    print(message, file=sys.stderr)
-    return status
 
 
 if __name__ == "__main__":

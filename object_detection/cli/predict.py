@@ -11,7 +11,7 @@ import argparse
 import collections
 import functools
 
-from object_detection.cli import output, startup
+from object_detection.cli import output, shared_flags, startup
 from object_detection.config import spelling
 from object_detection.core.errors import InputError
 
@@ -34,25 +34,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
     )
+    shared_flags.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from object_detection.export import prediction_files
 
-    items = prediction_files.plan(args.sources, args.out)
+    plan = prediction_files.plan(args.sources, args.out, args.overwrite)
     startup.load_tensorflow()
     from object_detection import inference
     from object_detection.export import prediction
 
     model = inference.load(args.model, args.checkpoint)
     detect = functools.partial(model.detect, threshold=args.threshold, tile=args.tile)
-    done = prediction.predict(detect, items, args.out, output.progress)
+    done = prediction.predict(detect, plan, output.progress)
     classes = collections.Counter(entry["category_name"] for entry in done.entries)
     if args.json:
         counts = {"images": done.images, "frames": done.frames, "detections": len(done.entries)}
-        output.print_json(
-            {"path": done.path, **counts, "classes": classes, "unreadable": done.unreadable}
-        )
+        left_out = {"unreadable": done.unreadable, "passed_over": plan.passed_over}
+        output.print_json({"path": done.path, **counts, "classes": classes, **left_out})
     elif done.images or done.frames:
         seen = [
             spelling.counted(n, noun)

@@ -96,15 +96,19 @@ def _from_data(args: argparse.Namespace) -> TrainEvalPipelineConfig:
     from object_detection.engine import autoconfig
 
     pipeline = autoconfig.for_run(
-        args.source, args.model_dir, args.model, images=args.images, progress=output.progress
+        args.source,
+        args.model_dir,
+        progress=output.progress,
+        overwrite=args.overwrite,
+        **init.data_options(args),
     )
     return _changed(pipeline, args.set)
 
 
 def _from_config(args: argparse.Namespace) -> TrainEvalPipelineConfig:
-    if args.model or args.images:
+    if given := [f"--{name}" for name, value in init.data_options(args).items() if value]:
         raise InputError(
-            "--model and --images go with data, but this is a config.",
+            f"This is a config, but these flags go with data: {', '.join(given)}.",
             place=args.source,
             fix="Leave them out, or change the config with --set.",
         )

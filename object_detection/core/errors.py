@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import re
+import sys
 from collections.abc import Sequence
+
+# TensorFlow ends the message of a failed system call with the system's words.
+_SYSTEM_WORDS = re.compile("|".join(re.escape(os.strerror(number)) for number in range(1, 125)))
 
 
 class InputError(ValueError):
@@ -36,6 +42,15 @@ class InputAssertionError(InputError, AssertionError):
 
 class RunError(RuntimeError):
     """Work ended for a known reason outside the user's input, such as a full disk."""
+
+
+def system_failure(error: BaseException) -> str:
+    """The system's words, if `error` is from a failed system call of Python or of TensorFlow."""
+    if isinstance(error, OSError):
+        return error.strerror or ""
+    tf = sys.modules.get("tensorflow")
+    found = tf and isinstance(error, tf.errors.OpError) and _SYSTEM_WORDS.search(str(error))
+    return found[0] if found else ""
 
 
 def raise_together(errors: Sequence[InputError]) -> None:

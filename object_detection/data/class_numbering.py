@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from collections.abc import Collection, Mapping
 
-from object_detection.config import files, label_map, text_files
+from object_detection.config import files, label_map, spelling, text_files
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
@@ -31,6 +32,42 @@ def own_ids(used: Collection[str], numbered: Mapping[str, int]) -> dict[str, int
     ids = {name: numbered[name] + shift if is_dense else n for n, name in enumerate(ordered, 1)}
     others = sorted(set(used) - set(ids), key=lambda name: (name.casefold(), name))
     return ids | {name: n for n, name in enumerate(others, max(ids.values(), default=0) + 1)}
+
+
+def continued(earlier: LabelMap, scan: Scan, findings: Findings) -> LabelMap | None:
+    """`earlier` with the new classes after its own, so that no id ever means another class.
+
+    None if the two have no class in common.
+    """
+    ids = own_ids(scan.total.classes, scan.numbered_classes)
+    new = [name for name in sorted(ids, key=ids.__getitem__) if name not in earlier.ids_by_text]
+    if len(new) == len(ids):
+        findings.warnings.append(
+            f"This data has no class of the earlier {earlier.place}, so its ids start anew. "
+            "Models that were trained on the earlier records do not fit these."
+        )
+        return None
+    proto = copy.deepcopy(earlier.proto)
+    for id_, name in enumerate(new, max(earlier.names) + 1):
+        proto.item.add(id=id_, name=name)
+    used = {earlier.ids_by_text.get(name) for name in ids}
+    gone = [name for id_, name in earlier.names.items() if id_ not in used]
+    if new or gone or not ids.items() <= earlier.ids_by_text.items():
+        changes = {"New classes, with the next ids": new, "Classes that are no longer used": gone}
+        said = (f" {what}: {spelling.listed(names)}." for what, names in changes.items() if names)
+        findings.notes.append(
+            f"The classes keep their ids from {earlier.place}.{''.join(said)} "
+            "To number them anew, delete that file."
+        )
+    return label_map.LabelMap(proto, earlier.place)
+
+
+def report_renumbering(earlier: LabelMap, given: LabelMap, findings: Findings) -> None:
+    if moved := [name for id_, name in earlier.names.items() if given.names.get(id_) != name]:
+        findings.warnings.append(
+            f"{given.place} changes the ids of the earlier records, for {spelling.listed(moved)}. "
+            "Models that were trained on those do not fit the new ones."
+        )
 
 
 def map_in_source(tree: folders.Tree, used: Collection[str], findings: Findings) -> str | None:

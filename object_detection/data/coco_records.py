@@ -11,13 +11,12 @@ from pathlib import Path
 from object_detection.config import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.data import record_writer
+from object_detection.data import own_records, record_writer
 from object_detection.data.annotations import coco, splits
 from object_detection.data.annotations.gathering import Part
 from object_detection.data.annotations.reading import Reading
 from object_detection.data.annotations.sources import Options, Source
 from object_detection.data.annotations.types import AnnotatedImage, Keypoint
-from object_detection.data.staging import staging
 
 _PERSON = "person"
 
@@ -36,14 +35,16 @@ class Split:
     only_images_with_people: bool = False
 
 
-def write(wanted: Sequence[Split], out: str, *, masks: bool) -> None:
+def write(wanted: Sequence[Split], out: str, *, masks: bool, overwrite: bool = False) -> None:
     """Writes all splits that have annotations, or none if one is at fault."""
     given = [split for split in wanted if split.annotations]
     if not given:
         raise InputError("No annotation file was given.", fix="Set --train_annotations_file.")
     if files.is_url(out):
         raise InputError("This is not a local folder.", place=out, fix="Copy the records there.")
-    with staging(Path(files.native(out)), replacing=[split.name for split in given]) as stage:
+    output = own_records.output_in(out, overwrite)
+    output.retire(own_records.with_shards(output, [split.name for split in given]))
+    with output.staging() as stage:
         for split in given:
             source = Source(split.annotations, Options(split.images or None, "coco"))
             reading = source.start()

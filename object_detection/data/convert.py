@@ -10,18 +10,19 @@ import collections
 import contextlib
 import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from object_detection.config import files
 from object_detection.config import label_map as label_maps
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.data import class_numbering, staging
+from object_detection.data import class_numbering, own_records
 from object_detection.data.annotations import folders, splits, summary
 from object_detection.data.annotations.sources import Options, Source
 from object_detection.data.annotations.summary import Counts, Survey
 from object_detection.data.annotations.types import AnnotatedImage
+from object_detection.outputs import Output
 
 DEFAULT_VAL_FRACTION = 0.2
 LABEL_MAP_NAME = "label_map.pbtxt"
@@ -38,10 +39,28 @@ class Conversion:
     records: dict[str, str]
     label_map_path: str
     survey: Survey
+    image_folders: frozenset[str] = frozenset()
 
     @property
     def findings(self) -> Findings:
         return self.survey.findings
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    """Internal: the arguments of `convert`, and what a conversion for a run adds to them."""
+
+    source: files.PathLike
+    options: Options
+    label_map: files.PathLike | None = None
+    val_fraction: float | None = None
+    default_val_fraction: float = DEFAULT_VAL_FRACTION
+    seed: int = 0
+    masks: bool = True
+    shard_megabytes: float = 200
+    subfolder: str = ""  # Of the output, with a `/` at its end.
+    # By the SHA-256 of their content, the images that stay where an earlier draw put them.
+    settled: Mapping[bytes, str] = dataclasses.field(default_factory=dict)
 
 
 class ConversionError(InputError):
@@ -65,6 +84,7 @@ def convert(
     shard_megabytes: float = 200,
     progress: Progress | None = None,
     default_val_fraction: float = DEFAULT_VAL_FRACTION,
+    overwrite: bool = False,
 ) -> Conversion:
     """Writes `train.record`, `val.record`, perhaps `test.record`, and `label_map.pbtxt` in `out`.
 
@@ -72,22 +92,45 @@ def convert(
     warnings are logged. Faults are raised together as one `ConversionError`, and then `out` is
     as it was.
     """
-    findings, job = Findings(), None
-    progress = progress or (lambda title, total: contextlib.nullcontext(lambda: None))
-    with findings.catching():
+    with _as_conversion_error(Survey):
         _check_arguments(out, val_fraction, shard_megabytes)
-        opened = Source(source, Options(images, format, upright, skip_bad_images))
-        job = _Job(opened, Path(files.native(out)), seed, findings, default_val_fraction)
-        job.plan(label_map, val_fraction, progress)
+        output = own_records.output_in(out, overwrite, [source, label_map])
+    request = Request(
+        source,
+        Options(images, format, upright, skip_bad_images),
+        label_map=label_map,
+        val_fraction=val_fraction,
+        default_val_fraction=default_val_fraction,
+        seed=seed,
+        masks=masks,
+        shard_megabytes=shard_megabytes,
+    )
+    return write(request, output, progress)
+
+
+def write(request: Request, output: Output, progress: Progress | None = None) -> Conversion:
+    """Internal: `convert`, for a command whose `output` may have further files."""
+    job = None
+    progress = progress or (lambda title, total: contextlib.nullcontext(lambda: None))
+    with _as_conversion_error(lambda: job.survey if job else Survey()) as findings:
+        job = _Job(request, output, findings)
+        job.plan(progress)
         if findings.ok:
-            conversion = job.write(masks, round(shard_megabytes * 2**20), progress)
+            conversion = job.write(progress)
+    return conversion
+
+
+@contextlib.contextmanager
+def _as_conversion_error(survey: Callable[[], Survey]) -> Iterator[Findings]:
+    findings = Findings()
+    with findings.catching():
+        yield findings
     try:
         findings.report()
     except InputError as error:
         failure = ConversionError(error.problem, place=error.place, fix=error.fix)
-        failure.survey = dataclasses.replace(job.survey if job else Survey(), findings=findings)
+        failure.survey = dataclasses.replace(survey(), findings=findings)
         raise failure from None
-    return conversion
 
 
 def _check_arguments(out: files.PathLike, val_fraction: float | None, megabytes: float) -> None:
@@ -102,24 +145,27 @@ def _check_arguments(out: files.PathLike, val_fraction: float | None, megabytes:
 
 
 class _Job:
-    def __init__(
-        self, source: Source, out: Path, seed: int, findings: Findings, val_fraction: float
-    ) -> None:
-        self._default_val_fraction = val_fraction
-        self._source, self._out, self._seed, self._findings = source, out, seed, findings
-        self.survey = Survey(source.format)
-        self._lottery = splits.Lottery(seed)
+    def __init__(self, request: Request, output: Output, findings: Findings) -> None:
+        self._request, self._output, self._findings = request, output, findings
+        self._source = Source(request.source, request.options)
+        self._map_name = request.subfolder + LABEL_MAP_NAME
+        self._image_folders: set[str] = set()
+        self.survey = Survey(self._source.format)
+        self._lottery = splits.Lottery(request.seed)
 
-    def plan(
-        self, map_path: files.PathLike | None, val_fraction: float | None, progress: Progress
-    ) -> None:
-        findings = self._findings
+    def plan(self, progress: Progress) -> None:
+        findings, map_path = self._findings, self._request.label_map
         given = None if map_path is None else label_maps.load(map_path, findings)
-        self._refuse_foreign_records()
+        names = (self._request.subfolder + name for name in RECORD_NAMES.values())
+        self._output.retire(own_records.with_shards(self._output, names))
+        # A label map that lies in the source may turn out to be the one in use.
+        if not folders.is_inside(os.path.abspath(self._output.folder), self._source.tree.root):
+            self._claim_map(map_path)
         with progress("Checking images", None) as advance:
 
             def enter(part: str, image: AnnotatedImage) -> None:
                 self._lottery.enter(part, self._name(image), (item.name for item in image.objects))
+                self._image_folders.add(os.path.dirname(str(image.content)))
                 advance()
 
             self._scan = summary.scan(self._source, enter, needs_images=True)
@@ -132,18 +178,24 @@ class _Job:
             if map_path := class_numbering.map_in_source(self._source.tree, used, findings):
                 findings.notes.append(f"The class ids are those of {map_path}.")
                 given = label_maps.load(map_path, findings)
+        self._writes_map = self._claim_map(map_path)
+        if self._writes_map and self._output.owns(self._map_name):
+            earlier = label_maps.load(self._output.path(self._map_name), Findings())
+            if given:
+                class_numbering.report_renumbering(earlier, given, findings)
+            given = given or class_numbering.continued(earlier, self._scan, findings)
         self._numbering = class_numbering.Numbering(self._scan, given, findings)
-        self._writes_map = self._may_write_map(map_path)
-        self._plan_validation(val_fraction)
+        self._plan_validation(self._request.val_fraction)
 
-    def write(self, masks: bool, shard_bytes: int, progress: Progress) -> Conversion:
-        staging.remove_abandoned(self._out)
-        replaced = [*RECORD_NAMES.values(), *([LABEL_MAP_NAME] if self._writes_map else [])]
-        with staging.staging(self._out, replacing=replaced) as stage:
+    def write(self, progress: Progress) -> Conversion:
+        masks, subfolder = self._request.masks, self._request.subfolder
+        shard_bytes = round(self._request.shard_megabytes * 2**20)
+        with self._output.staging() as draft:
+            (draft / subfolder).mkdir(exist_ok=True)
             with progress("Writing records", self._scan.total.images) as advance:
-                counts, shards = self._write_records(stage, masks, shard_bytes, advance)
+                counts, shards = self._write_records(draft / subfolder, masks, shard_bytes, advance)
             if self._writes_map:
-                files.write_text(stage / LABEL_MAP_NAME, self._numbering.text())
+                files.write_text(draft / self._map_name, self._numbering.text())
         survey = summary.summarise(self._source.format, counts, self._findings)
         survey.has_masks &= masks
         survey.num_keypoints = self._numbering.num_keypoints
@@ -151,8 +203,9 @@ class _Job:
         records = {}
         for split in survey.splits:
             pattern = f"-?????-of-{shards[split]:05d}" if shards[split] > 1 else ""
-            records[split] = str(self._out / (RECORD_NAMES[split] + pattern))
-        return Conversion(records, str(self._out / LABEL_MAP_NAME), survey)
+            records[split] = self._output.path(subfolder + RECORD_NAMES[split] + pattern)
+        map_path = self._output.path(self._map_name)
+        return Conversion(records, map_path, survey, frozenset(self._image_folders))
 
     def _write_records(
         self, stage: Path, masks: bool, shard_bytes: int, advance: Callable[[], object]
@@ -168,13 +221,15 @@ class _Job:
             for part, found in self._source.images(reading, decode=False):
                 if not (split := self._scan.roles.get(part)):
                     continue
-                if split == splits.TRAIN and self._lottery.is_drawn(self._name(found)):
-                    split = splits.VAL
+                image = numbering.fit(found)
+                example = to_example(image, numbering.ids, masks=masks)
+                if split == splits.TRAIN and splits.VAL not in self.survey.splits:
+                    drawn = splits.VAL if self._lottery.is_drawn(self._name(found)) else split
+                    split = self._request.settled.get(own_records.image_key(example), drawn)
                 if split not in writers:
                     writer = ShardWriter(stage / RECORD_NAMES[split], shard_bytes)
                     writers[split] = stack.enter_context(writer)
-                image = numbering.fit(found)
-                writers[split].write(to_example(image, numbering.ids, masks=masks))
+                writers[split].write(example)
                 counts[split].add(image)
                 advance()
         written = sum(split.images for split in counts.values())
@@ -195,12 +250,15 @@ class _Job:
                     "--val_fraction has no effect, as the source has a validation split."
                 )
             return
-        fraction = self._default_val_fraction if fraction is None else fraction
+        fraction = self._request.default_val_fraction if fraction is None else fraction
         pool = [part for part, split in self._scan.roles.items() if split == splits.TRAIN]
-        if taken := self._lottery.draw(pool, fraction):
+        taken = self._lottery.draw(pool, fraction)
+        if self._request.settled:
+            return
+        if taken:
             self._findings.notes.append(
                 f"{taken:,} of {self.survey.splits[splits.TRAIN]:,} training images were "
-                f"drawn for validation, with seed {self._seed}."
+                f"drawn for validation, with seed {self._request.seed}."
             )
         elif fraction:
             self._findings.warnings.append("There are too few images for a validation set.")
@@ -213,33 +271,12 @@ class _Job:
                 f"({', '.join(map(repr, unseen[:10]))})."
             )
 
-    def _refuse_foreign_records(self) -> None:
-        """Records that lie with the source are the user's, unless a conversion wrote them."""
-        out = os.path.realpath(self._out)
-        sources = filter(None, (self._source.tree.root, self._source.images_folder))
-        is_with_source = any(
-            folders.is_inside(out, source) or folders.is_inside(source, out)
-            for source in map(os.path.realpath, sources)
-        )
-        existing = staging.existing_files(self._out, list(RECORD_NAMES.values()))
-        is_ours = class_numbering.is_from_conversion(self._out / LABEL_MAP_NAME)
-        if existing and is_with_source and not is_ours:
-            raise _would_overwrite(existing[0])
-
-    def _may_write_map(self, map_in_use: files.PathLike | None) -> bool:
-        path = self._out / LABEL_MAP_NAME
-        if not path.exists():
-            return True
-        if map_in_use and not files.is_url(map_in_use) and path.samefile(files.native(map_in_use)):
+    def _claim_map(self, map_in_use: files.PathLike | None) -> bool:
+        """Whether the label map is to be written. The one in use stays as it is."""
+        path = Path(self._output.path(self._map_name))
+        is_local = map_in_use and not files.is_url(map_in_use)
+        if is_local and path.exists() and path.samefile(files.native(map_in_use or "")):
             return False
-        if not class_numbering.is_from_conversion(path):
-            raise _would_overwrite(path, ", or keep its class ids by naming it with --label_map")
+        advice = "keep its class ids by naming it with --label_map"
+        self._output.claim([self._map_name], advice=advice)
         return True
-
-
-def _would_overwrite(path: Path, alternative: str = "") -> InputError:
-    return InputError(
-        "This file is not known to come from a conversion, and would be overwritten.",
-        place=str(path),
-        fix=f"Give --out another folder{alternative}.",
-    )

@@ -1,4 +1,4 @@
-"""Annotated images as `tf.train.Example` records, written in shards, all or nothing."""
+"""Annotated images as `tf.train.Example` records, written in shards."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from PIL import Image
 
 from object_detection.data.annotations.pictures import encode_for_record
 from object_detection.data.annotations.types import AnnotatedImage, AnnotatedObject, Keypoint
-from object_detection.data.staging import staging
 
 SHARD_BYTES = 200 * 2**20
 _UNLABELLED = Keypoint(0.0, 0.0, visibility=0)
@@ -123,24 +122,18 @@ def write_records(
     *,
     shard_bytes: int = SHARD_BYTES,
 ) -> list[Path]:
-    """Writes `path`, or `path-00000-of-00003` and so on if large, in place of any earlier set.
-
-    Returns the files. If `examples` raises, the folder stays as it was.
-    """
-    path = Path(path)
-    with (
-        staging(path.parent, replacing=[path.name]) as stage,
-        ShardWriter(stage / path.name, shard_bytes) as writer,
-    ):
+    """Writes `path`, or `path-00000-of-00003` and so on if large, in a draft or scratch folder."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with ShardWriter(Path(path), shard_bytes) as writer:
         for example in examples:
             writer.write(example)
-    return [path.with_name(shard.name) for shard in writer.files]
+    return writer.files
 
 
 class ShardWriter(contextlib.AbstractContextManager):
     """Starts a new file after each `shard_bytes`, and names them all when the block ends.
 
-    It writes straight into the folder, so it belongs inside `staging`.
+    It writes straight into the folder, so it belongs inside `Output.staging`.
     """
 
     def __init__(self, path: Path, shard_bytes: int = SHARD_BYTES) -> None:

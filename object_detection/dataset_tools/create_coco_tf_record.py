@@ -13,7 +13,7 @@ import sys
 
 from absl import app, flags
 
-from object_detection.core.errors import InputError
+from object_detection.core.exits import exit_status
 from object_detection.data import coco_records
 
 for _split in ("train", "val", "test"):
@@ -29,19 +29,20 @@ flags.DEFINE_string("output_dir", "/tmp/", "Where the records go.")
 flags.DEFINE_boolean("include_masks", False, "Write a PNG mask for each object.")
 flags.DEFINE_boolean("remove_non_person_annotations", False, "In train and val, keep only people.")
 flags.DEFINE_boolean("remove_non_person_images", False, "In train and val, need a person.")
+flags.DEFINE_boolean("overwrite", False, "Replace records that other programs wrote.")
 
 FLAGS = flags.FLAGS
 
 
-def main(_: list[str]) -> None:
+def _run() -> None:
     labelled = [
         coco_records.Split(
             f"coco_{split}.record",
             shards,
-            FLAGS[f"{split}_annotations_file"].value,
-            FLAGS[f"{split}_image_dir"].value,
-            FLAGS[f"{split}_keypoint_annotations_file"].value,
-            FLAGS[f"{split}_densepose_annotations_file"].value,
+            getattr(FLAGS, f"{split}_annotations_file"),
+            getattr(FLAGS, f"{split}_image_dir"),
+            getattr(FLAGS, f"{split}_keypoint_annotations_file"),
+            getattr(FLAGS, f"{split}_densepose_annotations_file"),
             only_people=FLAGS.remove_non_person_annotations,
             only_images_with_people=FLAGS.remove_non_person_images,
         )
@@ -50,11 +51,14 @@ def main(_: list[str]) -> None:
     test = coco_records.Split(
         "coco_testdev.record", 50, FLAGS.testdev_annotations_file, FLAGS.test_image_dir
     )
-    try:
-        coco_records.write([*labelled, test], FLAGS.output_dir, masks=FLAGS.include_masks)
-    except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+    coco_records.write(
+        [*labelled, test], FLAGS.output_dir, masks=FLAGS.include_masks, overwrite=FLAGS.overwrite
+    )
+
+
+def main(_: list[str]) -> None:
+    if status := exit_status(_run):
+        sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from object_detection.config import files, spelling
 from object_detection.config import label_map as label_maps
@@ -13,30 +14,42 @@ from object_detection.core.log import logger
 from object_detection.data import annotations as annotation_sets
 from object_detection.data import record_writer
 from object_detection.data.annotations import AnnotatedImage, splits
+from object_detection.data.annotations.sources import Options
 from object_detection.engine import file_checks
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 
 _BY_PREFERENCE = (splits.TEST, splits.VAL, splits.TRAIN)
 
 
-def redirect(
-    reader: InputReader,
-    data: str,
-    scratch: str,
-    split: str | None = None,
-    images: str | None = None,
-) -> None:
-    """Makes `reader` read `data`. Annotations become records in the folder `scratch`.
+class Data(NamedTuple):
+    """Records or annotations that a user names, which part of them, and how to read them."""
+
+    path: str
+    split: str | None
+    reading: Options
+
+
+def of_flags(path: str | None, split: str | None, reading: Options) -> Data | None:
+    if not path and (split or reading != Options()):
+        raise InputError(
+            "--split and the flags for annotations describe --data.", fix="Give --data too."
+        )
+    return Data(path, split, reading) if path else None
+
+
+def redirect(reader: InputReader, given: Data, scratch: str) -> None:
+    """Makes `reader` read other data. Annotations become records in the folder `scratch`.
 
     The reader keeps its label map: class names in the data are matched to the model's ids.
     """
+    data, split, reading = given
     if records := _record_files(data):
         named = {path: splits.named_by([os.path.basename(path)]) for path in records}
         if os.path.isdir(files.native(data)) and any(named.values()):
             chosen = _choose(set(named.values()), split, data)
             records = [path for path in records if named[path] == chosen]
     else:
-        found = annotation_sets.read(data, images)
+        found = annotation_sets.read(data, **vars(reading))
         records = _write(found[_choose(found, split, data)], reader, data, scratch)
     reader.tf_record_input_reader.input_path[:] = records
     reader.ClearField("sample_1_of_n_examples")

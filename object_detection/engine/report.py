@@ -1,4 +1,4 @@
-"""Collects what the HTML report of an evaluation shows, and writes it."""
+"""Collects what the HTML report of an evaluation shows."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from object_detection.config import files
 from object_detection.drawing import shapes
 from object_detection.engine import pictures, report_page
 from object_detection.scoring import analysis
@@ -35,13 +34,9 @@ class Report:
         jpeg = shapes.encode(pictures.backdrop(image), "JPEG")
         pickle.dump((image._replace(pixels=None), jpeg), self._spool)
 
-    def write(
-        self,
-        path: files.PathLike,
-        evaluation: Evaluation,
-        painter: pictures.Painter,
-        facts: Mapping[str, str],
-    ) -> None:
+    def page(
+        self, evaluation: Evaluation, painter: pictures.Painter, facts: Mapping[str, str]
+    ) -> str:
         """`facts` head the page: which model and which data."""
         diagnosis = self._analysis.diagnosis()
         painter = dataclasses.replace(painter, min_score=diagnosis.threshold, max_boxes=None)
@@ -51,7 +46,7 @@ class Report:
             name = f"Image {number + 1}" + (f": {image.name}" if image.name else "")
             mistakes = analysis.mistakes(diagnosis.confusions_by_image[number])
             worst.append(report_page.Exhibit(name, painter.side_by_side(image), mistakes))
-        files.write_text(path, report_page.render(evaluation, diagnosis, worst, facts))
+        return report_page.render(evaluation, diagnosis, worst, facts)
 
     def _image(self, number: int) -> ImageResult:
         self._spool.seek(self._offsets[number])

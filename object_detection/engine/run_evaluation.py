@@ -5,20 +5,20 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import math
-import os
 import tempfile
 from collections.abc import Callable
 
 from object_detection.builders import model_builder
 from object_detection.checkpoints import restoring
 from object_detection.compat import adapters
-from object_detection.config import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data import record_files
+from object_detection.data.annotations.sources import Options
 from object_detection.engine import checks, evaluation_data, evaluation_log
 from object_detection.engine.evaluator import Evaluator
 from object_detection.engine.report import Report
+from object_detection.engine.report_file import ReportFile
 from object_detection.engine.run_folder import RunFolder
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -37,14 +37,18 @@ class Request:
     checkpoint: str | None = None
     data: str | None = None
     split: str | None = None
-    images: str | None = None
+    reading: Options = dataclasses.field(default_factory=Options)
     report: str | None = None
     eval_index: int = 0
+    overwrite: bool = False
+
+    def report_file(self) -> ReportFile | None:
+        return ReportFile(self.report, self.overwrite) if self.report else None
 
 
 def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Evaluation]:
     """Returns the checkpoint's step, if it has one, and its scores. The folder stays as it is."""
-    check_report_path(request.report)
+    report_file = request.report_file()
     folder = RunFolder(request.model)
     pipeline, prefix = folder.pipeline(), folder.checkpoint(request.checkpoint)
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
@@ -69,24 +73,14 @@ def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Eval
 
             evaluation = evaluator.evaluate(observe, math.inf if request.report else 0)
         evaluation_log.explain(evaluation, said=set())
-        if request.report:
+        if report_file:
             facts = {
                 "Checkpoint": prefix + ("" if step is None else f" (step {step:,})"),
                 "Data": request.data or ", ".join(reader.tf_record_input_reader.input_path),
             }
-            report.write(request.report, evaluation, evaluator.painter, facts)
+            report_file.write(report.page(evaluation, evaluator.painter, facts))
             logger.info("The report is in %s", request.report)
     return step, evaluation
-
-
-def check_report_path(path: str | None) -> None:
-    """Before the work, and so that a slip of the hand cannot replace a config or a record."""
-    if path and (os.path.isdir(files.native(path)) or not path.lower().endswith((".html", ".htm"))):
-        raise InputError(
-            f'"{path}" is not the name of an HTML file.',
-            place="--report",
-            fix="Give one such as report.html.",
-        )
 
 
 def prepare_reader(
@@ -94,8 +88,7 @@ def prepare_reader(
 ) -> InputReader:
     """Leaves `pipeline` with just the reader to score, and returns that."""
     readers, reader = pipeline.eval_input_reader, InputReader()
-    if not request.data and (request.split or request.images):
-        raise InputError("--split and --images describe --data.", fix="Give --data too.")
+    data = evaluation_data.of_flags(request.data, request.split, request.reading)
     if not readers and not request.data:
         problem = "Its config has no eval_input_reader."
         raise InputError(problem, place=request.model, fix="Name the data to score with --data.")
@@ -103,9 +96,9 @@ def prepare_reader(
         problem = f"It counts from 0, and the config has {len(readers)} of eval_input_reader."
         raise InputError(problem, place="--eval_index")
     reader.CopyFrom(readers[request.eval_index] if readers else pipeline.train_input_reader)
-    if request.data:
+    if data:
         reader.label_map_path = reader.label_map_path or pipeline.train_input_reader.label_map_path
-        evaluation_data.redirect(reader, request.data, scratch, request.split, request.images)
+        evaluation_data.redirect(reader, data, scratch)
     del readers[:]
     readers.append(reader)
     return readers[0]

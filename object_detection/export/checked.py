@@ -12,13 +12,15 @@ from typing import Any
 
 from object_detection.compat.adapters import detector_of
 from object_detection.config import files, overrides
-from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
+from object_detection.data.annotations.sources import Options
+from object_detection.engine import evaluation_data
 from object_detection.engine.run_evaluation import Progress
 from object_detection.export import agreement, examples, folder, formats, runtimes, trained
 from object_detection.export.loading import Loaded
 from object_detection.export.sample_images import SampleImages
+from object_detection.export.writing import writing
 
 _LARGE_DROP = 0.05  # In mAP.
 
@@ -36,6 +38,9 @@ class Request:
     max_detections: int | None = None
     suppression: bool = True
     assignments: Sequence[str] = ()
+    split: str | None = None
+    reading: Options = dataclasses.field(default_factory=Options)
+    overwrite: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,9 +58,20 @@ def export(request: Request, progress: Progress) -> Exported:
         overrides.set_field(pipeline, assignment)
     if request.max_detections is not None:
         folder.set_max_detections(pipeline, request.max_detections)
-    folder.require_room(request.out, pipeline, name)
-    with tempfile.TemporaryDirectory() as scratch, folder.staging(request.out) as draft:
-        samples, path = SampleImages(pipeline, request.data, scratch), draft / name
+    data = evaluation_data.of_flags(request.data, request.split, request.reading)
+    configs = [request.model, folder.join(files.native(request.model), folder.CONFIG)]
+    with (
+        writing(
+            request.out,
+            pipeline,
+            name,
+            prefix=source.prefix,
+            inputs=configs,
+            overwrite=request.overwrite,
+        ) as draft,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        samples, path = SampleImages(pipeline, data, scratch), draft / name
         logger.info("Exporting %s as %s.", source.prefix, request.format)
         model, step = source.restore()
         job = formats.Job(model, path, samples, request.input_type or "image_tensor")
@@ -75,8 +91,6 @@ def export(request: Request, progress: Progress) -> Exported:
             description |= _cost_of_int8(as_trained, exported, samples, progress)
 
         folder.write_description(path, description)
-        pipelines.save(pipeline, draft / folder.CONFIG)
-        folder.write_label_maps(pipeline, draft, as_lines=kind != "saved_model")
         size = _size(path)
     return Exported(folder.join(files.native(request.out), name), size, description)
 

@@ -19,7 +19,7 @@ def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluati
     path = folder.find_model(request.model)
     if path is None:
         return run_evaluation.evaluate_run(request, progress)
-    run_evaluation.check_report_path(request.report)
+    report_file = request.report_file()
     model = loading.open_export(path, request.checkpoint)
     pipeline = model.pipeline
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
@@ -37,9 +37,9 @@ def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluati
 
             evaluation = examples.score(model.tiled(), pipeline, reader, observe)
         evaluation_log.explain(evaluation, said=set())
-        if request.report:
+        if report_file:
             data = request.data or ", ".join(reader.tf_record_input_reader.input_path)
             painter = Painter(evaluation.names, keypoint_edges=model.keypoint_edges)
-            report.write(request.report, evaluation, painter, {"Model": path, "Data": data})
+            report_file.write(report.page(evaluation, painter, {"Model": path, "Data": data}))
             logger.info("The report is in %s", request.report)
     return model.step, evaluation

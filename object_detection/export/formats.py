@@ -35,7 +35,9 @@ def _saved_model(job: Job) -> Written:
 def _onnx(job: Job) -> Written:
     detector = detector_of(job.model)
     job.path.write_bytes(onnx_model.convert(detector))
-    return Written(detector, {"input": {"type": "image_tensor"}, "first_class": 1})
+    return Written(
+        detector, {"input": {"type": "image_tensor", "name": onnx_model.INPUT}, "first_class": 1}
+    )
 
 
 def _onnx_without_suppression(job: Job) -> Written:

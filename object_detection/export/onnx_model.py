@@ -15,6 +15,7 @@ from object_detection.export import portable, saved_model
 from object_detection.export.halves import Halves
 
 OPSET = 17
+INPUT = "input_tensor"
 
 
 def require(module: str) -> Any:
@@ -39,7 +40,7 @@ def convert(detector: Any) -> bytes:
             found._replace(classes=found.classes + 1, **dict.fromkeys(unused))
         )
 
-    return _converted(detect, tf.TensorSpec([1, None, None, 3], tf.uint8, "input_tensor"))
+    return _converted(detect, tf.TensorSpec([1, None, None, 3], tf.uint8, INPUT))
 
 
 def convert_without_suppression(halves: Halves) -> bytes:

@@ -15,8 +15,8 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.drawing import shapes
 from object_detection.engine.run_evaluation import Progress
-from object_detection.export import prediction_files, video
-from object_detection.export.prediction_files import Item
+from object_detection.export import video
+from object_detection.export.prediction_files import RESULTS, Item, Plan
 from object_detection.export.results import Result
 
 Detect = Callable[[Any], Result]
@@ -41,23 +41,37 @@ class Predicted:
         self.entries += [place | entry for entry in result.to_coco()]
 
 
-def predict(detect: Detect, items: Sequence[Item], out: str, progress: Progress) -> Predicted:
-    """A file that cannot be read is named and passed over. An interruption keeps what is done."""
-    done = Predicted(os.path.join(files.native(out), prediction_files.RESULTS))
-    images = [item for item in items if not item.is_video]
-    try:
-        with progress("Images", len(images)) as advance:
-            for item in images:
-                _attempt(_draw_image, detect, item, done, progress)
-                advance()
-        for item in items:
-            if item.is_video:
-                _attempt(_draw_video, detect, item, done, progress)
-    finally:
+def predict(detect: Detect, plan: Plan, progress: Progress) -> Predicted:
+    """A file that cannot be read is named and passed over.
+
+    Ctrl-C keeps what is done, unless that would take the place of earlier results.
+    """
+    done, interruption = Predicted(plan.output.path(RESULTS)), None
+    with plan.output.staging() as draft:
+        items = [item._replace(target=draft / item.target) for item in plan.items]
+        try:
+            _draw_all(detect, items, done, progress)
+        except KeyboardInterrupt as error:
+            if os.path.exists(done.path):
+                raise
+            interruption = error
         if done.images or done.frames:
             lines = ",\n".join(map(json.dumps, done.entries))
-            files.write_text(done.path, f"[\n{lines}\n]\n")
+            files.write_text(draft / RESULTS, f"[\n{lines}\n]\n")
+    if interruption:
+        raise interruption
     return done
+
+
+def _draw_all(detect: Detect, items: Sequence[Item], done: Predicted, progress: Progress) -> None:
+    images = [item for item in items if not item.is_video]
+    with progress("Images", len(images)) as advance:
+        for item in images:
+            _attempt(_draw_image, detect, item, done, progress)
+            advance()
+    for item in items:
+        if item.is_video:
+            _attempt(_draw_video, detect, item, done, progress)
 
 
 def _attempt(

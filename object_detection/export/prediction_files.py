@@ -2,53 +2,74 @@
 
 from __future__ import annotations
 
+import collections
+import contextlib
+import functools
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from object_detection.config import files
+from PIL import Image
+
+from object_detection.config import files, spelling
 from object_detection.core.errors import InputError, InputOSError
+from object_detection.core.log import logger
 from object_detection.data.annotations import folders
 from object_detection.export import video
+from object_detection.outputs import Output, released
 
 RESULTS = "detections.json"
 
 _KEPT_SUFFIXES = (".jpg", ".jpeg", ".png")
+_RESULTS_START = re.compile(rb'\[\n(\n\]\n$|\{"image_id": \d+, "file_name": )')
 
 
 class Item(NamedTuple):
     source: Path
     name: str  # Its path within the folder that was named, or its bare name.
-    target: Path
+    target: Path  # Within the output folder.
 
     @property
     def is_video(self) -> bool:
         return self.source.suffix.lower() in video.SUFFIXES
 
 
-def plan(sources: Sequence[str], out: str) -> list[Item]:
-    """Stops before any work if a source is missing or would be written over."""
+class Plan(NamedTuple):
+    items: list[Item]
+    passed_over: list[str]  # The other files in the folders that were named.
+    output: Output
+
+
+def plan(sources: Sequence[str], out: str, overwrite: bool = False) -> Plan:
+    """Stops before any work if a source is missing, or a file would be lost."""
     folder = Path(files.native(out))
     if files.is_url(out) or (folder.exists() and not folder.is_dir()):
         raise InputOSError("This is not a local folder.", place=out, fix="Give another --out.")
     names: dict[Path, Path] = {}
+    passed_over: list[str] = []
     for source in sources:
-        for path, name in _files_of(source, folder):
+        for path, name in _files_of(source, folder, passed_over):
             names.setdefault(path, name)
     items, taken = [], set[str]()
     for path, name in names.items():
-        item = Item(path, name.as_posix(), folder / name)
+        item = Item(path, name.as_posix(), name)
         items.append(item._replace(target=_free_target(item, taken)))
-    identities = {_identity(item.source) for item in items}
-    for item in items:
-        if item.target.exists() and _identity(item.target) in identities:
-            raise _over_sources(item.target)
-    return items
+    identities = {_identity(item.source) for item in items if item.source.exists()}
+    by_target = {folder / item.target: item for item in items}
+    for target in by_target:
+        if target.exists() and _identity(target) in identities:
+            raise _over_sources(target)
+    output = Output(folder, overwrite=overwrite, recognises=_release_recogniser(folder, by_target))
+    output.claim([*(item.target.as_posix() for item in items), RESULTS])
+    passed_over = [path for path in dict.fromkeys(passed_over) if Path(path) not in names]
+    _name_passed_over(passed_over)
+    return Plan(items, passed_over, output)
 
 
-def _files_of(source: str, out: Path) -> Iterator[tuple[Path, Path]]:
+def _files_of(source: str, out: Path, passed_over: list[str]) -> Iterator[tuple[Path, Path]]:
     matches = [Path(match) for match in files.glob(source)]  # Windows leaves patterns to us.
     if not matches:
         raise files.missing(source)
@@ -60,30 +81,66 @@ def _files_of(source: str, out: Path) -> Iterator[tuple[Path, Path]]:
             continue
         if _is_same(match, out):
             raise _over_sources(match)
-        inside = list(_media_in(match, out))
-        if not inside:
-            raise InputError("It holds no image or video.", place=str(match), fix="Name another.")
-        yield from ((path, path.relative_to(match)) for path in inside)
+        media, others = _sorted_out(match, out)
+        if not media:
+            held = f" It has {spelling.listed(map(os.path.basename, others), 3)}." if others else ""
+            problem = f"It holds no image or video of a known kind.{held}"
+            raise InputError(problem, place=str(match), fix="Name another folder, or the files.")
+        passed_over += others
+        yield from ((path, path.relative_to(match)) for path in map(Path, media))
 
 
-def _media_in(folder: Path, out: Path) -> Iterator[Path]:
-    """Without hidden files, and without the pictures of an earlier call."""
-    for parent, subfolders, names in os.walk(folder):
-        visible = (name for name in sorted(subfolders) if not name.startswith("."))
-        subfolders[:] = [name for name in visible if not _is_drawn_in(Path(parent, name), out)]
-        for name in sorted(names):
-            is_media = folders.is_image(name) or name.lower().endswith(video.SUFFIXES)
-            if is_media and not name.startswith(".") and os.path.isfile(Path(parent, name)):
-                yield Path(parent, name)
+def _sorted_out(folder: Path, out: Path) -> tuple[list[str], list[str]]:
+    """The images and videos, and all else. Neither has hidden files, or an earlier call's."""
+    tree = folders.Tree(str(folder))
+    drawn = tuple(os.path.join(name, "") for name in tree.listing if _is_same(Path(name), out))
+    media, others = [], list(tree.unreadable)
+    for path in tree.files(""):
+        is_media = folders.is_image(path) or path.lower().endswith(video.SUFFIXES)
+        if not path.startswith(drawn):
+            (media if is_media and os.path.isfile(path) else others).append(path)
+        elif is_media and not (out / RESULTS).exists():  # So it is a user's own.
+            raise _over_sources(out)
+    return media, others
 
 
-def _is_drawn_in(folder: Path, out: Path) -> bool:
-    """Pictures in `out` with no results file beside them are a user's own."""
-    if not _is_same(folder, out):
+def _name_passed_over(paths: Sequence[str]) -> None:
+    by_suffix = collections.defaultdict(list)
+    for path in paths:
+        by_suffix[os.path.splitext(path)[1].lower()].append(path)
+    for suffix, same in by_suffix.items():
+        count = spelling.counted(len(same), f"{suffix} file".lstrip())
+        logger.warning(
+            "Passed over %s, not known as image or video: %s.", count, spelling.listed(same, 3)
+        )
+
+
+def _release_recogniser(folder: Path, by_target: Mapping[Path, Item]) -> Callable[[str], bool]:
+    """The release's pictures are known by its results list, and by their sources' size."""
+    results = folder / RESULTS
+
+    @functools.cache
+    def has_results() -> bool:
+        if not released.is_unlisted(str(folder), RESULTS):
+            return False
+        with results.open("rb") as file:
+            return _RESULTS_START.match(file.read(100)) is not None
+
+    def recognises(path: str) -> bool:
+        if not (has_results() and released.is_untouched_since(path, str(results))):
+            return False
+        item = by_target.get(Path(path))
+        if item is None or item.is_video:
+            return item is None or b"ftypisom" in folders.head(path, 16)
+        with (
+            contextlib.suppress(OSError, Image.DecompressionBombError),
+            Image.open(path) as picture,
+            Image.open(item.source) as source,
+        ):
+            return sorted(picture.size) == sorted(source.size) and not picture.getexif()
         return False
-    if not (out / RESULTS).exists() and any(_media_in(out, out)):
-        raise _over_sources(out)
-    return True
+
+    return recognises
 
 
 def _free_target(item: Item, taken: set[str]) -> Path:

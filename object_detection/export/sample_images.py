@@ -30,7 +30,9 @@ _DRAWN_SIZE = (480, 640)
 class SampleImages:
     """`data` takes the place of the config's records. Annotations become records in `scratch`."""
 
-    def __init__(self, pipeline: TrainEvalPipelineConfig, data: str | None, scratch: str) -> None:
+    def __init__(
+        self, pipeline: TrainEvalPipelineConfig, data: evaluation_data.Data | None, scratch: str
+    ) -> None:
         self._pipeline, self._data, self._scratch = pipeline, data, scratch
         self._tiling = tiling_builder.build(pipeline.model)
         self._evaluation = self._reader(
@@ -84,7 +86,9 @@ class SampleImages:
             )
             scratch = os.path.join(self._scratch, split or "evaluation")
             os.makedirs(scratch, exist_ok=True)
-            evaluation_data.redirect(reader, self._data, scratch, split)
+            evaluation_data.redirect(
+                reader, self._data._replace(split=split or self._data.split), scratch
+            )
             return reader
         patterns = reader.tf_record_input_reader.input_path
         has_names = not reader.label_map_path or files.exists(reader.label_map_path)

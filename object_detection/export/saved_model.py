@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from object_detection.checkpoints import finding, restoring
 from object_detection.compat.adapters import detector_of
 from object_detection.compat.family_model import FamilyModel
-from object_detection.config import pipeline as pipelines
+from object_detection.core import tf_internals
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.export import folder, serving
+from object_detection.export.writing import writing
 from object_detection.nn import blocks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -31,25 +31,28 @@ def export(
     out: str,
     input_type: str = "image_tensor",
     side_inputs: Sequence[tf.TensorSpec] = (),
+    *,
+    overwrite: bool = False,
+    inputs: Sequence[str] = (),
 ) -> None:
     """Exports the weights that evaluation scores. `checkpoint` is a prefix or a folder."""
     kind = serving.input_type(input_type)
     if side_inputs and input_type != "image_tensor":
         raise InputError(
-            f"side inputs do not go with {input_type}", place="input_type", fix="use image_tensor"
+            f"Side inputs do not go with {input_type}.", place="input_type", fix="Use image_tensor."
         )
     prefix = finding.resolve(checkpoint)
-    folder.require_room(out, pipeline, folder.SAVED_MODEL, replaces_config=True)
-    model = build_model(pipeline.model, is_training=False)
-    if not isinstance(model, FamilyModel):
-        serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
-    step = restoring.restore_whole(model, prefix, averaged=pipeline.eval_config.use_moving_averages)
-    with folder.staging(out) as draft:
+    with writing(
+        out, pipeline, folder.SAVED_MODEL, prefix=prefix, inputs=inputs, overwrite=overwrite
+    ) as draft:
+        model = build_model(pipeline.model, is_training=False)
+        if not isinstance(model, FamilyModel):
+            serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
+        averaged = pipeline.eval_config.use_moving_averages
+        step = restoring.restore_whole(model, prefix, averaged=averaged)
         write(model, draft, input_type, side_inputs)
         description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
         folder.write_description(draft / folder.SAVED_MODEL, description)
-        pipelines.save(pipeline, draft / folder.CONFIG)
-        folder.write_label_maps(pipeline, draft, as_lines=False)
     logger.info("Exported %s to %s.", prefix, out)
 
 
@@ -66,7 +69,7 @@ def write(
 
 def frozen(function: tf.types.experimental.ConcreteFunction) -> Any:
     """A `tf.function` whose weights are constants, so that a runtime can fold batch norms."""
-    flat = convert_variables_to_constants_v2(function, lower_control_flow=False)
+    flat = tf_internals.with_constant_weights(function)
     return _callable(flat, function)
 
 

@@ -16,6 +16,7 @@ from object_detection.core.log import logger
 from object_detection.export import detection_op, folder, portable
 from object_detection.export.detection_op import DetectionOp
 from object_detection.export.halves import Halves
+from object_detection.export.writing import writing
 from object_detection.ops import boxes as box_ops
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -32,10 +33,26 @@ def export(
     use_regular_nms: bool,
     include_keypoints: bool,
     keypoint_label_map: str | None,
+    overwrite: bool,
 ) -> None:
     pipeline = _adapted(pipeline, max_detections, include_keypoints, keypoint_label_map)
     prefix = finding.resolve(checkpoint)
-    folder.require_room(out, pipeline, folder.SAVED_MODEL, replaces_config=True)
+    with writing(
+        out, pipeline, folder.SAVED_MODEL, prefix=prefix, overwrite=overwrite, for_converter=True
+    ) as draft:
+        path = str(draft / folder.SAVED_MODEL)
+        _write(pipeline, prefix, path, max_detections, use_regular_nms, include_keypoints)
+    logger.info("Exported %s to %s, for the TFLite converter.", prefix, out)
+
+
+def _write(
+    pipeline: TrainEvalPipelineConfig,
+    prefix: str,
+    path: str,
+    max_detections: int,
+    use_regular_nms: bool,
+    include_keypoints: bool,
+) -> None:
     model = model_builder.build(pipeline.model, is_training=False)
     restoring.restore_whole(model, prefix, averaged=pipeline.eval_config.use_moving_averages)
     halves = Halves(detector_of(model))
@@ -52,11 +69,8 @@ def export(
     module.weights = list(model.variables)
     spec = tf.TensorSpec([1, *halves.size, halves.channels], name="input")
     traced = tf.function(function, autograph=False).get_concrete_function(spec)
-    with folder.staging(out) as draft:
-        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(module, str(draft / folder.SAVED_MODEL), traced, options)
-        folder.write_label_maps(pipeline, draft, as_lines=True)
-    logger.info("Exported %s to %s, for the TFLite converter.", prefix, out)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    tf.saved_model.save(module, path, traced, options)
 
 
 def _adapted(

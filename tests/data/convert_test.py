@@ -12,6 +12,7 @@ from object_detection.config import label_map
 from object_detection.core.errors import InputError
 from object_detection.data import record_writer
 from object_detection.data.convert import convert
+from object_detection.outputs import ledger
 
 HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
 USERS_MAP = 'item { id: 1 name: "Dog" } item { id: 4 name: "cat" }'
@@ -69,7 +70,7 @@ def contents(folder):
 
 def test_records_hold_the_boxes_and_the_untouched_image(source, out):
     conversion = convert(source, out)
-    assert sorted(contents(out)) == ["label_map.pbtxt", "train.record", "val.record"]
+    assert sorted(contents(out)) == [ledger.NAME, "label_map.pbtxt", "train.record", "val.record"]
     assert conversion.survey.splits == {"train": 8, "val": 2}
     assert label_map.load(conversion.label_map_path).names == {1: "cat", 2: "dog"}
     record = next(r for r in records(out / "*.record") if r["filename"] == [b"4.jpg"])
@@ -109,7 +110,7 @@ def test_shards_of_an_earlier_conversion_never_mix_in(source, out):
     (out / "notes.txt").write_text("mine")
     (out / ".unfinished-killed").mkdir()
     convert(source, out, val_fraction=0)
-    assert sorted(contents(out)) == ["label_map.pbtxt", "notes.txt", "train.record"]
+    assert sorted(contents(out)) == [ledger.NAME, "label_map.pbtxt", "notes.txt", "train.record"]
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError(28, "No space left on device")])
@@ -254,3 +255,65 @@ def test_the_command_prints_tables_and_refuses_bad_flags(source, out, capsys):
     assert main(["convert", str(source), "--out", str(source / "0.jpg" / "x")]) == 2
     errors = capsys.readouterr().err
     assert "--val_fraction is 20" in errors and "cannot be written" in errors
+
+
+def rename(source, old, new):
+    table = source / "boxes.csv"
+    table.write_text(table.read_text().replace(old, new))
+
+
+def ids_in(out):
+    return label_map.load(out / "label_map.pbtxt").ids_by_text
+
+
+def test_converting_again_keeps_the_ids_and_gives_no_old_id_to_a_new_class(source, out, caplog):
+    convert(source, out)
+    rename(source, "cat", "kitten")
+    convert(source, out)
+    assert ids_in(out) == {"cat": 1, "dog": 2, "kitten": 3}
+    pairs = {
+        (r["object/class/text"][0], *r["object/class/label"]) for r in records(out / "*.record")
+    }
+    assert pairs == {(b"dog", 2), (b"kitten", 3)}
+    assert "next ids: kitten" in caplog.text and "no longer used: cat" in caplog.text
+
+
+def test_unrelated_data_or_a_given_map_renumbers_with_a_warning(source, out, tmp_path, caplog):
+    convert(source, out)
+    (tmp_path / "mine.pbtxt").write_text('item { id: 1 name: "dog" } item { id: 2 name: "cat" }')
+    convert(source, out, label_map=tmp_path / "mine.pbtxt")
+    assert ids_in(out) == {"dog": 1, "cat": 2} and "changes the ids" in caplog.text
+    rename(source, "cat", "car"), rename(source, "dog", "bus")
+    convert(source, out)
+    assert ids_in(out) == {"bus": 1, "car": 2} and "start anew" in caplog.text
+
+
+def test_a_conversion_without_a_ledger_is_replaced_but_not_a_users_records_beside_it(
+    source, out, raw_records
+):
+    convert(source, out)
+    (out / ledger.NAME).unlink()
+    raw_records.write("records/test.record", [raw_records.example()])
+    before = contents(out)
+    with pytest.raises(InputError, match=r"test\.record: This file is not known"):
+        convert(source, out, val_fraction=0)
+    assert contents(out) == before
+    (out / "test.record").unlink()
+    convert(source, out, val_fraction=0)
+    assert len(records(out / "train.record")) == 10 and not (out / "val.record").exists()
+
+
+def test_an_edited_label_map_is_the_users_and_a_cut_record_file_is_not(source, out):
+    convert(source, out)
+    whole = (out / "train.record").read_bytes()
+    (out / "train.record").write_bytes(whole[:-9])
+    convert(source, out)
+    assert (out / "train.record").read_bytes() == whole
+    with open(out / "label_map.pbtxt", "a") as file:
+        file.write("# Mine.\n")
+    with pytest.raises(InputError, match=r"(?s)has changed since.*--label_map.*--overwrite"):
+        convert(source, out)
+    convert(source, out, label_map=out / "label_map.pbtxt", overwrite=True)
+    assert "# Mine." in (out / "label_map.pbtxt").read_text()
+    convert(source, out, overwrite=True)
+    assert "# Mine." not in (out / "label_map.pbtxt").read_text()

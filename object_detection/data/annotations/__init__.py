@@ -30,6 +30,7 @@ def read(
     *,
     format: str | None = None,
     upright: bool = False,
+    skip_bad_images: bool = False,
 ) -> dict[str, list[AnnotatedImage]]:
     """Returns the annotated images under `train`, `val` and `test`, as far as the source has them.
 
@@ -37,7 +38,7 @@ def read(
     and raised. Boxes stay in pixels only if neither the annotations nor an image give a size.
     """
     found: list[tuple[str, AnnotatedImage]] = []
-    opened = Source(source, Options(images, format, upright))
+    opened = Source(source, Options(images, format, upright, skip_bad_images))
     scan = summary.scan(opened, lambda part, image: found.append((part, image)))
     if findings is None:
         scan.survey.findings.report()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import json
+import functools
 import os
 from pathlib import Path
+from typing import Any
 
 from object_detection.checkpoints import finding
 from object_detection.checkpoints.pretrained import hub
@@ -13,13 +14,14 @@ from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data.convert import Progress
-from object_detection.engine.autoconfig import facts, fitted, records
+from object_detection.engine.autoconfig import facts, fitted, origin, refreshing
 from object_detection.engine.run_folder import RunFolder
+from object_detection.outputs import Output, ledger
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 DEFAULT_MODEL = "anchorfree_resnet18"
 
-_CONFIG, _RECORDS, _ORIGIN = "pipeline.config", "data", "origin.json"
+_CONFIG = "pipeline.config"
 
 
 def init(
@@ -29,33 +31,38 @@ def init(
     *,
     images: files.PathLike | None = None,
     progress: Progress | None = None,
+    overwrite: bool = False,
+    **reading: Any,
 ) -> str:
-    """Writes `pipeline.config` in the folder `out`, never over an existing one. Returns its path.
+    """Writes `pipeline.config` in the folder `out`, and returns its path.
 
     `data` is annotations, which become records in `out/data`, or a folder of records and their
-    label map. `model` is a name from the catalogue, and `images` is as in `convert`.
+    label map. `model` is a name from the catalogue. `images`, and the further keywords `format`,
+    `label_map`, `upright` and `skip_bad_images`, are as in `convert`.
     """
-    folder, source = _local(out), _local(data)
-    path = folder / _CONFIG
-    if path.exists():
-        fix = "Train with it, delete it, or name another folder."
-        raise InputError("This config would be overwritten.", place=str(path), fix=fix)
+    folder, source, options = _local(out), str(_local(data)), _options(images, **reading)
+    output = refreshing.output_in(folder, source, options, overwrite)
+    output.claim([_CONFIG, origin.NAME], advice="train with the config that is there")
+    if output.owns(_CONFIG) and finding.in_folder(str(folder)) and not overwrite:
+        fix = "Train with it, write to another folder, or add --overwrite."
+        problem = "A run rests on this config, which would be overwritten."
+        raise InputError(problem, place=output.path(_CONFIG), fix=fix)
     named = catalogue.find(model or DEFAULT_MODEL)
     pretrained = _has_weights(named, asked=model is not None)
-    found = records.prepare(str(source), folder / _RECORDS, images, progress)
-    text = fitted.config_text(
-        named,
-        found,
-        facts.of_data(found),
-        facts.of_machine(),
-        keep_size=model == named.name,
-        pretrained=pretrained,
-    )
-    origin = {"data": str(source), "model": model or DEFAULT_MODEL, "folder": str(folder)}
-    files.write_text(folder / _RECORDS / _ORIGIN, json.dumps(origin) + "\n")
-    files.write_text(path, text)
-    logger.info("Wrote %s.", path)
-    return str(path)
+    made = origin.Origin(source, model or DEFAULT_MODEL, str(folder), options)
+    with output.staging() as draft:
+        prepared = refreshing.prepare(made, output, progress)
+        text = fitted.config_text(
+            named,
+            prepared.records,
+            facts.of_data(prepared.drafted),
+            facts.of_machine(),
+            keep_size=model == named.name,
+            pretrained=pretrained,
+        )
+        files.write_text(draft / _CONFIG, text)
+    logger.info("Wrote %s.", output.path(_CONFIG))
+    return output.path(_CONFIG)
 
 
 def for_run(
@@ -65,37 +72,85 @@ def for_run(
     *,
     images: files.PathLike | None = None,
     progress: Progress | None = None,
+    overwrite: bool = False,
+    **reading: Any,
 ) -> TrainEvalPipelineConfig:
-    """The config to train on `data` with: that of `init`, or the one that it wrote there before."""
-    folder = _local(model_dir)
-    if not (folder / _CONFIG).exists():
-        if finding.in_folder(str(folder)):
-            fix = "Resume it with the config that it began with, or name an empty folder."
-            raise InputError("It holds another run's checkpoints.", place=str(folder), fix=fix)
-        with RunFolder(folder).locked():
-            return pipelines.load(init(data, folder, model, images=images, progress=progress))
-    was = _folder_at_init(folder, _local(data), model)
-    logger.info("Using %s and its records, as they were written before.", folder / _CONFIG)
-    pipeline = pipelines.load(folder / _CONFIG)
-    RunFolder(folder).follow_move(pipeline, Path(was).as_posix())
+    """The config to train on `data` with: that of `init`, or the one that it wrote there before.
+
+    If `data` has changed since then, the records are brought up to date.
+    """
+    folder, source = _local(model_dir), _local(data)
+    made, has_begun = origin.read(folder), bool(finding.in_folder(str(folder)))
+    begin = functools.partial(
+        init, data, folder, images=images, progress=progress, overwrite=overwrite, **reading
+    )
+    with RunFolder(folder).locked():
+        has_config = (folder / _CONFIG).exists()
+        if has_config and not made and origin.NAME in ledger.read(str(folder)):
+            made = _new_origin(folder, source, model, overwrite)
+        if not has_config or (overwrite and not made and not has_begun):
+            if has_begun:
+                fix = "Resume it with the config that it began with, or name an empty folder."
+                raise InputError("It holds another run's checkpoints.", place=str(folder), fix=fix)
+            return pipelines.load(begin(model=model))
+        made = _require_origin(made, folder, source, model)
+        pipeline = pipelines.load(folder / _CONFIG)
+        RunFolder(folder).follow_move(pipeline, Path(made.folder).as_posix())
+        options = _options(images, **reading)
+        try:
+            refreshing.refresh(pipeline, made, str(source), options, folder, progress, overwrite)
+        except refreshing.NewClassesError:
+            if has_begun or not Output(folder).owns(_CONFIG):
+                raise
+            logger.info("The data has new classes, so the config is fitted to it again.")
+            earlier_model = None if made.model == DEFAULT_MODEL else made.model
+            return pipelines.load(begin(model=model or earlier_model, **made.options | options))
     return pipeline
 
 
-def _folder_at_init(folder: Path, data: Path, model: str | None) -> str:
-    """Where `folder` was then. It raises unless its config is for this data and this model."""
+def _options(
+    images: files.PathLike | None,
+    *,
+    label_map: files.PathLike | None = None,
+    format: str | None = None,
+    upright: bool = False,
+    skip_bad_images: bool = False,
+) -> dict[str, Any]:
+    """Those that are given, in a form that can be stored."""
+    options = {
+        "images": images and str(_local(images)),
+        "label_map": label_map and str(_local(label_map)),
+        "format": format,
+        "upright": upright,
+        "skip_bad_images": skip_bad_images,
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def _new_origin(folder: Path, data: Path, model: str | None, overwrite: bool) -> origin.Origin:
+    if not overwrite:
+        raise InputError(
+            "This file is missing or damaged, so nothing says which data the run is for.",
+            place=str(folder / origin.NAME),
+            fix="If it is for this data, add --overwrite, which writes its records again.",
+        )
+    return origin.Origin(str(data), model or DEFAULT_MODEL, str(folder))
+
+
+def _require_origin(
+    made: origin.Origin | None, folder: Path, data: Path, model: str | None
+) -> origin.Origin:
+    """Raises unless the folder's config is for this data and this model."""
     config, fix = folder / _CONFIG, "Give that config in place of the data, or name another folder."
-    try:
-        origin = json.loads((folder / _RECORDS / _ORIGIN).read_bytes())
-        was, its_data, its_model = origin["folder"], origin["data"], origin["model"]
-    except (OSError, ValueError, LookupError, TypeError):
-        problem = "This config is not known to be for this data, and is never overwritten."
-        raise InputError(problem, place=str(config), fix=fix) from None
+    if not made:
+        problem = "This config is not known to be for this data, and would be overwritten."
+        raise InputError(problem, place=str(config), fix=fix)
     # Data that is no longer there may have moved, with the run or without it.
-    if os.path.exists(its_data) and not (data.exists() and data.samefile(its_data)):
-        raise InputError(f"It is for other data: {its_data}.", place=str(config), fix=fix)
-    if model and catalogue.find(model) != catalogue.find(its_model):
-        raise InputError(f"It is for another model: {its_model}.", place=str(config), fix=fix)
-    return was
+    if os.path.exists(made.data) and not (data.exists() and data.samefile(made.data)):
+        raise InputError(f"It is for other data: {made.data}.", place=str(config), fix=fix)
+    if model and catalogue.find(model) != catalogue.find(made.model):
+        raise InputError(f"It is for another model: {made.model}.", place=str(config), fix=fix)
+    return made
 
 
 def _has_weights(model: catalogue.Model, asked: bool) -> bool:

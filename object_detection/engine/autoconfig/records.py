@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import dataclasses
 import os
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
 from object_detection.config import files, spelling
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.data import class_numbering, convert, record_files, record_writer
+from object_detection.data import class_numbering, convert, own_records, record_files
 from object_detection.data.annotations import recognises, splits
+from object_detection.data.annotations.sources import Options
+from object_detection.data.record_writer import ShardWriter
 from object_detection.engine import file_checks
+from object_detection.engine.autoconfig import origin
+from object_detection.outputs import Output
 
 # Less than `convert` takes: few images are what limits most small sets.
 _VAL_FRACTION = 0.125
 _MOST_VAL_IMAGES = 1000
+_SUBFOLDER = origin.RECORDS_FOLDER + "/"
+_SPLITS = (splits.TRAIN, splits.VAL)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,26 +40,84 @@ class Records:
     val: Sequence[str]
 
 
+@dataclasses.dataclass(frozen=True)
+class Prepared:
+    """`drafted` is where to read `records` until the output is swapped into place."""
+
+    records: Records
+    drafted: Records
+    image_folders: Collection[str] = ()
+
+
 def prepare(
-    data: str, out: Path, images: files.PathLike | None, progress: convert.Progress | None
-) -> Records:
-    """`data` is annotations, or a folder of records. New records go into the folder `out`."""
-    if _is_converted(data):
-        return _with_validation(_found_in(data), out)
-    if file_checks.kind_of(data) != file_checks.ANNOTATIONS:
+    data: str,
+    options: Mapping[str, Any],
+    output: Output,
+    progress: convert.Progress | None,
+    settled: Mapping[bytes, str] | None = None,
+) -> Prepared:
+    """`data` is annotations, or a folder of records. Call it inside `output.staging`.
+
+    `options` are keywords of `convert`. `settled` is from `earlier_draw`.
+    """
+    reading = dict(options)
+    label_map, image_folders = reading.pop("label_map", None), frozenset[str]()
+    if is_converted(data):
+        if given := [f"--{name}" for name, value in reading.items() if value]:
+            problem = f"These are records, which take no {' or '.join(given)}."
+            raise InputError(problem, place=data, fix="Leave that out, or name the annotations.")
+        records = _with_validation(_found_in(data, label_map), output, settled or {})
+    elif file_checks.kind_of(data) == file_checks.ANNOTATIONS:
+        request = convert.Request(
+            data,
+            Options(**reading),
+            label_map=label_map,
+            default_val_fraction=_VAL_FRACTION,
+            subfolder=_SUBFOLDER,
+            settled=settled or {},
+        )
+        done = convert.write(request, output, progress)
+        train, val = ([done.records[s]] if s in done.records else [] for s in _SPLITS)
+        records, image_folders = Records(done.label_map_path, train, val), done.image_folders
+    else:
         raise InputError(
             "This is neither annotations nor a folder of records.",
             place=data,
             fix="Name the folder that holds the annotations, or train.record and its label map.",
         )
-    done = convert.convert(data, out, images, default_val_fraction=_VAL_FRACTION, progress=progress)
-    train, val = (
-        [done.records[s]] if s in done.records else [] for s in (splits.TRAIN, splits.VAL)
-    )
-    return Records(done.label_map_path, train, val)
+    return Prepared(records, _in_draft(records, output), image_folders)
 
 
-def _is_converted(data: str) -> bool:
+def written_in(output: Output, split: str) -> list[str]:
+    """The paths of the records that `prepare` wrote for a split."""
+    names = own_records.with_shards(output, [_SUBFOLDER + convert.RECORD_NAMES[split]])
+    return list(map(output.path, names))
+
+
+def earlier_draw(output: Output) -> dict[bytes, str]:
+    """The split of each image in the records that `prepare` wrote, as far as they can be read."""
+    settled: dict[bytes, str] = {}
+    for split in _SPLITS:
+        for path in written_in(output, split):
+            with contextlib.suppress(InputError):
+                settled.update((own_records.image_key(e), split) for e in _examples([path]))
+    return settled
+
+
+def _in_draft(records: Records, output: Output) -> Records:
+    with output.staging() as draft:
+
+        def drafted(path: str) -> str:
+            if not Path(path).is_relative_to(output.folder):
+                return path
+            moved = str(draft / Path(path).relative_to(output.folder))
+            return moved if files.glob(moved) else path
+
+        train, val = (list(map(drafted, paths)) for paths in (records.train, records.val))
+        return Records(drafted(records.label_map), train, val)
+
+
+def is_converted(data: str) -> bool:
     """Annotations win over records of unknown origin, as they may have a validation split."""
     if not (os.path.isdir(data) and _of_kind(data, file_checks.RECORDS)):
         return False
@@ -64,7 +130,7 @@ def _of_kind(folder: str, kind: str) -> list[str]:
     return [path for path in file_checks.in_folder(folder) if file_checks.kind_of(path) == kind]
 
 
-def _found_in(folder: str) -> Records:
+def _found_in(folder: str, label_map: str | None) -> Records:
     by_split = collections.defaultdict(list)
     for path in _of_kind(folder, file_checks.RECORDS):
         by_split[splits.named_by([os.path.basename(path)])].append(path)
@@ -72,18 +138,18 @@ def _found_in(folder: str) -> Records:
     if not train:
         fix = "Put `train` in the name of the records to train on."
         raise InputError("It has no training records.", place=folder, fix=fix)
-    maps = _of_kind(folder, file_checks.LABEL_MAP)
+    maps = [label_map] if label_map else _of_kind(folder, file_checks.LABEL_MAP)
     maps = [path for path in maps if os.path.basename(path) == convert.LABEL_MAP_NAME] or maps
     if len(maps) != 1:
         raise InputError(
             f"It has records, and {spelling.counted(len(maps), 'label map')}.",
             place=folder,
-            fix=f"Put their label map beside them, as {convert.LABEL_MAP_NAME}.",
+            fix="Put their label map beside them, or name it with --label_map.",
         )
     return Records(maps[0], train, by_split[splits.VAL])
 
 
-def _with_validation(records: Records, out: Path) -> Records:
+def _with_validation(records: Records, output: Output, settled: Mapping[bytes, str]) -> Records:
     if records.val:
         return records
     total = record_files.count(records.train)
@@ -91,28 +157,38 @@ def _with_validation(records: Records, out: Path) -> Records:
     if not count:
         logger.warning("There are too few images for a validation set.")
         return records
+    out = Path(output.path(_SUBFOLDER))
     if any(out.exists() and out.samefile(Path(path).parent) for path in records.train):
         raise InputError(
             "The records here would be overwritten by their split.",
             place=str(out),
             fix="Write to another folder, or add a val.record.",
         )
-    drawn = set(random.Random(0).sample(range(total), count))
-
-    def examples(is_drawn: bool) -> Iterator[tf.train.Example]:
-        every = (record for path in records.train for record in record_files.read(path))
-        for number, record in enumerate(every):
-            if (number in drawn) == is_drawn:
-                yield tf.train.Example.FromString(record.content)
-
+    names = {split: _SUBFOLDER + convert.RECORD_NAMES[split] for split in _SPLITS}
+    output.retire(own_records.with_shards(output, names.values()))
+    lots = set(random.Random(0).sample(range(total), count))
+    # Copies of an image go where the first one goes.
+    split_of, counts = dict(settled), collections.Counter[str]()
+    with output.staging() as draft, contextlib.ExitStack() as stack:
+        (draft / _SUBFOLDER).mkdir(exist_ok=True)
+        writers = {s: stack.enter_context(ShardWriter(draft / name)) for s, name in names.items()}
+        for number, example in enumerate(_examples(records.train)):
+            drawn = splits.VAL if number in lots else splits.TRAIN
+            split = split_of.setdefault(own_records.image_key(example), drawn)
+            writers[split].write(example)
+            counts[split] += 1
     train, val = (
-        list(
-            map(
-                str,
-                record_writer.write_records(out / convert.RECORD_NAMES[split], examples(is_val)),
-            )
-        )
-        for split, is_val in ((splits.TRAIN, False), (splits.VAL, True))
+        [str(out / path.name) for path in writers[split].files if counts[split]]
+        for split in _SPLITS
     )
-    logger.info("%d of %d training images were drawn for validation, in %s.", count, total, out)
+    if not val:
+        logger.warning("There are too few different images for a validation set.")
+    elif not settled:
+        said = "%d of %d training images were drawn for validation, in %s."
+        logger.info(said, counts[splits.VAL], total, out)
     return Records(records.label_map, train, val)
+
+
+def _examples(paths: Sequence[str]) -> Iterator[tf.train.Example]:
+    every = (record for path in paths for record in record_files.read(path))
+    return (tf.train.Example.FromString(record.content) for record in every)

@@ -1,6 +1,5 @@
 """`init` and `train DATA`, on drawn annotations. The hub is a mock."""
 
-import io
 import json
 import shutil
 
@@ -19,6 +18,7 @@ from object_detection.data import record_examples, record_files
 from object_detection.data.convert import convert
 from object_detection.engine import autoconfig
 from object_detection.engine.training import devices
+from object_detection.outputs import ledger
 
 STEM = np.random.default_rng(0).normal(0, 0.1, (64, 3, 7, 7)).astype(np.float32)
 
@@ -42,13 +42,13 @@ def hub(monkeypatch, tmp_path):
 def write_data(folder):
     """16 training and 3 test images, each with a cat and a dog."""
     folder.mkdir()
-    picture = io.BytesIO()
-    Image.linear_gradient("L").resize((64, 64)).save(picture, "PNG")
     for split, count in (("train", 16), ("test", 3)):
         rows = ["filename,width,height,class,xmin,ymin,xmax,ymax"]
         for number in range(count):
             name = f"{split}{number}.png"
-            (folder / name).write_bytes(picture.getvalue() + name.encode())
+            picture = Image.linear_gradient("L").resize((64, 64))
+            picture.putpixel((number, count), 255)
+            picture.save(folder / name)
             rows += [f"{name},64,64,cat,2,4,24,28", f"{name},64,64,dog,30,30,58,60"]
         (folder / f"{split}.csv").write_text("\n".join(rows))
     return folder
@@ -129,8 +129,9 @@ def test_a_config_is_never_overwritten_nor_taken_for_other_data(data, tmp_path):
     with pytest.raises(InputError, match="another model"):
         autoconfig.for_run(data, run, "efficientdet_d0")
     shutil.rmtree(run / "data")
-    with pytest.raises(InputError, match="never overwritten"):
+    with pytest.raises(InputError, match=r"origin\.json: This file is missing"):
         autoconfig.for_run(data, run)
+    assert_test_images_are_held_out(autoconfig.for_run(data, run, overwrite=True))
     assert "num_classes: 7" in path.read_text()
 
 
@@ -145,7 +146,7 @@ def test_m23_a_folder_with_other_checkpoints_is_left_untouched(data, tmp_path):
 def test_model_is_refused_beside_a_config(data, tmp_path, capsys):
     config = autoconfig.init(data, tmp_path / "out")
     assert main(["train", config, "--model_dir", str(tmp_path), "--model", "efficientdet_d0"]) == 2
-    assert "this is a config" in capsys.readouterr().err
+    assert "This is a config" in capsys.readouterr().err
 
 
 def test_train_on_data_then_resume_elsewhere_without_the_hub(
@@ -183,3 +184,93 @@ def test_train_on_data_then_resume_elsewhere_without_the_hub(
     hub["calls"] = 0
     status, figures, log = train("moved")
     assert (status, figures["step"], hub["calls"]) == (0, 2, 0) and "Resuming" in log
+
+
+def add_images(data, numbers, name="cat"):
+    with open(data / "train.csv", "a") as table:
+        for number in numbers:
+            Image.new("L", (64, 64), number).save(data / f"train{number}.png")
+            table.write(f"\ntrain{number}.png,64,64,{name},2,4,24,28")
+
+
+def begin(run):
+    tf.train.Checkpoint(x=tf.Variable(1.0)).write(str(run / "ckpt-1"))
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("has_listing", [True, False])
+def test_new_images_join_a_run_and_no_image_changes_its_split(data, tmp_path, caplog, has_listing):
+    run = tmp_path / "run"
+    train, val = splits_of(autoconfig.for_run(data, run))
+    begin(run)
+    if not has_listing:  # As in format version 1.
+        stored = json.loads((run / "data/origin.json").read_text())
+        stored = {key: stored[key] for key in ("data", "model", "folder")}
+        (run / "data/origin.json").write_text(json.dumps(stored))
+        (run / ledger.NAME).unlink()
+    add_images(data, range(16, 80))
+    more_train, more_val = splits_of(autoconfig.for_run(data, run))
+    assert train < more_train and val < more_val and len(more_train | more_val) == 80
+    assert not more_train & more_val
+    assert ("New: train16.png" in caplog.text) == has_listing and "written again" in caplog.text
+    caplog.clear()
+    autoconfig.for_run(data, run)
+    assert "as it was" in caplog.text
+
+
+def test_a_new_class_is_fitted_before_training_and_stops_a_run_that_has_begun(data, tmp_path):
+    run = tmp_path / "run"
+    autoconfig.for_run(data, run)
+    add_images(data, [16], "ant")
+    assert autoconfig.for_run(data, run).model.ssd.num_classes == 3
+    begin(run)
+    add_images(data, [17], "bee")
+    before = snapshot(run)
+    with pytest.raises(InputError, match=r"(?s)bee\. Nothing was changed.*fine_tune_checkpoint"):
+        autoconfig.for_run(data, run)
+    assert snapshot(run) == before
+
+
+def test_missing_or_cut_records_are_written_again(data, tmp_path, caplog):
+    run = tmp_path / "run"
+    autoconfig.for_run(data, run)
+    before = snapshot(run)
+    (run / "data/val.record").unlink()
+    (run / "data/train.record").write_bytes(before[run / "data/train.record"][:-20])
+    autoconfig.for_run(data, run)
+    assert snapshot(run) == before and "data/train.record, data/val.record" in caplog.text
+
+
+def test_a_run_inside_its_data_is_no_change_of_that_data(data, caplog):
+    autoconfig.for_run(data, data / "run")
+    (data / "run/run").mkdir()
+    (data / "run/run/state.json").write_text("{}")
+    autoconfig.for_run(data, data / "run")
+    assert "as it was" in caplog.text
+
+
+def test_the_flags_of_the_first_command_hold_when_the_data_is_read_again(data, tmp_path):
+    (data / "train3.png").unlink()
+    assert main(["init", str(data), "--out", str(tmp_path / "run")]) == 2
+    assert main(["init", str(data), "--out", str(tmp_path / "run"), "--skip_bad_images"]) == 0
+    add_images(data, [16])
+    assert sum(map(len, splits_of(autoconfig.for_run(data, tmp_path / "run")))) == 16
+
+
+def test_new_records_of_the_users_are_named(data, tmp_path, caplog):
+    convert(data, tmp_path / "records")
+    autoconfig.for_run(tmp_path / "records", tmp_path / "run")
+    shutil.copy(tmp_path / "records/test.record", tmp_path / "records/train_more.record")
+    autoconfig.for_run(tmp_path / "records", tmp_path / "run")
+    assert "does not name these records" in caplog.text and "train_more.record" in caplog.text
+
+
+def test_init_can_be_repeated_until_a_run_rests_on_its_config(data, tmp_path):
+    autoconfig.init(data, tmp_path / "out")
+    autoconfig.init(data, tmp_path / "out")
+    begin(tmp_path / "out")
+    with pytest.raises(InputError, match="A run rests on this config"):
+        autoconfig.init(data, tmp_path / "out")

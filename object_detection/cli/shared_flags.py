@@ -1,0 +1,34 @@
+"""Flags that several commands have, so that each has the ones which its messages advise."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+_READING = ("images", "format", "upright", "skip_bad_images")
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--overwrite", action="store_true", help="also replace files that are yours, or edited"
+    )
+
+
+def add_reading(parser: argparse.ArgumentParser, format_flag: str = "--format") -> None:
+    """How annotations are read."""
+    add = parser.add_argument_group("annotations").add_argument
+    add("--images", metavar="DIR", help="the images, if they are not with the annotations")
+    add(
+        format_flag,
+        dest="annotation_format",
+        choices=("coco", "voc", "yolo", "csv"),
+        help="read these, if there are several",
+    )
+    add("--upright", action="store_true", help="obey EXIF turns where no annotated size decides")
+    add("--skip_bad_images", action="store_true", help="leave out missing and damaged images")
+
+
+def reading(args: argparse.Namespace) -> dict[str, Any]:
+    """What `add_reading` parsed, as the keywords of `convert`."""
+    values = (args.images, args.annotation_format, args.upright, args.skip_bad_images)
+    return dict(zip(_READING, values, strict=True))

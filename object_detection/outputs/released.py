@@ -1,0 +1,32 @@
+"""Evidence about the files of format version 1, which kept no ledger."""
+
+from __future__ import annotations
+
+import os
+
+from object_detection.config import files
+from object_detection.outputs import ledger
+
+_SECONDS_TO_WRITE = 30
+
+
+def is_unlisted(folder: str, name: str) -> bool:
+    """Whether the file is there, and the folder's ledger does not know it."""
+    return files.exists(os.path.join(folder, name)) and name not in ledger.read(folder)
+
+
+def is_untouched_since(path: str, witness: str) -> bool:
+    """Whether `path` was last written before `witness`, or by the same command or copy."""
+    return _modified(path) <= _modified(witness) + _SECONDS_TO_WRITE
+
+
+def were_written_together(path: str, witness: str) -> bool:
+    return is_untouched_since(path, witness) and is_untouched_since(witness, path)
+
+
+def _modified(path: str) -> float:
+    if not files.is_url(path):
+        return os.path.getmtime(path)
+    import tensorflow as tf
+
+    return tf.io.gfile.stat(path).mtime_nsec / 1e9
