@@ -44,6 +44,12 @@ def test_models_prints_a_config(capsys):
             "a.config: Bad.\n  Fix: Mend it.",
         ),
         (PermissionError(13, "Permission denied", "out"), 2, "out: Permission denied."),
+        (
+            OSError(5, "Input/output error", "a"),
+            1,
+            "a: Input/output error.\n  Fix: Check the disk, and run the command again.",
+        ),
+        (OSError(28, "No space left on device"), 1, "TMPDIR names another temporary folder."),
         (KeyboardInterrupt(), 1, "Interrupted."),
     ],
 )
