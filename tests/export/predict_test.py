@@ -60,7 +60,10 @@ def test_every_kind_of_image_gives_the_same(model, scene, tmp_path):
     [
         (np.full((8, 8, 3), 0.5), {}, "0..255"),
         (np.zeros((1, 8, 8, 3), np.uint8), {}, "shape"),
-        (["a.jpg"], {}, "one path"),
+        (["a.jpg"], {}, "a list of images, and `detect` takes one"),
+        ([np.zeros((n, 8, 3), np.uint8) for n in (8, 9)], {}, "a list of images"),
+        (np.array(["a.jpg"]), {}, "holds str values"),
+        (None, {}, "type NoneType is not an image"),
         ("absent.jpg", {}, "no such file"),
         (np.zeros((8, 8, 3), np.uint8), {"threshold": 50}, "0..1"),
         (np.zeros((8, 8, 3), np.uint8), {"tile": 3}, "too small"),
@@ -98,6 +101,17 @@ def test_predict_draws_folders_and_videos(model_path, command, scene, tmp_path):
     video = cv2.VideoCapture(str(out / "clip.mp4"))
     assert (video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)) == (2, 5)
     video.release()
+
+
+def test_a_transport_stream_is_a_video(model_path, command, scene, tmp_path):
+    (tmp_path / "in").mkdir()
+    writer = cv2.VideoWriter(
+        str(tmp_path / "in/b.ts"), cv2.VideoWriter.fourcc(*"mpg2"), 25, (96, 96)
+    )
+    for _ in range(6):
+        writer.write(scene.pixels)
+    writer.release()
+    assert command("predict", model_path, tmp_path / "in", "--out", tmp_path / "out")["frames"] == 6
 
 
 def test_tiles_find_what_is_too_small_in_the_whole(run, model_path, command, scene, tmp_path):
