@@ -34,7 +34,7 @@ def with_strays(values):
         ([np.uint16(7000 + RAMP * 250), np.uint16(7100 + RAMP * 250)], (7000, 7350)),
         ([with_strays(np.uint16(7000 + RAMP * 250))], (7000, 7250)),
         ([np.float32(0.25 + RAMP / 2)], (0, 1)),
-        ([np.where(RAMP == RAMP[0, 9], np.nan, RAMP * 60 - 20)], (-20, 40)),
+        ([np.where(RAMP[0, 9] == RAMP, np.nan, RAMP * 60 - 20)], (-20, 40)),
         ([np.full((4, 4), 500, np.uint16)], (500, 1000)),
     ],
     ids=["10", "12", "16", "8 as 16", "thermal", "dead pixels", "unit", "celsius", "blank"],
