@@ -25,6 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--label_map", metavar="FILE", help="use these class ids, and drop other classes")
     add("--nomasks", action="store_true", help="leave masks out: smaller and faster")
     add("--shard_megabytes", metavar="MB", type=float, default=200, help="(default: 200)")
+    add(
+        "--pixel_range",
+        metavar=("BLACK", "WHITE"),
+        nargs=2,
+        type=float,
+        help="of images with more than 8 bits (default: one that fits them)",
+    )
     shared_flags.add_overwrite(parser)
     shared_flags.add_reading(parser)
 
@@ -41,6 +48,7 @@ def run(args: argparse.Namespace) -> None:
             label_map=args.label_map,
             masks=not args.nomasks,
             shard_megabytes=args.shard_megabytes,
+            pixel_range=args.pixel_range,
             progress=output.progress,
             overwrite=args.overwrite,
             **shared_flags.reading(args),

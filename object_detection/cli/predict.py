@@ -43,11 +43,12 @@ def run(args: argparse.Namespace) -> None:
     plan = prediction_files.plan(args.sources, args.out, args.overwrite)
     startup.load_tensorflow()
     from object_detection import inference
-    from object_detection.export import prediction
+    from object_detection.export import prediction, predictor
 
     model = inference.load(args.model, args.checkpoint)
     detect = functools.partial(model.detect, threshold=args.threshold, tile=args.tile)
     done = prediction.predict(detect, plan, output.progress)
+    predictor.report_totals(model)
     classes = collections.Counter(entry["category_name"] for entry in done.entries)
     if args.json:
         counts = {"images": done.images, "frames": done.frames, "detections": len(done.entries)}

@@ -54,6 +54,7 @@ def write(wanted: Sequence[Split], out: str, *, masks: bool, overwrite: bool = F
             if split.only_people:
                 images = map(_with_people_only, images)
             count = _write_split(split, images, reading, stage, masks)
+            reading.deep_images.warn_of_flat(None, reading.tally.findings)
             reading.tally.summary().report()
             logger.info("%s: %d images in %d shards.", split.name, count, split.shards)
 

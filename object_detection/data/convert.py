@@ -22,6 +22,7 @@ from object_detection.data.annotations import folders, splits, summary
 from object_detection.data.annotations.sources import Options, Source
 from object_detection.data.annotations.summary import Counts, Survey
 from object_detection.data.annotations.types import AnnotatedImage
+from object_detection.data.pixel_range import PixelRange
 from object_detection.outputs import Output
 
 DEFAULT_VAL_FRACTION = 0.2
@@ -58,6 +59,7 @@ class Request:
     seed: int = 0
     masks: bool = True
     shard_megabytes: float = 200
+    pixel_range: PixelRange | None = None
     subfolder: str = ""  # Of the output, with a `/` at its end.
     # By the SHA-256 of their content, the images that stay where an earlier draw put them.
     settled: Mapping[bytes, str] = dataclasses.field(default_factory=dict)
@@ -85,6 +87,7 @@ def convert(
     progress: Progress | None = None,
     default_val_fraction: float = DEFAULT_VAL_FRACTION,
     overwrite: bool = False,
+    pixel_range: tuple[float, float] | None = None,
 ) -> Conversion:
     """Writes `train.record`, `val.record`, perhaps `test.record`, and `label_map.pbtxt` in `out`.
 
@@ -94,6 +97,9 @@ def convert(
     """
     with _as_conversion_error(Survey):
         _check_arguments(out, val_fraction, shard_megabytes)
+        deep_range = (
+            PixelRange.checked(*pixel_range, place="--pixel_range") if pixel_range else None
+        )
         output = own_records.output_in(out, overwrite, [source, label_map])
     request = Request(
         source,
@@ -104,6 +110,7 @@ def convert(
         seed=seed,
         masks=masks,
         shard_megabytes=shard_megabytes,
+        pixel_range=deep_range,
     )
     return write(request, output, progress)
 
@@ -173,6 +180,7 @@ class _Job:
         findings.extend(self.survey.findings)
         if not findings.ok:
             return
+        self._deep_range = self._choose_deep_range()
         if given is None and not self._source.file:
             used = self._scan.total.classes
             if map_path := class_numbering.map_in_source(self._source.tree, used, findings):
@@ -222,7 +230,7 @@ class _Job:
                 if not (split := self._scan.roles.get(part)):
                     continue
                 image = numbering.fit(found)
-                example = to_example(image, numbering.ids, masks=masks)
+                example = to_example(image, numbering.ids, masks=masks, deep_range=self._deep_range)
                 if split == splits.TRAIN and splits.VAL not in self.survey.splits:
                     drawn = splits.VAL if self._lottery.is_drawn(self._name(found)) else split
                     split = self._request.settled.get(own_records.image_key(example), drawn)
@@ -237,6 +245,16 @@ class _Job:
             problem = "The source changed while it was being converted."
             raise InputError(problem, place=self._source.path, fix="Run the command again.")
         return counts, {split: len(writer.files) for split, writer in writers.items()}
+
+    def _choose_deep_range(self) -> PixelRange | None:
+        request, deep_images = self._request, self._scan.deep_images
+        if not request.settled:
+            return deep_images.choose_range(request.pixel_range, self._findings)
+        # A run goes on with the pixels that it knows.
+        names = [request.subfolder + name for name in RECORD_NAMES.values()]
+        earlier = own_records.pixel_range_in(self._output, names)
+        deep_images.warn_of_flat(earlier, self._findings)
+        return earlier
 
     def _name(self, image: AnnotatedImage) -> str:
         """The name with its folders, as images of different folders often share a name."""

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from object_detection.config import files
 from object_detection.core.errors import InputError
 from object_detection.data import class_numbering, record_files
+from object_detection.data.pixel_range import PixelRange
 from object_detection.outputs import Output
 
 if TYPE_CHECKING:
@@ -63,6 +64,17 @@ def output_in(
 def image_key(example: tf.train.Example) -> bytes:
     encoded = example.features.feature.get("image/encoded")
     return hashlib.sha256(b"".join(encoded.bytes_list.value) if encoded else b"").digest()
+
+
+def pixel_range_in(output: Output, names: Iterable[str]) -> PixelRange | None:
+    """The range that those records were written with."""
+    from object_detection.data.record_examples import examine
+
+    for name in with_shards(output, names):
+        with contextlib.suppress(InputError):
+            for record in record_files.read(output.path(name)):
+                return examine(record, None, decode=False).scaled_from
+    return None
 
 
 def with_shards(output: Output, names: Iterable[str]) -> list[str]:

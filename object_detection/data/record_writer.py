@@ -16,6 +16,7 @@ from PIL import Image
 
 from object_detection.data.annotations.pictures import encode_for_record
 from object_detection.data.annotations.types import AnnotatedImage, AnnotatedObject, Keypoint
+from object_detection.data.pixel_range import LEVELS_KEY, RANGE_KEY, PixelRange
 
 SHARD_BYTES = 200 * 2**20
 _UNLABELLED = Keypoint(0.0, 0.0, visibility=0)
@@ -28,19 +29,21 @@ def to_example(
     masks: bool | None = None,
     num_keypoints: int | None = None,
     dense_pose: bool = False,
+    deep_range: PixelRange | None = None,
 ) -> tf.train.Example:
     """Returns the record of one image.
 
     A decoder expects a mask, and `num_keypoints` points, for every object of a set or for none.
     An object without a mask gets its box as one, with a mask weight of 0, and missing keypoints
     are unlabelled. By default both arguments follow this image's own objects.
+    `deep_range` is that of the data set, for its images of more than 8 bits.
     """
     objects = image.objects
     if masks is None:
         masks = any(item.mask is not None for item in objects)
     if num_keypoints is None:
         num_keypoints = max((len(item.keypoints) for item in objects), default=0)
-    picture = encode_for_record(image)
+    picture = encode_for_record(image, deep_range)
     example = tf.train.Example()
     feature = example.features.feature
 
@@ -63,6 +66,10 @@ def to_example(
     put_text("filename", [image.name])
     put_text("source_id", [image.source_id or image.name])
     put_text("key/sha256", [hashlib.sha256(picture.data).hexdigest()])
+    if scaled_from := picture.scaled_from or deep_range:
+        feature[RANGE_KEY].float_list.value.extend(scaled_from)
+    if picture.levels:
+        feature[LEVELS_KEY].float_list.value.extend(picture.levels.usual)
     for index, edge in enumerate(("ymin", "xmin", "ymax", "xmax")):
         put_floats(f"object/bbox/{edge}", (item.box[index] for item in objects))
     put_text("object/class/text", (item.name for item in objects))

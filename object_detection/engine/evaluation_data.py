@@ -15,6 +15,7 @@ from object_detection.data import annotations as annotation_sets
 from object_detection.data import record_writer
 from object_detection.data.annotations import AnnotatedImage, splits
 from object_detection.data.annotations.sources import Options
+from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import file_checks
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 
@@ -37,7 +38,7 @@ def of_flags(path: str | None, split: str | None, reading: Options) -> Data | No
     return Data(path, split, reading) if path else None
 
 
-def redirect(reader: InputReader, given: Data, scratch: str) -> None:
+def redirect(reader: InputReader, given: Data, scratch: str, deep_range: PixelRange | None) -> None:
     """Makes `reader` read other data. Annotations become records in the folder `scratch`.
 
     The reader keeps its label map: class names in the data are matched to the model's ids.
@@ -50,7 +51,7 @@ def redirect(reader: InputReader, given: Data, scratch: str) -> None:
             records = [path for path in records if named[path] == chosen]
     else:
         found = annotation_sets.read(data, **vars(reading))
-        records = _write(found[_choose(found, split, data)], reader, data, scratch)
+        records = _write(found[_choose(found, split, data)], reader, data, scratch, deep_range)
     reader.tf_record_input_reader.input_path[:] = records
     reader.ClearField("sample_1_of_n_examples")
     reader.ClearField("sample_from_datasets_weights")
@@ -80,7 +81,11 @@ def _choose(available: Collection[str], wanted: str | None, data: str) -> str:
 
 
 def _write(
-    images: Sequence[AnnotatedImage], reader: InputReader, data: str, scratch: str
+    images: Sequence[AnnotatedImage],
+    reader: InputReader,
+    data: str,
+    scratch: str,
+    deep_range: PixelRange | None,
 ) -> list[str]:
     if not reader.label_map_path:
         raise InputError(
@@ -97,7 +102,11 @@ def _write(
     ids = {name: label_map.match(name) or 0 for name in names}
     examples = (
         record_writer.to_example(
-            image, ids, masks=reader.load_instance_masks, num_keypoints=reader.num_keypoints
+            image,
+            ids,
+            masks=reader.load_instance_masks,
+            num_keypoints=reader.num_keypoints,
+            deep_range=deep_range,
         )
         for image in images
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import itertools
 import os
 from collections.abc import Iterator, Sequence
@@ -35,12 +36,14 @@ def settle(pipeline: TrainEvalPipelineConfig, resumed: files.PathLike | None = N
             logger.warning("%s has changed: so far the run was trained with %s.", FIELD, earlier)
 
 
-def inherit(pipeline: TrainEvalPipelineConfig, prefix: str) -> None:
-    """For a user's config, which lacks the range that the run of checkpoint `prefix` found."""
+def inherited(pipeline: TrainEvalPipelineConfig, prefix: str) -> TrainEvalPipelineConfig:
+    """A copy of a user's config, with the range that the run of checkpoint `prefix` found."""
+    pipeline = copy.deepcopy(pipeline)
     if not pipeline.model.HasField("pixel_range"):
         folder = os.path.dirname(prefix) or "."
         is_inner = os.path.basename(folder) in ("best", "checkpoint")
         _set(pipeline, _of_run(os.path.dirname(folder) or "." if is_inner else folder))
+    return pipeline
 
 
 def _set(pipeline: TrainEvalPipelineConfig, found: PixelRange | None) -> None:

@@ -15,6 +15,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data import record_files
 from object_detection.data.annotations.sources import Options
+from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import checks, evaluation_data, evaluation_log
 from object_detection.engine.evaluator import Evaluator
 from object_detection.engine.report import Report
@@ -98,7 +99,7 @@ def prepare_reader(
     reader.CopyFrom(readers[request.eval_index] if readers else pipeline.train_input_reader)
     if data:
         reader.label_map_path = reader.label_map_path or pipeline.train_input_reader.label_map_path
-        evaluation_data.redirect(reader, data, scratch)
+        evaluation_data.redirect(reader, data, scratch, PixelRange.of_model(pipeline.model))
     del readers[:]
     readers.append(reader)
     return readers[0]

@@ -15,6 +15,7 @@ from object_detection.config import files, overrides
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
 from object_detection.data.annotations.sources import Options
+from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import evaluation_data
 from object_detection.engine.run_evaluation import Progress
 from object_detection.export import agreement, examples, folder, formats, runtimes, trained
@@ -74,7 +75,13 @@ def export(request: Request, progress: Progress) -> Exported:
         samples, path = SampleImages(pipeline, data, scratch), draft / name
         logger.info("Exporting %s as %s.", source.prefix, request.format)
         model, step = source.restore()
-        job = formats.Job(model, path, samples, request.input_type or "image_tensor")
+        job = formats.Job(
+            model,
+            path,
+            samples,
+            request.input_type or "image_tensor",
+            PixelRange.of_model(pipeline.model),
+        )
         written = formats.WRITERS[kind](job)
         description = {"format": request.format, "step": step, **written.description}
         folder.write_description(path, description)

@@ -10,6 +10,7 @@ from object_detection.compat.adapters import detector_of
 from object_detection.core.detector import Detector
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
+from object_detection.data.pixel_range import PixelRange
 from object_detection.export import onnx_model, runtimes, saved_model, tflite
 from object_detection.export.halves import Halves
 from object_detection.export.sample_images import SampleImages
@@ -20,6 +21,7 @@ class Job(NamedTuple):
     path: Path
     samples: SampleImages
     input_type: str
+    deep_range: PixelRange | None = None
 
 
 class Written(NamedTuple):
@@ -28,7 +30,7 @@ class Written(NamedTuple):
 
 
 def _saved_model(job: Job) -> Written:
-    saved_model.write(job.model, job.path.parent, job.input_type)
+    saved_model.write(job.model, job.path.parent, job.input_type, deep_range=job.deep_range)
     return Written(detector_of(job.model), {"input": {"type": job.input_type}, "first_class": 1})
 
 

@@ -16,6 +16,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data import drawn
 from object_detection.data.annotations import pictures, splits
+from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import evaluation_data, run_evaluation
 from object_detection.export import examples
 from object_detection.protos.input_reader_pb2 import InputReader
@@ -86,8 +87,9 @@ class SampleImages:
             )
             scratch = os.path.join(self._scratch, split or "evaluation")
             os.makedirs(scratch, exist_ok=True)
+            data = self._data._replace(split=split or self._data.split)
             evaluation_data.redirect(
-                reader, self._data._replace(split=split or self._data.split), scratch
+                reader, data, scratch, PixelRange.of_model(self._pipeline.model)
             )
             return reader
         patterns = reader.tf_record_input_reader.input_path

@@ -15,6 +15,8 @@ from object_detection.core import tf_internals
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
+from object_detection.data.pixel_range import PixelRange
+from object_detection.engine import pixel_ranges
 from object_detection.export import folder, serving
 from object_detection.export.writing import writing
 from object_detection.nn import blocks
@@ -42,6 +44,7 @@ def export(
             f"Side inputs do not go with {input_type}.", place="input_type", fix="Use image_tensor."
         )
     prefix = finding.resolve(checkpoint)
+    pipeline = pixel_ranges.inherited(pipeline, prefix)
     with writing(
         out, pipeline, folder.SAVED_MODEL, prefix=prefix, inputs=inputs, overwrite=overwrite
     ) as draft:
@@ -50,17 +53,21 @@ def export(
             serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
         averaged = pipeline.eval_config.use_moving_averages
         step = restoring.restore_whole(model, prefix, averaged=averaged)
-        write(model, draft, input_type, side_inputs)
+        write(model, draft, input_type, side_inputs, PixelRange.of_model(pipeline.model))
         description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
         folder.write_description(draft / folder.SAVED_MODEL, description)
     logger.info("Exported %s to %s.", prefix, out)
 
 
 def write(
-    model: DetectionModel, draft: Path, input_type: str, side_inputs: Sequence[tf.TensorSpec] = ()
+    model: DetectionModel,
+    draft: Path,
+    input_type: str,
+    side_inputs: Sequence[tf.TensorSpec] = (),
+    deep_range: PixelRange | None = None,
 ) -> None:
     with blocks.norms_folded(detector_of(model)):
-        function = serving.trace(model, serving.input_type(input_type), side_inputs)
+        function = serving.trace(model, serving.input_type(input_type), side_inputs, deep_range)
         _write_function(function, str(draft / folder.SAVED_MODEL))
     weights = tf.train.Checkpoint(model=model)
     manager = tf.train.CheckpointManager(weights, str(draft / folder.CHECKPOINT), max_to_keep=1)

@@ -42,9 +42,8 @@ def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trai
         raise InputError(problem, place=path, fix="Name the run's folder.")
     if os.path.isfile(path):
         run = RunFolder(os.path.dirname(path) or ".")
-        found = Trained(pipelines.load(path), run.checkpoint(checkpoint))
-        pixel_ranges.inherit(*found)
-        return found
+        pipeline, prefix = pipelines.load(path), run.checkpoint(checkpoint)
+        return Trained(pixel_ranges.inherited(pipeline, prefix), prefix)
     if folder.find_model(path):
         is_named = checkpoint not in (None, "best", "last")
         prefix = finding.resolve(os.fspath(checkpoint) if checkpoint and is_named else path)

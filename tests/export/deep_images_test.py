@@ -11,6 +11,9 @@ from PIL import Image
 from object_detection import inference, testing
 from object_detection.builders import model_builder
 from object_detection.config import pipeline as pipelines
+from object_detection.data import convert, own_records, record_files
+from object_detection.data.annotations.sources import Options
+from object_detection.data.decoding import Decoder
 from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import checks, pixel_ranges, run_evaluation
 from object_detection.engine.run_folder import RunFolder
@@ -82,7 +85,7 @@ def test_an_export_from_the_users_config_keeps_the_range_and_scales_encoded_file
 
 
 @pytest.fixture
-def own_records(sound_pipeline, raw_records):
+def raw_pipeline(sound_pipeline, raw_records):
     """A config whose records hold 16-bit PNG files. The extremes are in the last ones."""
     pictures = [WARM] * 8 + [np.uint16(7000 + RAMP * 100), np.uint16(7412 + RAMP * 100)]
     records = [
@@ -92,25 +95,25 @@ def own_records(sound_pipeline, raw_records):
     return sound_pipeline
 
 
-def test_sixteen_bit_files_in_a_users_records_get_a_range(own_records):
-    pixel_ranges.settle(own_records)
-    assert PixelRange.of_model(own_records.model) == RANGE
-    image, _ = next(examples.read(own_records, own_records.train_input_reader))
+def test_sixteen_bit_files_in_a_users_records_get_a_range(raw_pipeline):
+    pixel_ranges.settle(raw_pipeline)
+    assert PixelRange.of_model(raw_pipeline.model) == RANGE
+    image, _ = next(examples.read(raw_pipeline, raw_pipeline.train_input_reader))
     np.testing.assert_array_equal(image, WARM_AS_SEEN)
 
 
-def test_a_run_that_resumes_keeps_its_range(own_records, raw_records, thermal):
+def test_a_run_that_resumes_keeps_its_range(raw_pipeline, raw_records, thermal):
     raw_records.write("train.record", [raw_records.example(encoded=[png(WARM)])])
-    pixel_ranges.settle(own_records, thermal.run)
-    assert PixelRange.of_model(own_records.model) == RANGE
+    pixel_ranges.settle(raw_pipeline, thermal.run)
+    assert PixelRange.of_model(raw_pipeline.model) == RANGE
 
 
-def test_a_run_that_began_without_a_range_stays_so_and_is_warned(own_records, tmp_path):
-    RunFolder(tmp_path / "run").save_pipeline(own_records)
-    pixel_ranges.settle(own_records, tmp_path / "run")
-    image, _ = next(examples.read(own_records, own_records.train_input_reader))
+def test_a_run_that_began_without_a_range_stays_so_and_is_warned(raw_pipeline, tmp_path):
+    RunFolder(tmp_path / "run").save_pipeline(raw_pipeline)
+    pixel_ranges.settle(raw_pipeline, tmp_path / "run")
+    image, _ = next(examples.read(raw_pipeline, raw_pipeline.train_input_reader))
     np.testing.assert_array_equal(image[..., 0], WARM >> 8)
-    checked = checks.before_training(own_records, str(tmp_path), resuming=True, evaluating=False)
+    checked = checks.before_training(raw_pipeline, str(tmp_path), resuming=True, evaluating=False)
     (warning,) = checked.warnings
     assert "nearly flat" in warning and "'0.png') has values from 7100 to 7300" in warning
 
@@ -137,3 +140,13 @@ def test_a_sixteen_bit_video_is_scaled_as_its_frames_would_be(tmp_path):
     with video.Video(path) as source:
         (frame,) = source
     np.testing.assert_array_equal(ImageReader(RANGE)(frame), WARM_AS_SEEN)
+
+
+def test_records_that_are_written_again_for_a_run_keep_their_range(tmp_path):
+    source = labelled(tmp_path / "source", WARM)
+    convert.convert(source, tmp_path / "out", val_fraction=0, pixel_range=RANGE)
+    (source / "0.png").write_bytes(png(WARM + 100))
+    request = convert.Request(source, Options(), settled={b"earlier": "train"})
+    done = convert.write(request, own_records.output_in(tmp_path / "out"))
+    (record,) = record_files.read(done.records["train"])
+    np.testing.assert_array_equal(Decoder()(record.content).image, WARM_AS_SEEN + 50)
