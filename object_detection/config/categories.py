@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.protos import string_int_label_map_pb2 as protos
 
@@ -26,20 +27,25 @@ def from_label_map(
 def ids_by_name(
     proto: protos.StringIntLabelMap, use_display_name: bool, fill_gaps: bool
 ) -> dict[str, int]:
-    ids = {(item.display_name if use_display_name else item.name): item.id for item in proto.item}
+    ids = {_name(item, use_display_name): item.id for item in proto.item}
     if fill_gaps:
+        LabelMap(proto).require_trainable()
         used = set(ids.values())
-        unused = (id_ for id_ in range(max(used, default=0) + 1) if id_ not in used)
-        ids.update({(str(id_) if id_ else "background"): id_ for id_ in unused})
+        for id_ in range(max(used, default=0) + 1):
+            if id_ not in used:
+                ids.setdefault(str(id_) if id_ else "background", id_)  # A class keeps its name.
     return ids
 
 
+def _name(item: protos.StringIntLabelMapItem, use_display_name: bool) -> str:
+    """An item that lacks the one kind of name goes by the other, so that no class is lost."""
+    return (
+        (item.display_name or item.name) if use_display_name else (item.name or item.display_name)
+    )
+
+
 def _category(item: protos.StringIntLabelMapItem, use_display_name: bool) -> Category:
-    shows_display_name = use_display_name and item.HasField("display_name")
-    category: Category = {
-        "id": item.id,
-        "name": item.display_name if shows_display_name else item.name,
-    }
+    category: Category = {"id": item.id, "name": _name(item, use_display_name)}
     if item.frequency in _FREQUENCY_LETTERS:
         category["frequency"] = _FREQUENCY_LETTERS[item.frequency]
     if item.HasField("instance_count"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 
 from object_detection.config import (
+    limits,
     multi_scale,
     schedule_checks,
     schema,
@@ -19,6 +20,8 @@ from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.protos import model_pb2
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+_MAX_LISTED = 30
 
 
 def check_pipeline(
@@ -37,7 +40,9 @@ def check_pipeline(
       train_steps: the step to reach, where it differs from `num_steps`.
       eval_index: the one eval reader that is used. By default all are checked.
     """
-    findings = Findings()
+    findings = Findings(errors=list(limits.excesses(pipeline)))
+    if not findings.ok:
+        return _shortened(findings)  # The other checks count on the limits.
     unused = [] if training else ["train_config", "train_input_reader", "graph_rewriter"]
     if not evaluating:
         unused += ["eval_config", "eval_input_reader"]
@@ -61,6 +66,13 @@ def check_pipeline(
         findings.errors += _uncompilable(pipeline)
     if note := without_effect.note(settings):
         findings.notes.append(note)
+    return _shortened(findings)
+
+
+def _shortened(findings: Findings) -> Findings:
+    if rest := len(findings.errors[_MAX_LISTED:]):
+        more = InputError(f"{rest:,} more faults are not shown.", fix="Mend those above first.")
+        findings.errors[_MAX_LISTED:] = [more]
     return findings
 
 

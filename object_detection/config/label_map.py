@@ -5,10 +5,18 @@ from __future__ import annotations
 import collections
 import functools
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from object_detection.config import files, spelling, text_files, text_parser
+from object_detection.config import (
+    files,
+    label_map_items,
+    limits,
+    spelling,
+    text_files,
+    text_parser,
+)
 from object_detection.core.errors import InputError, raise_together
 from object_detection.core.findings import Findings
 from object_detection.protos.string_int_label_map_pb2 import (
@@ -17,6 +25,8 @@ from object_detection.protos.string_int_label_map_pb2 import (
 )
 
 MAX_BYTES = 8 * 2**20
+
+_ITEM_LINE = re.compile(r"^[ \t]*item\b", re.MULTILINE)
 
 
 class LabelMap:
@@ -40,6 +50,16 @@ class LabelMap:
     @property
     def max_id(self) -> int:
         return max(self.names, default=0)
+
+    def require_trainable(self) -> None:
+        """A map that only names detections may have any ids. A model has an output for each."""
+        if self.max_id > limits.MAX_CLASSES:
+            raise InputError(
+                f"The id of {self.names[self.max_id]!r} is {self.max_id:,}. A model has an output "
+                f"for every id up to the largest, and the limit is {limits.MAX_CLASSES:,}.",
+                place=self.place,
+                fix="Number the classes from 1 without gaps.",
+            )
 
     @functools.cached_property
     def ids_by_text(self) -> dict[str, int]:
@@ -98,6 +118,10 @@ def load(path: files.PathLike, findings: Findings | None = None) -> LabelMap:
 
 
 def parse(text: str, place: str = "the label map", findings: Findings | None = None) -> LabelMap:
+    # The parser finds this too, but only after seconds.
+    if (count := len(_ITEM_LINE.findall(text))) > text_parser.MAX_ENTRIES:
+        problem = f"The label map has {count:,} items; the limit is {text_parser.MAX_ENTRIES:,}."
+        raise InputError(problem, place=place, fix="List each class once.")
     proto = StringIntLabelMap()
     with text_files.collecting(findings) as collected:
         if "item" in text.lower():  # A list of names, or JSON, has no syntax error to mend.
@@ -111,10 +135,10 @@ def parse(text: str, place: str = "the label map", findings: Findings | None = N
 def validated(
     proto: StringIntLabelMap, place: str = "the label map", findings: Findings | None = None
 ) -> LabelMap:
-    """Raises if an id is impossible, and warns about items that share an id or a name."""
-    raise_together(list(_id_errors(proto.item, place)))
+    """Raises if an id is impossible, and warns about items that may not mean what they seem to."""
+    raise_together(list(label_map_items.errors(proto.item, place)))
     with text_files.collecting(findings) as collected:
-        collected.warnings += [f"{place}: {doubt}" for doubt in _doubts(proto.item)]
+        collected.warnings += [f"{place}: {doubt}" for doubt in label_map_items.doubts(proto.item)]
     return LabelMap(proto, place)
 
 
@@ -133,48 +157,3 @@ def save(label_map: LabelMap | StringIntLabelMap, path: files.PathLike) -> None:
 def _fold(text: str) -> str:
     # macOS file names, which often become class names, spell accents as separate characters.
     return unicodedata.normalize("NFC", text.strip().casefold())
-
-
-def _describe(items: Iterable[StringIntLabelMapItem]) -> str:
-    return spelling.listed(repr(item.name or item.display_name) for item in items)
-
-
-def _id_errors(items: Iterable[StringIntLabelMapItem], place: str) -> Iterable[InputError]:
-    if negative := [item for item in items if item.id < 0]:
-        problem = f"The id of {_describe(negative)} is negative."
-        yield InputError(problem, place=place, fix="Number the classes from 1.")
-    zeros = [i for i in items if i.id == 0 and "background" not in (i.name, i.display_name)]
-    if unnumbered := [item for item in zeros if not item.HasField("id")]:
-        problem = f"The item {_describe(unnumbered)} has no id."
-        yield InputError(problem, place=place, fix="Give each item an `id`, from 1 up.")
-    if from_zero := [item for item in zeros if item.HasField("id")]:
-        yield InputError(
-            f"The item {_describe(from_zero)} has id 0, which is kept for the background.",
-            place=place,
-            fix="Number the classes from 1: add 1 to every id here, and to the labels of records "
-            'that hold no class text. If this item is the background, name it "background".',
-        )
-
-
-def _doubts(items: Iterable[StringIntLabelMapItem]) -> Iterable[str]:
-    by_id, by_name = collections.defaultdict(list), collections.defaultdict(list)
-    for item in items:
-        by_id[item.id].append(item)
-        by_name[item.name or item.display_name].append(item.id)
-    nameless = by_name.pop("", [])
-    shared_ids = [f"{_describe(same)} (id {id_})" for id_, same in by_id.items() if len(same) > 1]
-    if shared_ids:
-        yield (
-            f"items share an id: {spelling.listed(shared_ids)}. They count as one class, "
-            "under the first name."
-        )
-    shared_names = [
-        f"{name!r} (ids {spelling.listed(ids)})" for name, ids in by_name.items() if len({*ids}) > 1
-    ]
-    if shared_names:
-        yield (
-            f"items share a name: {spelling.listed(shared_names)}. Objects of that name get "
-            "the last id."
-        )
-    if nameless:
-        yield f"the item with id {spelling.listed(nameless)} has no name, so no class text fits it."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from object_detection.config import spelling
+from object_detection.config import limits, spelling
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
@@ -22,6 +22,8 @@ def against_num_classes(
     beyond = [id_ for id_ in label_map.names if id_ > num_classes]
     lost = [id_ for id_ in beyond if used_ids is None or id_ in used_ids]
     fix = f"Set `num_classes: {label_map.max_id}`, the largest id in the label map."
+    if label_map.max_id > limits.MAX_CLASSES:
+        fix = limits.RENUMBER
     if lost:
         problem = f"`num_classes` is {num_classes}, so {_classes(label_map, lost)} could never be "
         findings.errors.append(InputError(f"{problem}learned.", place=label_map.place, fix=fix))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,16 +35,19 @@ def key_of(field: Any) -> str:
     return field.full_name.removeprefix("object_detection.protos.")
 
 
+@functools.cache
 def is_repeated(field: Any) -> bool:
     if hasattr(field, "is_repeated"):
         return field.is_repeated
     return field.label == field.LABEL_REPEATED
 
 
+@functools.cache
 def is_map(field: Any) -> bool:
     return bool(field.message_type and field.message_type.GetOptions().map_entry)
 
 
+@functools.cache
 def is_path(field: Any) -> bool:
     is_text = field.type == field.TYPE_STRING  # from_detection_checkpoint is a bool.
     return is_text and field.name.endswith(("_path", "_dir", "_checkpoint", "_file"))

@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 import difflib
+import heapq
+import itertools
 from collections.abc import Iterable
+
+_LETTERS_COMPARED = 200
+_CHOICES_COMPARED = 200
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice most like `word`, case aside, or None if none is `cutoff` alike (0 to 1)."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    matches = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=cutoff)
+    word = word[:_LETTERS_COMPARED].casefold()
+    by_folded = {choice[:_LETTERS_COMPARED].casefold(): choice for choice in choices}
+    # difflib is slow, so of many choices it gets those that share the most pairs of letters.
+    pairs = _pairs(word)
+    likely = heapq.nsmallest(_CHOICES_COMPARED, by_folded, key=lambda c: len(pairs ^ _pairs(c)))
+    matches = difflib.get_close_matches(word, likely, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None
+
+
+def _pairs(word: str) -> set[tuple[str, str]]:
+    return set(itertools.pairwise(word))
 
 
 def listed(items: Iterable[object], limit: int = 8) -> str:

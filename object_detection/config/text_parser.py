@@ -21,11 +21,20 @@ from object_detection.core.errors import InputError, raise_together
 from object_detection.core.findings import Findings
 
 MAX_DEPTH = 32
+MAX_ENTRIES = 40_000
 MAX_LISTED_FAULTS = 10
 
 # Fields that old configs still carry, and why nothing is lost by skipping them.
 _RETIRED_FIELDS = {
     "SsdFeatureExtractor.batch_norm_trainable": "SSD uses `freeze_batchnorm` instead",
+}
+# Fields that say what a class is. A second value would take a class away, or give it another id.
+_CLASS_FIELDS = {
+    "StringIntLabelMapItem.id": "item",
+    "StringIntLabelMapItem.name": "item",
+    "StringIntLabelMapItem.display_name": "item",
+    "StringIntLabelMapItem.KeypointMap.id": "keypoints",
+    "StringIntLabelMapItem.KeypointMap.label": "keypoints",
 }
 _CLOSING = {"{": "}", "<": ">"}
 _WRITER = re.compile(r"\s*# Written by object-detection (\d+(?:\.\d+)*\S*?)\.?\s*$")
@@ -39,15 +48,26 @@ class ParseError(InputError, text_format.ParseError):
 
 
 @dataclasses.dataclass
+class _Seen:
+    """The line that set each field of a message. A block that is opened again adds to it."""
+
+    lines: dict[str, int] = dataclasses.field(default_factory=dict)
+    blocks: dict[str, _Seen] = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass
 class _Block:
     """A block that is open. Its message is None if it is being skipped."""
 
     name: Token
     message: Any
-    indent: int
-    lines_set: dict[str, int] = dataclasses.field(default_factory=dict)
+    seen: _Seen
     # The first sign in the indentation that this block should have been closed.
     outdented: Token | None = None
+
+    @property
+    def indent(self) -> int:
+        return self.name.indent
 
 
 def merge(text: str, message: Message, place: str, findings: Findings) -> None:
@@ -67,7 +87,8 @@ class _Parser:
         self._open: list[_Block] = []
         self._errors: list[ParseError] = []
         self._curly_lines: list[int] = []
-        self._top_lines_set: dict[str, int] = {}
+        self._top_seen = _Seen()
+        self._warnings: list[str] = []
         self._brace_suspect: tuple[_Block, Token] | None = None
 
     def parse(self) -> None:
@@ -78,6 +99,9 @@ class _Parser:
                 self._stop_at_brace(f"This `{self._token.text}` closes no block.", self._token)
         except ParseError as error:
             self._errors.append(error)
+        self._findings.warnings += self._warnings[:MAX_LISTED_FAULTS]
+        if rest := len(self._warnings[MAX_LISTED_FAULTS:]):
+            self._findings.warnings.append(f"{self._place}: {rest:,} more warnings are not shown.")
         raise_together(self._errors)
         if self._curly_lines:
             lines = spelling.listed(dict.fromkeys(self._curly_lines), limit=5)
@@ -119,7 +143,8 @@ class _Parser:
         if token.kind == "word" and not token.text[0].isdigit():
             if self._open and self._starts_line(token) and token.column <= self._open[-1].indent:
                 self._open[-1].outdented = self._open[-1].outdented or token
-            return self._advance()
+            self._advance()
+            return token if len(token.text) < 80 else token._replace(text=token.text[:80])
         fix = "Remove it, or put a field's name before it."
         if token.text in ("/", "%", "*"):
             fix = "Comments start with `#`, and text goes in quotes."
@@ -134,32 +159,53 @@ class _Parser:
             kind = "takes a value, not a block" if is_block else "is a block, not a value"
             form = ": VALUE" if is_block else " { ... }"
             self._stop(f"`{name.text}` {kind}.", name, f"Write `{name.text}{form}`.")
-        if field:
+        if field and schema.is_repeated(field) and len(getattr(message, field.name)) >= MAX_ENTRIES:
+            problem = f"`{name.text}` has more than {MAX_ENTRIES:,} entries, which is the limit."
+            self._stop(problem, self._token, "Remove some.")
+        if field and field.containing_oneof:
             self._note_replacement(name, field, message)
         if is_block:
             self._block(name, field, message)
             return
         parts = self._scalar_tokens(name, field)
         if field:
-            try:
-                scalars.assign(message, field, parts)
-            except InputError as error:
-                self._record(error.problem, parts[0], error.fix)
-            else:
-                self._warn_of_octal(name, field, parts[0].text)
+            self._assign(name, field, message, parts)
+
+    def _assign(self, name: Token, field: Any, message: Any, parts: list[Token]) -> None:
+        earlier = getattr(message, field.name) if field.name in self._seen.lines else None
+        try:
+            scalars.assign(message, field, parts)
+        except InputError as error:
+            self._record(error.problem, parts[0], error.fix)
+            return
+        self._warn_of_octal(name, field, parts[0].text)
+        if len(parts) > 1 and (parts[0].line == parts[1].line or _is_class_field(field)):
+            self._warn(
+                name,
+                f"{parts[0].text[:80]} and {parts[1].text[:80]} are joined into one `{name.text}`. "
+                "If they are two values, give each a field or block of its own.",
+            )
+        if earlier is not None:
+            self._note_repeat(name, field, earlier, getattr(message, field.name))
+        if not schema.is_repeated(field):
+            self._seen.lines[field.name] = name.line
 
     def _warn_of_octal(self, name: Token, field: Any, word: str) -> None:
-        is_float = field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE)
-        if not is_float and re.fullmatch(r"0+[1-7][0-7]{1,20}", word):
-            self._findings.warnings.append(
-                f"{self._where(name)}: `{name.text}: {word}` is read as {int(word, 8)}, as a "
-                f"leading zero makes a number octal. Write {int(word)} if that is meant."
+        octal = word[0] == "0" and re.fullmatch(r"0+([1-7][0-7]{1,20})", word)
+        if octal and field.type not in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
+            self._warn(
+                name,
+                f"`{name.text}: {word[-80:]}` is read as {int(word, 8)}, as a leading zero makes "
+                f"a number octal. Write {octal[1]} if that is meant.",
             )
 
     def _block(self, name: Token, field: Any, parent: Any) -> None:
         if len(self._open) == MAX_DEPTH:
             self._stop(f"Blocks nest more than {MAX_DEPTH} deep.", name, "Check the braces.")
-        block = _Block(name, _new_child(parent, field), self._indent(name.line))
+        seen = _Seen()
+        if field and not schema.is_repeated(field):
+            seen = self._seen.blocks.setdefault(field.name, seen)
+        block = _Block(name, _new_child(parent, field), seen)
         closing = _CLOSING[self._advance().text]
         self._open.append(block)
         self._fields(block.message)
@@ -175,8 +221,12 @@ class _Parser:
     def _scalar_tokens(self, name: Token, field: Any) -> list[Token]:
         """One word, or strings in a row, which join."""
         token = self._token
-        is_next_field = token.kind == "word" and re.match(r"\s*[:{]", self._rest_after(token))
-        if (token.line != self._previous.line and is_next_field) or token.text in ("", *"}>],"):
+        is_next_field = (
+            token.kind == "word"
+            and self._starts_line(token)
+            and re.match(r"\s*[:{]", self._rest_after(token))
+        )
+        if is_next_field or token.text in ("", *"}>],"):
             self._stop(f"`{name.text}` has no value.", name, "Give it one, or remove it.")
         if token.kind != "string" and (token.kind == "mark" or scalars.is_text(field)):
             typed = self._lines[token.line - 1][token.column :].partition("#")[0].strip()[:200]
@@ -215,7 +265,7 @@ class _Parser:
             return None
         self._stop_if_brace_is_to_blame(name)
         block = f"`{self._path()}`" if self._open else "The top level"
-        problem = f"{block} has no field `{name.text[:80]}`."
+        problem = f"{block} has no field `{name.text}`."
         if writer := self._newer_writer():
             path = f"{self._path()}.{name.text}".lstrip(".")
             problem = (
@@ -229,29 +279,36 @@ class _Parser:
 
     def _newer_writer(self) -> str | None:
         for line in self._lines[:20]:
-            if found := _WRITER.match(line):
+            if found := _WRITER.match(line[:200]):
                 is_newer = _release(found[1]) > _release(object_detection.__version__)
                 return found[1] if is_newer else None
         return None
 
     def _note_replacement(self, name: Token, field: Any, message: Any) -> None:
         """A later value replaces an earlier one in silence in protobuf. People rarely mean it."""
-        if field.containing_oneof:
-            earlier = message.WhichOneof(field.containing_oneof.name)
-            if earlier and earlier != field.name:
-                self._findings.warnings.append(
-                    f"{self._where(name)}: `{field.name}` replaces `{earlier}`, as one "
-                    f"`{self._path()}` block holds only one of them. Remove one, or give each "
-                    "a block of its own."
-                )
-        if not (field.message_type or schema.is_repeated(field)):
-            lines_set = self._open[-1].lines_set if self._open else self._top_lines_set
-            if field.name in lines_set:
-                self._findings.warnings.append(
-                    f"{self._where(name)}: `{field.name}` is also set on line "
-                    f"{lines_set[field.name]}. The last value counts."
-                )
-            lines_set[field.name] = name.line
+        earlier = message.WhichOneof(field.containing_oneof.name)
+        if earlier and earlier != field.name:
+            self._seen.blocks.pop(earlier, None)
+            self._warn(
+                name,
+                f"`{field.name}` replaces `{earlier}`, as one `{self._path()}` block holds only "
+                "one of them. Remove one, or give each a block of its own.",
+            )
+
+    def _note_repeat(self, name: Token, field: Any, earlier: object, value: object) -> None:
+        line = self._seen.lines[field.name]
+        if value != earlier and (block := _CLASS_FIELDS.get(schema.key_of(field))):
+            self._stop(
+                f"One `{block}` block has two values of `{name.text}`: {earlier!r:.80} (line "
+                f"{line}) and {value!r:.80}.",
+                name,
+                f"Give each its own `{block} {{ ... }}` block, or remove one.",
+            )
+        self._warn(name, f"`{field.name}` is also set on line {line}. The last value counts.")
+
+    @property
+    def _seen(self) -> _Seen:
+        return self._open[-1].seen if self._open else self._top_seen
 
     # Braces
 
@@ -259,16 +316,15 @@ class _Parser:
         """With unbalanced braces, a field in the wrong block is a symptom and not the fault."""
         outer = [self._root, *(block.message for block in self._open)][:-1]
         belongs_outside = any(name.text in message.DESCRIPTOR.fields_by_name for message in outer)
-        if self._unclosed_count > 0 and belongs_outside:
+        if belongs_outside and self._unclosed_count > 0:
             self._stop_unclosed(self._open[-1], before=name)
-        if self._unclosed_count < 0 and any(schema.places_of(name.text, self._root.DESCRIPTOR)):
+        if any(schema.places_of(name.text, self._root.DESCRIPTOR)) and self._unclosed_count < 0:
             problem = f"`{name.text}` is outside its block, and the file has a `}}` too many."
             self._stop_at_brace(problem, name)
 
     @functools.cached_property
     def _unclosed_count(self) -> int:
-        marks = [token.text for token in tokens.tokenize(self._lines) if token.kind == "mark"]
-        return marks.count("{") - marks.count("}")
+        return sum((text == "{") - (text == "}") for _, text, *_ in tokens.tokenize(self._lines))
 
     def _stop_unclosed(self, block: _Block, before: Token | None = None) -> NoReturn:
         before = block.outdented or before or self._token
@@ -293,6 +349,8 @@ class _Parser:
         self._previous, self._token = self._token, next(self._stream, self._token)
         if self._token.kind == "unclosed":
             problem = f"The quote that opens {self._token.text[:200].rstrip()} is never closed."
+            if len(self._token.text) > tokens.MAX_STRING_LENGTH:
+                problem += f" A value may have {tokens.MAX_STRING_LENGTH:,} characters."
             self._stop(problem, self._token, "Put the same kind of quote at both ends.")
         return self._previous
 
@@ -306,9 +364,6 @@ class _Parser:
         end = token.column + len(token.text)
         return self._lines[token.line - 1][end : end + 200]
 
-    def _indent(self, line: int) -> int:
-        return tokens.skip_gap(self._lines[line - 1], 0)
-
     def _starts_line(self, token: Token) -> bool:
         return token.line != self._previous.line
 
@@ -318,6 +373,9 @@ class _Parser:
     def _where(self, token: Token) -> str:
         return f"{self._place}, line {token.line}"
 
+    def _warn(self, token: Token, doubt: str) -> None:
+        self._warnings.append(f"{self._where(token)}: {doubt}")
+
     def _record(self, problem: str, token: Token, fix: str) -> None:
         """Keeps a fault that leaves the rest of the text readable."""
         if len(self._errors) + 1 >= MAX_LISTED_FAULTS:
@@ -326,6 +384,10 @@ class _Parser:
 
     def _stop(self, problem: str, token: Token, fix: str) -> NoReturn:
         raise ParseError(problem, place=self._where(token), fix=fix)
+
+
+def _is_class_field(field: Any) -> bool:
+    return schema.key_of(field) in _CLASS_FIELDS
 
 
 def _new_child(parent: Any, field: Any) -> Any:

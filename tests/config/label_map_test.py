@@ -61,7 +61,8 @@ def test_m9_shared_ids_and_names_are_read_with_a_warning():
     )
     assert classes.ids_by_text == {"a": 3, "D": 2, "b": 3, "c": 3}
     assert classes.names == {2: "D", 3: "b", 5: "D"}
-    shared_id, shared_name = findings.warnings
+    shared_id, shared_name, shared_display_name, crossed = findings.warnings
+    assert "'D' (ids 5, 2)" in shared_display_name and "'a' (ids 2, 3)" in crossed
     assert "'b', 'c' (id 3)" in shared_id
     assert "'a' (ids 5, 2)" in shared_name
 
@@ -124,3 +125,46 @@ def test_an_id_that_a_leading_zero_changes_gets_a_warning():
     assert label_map.parse(text, findings=findings).names == {7: "a", 8: "b"}
     (warning,) = findings.warnings
     assert "`id: 010` is read as 8" in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('item {\n id: 1\n name: "cat"\n id: 2\n name: "dog"\n}', r"line 4: .*1 \(line 2\) and 2"),
+        ('item { id: 1 name: "cat" name: "dog" }', "'cat' .* and 'dog'"),
+        ('item { id: 1 display_name: "cat" display_name: "dog" }', "'cat' .* and 'dog'"),
+        ('item { id: 1 name: "a" keypoints { id: 0 label: "b" id: 1 } }', "its own `keypoints"),
+        ("item { id: 1 name: “cat } item { id: 2 name: “dog” }", "never closed"),
+    ],
+)
+def test_classes_that_would_merge_into_one_stop(text, expected):
+    with pytest.raises(InputError, match=expected):
+        label_map.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ('name: "cat" name: "cat"', 'name: "dog"', "also set"),
+        ('name: "cat"\n"kitten"', 'name: "dog"', "joined into one `name`"),
+        ("name: 'men''s'", 'name: "dog"', "joined into one `name`"),
+        (r'name: "pets\rat"', 'name: "dog"', r"invisible character: 'pets\rat'"),
+        ('name: "cat"', 'name: "cat "', "look alike"),
+        ('name: "caf\xe9"', 'name: "cafe\u0301"', "look alike"),
+        ('name: "cat"', 'name: "b" display_name: "cat"', "'cat' (ids 1, 2)"),
+        ('name: "a" display_name: "c"', 'name: "b" display_name: "c"', "share a display name"),
+        ('name: " "', 'name: "dog"', "id 1 has no name"),
+        ('name: "a" keypoints { label: "b" } keypoints { label: "c" }', 'name: "d"', "one hides"),
+        ('name: "a" } item { id: 5000 name: "c"', 'name: "b"', "5,000, for only 3 classes"),
+    ],
+)
+def test_items_that_may_not_mean_what_they_seem_to_get_one_warning(first, second, expected):
+    findings = Findings()
+    label_map.parse(f"item {{ id: 1 {first} }}\nitem {{ id: 2 {second} }}", findings=findings)
+    (warning,) = findings.warnings
+    assert expected in warning
+
+
+def test_the_nearest_name_is_found_among_thousands():
+    names = label_map.from_names([*(f"class {n}" for n in range(3000)), "raccoon"])
+    assert names.nearest("racoon") == "raccoon"

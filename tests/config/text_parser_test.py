@@ -210,3 +210,11 @@ def test_damaged_text_gives_a_message_or_agrees_with_protobuf(edits):
 )
 def test_the_fix_offers_the_value_that_was_meant(field, fix):
     assert fix in message_for(f"train_config {{\n{field}\n}}")
+
+
+def test_a_value_that_a_second_block_replaces_gets_a_warning():
+    findings = Findings()
+    text = "train_config { batch_size: 1 }\ntrain_config { batch_size: 2 num_steps: 3 }\n"
+    pipeline.parse(text + "eval_input_reader { name: 'a' }\n" * 2, findings=findings)
+    (warning,) = findings.warnings
+    assert "line 2: `batch_size` is also set on line 1" in warning

@@ -40,3 +40,11 @@ def test_categories_without_a_map():
     categories = label_map_util.convert_label_map_to_categories(None, 2)
     assert categories == [{"id": 1, "name": "category_1"}, {"id": 2, "name": "category_2"}]
     assert label_map_util.create_class_agnostic_category_index() == {1: {"id": 1, "name": "object"}}
+
+
+def test_no_class_is_lost_from_the_dict(tmp_path):
+    path = tmp_path / "map.pbtxt"
+    path.write_text('item { id: 1 name: "2" } item { id: 3 display_name: "b" }')
+    for use_display_name in (False, True):
+        assert label_map_util.get_label_map_dict(path, use_display_name) == {"2": 1, "b": 3}
+    assert label_map_util.get_label_map_dict(path, fill_in_gaps_and_background=True)["2"] == 1

@@ -48,6 +48,7 @@ class DataFacts:
 
 def of_data(records: Records) -> DataFacts:
     names = label_maps.load(records.label_map, Findings())
+    names.require_trainable()
     image_sizes, objects, most = [], [], 0
     for split, patterns in (("train", records.train), ("val", records.val)):
         for path in record_files.expand(patterns) if patterns else ():
