@@ -27,6 +27,7 @@ def resolve(path: str, field: str = "") -> str:
     in an unpacked or exported model. Of several in a folder, the latest is chosen.
     A file of Darknet weights stands for itself.
     """
+    files.require_file_system(path)
     typed, path = os.fspath(path), files.native(path)
     prefix = _FILE_SUFFIX.sub("", path)
     if tf.io.gfile.exists(prefix + ".index"):

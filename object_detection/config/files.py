@@ -26,6 +26,20 @@ _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _CODE_PAGES = ["cp1252", "cp1251", "cp932", "gb18030"]
 
+_COPY = "Copy the files to this machine"
+_PLUGIN = (
+    "or mount the storage, and give the local path. A script of your own can instead `import"
+    " tensorflow_io` first, if that package has a release for your TensorFlow."
+)
+_WITHOUT_FILE_SYSTEM = {
+    "gs": 'Run `pip install "tensorflow[gcs-filesystem]"`, or copy the files to this machine with'
+    " `gcloud storage cp -r` and give the local path.",
+    "s3": f"{_COPY} with `aws s3 sync`, {_PLUGIN}",
+    "az": f"{_COPY} with `azcopy`, {_PLUGIN}",
+    "hdfs": f"{_COPY} with `hdfs dfs -get`, {_PLUGIN}",
+    **dict.fromkeys(("http", "https"), "Download the file, and give its local path."),
+}
+
 
 class MissingFileError(InputOSError, FileNotFoundError):
     pass
@@ -43,10 +57,25 @@ def native(path: PathLike) -> str:
     return os.path.expanduser(path.replace("\\", os.sep))
 
 
+def require_file_system(path: PathLike) -> None:
+    """Raises for a URL of a kind that TensorFlow cannot open. No connection is made."""
+    if not is_url(path):
+        return
+    import tensorflow as tf
+
+    scheme = os.fspath(path).partition("://")[0]
+    if scheme not in tf.io.gfile.get_registered_schemes():
+        raise InputOSError(
+            f"TensorFlow {tf.__version__} as installed has no file system for {scheme}://.",
+            place=os.fspath(path),
+            fix=_WITHOUT_FILE_SYSTEM.get(scheme, f"{_COPY}, and give the local path."),
+        )
+
+
 def exists(path: PathLike) -> bool:
     if not is_url(path):
         return os.path.exists(native(path))
-    with _remote(path) as gfile:
+    with remote(path) as gfile:
         return gfile.exists(path)
 
 
@@ -54,7 +83,7 @@ def glob(pattern: PathLike) -> list[str]:
     """The sorted matches, in `native` spelling. A real name with `[` in it matches itself."""
     pattern = native(pattern)
     if is_url(pattern):
-        with _remote(pattern) as gfile:
+        with remote(pattern) as gfile:
             return sorted(gfile.glob(pattern))
     if os.path.exists(pattern):
         return [pattern]
@@ -62,20 +91,26 @@ def glob(pattern: PathLike) -> list[str]:
 
 
 def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
-    count = -1 if max_bytes is None else max_bytes + 1
     if is_url(path):
-        with _remote(path) as gfile, gfile.GFile(path, "rb") as remote_file:
-            data = remote_file.read(count)
-    else:
-        with _explaining(path, "read"), open(native(path), "rb") as file:
-            data = file.read(count)
-    if max_bytes is not None and len(data) > max_bytes:
+        with remote(path) as gfile, gfile.GFile(path, "rb") as remote_file:
+            _require_within(max_bytes, remote_file.size(), path)
+            return remote_file.read()
+    with _explaining(path, "read"), open(native(path), "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        _require_within(max_bytes, size, path)
+        # A pipe or a device has no size, and may have no end.
+        data = file.read(-1 if size or max_bytes is None else max_bytes + 1)
+    _require_within(max_bytes, len(data), path)
+    return data
+
+
+def _require_within(max_bytes: int | None, size: int, path: PathLike) -> None:
+    if max_bytes is not None and size > max_bytes:
         raise InputError(
             f"The file is larger than the limit of {max_bytes / 2**20:g} MB for its kind.",
             place=os.fspath(path),
             fix="Check that the path names the right file.",
         )
-    return data
 
 
 def read_text(path: PathLike, max_bytes: int | None = None) -> str:
@@ -115,7 +150,7 @@ def write_text(path: PathLike, text: str) -> None:
 def write_bytes(path: PathLike, content: bytes) -> None:
     """Creates the folder too. A failure leaves any earlier file as it was."""
     if is_url(path):
-        with _remote(path) as gfile:
+        with remote(path) as gfile:
             gfile.makedirs(os.path.dirname(path))
             with gfile.GFile(path, "wb") as remote_file:
                 remote_file.write(content)
@@ -172,9 +207,11 @@ def _explaining(path: PathLike, verb: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _remote(url: PathLike) -> Iterator[Any]:
+def remote(url: PathLike) -> Iterator[Any]:
+    """Yields `tf.io.gfile`, and explains its errors about `url`."""
     import tensorflow as tf
 
+    require_file_system(url)
     try:
         yield tf.io.gfile
     except tf.errors.NotFoundError:

@@ -24,32 +24,40 @@ _NAMES_COMPARED = 2000
 _HEADER = struct.Struct("<QI")
 _FOOTER = struct.Struct("<I")
 
-_UNPACK = "unpack it, and name the record files that it holds."
-_CONVERT = "make records from it with `object-detection convert`; renaming does not convert."
+_UNPACK = "Unpack it, and name the record files that it holds."
+_CONVERT = "Make records from it with `object-detection convert`; renaming does not convert."
 _OTHER_KINDS = [
     (
         (b"\x1f\x8b", b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda"),
         "compressed with gzip or zlib",
-        "decompress it, or write the records without a compression type.",
+        "Decompress it, or write the records without a compression type.",
     ),
     ((b"PK\x03\x04", b"Rar!", b"7z\xbc\xaf"), "an archive", _UNPACK),
     (
         (b"version https://git-lfs",),
         "a Git LFS pointer",
-        "run `git lfs pull` to fetch the file that it stands for.",
+        "Run `git lfs pull` to fetch the file that it stands for.",
     ),
     (
         (b"<!doctype html", b"<!DOCTYPE html", b"<html"),
         "a web page",
-        "download it again, from the link to the raw file.",
+        "Download it again, from the link to the raw file.",
     ),
     (
         (b"\xff\xd8\xff", b"\x89PNG"),
         "an image",
-        "make records from images and their annotations with `object-detection convert`.",
+        "Make records from images and their annotations with `object-detection convert`.",
     ),
     ((b"\xff\xfe", b"\xfe\xff"), "text", _CONVERT),
 ]
+
+
+class NotRecordsError(InputError):
+    """The path is of something else than a record file. The path is the error's `place`."""
+
+
+class _FolderError(NotRecordsError, InputOSError):
+    pass
 
 
 class Location(NamedTuple):
@@ -81,12 +89,13 @@ def expand(patterns: Iterable[str], field: str = "input_path") -> list[str]:
 
 def no_such_file(pattern: str, field: str) -> InputError:
     """The error for a path in a config that leads nowhere, with the likeliest correction."""
-    fix = "correct the path."
+    fix = "Correct the path."
     if "PATH_TO_BE_CONFIGURED" in pattern:
-        fix = "replace PATH_TO_BE_CONFIGURED with the real path."
+        fix = "Replace PATH_TO_BE_CONFIGURED with the real path."
     elif pattern and not files.is_url(pattern) and (meant := _likely_meant(pattern)):
         fix += f' Did you mean "{meant}"?'
-    problem = f'no file matches "{pattern}" (the working directory is {os.getcwd()}).'
+    start = "" if files.is_url(pattern) else f" (the working directory is {os.getcwd()})"
+    problem = f'No file matches "{pattern}"{start}.'
     return InputRuntimeError(problem, place=field, fix=fix)
 
 
@@ -146,16 +155,14 @@ def _likely_meant(pattern: str) -> str | None:
 @contextlib.contextmanager
 def _opened(path: str) -> Iterator[BinaryIO]:
     if files.is_url(path):
-        import tensorflow as tf
-
-        with tf.io.gfile.GFile(path, "rb") as remote:
+        with files.remote(path) as gfile, gfile.GFile(path, "rb") as remote:
             yield remote
         return
     if os.path.isdir(path):
-        raise InputOSError(
-            "this is a folder, not a record file.",
+        raise _FolderError(
+            "This is a folder, not a record file.",
             place=path,
-            fix=f'name the files in it, as in "{os.path.join(path, "*.record")}".',
+            fix=f'Name the files in it, as in "{os.path.join(path, "*.record")}".',
         )
     try:
         with open(path, "rb") as stream:
@@ -163,7 +170,9 @@ def _opened(path: str) -> Iterator[BinaryIO]:
     except OSError as error:
         if isinstance(error, InputError):
             raise
-        raise InputOSError(f"it cannot be read: {error.strerror}.", place=path) from error
+        problem = f"It cannot be read: {error.strerror or error}."
+        fix = "Check the path, its permissions and the disk."
+        raise InputOSError(problem, place=path, fix=fix) from error
 
 
 def _size(stream: BinaryIO) -> int:
@@ -189,9 +198,9 @@ def _frames(stream: BinaryIO, location: Location) -> Iterator[tuple[Location, in
             raise _damage(location, f"the file ends {end - total} bytes before the record does")
         if length > MAX_RECORD_BYTES:
             raise InputError(
-                f"the record has {length:,} bytes; the limit is {MAX_RECORD_BYTES:,}.",
+                f"The record has {length:,} bytes; the limit is {MAX_RECORD_BYTES:,}.",
                 place=str(location),
-                fix="store a smaller image, and masks as PNG.",
+                fix="Store a smaller image, and masks as PNG.",
             )
         yield location, length
         location = Location(location.path, location.number + 1, end)
@@ -212,9 +221,9 @@ def _checksum(data: bytes) -> int:
 
 def _damage(location: Location, what: str) -> InputError:
     return InputError(
-        f"the record is damaged: {what}.",
+        f"The record is damaged: {what}.",
         place=str(location),
-        fix="copy or download the file again, or write it again and close the writer.",
+        fix="Copy or download the file again, or write it again and close the writer.",
     )
 
 
@@ -224,10 +233,12 @@ def _refuse_other_kinds(path: str, head: bytes) -> None:
         return
     for signatures, kind, fix in _OTHER_KINDS:
         if head.lstrip().startswith(signatures):
-            raise InputError(f"this is not a TFRecord file: it is {kind}.", place=path, fix=fix)
+            raise NotRecordsError(
+                f"This is not a TFRecord file: it is {kind}.", place=path, fix=fix
+            )
     if len(head) >= _HEADER.size and b"\0" not in head:
-        raise InputError(
-            f"this is not a TFRecord file: it is text that starts with {repr(head[:40])[1:]}.",
+        raise NotRecordsError(
+            f"This is not a TFRecord file: it is text that starts with {repr(head[:40])[1:]}.",
             place=path,
             fix=_CONVERT,
         )

@@ -23,15 +23,16 @@ def judge(survey: Survey, place: str) -> Findings:
     findings = Findings()
     for error, count in survey.faults.values():
         others = f" {counted(count - 1, 'more record')} like it." if count > 1 else ""
-        findings.errors.append(InputError(error.problem + others, place=error.place, fix=error.fix))
+        counting = InputError(error.problem + others, place=error.place, fix=error.fix)
+        findings.errors.append(counting if others else error)
     if survey.empty_files and (survey.images or survey.faults):
         findings.warnings.append(f"empty, with no records: {spelling.listed(survey.empty_files)}.")
     elif survey.empty_files:
         findings.errors.append(
             InputError(
-                "there are no records: the file has 0 bytes.",
+                "There are no records: the file has 0 bytes.",
                 place=spelling.listed(survey.empty_files),
-                fix="write the records again. The script that wrote them found no images, or"
+                fix="Write the records again. The script that wrote them found no images, or"
                 " failed before it closed the file.",
             )
         )
@@ -112,13 +113,14 @@ def _judge_classes(survey: Survey, findings: Findings, place: str) -> None:
     if label_map:
         _judge_matches(survey, label_map, findings, place)
     if survey.objects and not survey.kept and not survey.faults:
-        names = f" The map has {_names(label_map)}." if label_map else ""
+        names = f" The map has {_names(label_map)}." if label_map and dropped else ""
+        fix = "Use the label map that the records were made with, or correct the records."
         findings.errors.append(
             InputError(
-                f"none of its {counted(survey.objects, 'object')} can be used:"
+                f"None of its {counted(survey.objects, 'object')} can be used:"
                 f" {' '.join(dropped) or 'every box is empty or NaN.'}{names}",
                 place=place,
-                fix="use the label map that the records were made with, or correct the records.",
+                fix=fix if names else "Correct the script that wrote the records.",
             )
         )
     else:
@@ -151,9 +153,9 @@ def _judge_matches(survey: Survey, label_map: LabelMap, findings: Findings, plac
     unnamed = [class_id for class_id in sorted(survey.kept) if class_id not in label_map.names]
     if not unnamed:
         return
-    problem = f"objects have the labels {spelling.listed(unnamed)}, which {label_map.place} lacks."
+    problem = f"Objects have the labels {spelling.listed(unnamed)}, which {label_map.place} lacks."
     if len(unnamed) == len(survey.kept) and survey.complete:
-        fix = "use the label map that the records were made with."
+        fix = "Use the label map that the records were made with."
         problem += f" It has {_names(label_map)}."
         findings.errors.append(InputError(problem, place=place, fix=fix))
     else:

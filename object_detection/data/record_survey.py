@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import itertools
 import math
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -198,7 +199,7 @@ def survey(
             result.add(record_examples.examine(record, reader, seconds is None), record.location)
         except InputError as error:
             result.images += 1
-            result.add_fault(error.fix, error)
+            result.add_fault(_kind_of(error), error)
         if progress:
             progress()
     return result
@@ -234,6 +235,11 @@ def _in_turns(result: Survey, in_order: bool) -> Iterator[Record]:
             continue
         if not taken and not start.offset:
             result.empty_files.append(start.path)
+
+
+def _kind_of(error: InputError) -> str:
+    """What faults of one kind share. The rest of a message holds one record's own values."""
+    return " ".join([*re.sub(r"\d", "", error.problem).split()[:3], error.fix])
 
 
 def _count(counter: Counter[str], name: str) -> None:

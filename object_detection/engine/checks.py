@@ -5,12 +5,19 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from object_detection.builders import model_builder, preprocessor_builder, tiling_builder
+from object_detection.builders import (
+    model_builder,
+    optimizer_builder,
+    preprocessor_builder,
+    tiling_builder,
+)
 from object_detection.checkpoints import finding, restoring
 from object_detection.checkpoints.contents import Contents
+from object_detection.checkpoints.pretrained import loading as pretrained
+from object_detection.compat import adapters
 from object_detection.config import checks as config_checks
 from object_detection.config import files, label_map, label_map_checks, support
 from object_detection.config.label_map import LabelMap
@@ -18,11 +25,13 @@ from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
 from object_detection.data import record_files, record_findings, record_survey
 from object_detection.data.record_survey import Survey
-from object_detection.engine import data_checks, pixel_ranges
+from object_detection.engine import data_checks, pixel_ranges, reader_files
+from object_detection.engine.training import gradients, variable_groups
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.protos.train_pb2 import TrainConfig
 
 # Given a description and a total, if it is known, yields the function that counts one as done.
 Progress = Callable[[str, int | None], contextlib.AbstractContextManager[Callable[..., None]]]
@@ -58,8 +67,10 @@ def before_training(
     evaluating = evaluating and bool(pipeline.eval_input_reader)
     checked.extend(_check_config(pipeline, training=True, eval_index=0 if evaluating else None))
     if os.path.isfile(model_dir):
-        fix = "name a new or empty folder."
-        checked.errors.append(InputOSError("model_dir is a file.", place=str(model_dir), fix=fix))
+        fix = "Name a new or empty folder."
+        checked.errors.append(
+            InputOSError("The model_dir is a file.", place=str(model_dir), fix=fix)
+        )
     if "[" in os.fspath(model_dir):
         checked.warnings.append(
             f"{model_dir}: TensorFlow cannot read checkpoints from a path with square brackets."
@@ -74,7 +85,7 @@ def before_training(
     if not evaluating:
         return checked
     field = eval_field(pipeline, 0)
-    missing = _missing_files(pipeline.eval_input_reader[0], field)
+    missing = reader_files.missing(pipeline.eval_input_reader[0], field)
     if missing and checked.ok:
         reasons = "".join(f"\n  {error.place}: {error.problem}" for error in missing)
         checked.warnings.append(f"Training goes on without evaluation.{reasons}")
@@ -95,16 +106,16 @@ def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) ->
     else:
         checked.errors.append(
             InputError(
-                f"eval_index is {eval_index}, but the config has {readers} of these readers.",
+                f"The eval_index is {eval_index}, but the config has {readers} of these readers.",
                 place="eval_input_reader",
-                fix="add one that names the evaluation records, or count from 0.",
+                fix="Add one that names the evaluation records, or count from 0.",
             )
         )
     return checked
 
 
 def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress | None) -> Checked:
-    """Checks every record of every reader, and the fine-tune checkpoint against `model`."""
+    """Checks every record of every reader, and the training setup and weights against `model`."""
     checked = Checked()
     _check_keypoint_map(pipeline, checked)
     _check_tiling(pipeline, checked)
@@ -115,6 +126,8 @@ def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress |
         _check_evaluation_data(pipeline, index, checked, None, progress)
     if report := _check_fine_tuning(pipeline, model, checked):
         checked.notes.append(str(report))
+    if model is not None and pipeline.HasField("train_config"):
+        _check_training_setup(pipeline.train_config, model, checked)
     return checked
 
 
@@ -167,9 +180,9 @@ def _registered_extractors(pipeline: TrainEvalPipelineConfig) -> list[str]:
 def _check_keypoint_map(pipeline: TrainEvalPipelineConfig, checked: Checked) -> None:
     center_net = pipeline.model.center_net
     path = center_net.keypoint_label_map_path
-    if center_net.keypoint_estimation_task and not files.exists(path):
-        field = "model.center_net.keypoint_label_map_path"
-        checked.errors.append(record_files.no_such_file(path, field))
+    with checked.catching():
+        if center_net.keypoint_estimation_task and not files.exists(path):
+            raise record_files.no_such_file(path, "model.center_net.keypoint_label_map_path")
 
 
 def _check_tiling(pipeline: TrainEvalPipelineConfig, checked: Checked) -> None:
@@ -214,27 +227,16 @@ def _check_evaluation_data(
             training_map = label_map.load(training_path, Findings())
             checked.extend(label_map_checks.train_against_eval(training_map, survey.label_map))
     training = checked.surveys.get(TRAIN_READER)
-    if training and set(training.paths) & set(survey.paths):
+    if training and _real(training.paths) & _real(survey.paths):
         checked.notes.append(f"{field} reads training records, so its scores will be too high.")
+
+
+def _real(paths: Sequence[str]) -> set[str]:
+    return {path if files.is_url(path) else os.path.realpath(path) for path in paths}
 
 
 def _has_model(pipeline: TrainEvalPipelineConfig) -> bool:
     return pipeline.model.WhichOneof("model") not in (None, "experimental_model")
-
-
-def _missing_files(reader: InputReader, field: str) -> list[InputError]:
-    found = Findings()
-    path = reader.label_map_path
-    if path and not files.exists(path):
-        found.errors.append(record_files.no_such_file(path, f"{field}.label_map_path"))
-    patterns = reader.tf_record_input_reader.input_path
-    if not patterns:
-        fix = 'add `tf_record_input_reader { input_path: "..." }`.'
-        found.errors.append(InputError("it names no records.", place=field, fix=fix))
-    for pattern in patterns:
-        with found.catching():
-            record_files.expand([pattern], f"{field}.tf_record_input_reader.input_path")
-    return found.errors
 
 
 def _survey(
@@ -247,14 +249,10 @@ def _survey(
 ) -> Survey | None:
     """Checks a reader's files. Returns their survey, unless some are missing or the map is bad."""
     errors_before = len(checked.errors)
-    checked.errors += _missing_files(reader, field)
-    names = None
-    if reader.label_map_path and files.exists(reader.label_map_path):
-        with checked.catching():
-            names = label_map.load(reader.label_map_path, checked)
+    checked.errors += reader_files.missing(reader, field)
+    names = reader_files.names(reader, field, checked)
     usable = len(checked.errors) == errors_before
-    patterns = reader.tf_record_input_reader.input_path
-    paths = [path for pattern in patterns for path in files.glob(pattern)]
+    paths = reader_files.records(reader)
     tiling = None
     with contextlib.suppress(InputError):  # `_check_tiling` reports it.
         tiling = tiling_builder.build(model)
@@ -262,11 +260,33 @@ def _survey(
         survey = survey_wholly(paths, names, reader, field, progress, tiling)
     else:
         survey = record_survey.survey(paths, names, reader, seconds=seconds, tiling=tiling)
-    checked.extend(record_findings.judge(survey, paths[0] if len(paths) == 1 else field))
+    found = record_findings.judge(survey, paths[0] if len(paths) == 1 else field)
+    found.errors = [reader_files.blame_records(error, reader, field) for error in found.errors]
+    checked.extend(found)
     if not usable:
         return None
     checked.surveys[field] = survey
     return survey
+
+
+def _check_training_setup(config: TrainConfig, model: Any, checked: Checked) -> None:
+    """What a run finds out by building it."""
+    with checked.catching():
+        optimizer_builder.build(config.optimizer)
+        gradients.clipping_of(config)
+    with checked.catching():
+        variable_groups.trained_variables(config, adapters.detector_of(model))
+    backbone = config.pretrained_backbone
+    if config.fine_tune_checkpoint:
+        if config.HasField("pretrained_backbone"):
+            checked.notes.append(
+                "pretrained_backbone is not read, as there is a fine_tune_checkpoint."
+            )
+    elif backbone.hub_model:
+        checked.notes.append(f"{backbone.hub_model} was not checked. Training fetches it.")
+    elif backbone.weights_path:
+        with checked.catching():
+            checked.notes.append(pretrained.match(model, backbone).summary())
 
 
 def _check_fine_tuning(

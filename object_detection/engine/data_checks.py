@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from object_detection.config import label_map_checks, spelling
+from object_detection.config import label_map_checks, limits, spelling
 from object_detection.config import pipeline as pipelines
 from object_detection.config.spelling import counted
 from object_detection.core.errors import InputError
@@ -26,10 +26,10 @@ def for_training(pipeline: TrainEvalPipelineConfig, survey: Survey, field: str) 
     if _is_sound(survey) and not survey.objects:
         findings.errors.append(
             InputError(
-                f"there is no object at all in its {counted(survey.images, 'image')}, and so"
+                f"There is no object at all in its {counted(survey.images, 'image')}, and so"
                 " nothing to learn.",
                 place=field,
-                fix="check that the script that wrote the records found the annotations.",
+                fix="Check that the script that wrote the records found the annotations.",
             )
         )
     if survey.label_map and survey.kept and _is_sound(survey) and survey.complete:
@@ -38,9 +38,9 @@ def for_training(pipeline: TrainEvalPipelineConfig, survey: Survey, field: str) 
             findings.notes.append(f"{field}: there are no objects of {spelling.listed(absent)}.")
     _check_limits(model, survey, field, findings, reader.max_number_of_boxes)
     if _predicts_masks(model):
-        _check_masks(reader, survey, field, "the model learns masks", findings)
+        _check_masks(reader, survey, field, "The model learns masks", findings)
     if model.center_net.keypoint_estimation_task:
-        _check_keypoints(reader, survey, field, "the model learns keypoints", findings)
+        _check_keypoints(reader, survey, field, "The model learns keypoints", findings)
     return findings
 
 
@@ -65,9 +65,11 @@ def for_evaluation(
     _check_limits(pipeline.model, survey, field, findings, max_boxes=None)
     metrics = pipeline.eval_config.metrics_set
     if masked := [name for name in metrics if "mask" in name or "segmentation" in name]:
-        _check_masks(reader, survey, field, f"{masked[0]} scores masks", findings)
+        _check_masks(reader, survey, field, f"`{masked[0]}` scores masks", findings)
     if pipeline.eval_config.parameterized_metric:
-        _check_keypoints(reader, survey, field, "coco_keypoint_metrics scores keypoints", findings)
+        _check_keypoints(
+            reader, survey, field, "`coco_keypoint_metrics` scores keypoints", findings
+        )
     return findings
 
 
@@ -82,21 +84,22 @@ def _check_classes(model: DetectionModel, survey: Survey, field: str, findings: 
         findings.extend(label_map_checks.against_num_classes(label_map, num_classes, survey.kept))
     named = label_map.names if label_map else {}
     if beyond := sorted(id_ for id_ in survey.kept if id_ > num_classes and id_ not in named):
+        fix = f"Set `num_classes: {beyond[-1]}`, the largest label, or correct the records."
         findings.errors.append(
             InputError(
-                f"num_classes is {num_classes}, so the objects with the labels"
+                f"`num_classes` is {num_classes}, so the objects with the labels"
                 f" {spelling.listed(beyond)} could never be learned.",
                 place=field,
-                fix=f"set `num_classes: {beyond[-1]}`, the largest label, or correct the records.",
+                fix=limits.RENUMBER if beyond[-1] > limits.MAX_CLASSES else fix,
             )
         )
     if 0 in survey.kept:
         findings.errors.append(
             InputError(
-                f"{counted(survey.kept[0], 'object')} with a class text but no label from 1 up,"
-                " and there is no label map to look the text up in.",
+                f"It has {counted(survey.kept[0], 'object')} with a class text but no label from"
+                " 1 up, and there is no label map to look the text up in.",
                 place=field,
-                fix="set label_map_path.",
+                fix="Set label_map_path.",
             )
         )
 
@@ -161,11 +164,11 @@ def _check_masks(
 ) -> None:
     if survey.objects and not survey.mask_types:
         problem = f"{need}, but the records hold none under image/object/mask."
-        fix = "convert annotations that have outlines, or use a config for boxes alone."
+        fix = "Convert annotations that have outlines, or use a config for boxes alone."
         findings.errors.append(InputError(problem, place=field, fix=fix))
     elif not reader.load_instance_masks:
         mask_type = min(survey.mask_types, default="PNG_MASKS")
-        fix = f"set `load_instance_masks: true` and `mask_type: {mask_type}` there."
+        fix = f"Set `load_instance_masks: true` and `mask_type: {mask_type}` there."
         problem = f"{need}, but this reader does not load them."
         findings.errors.append(InputError(problem, place=field, fix=fix))
 
@@ -175,10 +178,10 @@ def _check_keypoints(
 ) -> None:
     if survey.objects and not survey.num_keypoints:
         problem = f"{need}, but the records hold none under image/object/keypoint."
-        fix = "convert annotations that have keypoints, or use a config for boxes alone."
+        fix = "Convert annotations that have keypoints, or use a config for boxes alone."
         findings.errors.append(InputError(problem, place=field, fix=fix))
     elif survey.num_keypoints and not reader.num_keypoints:
-        fix = f"set `num_keypoints: {survey.num_keypoints}` there."
+        fix = f"Set `num_keypoints: {survey.num_keypoints}` there."
         problem = f"{need}, but this reader does not load them."
         findings.errors.append(InputError(problem, place=field, fix=fix))
     elif gaps := survey.tallies.get(record_survey.NO_KEYPOINTS):

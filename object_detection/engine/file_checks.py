@@ -13,7 +13,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from object_detection.config import checks as config_checks
-from object_detection.config import files, spelling
+from object_detection.config import files, limits, spelling
 from object_detection.config import label_map as label_maps
 from object_detection.config import pipeline as pipelines
 from object_detection.config.label_map import LabelMap
@@ -37,8 +37,8 @@ _KINDS_BY_NAME = {
 }
 _PROTO_TEXT_NAME = r"\.(pbtxt|pbtext|prototxt)$"
 _KINDS_BY_TEXT = {
-    CONFIG: r"^\s*(model|train_config|train_input_reader)\s*:?\s*\{",
-    LABEL_MAP: r"^\s*item\s*:?\s*\{",
+    CONFIG: r"^[^\S\n]*(model|train_config|train_input_reader)[\s:]*\{",
+    LABEL_MAP: r"^[^\S\n]*item[\s:]*\{",
 }
 
 
@@ -162,7 +162,11 @@ def _check_config(report: FileReport, data: bool, progress: Progress | None) -> 
         config_checks.check_pipeline(pipeline, training=training, evaluating=evaluating)
     )
     report.summary += _describe_config(pipeline)
-    if not data:
+    if training and not pipeline.train_config.num_steps:
+        findings.warnings.append("`num_steps` is 0 or not set, so `train` needs it or `--minutes`.")
+    if training and not pipeline.HasField("train_input_reader"):
+        findings.warnings.append("There is no `train_input_reader`, so the config cannot train.")
+    if not data or any(limits.excesses(pipeline)):
         return
     from object_detection.builders import model_builder
     from object_detection.engine import checks
@@ -192,13 +196,18 @@ def _describe_config(pipeline: TrainEvalPipelineConfig) -> list[str]:
     if not pipeline.HasField("train_config"):
         return [model]
     start = train.fine_tune_checkpoint or "random weights"
-    return [model, f"{train.num_steps:,} steps at batch size {train.batch_size}, from {start}"]
+    backbone = train.pretrained_backbone.hub_model or train.pretrained_backbone.weights_path
+    if backbone and not train.fine_tune_checkpoint:
+        start = f"the pretrained backbone {backbone}"
+    steps = spelling.counted(train.num_steps, "step") if train.num_steps else "Training"
+    return [model, f"{steps} at batch size {train.batch_size}, from {start}"]
 
 
 def _check_label_map(report: FileReport) -> None:
     label_map = label_maps.load(report.file, report.findings)
     items = (item for item in label_map.proto.item if item.id > 0)
     report.classes = {item.name or item.display_name: item.id for item in items}
+    label_map.require_trainable()
     report.summary.append(
         f"{spelling.counted(len(label_map.names), 'class')}; use num_classes {label_map.max_id}"
     )
@@ -244,7 +253,8 @@ def _take_counts(report: FileReport, survey: Survey) -> None:
 
 
 def _describe_records(survey: Survey) -> str:
-    facts = _counts(survey.images, survey.objects, max(survey.kept_per_image, default=0))
+    most = max(survey.kept_per_image, default=0)
+    facts = _counts(survey.images, survey.objects, most, "a tile" if survey.tiling else "an image")
     if len(survey.paths) > 1:
         facts.insert(0, f"{len(survey.paths):,} files")
     facts += [f"mask_type {mask_type}" for mask_type in sorted(survey.mask_types)]
@@ -253,8 +263,8 @@ def _describe_records(survey: Survey) -> str:
     return ", ".join(facts)
 
 
-def _counts(images: int, objects: int, most: int) -> list[str]:
-    crowding = f" (up to {most:,} in an image)" if most > 1 and images > 1 else ""
+def _counts(images: int, objects: int, most: int, unit: str = "an image") -> list[str]:
+    crowding = f" (up to {most:,} in {unit})" if most > 1 and images > 1 else ""
     return [spelling.counted(images, "image"), spelling.counted(objects, "object") + crowding]
 
 
@@ -270,9 +280,9 @@ def _check_annotations(
     if not annotations.recognises(report.file):
         report.kind = UNKNOWN
         raise InputError(
-            "this is not a config, label map, record file, checkpoint or annotation set.",
+            "This is not a config, label map, record file, checkpoint or annotation set.",
             place=report.file,
-            fix="name one of those. Annotations can be Pascal VOC, COCO, YOLO or CSV.",
+            fix="Name one of those. Annotations can be Pascal VOC, COCO, YOLO or CSV.",
         )
     with progress(report.file, None) if progress else contextlib.nullcontext() as advance:
         survey = annotations.survey(report.file, images, advance, format=format)
@@ -296,7 +306,7 @@ def _compare_classes(report: FileReport, classes: dict[str, int], names: LabelMa
         return
     problem = f"{names.place} lacks these classes: {names.describe_unknown(unknown)}."
     if len(unknown) == len(classes):
-        fix = "use the label map of these annotations; `object-detection convert` writes one."
+        fix = "Use the label map of these annotations; `object-detection convert` writes one."
         report.findings.errors.append(InputError(problem, place=report.file, fix=fix))
     else:
         report.findings.warnings.append(f"{report.file}: {problem}")

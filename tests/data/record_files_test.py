@@ -127,7 +127,7 @@ def test_urls_are_read_through_tensorflow():
 
 
 def test_a_folder_is_refused(tmp_path):
-    with pytest.raises(InputError, match="this is a folder"):
+    with pytest.raises(InputError, match="This is a folder"):
         contents_of(tmp_path)
 
 
@@ -145,7 +145,7 @@ def test_patterns_expand_in_order_and_brackets_may_be_literal(tmp_path):
         ("trian.record", 'Did you mean "train.record"'),
         ("val.record", 'Did you mean "val.record-*"'),
         ("/content/drive/train.record", 'Did you mean "train.record"'),
-        ("PATH_TO_BE_CONFIGURED/x.record", "replace PATH_TO_BE_CONFIGURED"),
+        ("PATH_TO_BE_CONFIGURED/x.record", "Replace PATH_TO_BE_CONFIGURED"),
     ],
 )
 def test_m11_no_match_gives_the_working_directory_and_a_fix(tmp_path, monkeypatch, pattern, fix):

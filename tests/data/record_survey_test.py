@@ -90,7 +90,7 @@ def test_m8_unknown_and_classless_objects_are_dropped_with_counts(raw_records, j
 def test_m8_nothing_left_stops_and_shows_both_sides(raw_records, judged):
     message = only(judged([raw_records.example(["car", "car"])])[1].errors)
 
-    assert "none of its 2 objects" in message
+    assert "None of its 2 objects" in message
     assert "'car' (2; nearest: 'Cat')" in message and "'Cat' (1), 'dog' (2)" in message
 
 
@@ -112,7 +112,7 @@ def test_m11_an_empty_file_stops_alone_and_warns_among_others(raw_records):
     alone = record_findings.judge(record_survey.survey([empty]), "reader")
     among = record_findings.judge(record_survey.survey([empty, full]), "reader")
 
-    assert only(alone.errors).startswith(f"{empty}: there are no records")
+    assert only(alone.errors).startswith(f"{empty}: There are no records")
     assert among.ok and empty in only(among.warnings)
 
 

@@ -45,7 +45,7 @@ def test_m11_all_faults_are_reported_together(sound_pipeline, tmp_path):
         '"absent-*.record"',
         '"data\\new\\train.record"',
         "train_config.fine_tune_checkpoint",
-        "val.record: there are no records",
+        "val.record: There are no records",
         os.getcwd(),
     ):
         assert words in str(raised.value)
@@ -109,7 +109,7 @@ def test_m10_ids_with_a_gap(sound_pipeline, raw_records, tmp_path, by_text):
 
 def test_without_a_label_map_labels_must_fit_and_texts_cannot(sound_pipeline, raw_records):
     sound_pipeline.train_input_reader.ClearField("label_map_path")
-    assert "set label_map_path" in only(training(sound_pipeline).errors)
+    assert "Set label_map_path" in only(training(sound_pipeline).errors)
 
     raw_records.write("train.record", [raw_records.example([], labels=[1, 2])])
     assert training(sound_pipeline).ok
@@ -177,7 +177,7 @@ def data_errors(pipeline):
 
 def test_a_mask_model_needs_masks_and_a_reader_that_loads_them(sound_pipeline, raw_records):
     sound_pipeline.model.CopyFrom(catalogue.find("mask_rcnn_inception_resnet_v2").config().model)
-    assert "the model learns masks, but the records hold none" in only(data_errors(sound_pipeline))
+    assert "The model learns masks, but the records hold none" in only(data_errors(sound_pipeline))
 
     mask = raw_records.picture(format="PNG", mode="L")
     raw_records.write("train.record", [raw_records.example(object__mask=[mask])])
@@ -190,7 +190,9 @@ def test_a_mask_model_needs_masks_and_a_reader_that_loads_them(sound_pipeline, r
     assert not data_errors(sound_pipeline)
 
     sound_pipeline.eval_config.metrics_set.append("coco_mask_metrics")
-    assert "eval_input_reader: coco_mask_metrics scores masks" in only(data_errors(sound_pipeline))
+    assert "eval_input_reader: `coco_mask_metrics` scores masks" in only(
+        data_errors(sound_pipeline)
+    )
 
 
 def test_a_keypoint_model_needs_keypoints_and_their_map(sound_pipeline, raw_records, tmp_path):

@@ -41,7 +41,7 @@ def of_model(model: Any, place: str = "") -> Network:
         raise InputError(
             "Darknet's files go only with YOLO on a Darknet backbone, which this model is not.",
             place=place,
-            fix="use a `yolo` model of the type yolo_darknet53 or yolo_darknet_tiny.",
+            fix="Use a `yolo` model of the type yolo_darknet53 or yolo_darknet_tiny.",
         )
     network, extractor = Network(detector), detector.extractor
     ends = {}

@@ -22,6 +22,8 @@ from object_detection.config.spelling import counted
 from object_detection.core.errors import InputAssertionError, InputError, InputOSError
 from object_detection.detectors.yolo.detector import CHANNELS_BEFORE_CLASSES
 
+MAX_BYTES = 2 * 2**30  # YOLOv3 takes 248 MB.
+
 # The version's three numbers, then how many images training has seen: in 32 bits before 0.2.
 _HEADER, _OLD_HEADER = struct.Struct("<3iq"), struct.Struct("<4i")
 _FLOAT = np.dtype("<f4")
@@ -55,15 +57,15 @@ class Weights:
         """Raises unless the file has every variable of the model, in its shape."""
         classes = counted(self.network.detector.num_classes, "class")
         if self.num_classes is None:
-            problem = "it holds only the first layers of a network, not a whole detector."
+            problem = "It holds only the first layers of a network, not a whole detector."
         elif self.num_classes != self.network.detector.num_classes:
             problem = (
-                f"it holds YOLOv3 for {counted(self.num_classes, 'class')}, but the config builds"
+                f"It holds YOLOv3 for {counted(self.num_classes, 'class')}, but the config builds"
                 f" it for {classes}."
             )
-            fix = f"set num_classes to {self.num_classes}, or {fix}"
+            fix = f"Set num_classes to {self.num_classes}, or {fix[:1].lower()}{fix[1:]}"
         elif any(saved.array.shape != tuple(saved.variable.shape) for saved in self.values):
-            problem = f"it holds {yolo_anchors.PER_SCALE} anchors a scale, unlike the config."
+            problem = f"It holds {yolo_anchors.PER_SCALE} anchors a scale, unlike the config."
         else:
             return
         raise InputAssertionError(problem, place=self.path, fix=fix)
@@ -77,12 +79,12 @@ def read_weights(model: Any, path: files.PathLike, *, backbone_only: bool = Fals
     weights = parse(model, path)
     values = weights.values
     if not backbone_only:
-        weights.require_whole("use the weights of the config's own model.")
+        weights.require_whole("Use the weights of the config's own model.")
     else:
         values = [saved for saved in values if saved.part == "backbone"]
         if len(values) < len(weights.network.detector.extractor.backbone.variables):
-            fix = "name it in fine_tune_checkpoint, which takes the layers that there are."
-            raise InputAssertionError("it ends inside the backbone.", place=weights.path, fix=fix)
+            fix = "Name it in fine_tune_checkpoint, which takes the layers that there are."
+            raise InputAssertionError("It ends inside the backbone.", place=weights.path, fix=fix)
     assign(values)
 
 
@@ -116,9 +118,9 @@ def parse(model: Any, path: files.PathLike) -> Weights:
             key = f"layer {layer.section} {name}"
             if not np.isfinite(array).all() or (name == "rolling_variance" and array.min() < 0):
                 raise InputError(
-                    f"{key} is not finite, or is a negative variance.",
+                    f"A value of {key} is not finite, or is a negative variance.",
                     place=path,
-                    fix="use other weights: these have diverged, or are another network's.",
+                    fix="Use other weights: these have diverged, or are another network's.",
                 )
             if name == "weights":
                 array = array.reshape(count, shape[2], *shape[:2]).transpose(2, 3, 1, 0)
@@ -128,18 +130,18 @@ def parse(model: Any, path: files.PathLike) -> Weights:
 
 def read_values(path: str) -> np.ndarray:
     """All that follows the header."""
-    content = files.read_bytes(path)
+    content = files.read_bytes(path, MAX_BYTES)
     if len(content) > _HEADER.size:
         major, minor, *_ = _HEADER.unpack_from(content)
         start = _HEADER.size if (major, minor) >= (0, 2) else _OLD_HEADER.size
         if 0 <= major < 1000 and 0 <= minor < 1000:
             if len(content) % _FLOAT.itemsize == 0:
                 return np.frombuffer(content, _FLOAT, offset=start)
-            raise InputOSError("it is cut off.", place=path, fix="copy or download it again.")
+            raise InputOSError("It is cut off.", place=path, fix="Copy or download it again.")
     raise InputOSError(
-        "it is not a file of Darknet weights.",
+        "It is not a file of Darknet weights.",
         place=path,
-        fix="download it again: a failed download can leave an empty file or a web page.",
+        fix="Download it again: a failed download can leave an empty file or a web page.",
     )
 
 
@@ -187,9 +189,9 @@ def _fit(network: Network, count: int, path: str) -> tuple[list[int], int | None
         variable.shape.num_elements() for variable in detector.extractor.backbone.variables
     )
     raise InputAssertionError(
-        f"it holds {describe(count)}. The config's network has {sum(sizes):,}, of which"
+        f"It holds {describe(count)}. The config's network has {sum(sizes):,}, of which"
         f" {backbone:,} are its backbone's, and no other number of classes fits.",
         place=path,
-        fix="set feature_extractor's type and depth_multiplier to the file's, or if it was cut off,"
+        fix="Set feature_extractor's type and depth_multiplier to the file's, or if it was cut off,"
         " download it again.",
     )
