@@ -8,34 +8,43 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.config import files
+from object_detection.core import arguments
+
+# For each kind of feature: its list's type, what it holds, and how to get that.
+_KINDS = {
+    "int64": (tf.train.Int64List, "int", "Convert each value with `int()`."),
+    "float": (tf.train.FloatList, "float", "Convert each value with `float()`."),
+    "bytes": (tf.train.BytesList, "bytes", "Convert text with `.encode()`."),
+}
 
 
 def int64_feature(value: int) -> tf.train.Feature:
-    return int64_list_feature([value])
+    return _feature("int64", value, is_list=False)
 
 
 def int64_list_feature(value: Iterable[int]) -> tf.train.Feature:
-    return tf.train.Feature(int64_list=tf.train.Int64List(value=map(_plain_integer, value)))
+    return _feature("int64", value, is_list=True)
 
 
 def float_feature(value: float) -> tf.train.Feature:
-    return float_list_feature([value])
+    return _feature("float", value, is_list=False)
 
 
 def float_list_feature(value: Iterable[float]) -> tf.train.Feature:
-    return tf.train.Feature(float_list=tf.train.FloatList(value=value))
+    return _feature("float", value, is_list=True)
 
 
 def bytes_feature(value: bytes) -> tf.train.Feature:
-    return bytes_list_feature([value])
+    return _feature("bytes", value, is_list=False)
 
 
 def bytes_list_feature(value: Iterable[bytes]) -> tf.train.Feature:
-    return tf.train.Feature(bytes_list=tf.train.BytesList(value=value))
+    return _feature("bytes", value, is_list=True)
 
 
 def read_examples_list(path: files.PathLike) -> list[str]:
     """Returns the first word of each line that has one, such as the names in `train.txt`."""
+    arguments.require_path(path, "path")
     return [line.split()[0] for line in files.read_text(path).splitlines() if line.strip()]
 
 
@@ -44,6 +53,9 @@ def recursive_parse_xml_to_dict(xml: Any) -> dict[str, Any]:
 
     The `object` children become a list. Of other repeated tags the last is kept.
     """
+    if not hasattr(xml, "tag"):
+        fix = "Pass `etree.fromstring(text)`, or `etree.parse(path).getroot()`."
+        arguments.refuse(xml, "xml", "an XML element", fix)
     if len(xml) == 0:
         return {xml.tag: xml.text}
     content: dict[str, Any] = {}
@@ -54,6 +66,22 @@ def recursive_parse_xml_to_dict(xml: Any) -> dict[str, Any]:
         else:
             content[child.tag] = value
     return {xml.tag: content}
+
+
+def _feature(kind: str, value: Any, is_list: bool) -> tf.train.Feature:
+    list_type, item, fix = _KINDS[kind]
+    wanted = f"a list of {item}" if is_list else f"one {item} value"
+    has_many = isinstance(value, Iterable) and not isinstance(value, (str, bytes))
+    values = value if is_list else [value]
+    try:
+        held = list_type(value=map(_plain_integer, values) if kind == "int64" else values)
+    except TypeError:
+        if has_many and not is_list:
+            fix = f"For several values, call `{kind}_list_feature`."
+        elif is_list and not has_many:
+            fix = f"For one value, call `{kind}_feature`."
+        arguments.refuse(value, "value", wanted, fix)
+    return tf.train.Feature(**{f"{kind}_list": held})
 
 
 def _plain_integer(value: int) -> int:

@@ -14,7 +14,8 @@ import numpy as np
 from PIL import Image
 
 from object_detection.config import files
-from object_detection.drawing import detections, shapes
+from object_detection.core.arguments import require_path
+from object_detection.drawing import arguments, detections, shapes
 from object_detection.drawing.colors import STANDARD_COLORS, Color
 
 __all__ = [
@@ -63,11 +64,15 @@ def visualize_boxes_and_labels_on_image_array(
     Without `scores` the boxes are ground truth: all are drawn, in one colour and unlabelled.
     Identical boxes share a frame. Masks and boundaries are [n, H, W], 0 or 1.
     """
+    boxes = arguments.rows(boxes, "boxes", 4)
+    names = {}
+    if scores is not None:
+        scores, classes = arguments.rows(scores, "scores"), arguments.class_ids(classes)
+        names = {} if skip_labels or agnostic_mode else arguments.class_names(category_index)
 
     def label(row: int, score: float) -> str:
-        name = category_index.get(int(classes[row]), {}).get("name", "N/A")
         parts = [
-            "" if skip_labels or agnostic_mode else str(name),
+            "" if skip_labels or agnostic_mode else names.get(int(classes[row]), "N/A"),
             "" if skip_scores else f"{score:.0%}",
             "" if skip_track_ids or track_ids is None else f"ID {track_ids[row]}",
         ]
@@ -81,8 +86,9 @@ def visualize_boxes_and_labels_on_image_array(
             "DarkOrange" if agnostic_mode else STANDARD_COLORS[int(number) % len(STANDARD_COLORS)]
         )
 
+    arguments.require_canvas(image)
     scale = np.array(image.shape[:2] if use_normalized_coordinates else (1, 1))
-    boxes = np.asarray(boxes) * np.tile(scale, 2) if len(boxes) else boxes
+    boxes = boxes * np.tile(scale, 2)
     if keypoints is not None:
         keypoints = shapes.confident(keypoints, keypoint_scores, min_score_thresh) * scale
     marks: dict[tuple[float, ...], detections.Mark] = {}
@@ -90,6 +96,8 @@ def visualize_boxes_and_labels_on_image_array(
     for row in detections.rows_to_draw(len(boxes), scores, min_score_thresh, None):
         if max_boxes_to_draw and len(marks) == max_boxes_to_draw:
             break
+        arguments.require_row(row, boxes=boxes, instance_masks=instance_masks, keypoints=keypoints)
+        arguments.require_row(row, classes=None if scores is None else classes, track_ids=track_ids)
         mask = None if instance_masks is None else np.asarray(instance_masks[row])
         points = None if keypoints is None else keypoints[row]
         mark = detections.Mark(boxes[row], color(row), [], mask, points)
@@ -124,10 +132,11 @@ def draw_bounding_box_on_image(
     use_normalized_coordinates: bool = True,
 ) -> None:
     """Draws one frame, with a line of text for each of `display_str_list`."""
+    arguments.require_picture(image)
     scale = np.tile(_scale(image, use_normalized_coordinates), 2)
     box = np.array([ymin, xmin, ymax, xmax], float) * scale
     shapes.draw_frame(image, box, color, thickness)
-    shapes.draw_labels(image, box, color, display_str_list)
+    shapes.draw_labels(image, box, color, arguments.lines(display_str_list))
 
 
 def draw_bounding_box_on_image_array(
@@ -142,6 +151,7 @@ def draw_bounding_box_on_image_array(
     use_normalized_coordinates: bool = True,
 ) -> None:
     """`draw_bounding_box_on_image` for an array."""
+    arguments.require_canvas(image)
     with shapes.editing(image) as picture:
         draw_bounding_box_on_image(
             picture,
@@ -164,10 +174,7 @@ def draw_bounding_boxes_on_image(
     display_str_list_list: Sequence[Sequence[str]] = (),
 ) -> None:
     """Draws `boxes` ([n, 4], 0..1), each with its own lines of text."""
-    boxes = np.asarray(boxes)
-    if boxes.size and boxes.shape[1:] != (4,):
-        raise ValueError(f"`boxes` must have shape [n, 4], not {boxes.shape}.")
-    for row, (ymin, xmin, ymax, xmax) in enumerate(boxes):
+    for row, (ymin, xmin, ymax, xmax) in enumerate(arguments.rows(boxes, "boxes", 4)):
         labels = display_str_list_list[row] if len(display_str_list_list) else ()
         draw_bounding_box_on_image(image, ymin, xmin, ymax, xmax, color, thickness, labels)
 
@@ -180,6 +187,7 @@ def draw_bounding_boxes_on_image_array(
     display_str_list_list: Sequence[Sequence[str]] = (),
 ) -> None:
     """`draw_bounding_boxes_on_image` for an array."""
+    arguments.require_canvas(image)
     with shapes.editing(image) as picture:
         draw_bounding_boxes_on_image(picture, boxes, color, thickness, display_str_list_list)
 
@@ -197,6 +205,7 @@ def draw_keypoints_on_image(
     keypoint_edge_width: int = 2,
 ) -> None:
     """Draws the `keypoints` [K, 2] that score above the threshold, and the edges between them."""
+    arguments.require_picture(image)
     points = shapes.confident(np.reshape(keypoints, (-1, 2)), keypoint_scores, min_score_thresh)
     shapes.draw_keypoints(
         image,
@@ -222,6 +231,7 @@ def draw_keypoints_on_image_array(
     keypoint_edge_width: int = 2,
 ) -> None:
     """`draw_keypoints_on_image` for an array."""
+    arguments.require_canvas(image)
     with shapes.editing(image) as picture:
         draw_keypoints_on_image(
             picture,
@@ -241,6 +251,7 @@ def draw_mask_on_image_array(
     image: np.ndarray, mask: np.ndarray, color: Color = "red", alpha: float = 0.4
 ) -> None:
     """Tints `image` where `mask` [H, W] is 1."""
+    arguments.require_canvas(image)
     with shapes.editing(image) as picture:
         shapes.blend_mask(picture, np.asarray(mask), color, alpha)
 
@@ -250,6 +261,7 @@ def encode_image_array_as_png_str(image: np.ndarray) -> bytes:
 
 
 def save_image_array_as_png(image: np.ndarray, output_path: str | os.PathLike[str]) -> None:
+    require_path(output_path, "output_path")
     files.write_bytes(output_path, encode_image_array_as_png_str(image))
 
 
