@@ -56,6 +56,8 @@ def survey(
     progress: Callable[[], object] | None = None,
     *,
     format: str | None = None,
+    upright: bool = False,
+    skip_bad_images: bool = False,
 ) -> Survey:
     """Counts and checks a source, and calls `progress` after each image. No fault is raised."""
 
@@ -64,6 +66,7 @@ def survey(
             progress()
 
     try:
-        return summary.scan(Source(source, Options(images, format)), advance).survey
+        opened = Source(source, Options(images, format, upright, skip_bad_images))
+        return summary.scan(opened, advance).survey
     except InputError as error:
         return Survey(findings=Findings(errors=[error]))

@@ -5,10 +5,10 @@ Files about the same images, such as `instances` and `person_keypoints`, are mer
 
 from __future__ import annotations
 
+import collections
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -21,6 +21,7 @@ from object_detection.data.annotations.gathering import (
     Group,
     Part,
     check_one_image,
+    gathering_of,
     merged,
 )
 from object_detection.data.annotations.reading import Entry, Reading
@@ -30,6 +31,11 @@ SUFFIXES = (".json",)
 
 # COCO's own download has these beside the files about objects.
 _OTHER_TASKS = ("captions_", "image_info_", "panoptic_", "stuff_")
+_FILE_KEYS = frozenset({"images", "annotations", "categories", "info", "licenses", "type"})
+_IMAGE_KEYS = frozenset(
+    {"id", "image_id", "file_name", "coco_url", "width", "height"}
+    | {"license", "flickr_url", "date_captured"}
+)
 _PASSED_OVER = Remark("JSON files that are not COCO object annotations and were passed over")
 _NO_IMAGE = Remark("Annotations that were dropped, as no image has their `image_id`")
 
@@ -58,8 +64,7 @@ def read_files(
     reading: Reading, parts: Sequence[Part], *, unlabelled: bool = False
 ) -> Iterator[Entry]:
     """With `unlabelled`, a file may list images without any annotations."""
-    with tempfile.TemporaryFile() as scratch:
-        gathering = Gathering(reading, scratch)
+    with gathering_of(reading, [part.file for part in parts]) as gathering:
         categories: dict[str, dict[str, Category]] = {}
         for part in parts:
             with reading.tally.catching():
@@ -87,11 +92,17 @@ def _files_in_folder(reading: Reading) -> Iterator[str]:
 
 
 def _parse(path: str, gathering: Gathering) -> Any:
+    objects: collections.Counter[str] = collections.Counter()
+
     def put_aside(item: dict[str, Any]) -> Any:
         is_row = "image_id" in item or "file_name" in item or "coco_url" in item
         if not is_row or "images" in item:
             return item
         values.check_nesting(item, values.containers_in, path)
+        if "category_id" in item:
+            image = f"{path}, image {values.shown(item.get('image_id'))}"
+            objects[image] += 1
+            values.check_object_count(objects[image], image)
         return _Stored(gathering.store(item))
 
     text = files.read_text(path, limits.MAX_TABLE_BYTES)
@@ -145,7 +156,8 @@ def _gather(
                     InputError(f"`{needed}` is missing.", place=place, fix="Add it.")
                 )
 
-    categories = coco_objects.categories(document["categories"], part.file)
+    categories = coco_objects.categories(document["categories"], part.file, reading.tally)
+    coco_objects.pass_over_others(document, _FILE_KEYS, "", reading.tally)
     reading.declare(coco_objects.numbering(categories))
     for category in categories.values():
         reading.keypoint_names = max(reading.keypoint_names, category.keypoints, key=len)
@@ -153,6 +165,7 @@ def _gather(
     for offset, image, place in rows("images"):
         with reading.tally.catching():
             image_id = coco_objects.identifier(image.get("id", image.get("image_id")), "id", place)
+            coco_objects.pass_over_others(image, _IMAGE_KEYS, "images.", reading.tally)
             key = gathering.image_key(_file_name(image, place), part)
             if keys.setdefault(image_id, key) != key:
                 problem = f"Two images have the id {image_id}."
@@ -173,7 +186,7 @@ def _file_name(image: dict[str, Any], place: str) -> str:
     if not isinstance(name, str):
         problem = f"`file_name` is {values.shown(name)}."
         raise InputError(problem, place=place, fix="Write the image's file name there.")
-    return name
+    return values.checked_path(name, place)
 
 
 def _entry(group: Group, categories: dict[str, dict[str, Category]], reading: Reading) -> Entry:
@@ -186,7 +199,8 @@ def _entry(group: Group, categories: dict[str, dict[str, Category]], reading: Re
         if part.kind != "image":
             with reading.tally.catching():
                 place = f"{part.file}, annotation {row.get('id', '')} of {name}"
-                objects.append((part.file, coco_objects.read(row, categories[part.file], place)))
+                if item := coco_objects.read(row, categories[part.file], place, reading.tally):
+                    objects.append((part.file, item))
     return Entry(
         name,
         f"{file}, {name}",
@@ -196,4 +210,5 @@ def _entry(group: Group, categories: dict[str, dict[str, Category]], reading: Re
         values.side(image.get("width")),
         values.side(image.get("height")),
         source_id=coco_objects.identifier(image.get("id", image.get("image_id")), "id", file),
+        written=_file_name(image, file),
     )

@@ -7,10 +7,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from object_detection.core.errors import InputError
-from object_detection.data.annotations import limits, masks, values
+from object_detection.data.annotations import attributes, limits, masks, values
+from object_detection.data.annotations.tally import Tally
 from object_detection.data.annotations.types import AnnotatedObject, Box, Keypoint, SurfacePoint
 
 _DENSE_POSE_GRID = 256
+_DENSE_POSE_KEYS = ("dp_y", "dp_x", "dp_I", "dp_U", "dp_V")
+_OBJECT_KEYS = frozenset(
+    {"id", "image_id", "category_id", "bbox", "bbox_mode", "segmentation", "area"}
+    | {"keypoints", "num_keypoints", *_DENSE_POSE_KEYS}
+)
+_CATEGORY_KEYS = frozenset({"id", "name", "supercategory", "keypoints", "skeleton", "color"})
 
 
 class Category(NamedTuple):
@@ -31,13 +38,20 @@ def identifier(value: object, key: str, place: str) -> str:
     return str(value).strip()
 
 
-def categories(items: list[Any], file: str) -> dict[str, Category]:
+def pass_over_others(item: dict[str, Any], known: frozenset[str], owner: str, tally: Tally) -> None:
+    for key, value in item.items():
+        if key not in known and values.is_set(value):
+            tally.pass_over(owner + key)
+
+
+def categories(items: list[Any], file: str, tally: Tally) -> dict[str, Category]:
     found: dict[str, Category] = {}
     for index, item in enumerate(items):
         place = f"{file}, categories[{index}]"
         if not isinstance(item, dict) or not (name := values.class_name(item.get("name"), place)):
             raise InputError("The category has no `name`.", place=place, fix="Give it one.")
         key = identifier(item.get("id"), "id", place)
+        pass_over_others(item, _CATEGORY_KEYS, "categories.", tally)
         points = item.get("keypoints") if isinstance(item.get("keypoints"), list) else []
         number = int(key) if key.isdecimal() and len(key) < 10 else index + 1
         names = tuple(values.class_name(point, place) for point in points or ())
@@ -56,8 +70,10 @@ def numbering(known: dict[str, Category]) -> dict[int, str]:
     return {c.number: c.name for c in known.values() if c.number or c.name not in parents}
 
 
-def read(row: dict[str, Any], known: dict[str, Category], place: str) -> AnnotatedObject:
-    """Returns one annotation, in pixels."""
+def read(
+    row: dict[str, Any], known: dict[str, Category], place: str, tally: Tally
+) -> AnnotatedObject | None:
+    """Returns one annotation in pixels, or None if it is marked to be ignored."""
     key = identifier(row.get("category_id"), "category_id", place)
     if key not in known:
         raise InputError(
@@ -66,18 +82,21 @@ def read(row: dict[str, Any], known: dict[str, Category], place: str) -> Annotat
             fix="Add it to `categories`, or check that both count from the same number.",
         )
     mask = _mask(row.get("segmentation"), place)
-    box = _box(row.get("bbox"), mask, place)
+    box = _box(row.get("bbox"), row.get("bbox_mode"), mask, place)
     area = row.get("area")
     area = None if area in (None, "") else values.number(area, "`area`", place)
-    return AnnotatedObject(
+    item = AnnotatedObject(
         known[key].name,
         box,
         mask,
         _keypoints(row.get("keypoints"), known[key].keypoints, place),
         area=area if area and 0 < area < math.inf else None,
-        is_crowd=values.flag(row.get("iscrowd")),
         surface_points=_surface_points(row, box, place) if "dp_I" in row else (),
     )
+    others = {key: value for key, value in row.items() if key not in _OBJECT_KEYS}
+    of_cvat = dict(others.pop("attributes")) if isinstance(row.get("attributes"), dict) else {}
+    item = attributes.rotated(item, of_cvat.pop("rotation", 0), place, tally)
+    return attributes.apply(item, [*others.items(), *of_cvat.items()], place, tally)
 
 
 def _numbers(value: object, key: str, place: str) -> list[float]:
@@ -88,14 +107,20 @@ def _numbers(value: object, key: str, place: str) -> list[float]:
     return [item if type(item) is float else values.number(item, what, place) for item in value]
 
 
-def _box(bbox: object, mask: masks.Polygons | masks.RunLengths | None, place: str) -> Box:
+def _box(
+    bbox: object, mode: object, mask: masks.Polygons | masks.RunLengths | None, place: str
+) -> Box:
+    """`mode` is Detectron2's `bbox_mode`: 0 for two corners, and 1 for COCO's own form."""
     if not bbox and mask:
         return mask.box()
     if not isinstance(bbox, list) or len(bbox) != 4:
         problem = f"`bbox` is {values.shown(bbox) if bbox else 'missing'}."
         raise InputError(problem, place=place, fix="Write it as [x, y, width, height] in pixels.")
     x, y, width, height = _numbers([math.nan if v is None else v for v in bbox], "bbox", place)
-    return y, x, y + height, x + width
+    if mode not in (None, 0, 1):
+        problem = f"`bbox_mode` is {values.shown(mode)}."
+        raise InputError(problem, place=place, fix="Remove it, and write [x, y, width, height].")
+    return (y, x, height, width) if mode == 0 else (y, x, y + height, x + width)
 
 
 def _mask(value: Any, place: str) -> masks.Polygons | masks.RunLengths | None:
@@ -136,8 +161,8 @@ def named_keypoints(
     """Takes `(x, y, visibility)`. Points are numbered unless each has a name of its own."""
     if len(points) > limits.MAX_KEYPOINTS:
         problem = f"The object has more than {limits.MAX_KEYPOINTS:,} keypoints, the limit."
-        raise InputError(problem, place=place)
-    if len(set(names) - {""}) != len(points):
+        raise InputError(problem, place=place, fix="Check that it is the right file.")
+    if len(names) != len(points) or len(set(names) - {""}) != len(points):
         names = [f"keypoint_{index}" for index in range(len(points))]
     return tuple(
         Keypoint(y, x, 0 if not seen > 0 else 1 if seen <= 1 else 2, name)
@@ -149,7 +174,7 @@ def named_keypoints(
 
 def _surface_points(row: dict[str, Any], box: Box, place: str) -> tuple[SurfacePoint, ...]:
     """DensePose gives its points on a grid over the box, and counts body parts from 1."""
-    lists = [_numbers(row.get(key), key, place) for key in ("dp_y", "dp_x", "dp_I", "dp_U", "dp_V")]
+    lists = [_numbers(row.get(key), key, place) for key in _DENSE_POSE_KEYS]
     if len(set(map(len, lists))) > 1 or not all(1 <= part <= 24 for part in lists[2]):
         problem = "The DensePose lists differ in length, or `dp_I` is outside 1 to 24."
         raise InputError(problem, place=place, fix="Export the annotations again.")

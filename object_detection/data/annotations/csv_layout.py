@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from object_detection.core.errors import InputError
-from object_detection.data.annotations import folders, values
+from object_detection.data.annotations import folders, limits, values
 
 # The names that each column goes by, the best first, without case, spaces or punctuation.
 _ALIASES = {
@@ -31,10 +31,6 @@ _ALIASES = {
     "w": "bboxwidth boxwidth bboxw w width",
     "h": "bboxheight boxheight bboxh h height",
     "split": "split set subset",
-    "difficult": "difficult",
-    "truncated": "truncated istruncated",
-    "is_crowd": "iscrowd",
-    "group_of": "isgroupof groupof",
 }
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 CENTRED = ("xcentre", "ycentre", "w", "h")
@@ -62,6 +58,15 @@ class Layout:
     def absent(self) -> list[str]:
         return [name for name in ("filename", "class", *self.box) if name not in self.columns]
 
+    def other_columns(self) -> list[tuple[int, str]]:
+        """The position and title of each column that gives no image, class, box or split."""
+        used = ("filename", "class", "width", "height", "split", *self.box)
+        taken = {self.columns.get(name) for name in used}
+        titles = (title.rstrip(";") for title in self.header)
+        return [
+            (index, title) for index, title in enumerate(titles) if title and index not in taken
+        ]
+
 
 def rows(text: str, layout: Layout, place: str) -> Iterator[tuple[int, list[str]]]:
     """Yields the line number and the cells of each row below the header that is not empty."""
@@ -88,6 +93,8 @@ def find(text: str, place: str) -> Layout:
         for separator in ",;\t|":
             cells = next(csv.reader([line[:20000]], delimiter=separator, skipinitialspace=True), [])
             layouts.append(_layout([cell.strip() for cell in cells], separator, number))
+        if not all(layout.absent() for layout in layouts):
+            break
     best = min(layouts, key=lambda layout: len(layout.absent()), default=None)
     if best is None or best.absent():
         absent = ", ".join(best.absent()) if best else "anything: the file is empty"
@@ -104,7 +111,7 @@ def find(text: str, place: str) -> Layout:
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"[\W_]|\(.*\)", "", cell.casefold())
+    return re.sub(r"[\W_]|\(.*\)", "", cell[: limits.MAX_NAME_LENGTH].casefold())
 
 
 def _layout(cells: list[str], separator: str, line: int) -> Layout:
@@ -149,10 +156,14 @@ def is_header(cells: list[str], layout: Layout, place: str) -> bool:
     other = _layout(cells, layout.separator, layout.header_line)
     if other.absent() or folders.is_image(cells[0]):
         return False
-    if other.columns != layout.columns:
+    if other.columns != layout.columns or _other_titles(other) != _other_titles(layout):
         problem = "This second header has other columns, or another order, than the first."
         raise InputError(problem, place=place, fix="Save each table in a file of its own.")
     return True
+
+
+def _other_titles(layout: Layout) -> list[tuple[int, str]]:
+    return [(index, _plain(title)) for index, title in layout.other_columns()]
 
 
 @dataclasses.dataclass(frozen=True)

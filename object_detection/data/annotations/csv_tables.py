@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import collections
 import math
 import re
-import tempfile
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from object_detection.config import files
 from object_detection.core.errors import InputError
-from object_detection.data.annotations import csv_layout, folders, limits, splits, values
+from object_detection.data.annotations import (
+    attributes,
+    csv_layout,
+    folders,
+    limits,
+    splits,
+    values,
+)
 from object_detection.data.annotations.csv_layout import Layout, Numbers
 from object_detection.data.annotations.gathering import (
     Gathering,
     Group,
     Part,
     check_one_image,
+    gathering_of,
     merged,
 )
 from object_detection.data.annotations.reading import Entry, Reading
@@ -25,7 +33,6 @@ from object_detection.data.annotations.types import AnnotatedObject
 
 SUFFIXES = (".csv", ".tsv")
 
-_FLAGS = ("difficult", "truncated", "is_crowd", "group_of")
 _IMAGE_AND_NUMBERS = re.compile(rb"\.(jpe?g|png|bmp)\b.*([,;\t] ?[\d.]+){4}")
 _PASSED_OVER = Remark("CSV files that have no columns for boxes and were passed over")
 _OTHER_ROW = Remark("Rows that describe no image and were passed over")
@@ -42,7 +49,8 @@ class _Row(NamedTuple):
     height: int
     name: str
     box: list[float]  # Empty for an image without objects.
-    flags: list[str]
+    others: list[tuple[str, str]]  # The title and cell of each further column.
+    line: int
 
 
 def is_present(tree: folders.Tree) -> bool:
@@ -56,15 +64,15 @@ def has_split(reading: Reading) -> bool:
 
 
 def read(reading: Reading) -> Iterator[Entry]:
-    with tempfile.TemporaryFile() as scratch:
-        gathering = Gathering(reading, scratch)
+    paths = [reading.file] if reading.file else list(_files_in_folder(reading))
+    with gathering_of(reading, paths) as gathering:
         relative: dict[str, bool] = {}
-        for path in [reading.file] if reading.file else _files_in_folder(reading):
+        for path in paths:
             with reading.tally.catching():
                 relative[path] = _gather(path, gathering, reading)
         for group in gathering.groups():
             with reading.tally.catching():
-                yield _entry(group, relative)
+                yield _entry(group, relative, reading.tally)
 
 
 def _layout_at_start(path: str) -> Layout | None:
@@ -88,19 +96,19 @@ def _gather(path: str, gathering: Gathering, reading: Reading) -> bool:
     text = files.read_text(path, limits.MAX_TABLE_BYTES)
     text = text.replace("\0", "")  # The csv module of Python 3.10 refuses it.
     layout = csv_layout.find(text, path)
-    numeric = [(name, name not in layout.box) for name in ("width", "height", *layout.box)]
-    cells = (
-        (row.get(name, ""), is_size, line)
-        for line, row in _data_rows(text, layout, path, Tally())
-        for name, is_size in numeric
-    )
-    numbers = csv_layout.find_numbers(cells, layout.separator, path)
+    numbers = csv_layout.find_numbers(_numeric_cells(text, layout, path), layout.separator, path)
     file_split, largest, has_fraction = reading.table_split(path), 0.0, False
-    last_image, key = None, ""
-    for line, cells_by_name in _data_rows(text, layout, path, reading.tally):
+    last_image, key, other_columns = None, "", dict(layout.other_columns())
+    for line, cells_by_name, cells in _data_rows(text, layout, path, reading.tally):
         with reading.tally.catching():
-            row = _row(cells_by_name, layout, numbers, f"{path}:{line}")
-            part = Part(path, splits.named_by([cells_by_name.get("split", "")]) or file_split)
+            others = [(other_columns[i], c) for i, c in enumerate(cells) if i in other_columns]
+            row = _row(cells_by_name, layout, numbers, f"{path}:{line}", others, line)
+            split = splits.named_by([written_split := cells_by_name.get("split", "")])
+            if written_split and not split:
+                reading.tally.pass_over(
+                    f"{layout.header[layout.columns['split']]}: {written_split}"
+                )
+            part = Part(path, split or file_split)
             if last_image != (row.image, part):
                 last_image, key = (row.image, part), gathering.image_key(row.image, part)
             gathering.add(key, part, gathering.store(row))
@@ -113,10 +121,22 @@ def _gather(path: str, gathering: Gathering, reading: Reading) -> bool:
     return relative
 
 
+def _numeric_cells(text: str, layout: Layout, path: str) -> Iterator[tuple[str, bool, int]]:
+    """Yields `(cell, is a size, line)`. As the first pass, it also refuses an overfull image."""
+    numeric = [(name, name not in layout.box) for name in ("width", "height", *layout.box)]
+    objects: collections.Counter[tuple[str, str]] = collections.Counter()
+    for line, row, _ in _data_rows(text, layout, path, Tally()):
+        image = row.get("filename", ""), row.get("split", "")
+        objects[image] += 1
+        values.check_object_count(objects[image], f"{path}:{line}")
+        for name, is_size in numeric:
+            yield row.get(name, ""), is_size, line
+
+
 def _data_rows(
     text: str, layout: Layout, path: str, tally: Tally
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yields the cells by column name, without titles, totals, units and repeated headers."""
+) -> Iterator[tuple[int, dict[str, str], list[str]]]:
+    """Yields the cells by name and in order, without titles, totals, units and repeated headers."""
     needed = max(layout.columns[name] for name in ("filename", "class", *layout.box)) + 1
     for line, cells in csv_layout.rows(text, layout, path):
         row = {name: cells[index] for name, index in layout.columns.items() if index < len(cells)}
@@ -133,7 +153,7 @@ def _data_rows(
                 )
             )
         else:
-            yield line, row
+            yield line, row, cells
 
 
 def _is_about_an_image(row: dict[str, str], layout: Layout, is_alone: bool) -> bool:
@@ -146,7 +166,14 @@ def _is_about_an_image(row: dict[str, str], layout: Layout, is_alone: bool) -> b
     return bool(image) and not any(box) and not is_alone
 
 
-def _row(cells: dict[str, str], layout: Layout, numbers: Numbers, place: str) -> _Row:
+def _row(
+    cells: dict[str, str],
+    layout: Layout,
+    numbers: Numbers,
+    place: str,
+    others: list[tuple[str, str]],
+    line: int,
+) -> _Row:
     if not cells["filename"]:
         raise InputError("The file name is empty.", place=place, fix="Write it in every row.")
     width, height = (values.side(numbers.ungrouped(cells.get(n, ""))) for n in ("width", "height"))
@@ -164,14 +191,15 @@ def _row(cells: dict[str, str], layout: Layout, numbers: Numbers, place: str) ->
         box = [y - fourth / 2, x - third / 2, y + fourth / 2, x + third / 2]
     else:
         box = [y, x, y + fourth, x + third]
-    flags = [flag for flag in _FLAGS if flag in cells and values.flag(cells[flag])]
-    return _Row(cells["filename"], width, height, name, box, flags)
+    image = values.checked_path(cells["filename"], place)
+    return _Row(image, width, height, name, box, [o for o in others if values.is_set(o[1])], line)
 
 
-def _entry(group: Group, relative: dict[str, bool]) -> Entry:
+def _entry(group: Group, relative: dict[str, bool], tally: Tally) -> Entry:
     rows = [(part, _Row(*row)) for part, row in group.rows]
     check_one_image(group, [(part, row.image) for part, row in rows])
-    file, name = rows[0][0].file, folders.base_name(rows[0][1].image)
+    file, written = rows[0][0].file, rows[0][1].image
+    name = folders.base_name(written)
     place = f"{file}, {name}"
     sizes = dict.fromkeys((row.width, row.height) for _, row in rows if row.width and row.height)
     units = {relative.get(part.file, False) for part, row in rows if row.box}
@@ -182,12 +210,15 @@ def _entry(group: Group, relative: dict[str, bool]) -> Entry:
             place=place,
             fix="Correct them. If they are about different images, give those different names.",
         )
-    objects = merged([(part.file, _object(row)) for part, row in rows if row.box])
+    found = ((part.file, _object(row, part.file, tally)) for part, row in rows if row.box)
+    objects = merged([(file, item) for file, item in found if item])
     width, height = next(iter(sizes), (0, 0))
-    return Entry(name, place, group.image, group.split, objects, width, height, any(units))
+    return Entry(
+        name, place, group.image, group.split, objects, width, height, any(units), written=written
+    )
 
 
-def _object(row: _Row) -> AnnotatedObject:
+def _object(row: _Row, file: str, tally: Tally) -> AnnotatedObject | None:
     ymin, xmin, ymax, xmax = row.box
-    flags: dict[str, Any] = dict.fromkeys(row.flags, True)
-    return AnnotatedObject(row.name, (ymin, xmin, ymax, xmax), **flags)
+    item = AnnotatedObject(row.name, (ymin, xmin, ymax, xmax))
+    return attributes.apply(item, row.others, f"{file}:{row.line}", tally)

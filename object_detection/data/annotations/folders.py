@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import os
-from collections.abc import Collection, Iterator
+import re
+import urllib.parse
+from collections.abc import Iterator
 
+from object_detection.core.errors import InputError
+from object_detection.data.annotations import limits
 from object_detection.data.annotations.values import fold, portable
 
 IMAGE_SUFFIXES = (
@@ -15,6 +20,7 @@ IMAGE_SUFFIXES = (
 )
 IMAGE_FOLDERS = frozenset({"images", "image", "imgs", "img", "jpegimages", "photos", "pictures"})
 LABEL_FOLDERS = frozenset({"labels", "label", "annotations", "annotation", "annots", "xml", "xmls"})
+_MASK_FOLDER = re.compile(r"segmentation(class|object).*|masks?|trimaps|(panoptic|stuff)_.*")
 _IGNORED_FOLDERS = frozenset({"__MACOSX", "node_modules", "site-packages", "lost+found"})
 
 
@@ -24,11 +30,14 @@ class Tree:
     def __init__(self, root: str, depth: int = 30) -> None:
         self.root, self._depth = root, depth
         self.unreadable: list[str] = []
+        self._visits: collections.Counter[str] = collections.Counter()
+        self._children_named = functools.cache(_children_named)
 
     @functools.cached_property
     def listing(self) -> dict[str, list[str]]:
         """File names by folder, parents first."""
         listing: dict[str, list[str]] = {}
+        self._visits.clear()
         self._list(self.root, listing, ())
         return listing
 
@@ -42,10 +51,25 @@ class Tree:
             return []
         return path[len(self.root) :].strip(os.sep).split(os.sep)[:-1]
 
+    def twins(self, folder: str, names: frozenset[str], other_names: frozenset[str]) -> list[str]:
+        """The folders that mirror `folder`, as `images/train` mirrors `labels/train`."""
+        below: list[str] = []
+        for _ in range(4):
+            folder, name = os.path.split(folder)
+            if fold(name) in names:
+                others = self._children_named(folder, other_names)
+                return [twin for c in others if os.path.isdir(twin := os.path.join(c, *below))]
+            below.insert(0, name)
+        return []
+
     def _list(self, folder: str, listing: dict[str, list[str]], above: tuple[str, ...]) -> None:
         real = os.path.realpath(folder)
-        if len(above) > self._depth or any(is_inside(parent, real) for parent in above):
+        if any(is_inside(parent, real) for parent in above):
             return  # A link that leads back up would never end.
+        self._visits[real] += 1
+        if self._visits[real] > limits.MAX_LINKS:
+            problem = f"Links lead to this folder in more than {limits.MAX_LINKS} ways, the limit."
+            raise InputError(problem, place=real, fix=f"Remove links such as {folder}.")
         names, subfolders = [], []
         try:
             with os.scandir(folder) as entries:
@@ -54,12 +78,12 @@ class Tree:
                         continue
                     if entry.is_dir():
                         subfolders.append(entry.path)
-                    elif entry.is_file() or entry.is_symlink():
+                    elif entry.is_file() or not os.path.exists(entry):  # Also a broken link.
                         names.append(entry.name)
         except OSError:
             self.unreadable.append(folder)
         listing[folder] = sorted(names)
-        for subfolder in sorted(subfolders):
+        for subfolder in sorted(subfolders) if len(above) < self._depth else ():
             self._list(subfolder, listing, (*above, real))
 
 
@@ -76,29 +100,39 @@ def children(folder: str) -> list[str]:
         return []
 
 
-def twins(folder: str, names: Collection[str], other_names: Collection[str]) -> list[str]:
-    """The folders that mirror `folder`, as `images/train` mirrors `labels/train`."""
-    below: list[str] = []
-    for _ in range(4):
-        folder, name = os.path.split(folder)
-        if fold(name) in names:
-            others = [c for c in children(folder) if fold(os.path.basename(c)) in other_names]
-            return [twin for c in others if os.path.isdir(twin := os.path.join(c, *below))]
-        below.insert(0, name)
-    return []
+def _children_named(folder: str, names: frozenset[str]) -> list[str]:
+    return [child for child in children(folder) if fold(os.path.basename(child)) in names]
+
+
+def upwards(path: str) -> Iterator[str]:
+    """`path` and each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
 
 
 def is_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
 
 
+def holds_masks(folder: str) -> bool:
+    return bool(_MASK_FOLDER.fullmatch(fold(os.path.basename(folder))))
+
+
 def base_name(path: str) -> str:
     return portable(path).rpartition("/")[2]
 
 
+def unquoted(path: str) -> str:
+    return urllib.parse.unquote(path, errors="surrogateescape")
+
+
 def stem(path: str) -> str:
-    """The folded name without its suffix. Other dots stay: many names hold some."""
-    name = fold(base_name(path))
+    """The folded name without its suffix. Other dots stay: many names hold some.
+
+    Label Studio and VoTT write names as in a URL, so `a%20b` is `a b`.
+    """
+    name = fold(base_name(unquoted(path)))
     return name.rpartition(".")[0] if name.endswith((*IMAGE_SUFFIXES, ".xml", ".txt")) else name
 
 
@@ -106,6 +140,17 @@ def telling(folders: list[str]) -> list[str]:
     """The folder names that say more than "these are images" or "these are labels"."""
     plain = IMAGE_FOLDERS | LABEL_FOLDERS | {"", ".", ".."}
     return [name for name in folders if fold(name) not in plain]
+
+
+def way_to(path: str) -> list[str]:
+    """The telling folder names in a written path, folded."""
+    return telling(fold(portable(unquoted(path))).split("/")[:-1])
+
+
+def endings(path: str) -> list[str]:
+    """The last telling folders of a file, the longest first: `a/b/` and `b/` for `a/b/1.jpg`."""
+    way = way_to(path)[-4:]
+    return ["/".join([*way[start:], ""]) for start in range(len(way))]
 
 
 def head(path: str, size: int = 4096) -> bytes:

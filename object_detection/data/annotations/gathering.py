@@ -1,22 +1,32 @@
 """Rows about many images, in any order and from several files, brought together by image.
 
-The rows wait in a temporary file, so that memory holds only a few numbers for each.
+The rows of large tables wait in a temporary file, so that memory holds a few numbers for each.
 """
 
 from __future__ import annotations
 
 import array
 import collections
+import contextlib
 import dataclasses
+import errno
 import json
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
-from object_detection.core.errors import InputError
+from object_detection.core.errors import InputError, RunError
 from object_detection.data.annotations import folders, splits, values
 from object_detection.data.annotations.reading import Reading
+from object_detection.data.annotations.tally import Remark
 from object_detection.data.annotations.types import AnnotatedObject, Box
+
+_BYTES_IN_MEMORY = 4 * 2**20
+_ELSEWHERE = Remark(
+    "Images that were taken from a folder of another name than the written one",
+    "If they are other photos, name the right folder with --images.",
+)
 
 
 class Part(NamedTuple):
@@ -34,7 +44,8 @@ class Group(NamedTuple):
 
 
 class Gathering:
-    def __init__(self, reading: Reading, scratch: IO[bytes]) -> None:
+    def __init__(self, reading: Reading, scratch: IO[bytes], tables: Sequence[str]) -> None:
+        self._table_names = reading.finder.names_of_tables(tables)
         self._reading, self._scratch = reading, scratch
         self._pending, self._end = bytearray(), 0
         self._parts: dict[Part, int] = {}
@@ -57,9 +68,11 @@ class Gathering:
 
     def image_key(self, written: str, part: Part) -> str:
         """Returns the image's path or, if it is missing, a key that no path can equal."""
-        found = None
+        found, finder = None, self._reading.finder
         with self._reading.tally.catching():
-            found = self._reading.finder.named(written, part.file, part.split)
+            found = finder.named(written, part.file, part.split, self._table_names)
+        if found and finder.is_elsewhere(found, written, part.file, part.split):
+            self._reading.tally.add(_ELSEWHERE, f"{found} for {written}")
         return found or f"\0{part.split}\0{os.path.dirname(part.file)}\0{values.portable(written)}"
 
     def add(self, image_key: str, part: Part, offset: int) -> None:
@@ -84,13 +97,30 @@ class Gathering:
         self._pending.clear()
 
 
+@contextlib.contextmanager
+def gathering_of(reading: Reading, tables: Sequence[str]) -> Iterator[Gathering]:
+    try:
+        with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as scratch:
+            yield Gathering(reading, scratch, tables)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise RunError(
+            f"The temporary folder {tempfile.gettempdir()} has no room for the annotations.\n"
+            "  Fix: Free some space there, or set TMPDIR to a folder on another disk."
+        ) from None
+
+
 def check_one_image(group: Group, names: list[tuple[Part, str]]) -> None:
-    """Stops if one file's `a/1.jpg` and `b/1.jpg` both led to the only `1.jpg` that there is."""
-    seen: dict[str, tuple[str, str]] = {}
-    for part, name in names:
-        for folder in folders.telling(values.fold(values.portable(name)).split("/")[:-1])[-1:]:
-            other_folder, other = seen.setdefault(part.file, (folder, name))
-            if other_folder != folder:
+    """Stops if one file's `a/1.jpg` and `b/1.jpg`, or `1.jpg` and `1.png`, led to one image."""
+    seen: dict[tuple[str, str], tuple[str, str]] = {}
+    for part, name in dict.fromkeys(names):
+        suffix = os.path.splitext(name)[1].lower() if folders.is_image(name) else ""
+        for kind, trait in (("folder", "".join(folders.way_to(name)[-1:])), ("suffix", suffix)):
+            if not trait:
+                continue
+            other_trait, other = seen.setdefault((part.file, kind), (trait, name))
+            if other_trait != trait:
                 problem = f"{other} and {name} are different images, but only {group.image} exists."
                 raise InputError(problem, place=part.file, fix="Add the missing image.")
 

@@ -11,5 +11,9 @@ MAX_OVERSHOOT = 0.1  # A record's coordinate that is further outside 0..1 is in 
 MAX_OBJECTS = 50_000
 MAX_KEYPOINTS = 10_000
 MAX_NAME_LENGTH = 200
+MAX_PATH_LENGTH = 4096
+MAX_NAMESAKES = 100  # Images of one name that no folder name tells apart.
+MAX_LINKS = 100  # Ways that lead to one folder.
+MAX_OUTLINE = 5_000_000  # Pixels around one object. Drawing takes about 100 bytes for each.
 # Protocol buffers end at 2 GB, and a mask takes at least a thousandth of its pixels.
 MAX_MASK_PIXELS_PER_IMAGE = 100_000_000_000

@@ -29,13 +29,27 @@ class Polygons:
     def draw(self, height: int, width: int) -> np.ndarray:
         from pycocotools import mask as coco_mask
 
+        parts = [part.ravel().tolist() for part in self._in_pixels(height, width)]
+        encoded = coco_mask.frPyObjects(parts, height, width)
+        counts = _decompress(coco_mask.merge(encoded)["counts"].decode())
+        return RunLengths(tuple(counts), height, width).draw(height, width)
+
+    def check_length(self, height: int, width: int, place: str) -> None:
+        """Refuses an outline that would take too much memory to draw at this size."""
+        longest_edge = 3 * max(height, width)
+        if sum(map(len, self.parts)) // 2 * longest_edge <= limits.MAX_OUTLINE:
+            return
+        edges = (abs(part - np.roll(part, 1, 0)) for part in self._in_pixels(height, width))
+        if sum(steps.max(1).sum() for steps in edges) > limits.MAX_OUTLINE:
+            problem = f"An outline is longer than the limit of {limits.MAX_OUTLINE:,} pixels."
+            raise InputError(problem, place=place, fix="Check the order of its points.")
+
+    def _in_pixels(self, height: int, width: int) -> list[np.ndarray]:
+        """Returns `[points, 2]` for each part."""
         size = np.array([width, height])
         scale = size / (self.width, self.height)
         # Drawing visits every step along an edge, so a stray point must not be far away.
-        parts = [(np.reshape(p, (-1, 2)) * scale).clip(-size, 2 * size) for p in self.parts]
-        encoded = coco_mask.frPyObjects([part.ravel().tolist() for part in parts], height, width)
-        counts = _decompress(coco_mask.merge(encoded)["counts"].decode())
-        return RunLengths(tuple(counts), height, width).draw(height, width)
+        return [(np.reshape(p, (-1, 2)) * scale).clip(-size, 2 * size) for p in self.parts]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,11 +61,15 @@ class RunLengths:
     width: int
 
     def box(self) -> Box:
-        mask = self.draw(self.height, self.width)
-        rows, columns = np.flatnonzero(mask.any(1)), np.flatnonzero(mask.any(0))
-        if not rows.size:
+        lengths, ends = np.array(self.counts)[1::2], np.cumsum(self.counts)[1::2]
+        lengths, ends = lengths[lengths > 0], ends[lengths > 0]
+        if not ends.size:
             return 0, 0, 0, 0
-        return float(rows[0]), float(columns[0]), float(rows[-1] + 1), float(columns[-1] + 1)
+        left, top = np.divmod(ends - lengths, self.height)
+        right, bottom = np.divmod(ends - 1, self.height)
+        # A run that goes on in the next column touches the top and the bottom.
+        rows = (0, self.height) if (left != right).any() else (top.min(), bottom.max() + 1)
+        return float(rows[0]), float(left[0]), float(rows[1]), float(right[-1] + 1)
 
     def draw(self, height: int, width: int) -> np.ndarray:
         turns = (np.arange(len(self.counts)) % 2).astype(np.uint8)

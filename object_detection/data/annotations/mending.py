@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from object_detection.core.errors import InputError
-from object_detection.data.annotations import limits, masks
+from object_detection.data.annotations import limits, masks, values
 from object_detection.data.annotations.pictures import Header
 from object_detection.data.annotations.reading import Entry
 from object_detection.data.annotations.tally import Remark, Tally
@@ -52,9 +52,7 @@ def mend(
     entry: Entry, header: Header | None, tally: Tally, *, prefer_upright: bool = False
 ) -> AnnotatedImage:
     """`header` is that of the entry's image, or None if that is missing or unreadable."""
-    if len(entry.objects) > limits.MAX_OBJECTS:
-        problem = f"The image has more than {limits.MAX_OBJECTS:,} objects, which is the limit."
-        raise InputError(problem, place=entry.place, fix="Cut it into tiles.")
+    values.check_object_count(len(entry.objects), entry.place)
     annotated = _Size(entry.width, entry.height) if entry.width and entry.height else None
     size, upright = annotated or _Size(0, 0), False
     if header:
@@ -84,6 +82,9 @@ def _is_labelled_upright(
 ) -> bool:
     if header.orientation == 1:
         return False
+    if entry.upright:
+        tally.add(_TURNED, str(entry.image))
+        return True
     stored, turned = _Size(header.width, header.height), _Size(header.height, header.width)
     if header.orientation >= _FIRST_QUARTER_TURN and stored != turned:
         if annotated and annotated.width != annotated.height:
@@ -154,6 +155,7 @@ def _scaled(
     mask, area = item.mask, item.area
     if isinstance(mask, masks.Polygons):
         mask = masks.Polygons(mask.parts, height, width)
+        mask.check_length(size.height, size.width, place)
     elif isinstance(mask, masks.RunLengths) and size.width:
         _check_mask_size(_Size(mask.width, mask.height), frame, size, place)
     if area is not None and frame != size:

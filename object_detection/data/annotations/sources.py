@@ -11,8 +11,10 @@ from object_detection.config import files
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import (
     coco,
+    copies,
     csv_tables,
     folders,
+    leftovers,
     mending,
     pictures,
     splits,
@@ -29,11 +31,9 @@ from object_detection.data.annotations.types import AnnotatedImage
 FORMATS: dict[str, ModuleType] = {"coco": coco, "voc": voc, "yolo": yolo, "csv": csv_tables}
 
 _DEPTH_AROUND_A_FILE = 3
-_UNREADABLE_FOLDER = Remark("Folders that could not be listed", "Check their permissions.")
 _SKIPPED = Remark("Images that were left out, as they are missing or damaged")
 _TWICE = Remark("Annotation files that were left out, as their image has another one")
 _OTHER_SUFFIX = Remark("Images that were found under another suffix", is_note=True)
-_UNLABELLED = Remark("Images that were left out, as they have no annotation file")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,7 +74,8 @@ class Source:
     def images(self, reading: Reading, *, decode: bool) -> Iterator[tuple[str, AnnotatedImage]]:
         """Yields each image with its part of the source (see `splits.roles`).
 
-        Faults go to `reading.tally`. With `decode`, damage after an image's header is found too.
+        Faults go to `reading.tally`. With `decode`, damage after an image's header is found too,
+        and images get their `digest`.
         """
         return self.mended(FORMATS[self.format].read(reading), reading, decode=decode)
 
@@ -83,22 +84,21 @@ class Source:
     ) -> Iterator[tuple[str, AnnotatedImage]]:
         tally, is_sidecar = reading.tally, self.format in ("voc", "yolo")
         seen: dict[str, set[str]] = {}
+        parts: set[str] = set()
         with tally.catching():
             for entry in entries:
-                if entry.image and is_sidecar:
-                    folder, name = (
-                        os.path.dirname(entry.image),
-                        os.path.basename(entry.image).lower(),
-                    )
-                    if name in seen.setdefault(folder, set()):
+                if entry.image:
+                    folder, name = os.path.split(entry.image)
+                    if name.lower() in seen.setdefault(folder, set()) and is_sidecar:
                         tally.add(_TWICE, entry.place)
                         continue
-                    seen[folder].add(name)
+                    seen[folder].add(name.lower())
                 with tally.catching():
                     if image := self._image(entry, reading, decode):
-                        yield self._part(entry), image
-        if not self.file:
-            self._report_passed_over(seen, reading)
+                        parts.add(part := self._part(entry))
+                        yield part, image
+            if not self.file:
+                leftovers.report(reading, seen, parts, is_sidecar=is_sidecar)
 
     def _image(self, entry: Entry, reading: Reading, decode: bool) -> AnnotatedImage | None:
         header, skip = None, self.options.skip_bad_images
@@ -111,10 +111,10 @@ class Source:
             except InputError as error:
                 if not skip:
                     reading.tally.fail(error)
-            name, found = (folders.base_name(path).lower() for path in (entry.name, entry.image))
+            name, found = entry.name.lower(), entry.image.lower()
             if (
                 folders.is_image(name)
-                and name != found
+                and not found.endswith(os.path.splitext(name)[1])
                 and folders.stem(name) == folders.stem(found)
             ):
                 reading.tally.add(_OTHER_SUFFIX, entry.image)
@@ -123,22 +123,17 @@ class Source:
             if splits.are_nested(way[:-1]):
                 reading.tally.add(splits.NESTED, entry.image)
         if skip and not header:
-            reading.tally.add(_SKIPPED, entry.image or entry.name)
+            reading.tally.add(_SKIPPED, entry.image or entry.written or entry.name)
             return None
         if not entry.image:
-            reading.missing_images[self._part(entry)].add(entry.name)
-        return mending.mend(entry, header, reading.tally, prefer_upright=self.options.upright)
+            reading.missing_images[self._part(entry)].add(entry.written or entry.name)
+        image = mending.mend(entry, header, reading.tally, prefer_upright=self.options.upright)
+        if decode and entry.image and header:
+            return dataclasses.replace(image, digest=copies.digest(entry.image))
+        return image
 
     def _part(self, entry: Entry) -> str:
         return entry.split or splits.named_by(self.finder.folders_to(entry.image or ""))
-
-    def _report_passed_over(self, seen: dict[str, set[str]], reading: Reading) -> None:
-        for folder in self.tree.unreadable:
-            reading.tally.add(_UNREADABLE_FOLDER, folder)
-        for folder, names in seen.items():
-            for name in self.tree.listing.get(folder, ()):
-                if name.lower() not in names and folders.is_image(name):
-                    reading.tally.add(_UNLABELLED, os.path.join(folder, name))
 
     def _find_format(self) -> str:
         if self.file:

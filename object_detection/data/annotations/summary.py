@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.data.annotations import splits, values
+from object_detection.data.annotations.copies import Copies
 from object_detection.data.annotations.deep_images import DeepImages
 from object_detection.data.annotations.reading import Reading
 from object_detection.data.annotations.sources import Source
@@ -83,12 +84,15 @@ def scan(
     needs_images: bool = False,
 ) -> Scan:
     """Reads everything. Unless `needs_images`, a set that has no image at all is not at fault."""
-    reading = source.start()
+    reading, copies = source.start(), Copies()
     parts: dict[str, Counts] = collections.defaultdict(Counts)
     for part, image in source.images(reading, decode=True):
         parts[part].add(image)
+        copies.add(part, image)
         on_image(part, image)
-    findings, roles = reading.tally.summary(), splits.roles(parts)
+    roles = splits.roles(parts)
+    copies.report(roles, source.tree.root, reading.tally)
+    findings = reading.tally.summary()
     by_split = {
         split: Counts.total(parts[part] for part in roles if roles[part] == split)
         for split in set(roles.values())

@@ -12,6 +12,7 @@ from object_detection.core.findings import Findings
 
 _EXAMPLES = 3
 _ERRORS = 10
+_FIELDS = 30
 
 
 class Remark(NamedTuple):
@@ -45,10 +46,15 @@ class Tally:
     def __init__(self) -> None:
         self.findings = Findings()
         self._remarks: dict[Remark, Examples] = collections.defaultdict(Examples)
+        self._unused: collections.Counter[str] = collections.Counter()
         self._unlisted_errors = 0
 
     def add(self, remark: Remark, example: str) -> None:
         self._remarks[remark].add(example)
+
+    def pass_over(self, field: str) -> None:
+        """Counts a field, column or setting that has a value and no effect."""
+        self._unused[" ".join(field[:60].split())] += 1
 
     def fail(self, error: InputError) -> None:
         if len(self.findings.errors) < _ERRORS:
@@ -76,4 +82,8 @@ class Tally:
             else:
                 topics[remark.topic or remark.what].append(message)
         findings.warnings += [" ".join(messages) for messages in topics.values()]
+        if self._unused:
+            listed = [f"`{name}` ({n:,})" for name, n in self._unused.most_common(_FIELDS)]
+            more = ", ..." if len(self._unused) > _FIELDS else ""
+            findings.notes.append(f"Fields that were not used: {', '.join(listed)}{more}.")
         return findings

@@ -65,6 +65,7 @@ class AnnotatedImage:
     `content` is the image file or its bytes, and None for a set that came without its images.
     `width` and `height` are those of the view that the objects refer to, or 0 if unknown.
     With `upright`, that view is the stored pixels turned as their EXIF orientation says.
+    Files with the same bytes have the same `digest`, which is empty if the file was not checked.
     """
 
     name: str
@@ -74,3 +75,4 @@ class AnnotatedImage:
     content: Path | bytes | None = None
     source_id: str = ""
     upright: bool = False
+    digest: bytes = b""

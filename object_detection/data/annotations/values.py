@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from object_detection.data.annotations import limits
 Node = TypeVar("Node")
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_DEFAULT = re.compile(r"|-?0([.,]0*)?|false|no|none|null|nan|n/?a|unspecified", re.IGNORECASE)
 _SPACING = re.compile(r"[\s\x00-\x1f\x7f\ufeff\ud800-\udfff]+")
 
 
@@ -48,6 +50,13 @@ def flag(value: object) -> bool:
     return str(value).strip().lower() in ("1", "1.0", "1,0", "true", "yes")
 
 
+def is_set(value: object) -> bool:
+    """Whether a field says anything. Tools write most of theirs with a default."""
+    if isinstance(value, str):
+        return not _DEFAULT.fullmatch(value.strip())
+    return bool(value)
+
+
 def class_name(value: object, place: str) -> str:
     """Returns the name in one spelling for all systems, or "" if there is none."""
     text = "" if value is None else str(value)
@@ -63,30 +72,45 @@ def portable(path: str) -> str:
     return path.replace("\0", "").strip().replace("\\", "/").removeprefix("file://")
 
 
+def checked_path(written: str, place: str) -> str:
+    if len(written) > limits.MAX_PATH_LENGTH:
+        raise InputError(
+            f"The path {shown(written)} is over the limit of {limits.MAX_PATH_LENGTH:,} letters.",
+            place=place,
+            fix="Check that it is the right file.",
+        )
+    return portable(written)
+
+
 def fold(name: str) -> str:
     """Returns a file name as Windows and macOS compare it."""
     return unicodedata.normalize("NFC", name.casefold())
 
 
 def shown(value: object) -> str:
-    text = repr(value)
+    text = repr(value[:60]) if isinstance(value, str) else reprlib.repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 
 
 def check_nesting(root: Node, children: Callable[[Node], Iterable[Node]], place: str) -> None:
     level = [root]
     for _ in range(limits.MAX_NESTING):
-        # A YAML alias repeats a node, which must be visited only once.
-        level = list({id(child): child for node in level for child in children(node)}.values())
+        level = [child for node in level for child in children(node)]
         if not level:
             return
     raise too_deep(place)
 
 
 def containers_in(node: object) -> Iterator[Any]:
-    """The children, for `check_nesting`, of a value from JSON or YAML."""
+    """The children, for `check_nesting`, of a value from JSON."""
     items = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
     return (item for item in items if isinstance(item, (dict, list)))
+
+
+def check_object_count(count: int, place: str) -> None:
+    if count > limits.MAX_OBJECTS:
+        problem = f"The image has more than {limits.MAX_OBJECTS:,} objects, which is the limit."
+        raise InputError(problem, place=place, fix="Cut it into tiles.")
 
 
 def too_deep(place: str) -> InputError:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
+import math
 import os
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, ParseError
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from xml.parsers import expat
 
 import defusedxml
@@ -13,13 +16,17 @@ import defusedxml.ElementTree
 
 from object_detection.config import files
 from object_detection.core.errors import InputError
-from object_detection.data.annotations import folders, limits, splits, values
+from object_detection.data.annotations import attributes, folders, limits, splits, values
 from object_detection.data.annotations.reading import Entry, Reading
-from object_detection.data.annotations.tally import Remark
-from object_detection.data.annotations.types import AnnotatedObject
+from object_detection.data.annotations.tally import Remark, Tally
+from object_detection.data.annotations.types import AnnotatedObject, Box
 
 SUFFIXES = (".xml",)
 
+_FILE_TAGS = frozenset(
+    {"object", "objects", "filename", "path", "folder", "size", "source", "owner"}
+)
+_EDGES = ("ymin", "xmin", "ymax", "xmax")
 _OTHER_XML = Remark("XML files that are not Pascal VOC and were passed over")
 _OTHER_NAME = Remark(
     "XML files whose `filename` is not that of their image",
@@ -61,8 +68,10 @@ def read(reading: Reading) -> Iterator[Entry]:
 
 def parse_xml(text: str, place: str) -> Element:
     markup = text.lstrip()
+    parser = defusedxml.ElementTree.XMLParser(target=_LimitedBuilder(place))
     try:
-        root = defusedxml.ElementTree.fromstring(markup)
+        parser.feed(markup)
+        return parser.close()
     except ParseError as error:
         line = error.position[0] + text[: len(text) - len(markup)].count("\n")
         raise InputError(
@@ -73,19 +82,41 @@ def parse_xml(text: str, place: str) -> Element:
     except defusedxml.DefusedXmlException:
         problem = "The file defines XML entities, which are never expanded."
         raise InputError(problem, place=place, fix="Remove its <!DOCTYPE> block.") from None
-    values.check_nesting(root, iter, place)
-    return root
+
+
+class _LimitedBuilder(TreeBuilder):
+    """Stops at a limit while parsing, and not after the whole file."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__()
+        self._place, self._depth, self._objects = place, 0, 0
+
+    def start(self, tag: Any, attrs: Any, /) -> Element:
+        self._depth += 1
+        if self._depth > limits.MAX_NESTING:
+            raise values.too_deep(self._place)
+        if tag == "object":
+            self._objects += 1
+            values.check_object_count(self._objects, self._place)
+        return super().start(tag, attrs)
+
+    def end(self, tag: str, /) -> Element:
+        self._depth -= 1
+        return super().end(tag)
 
 
 def _entry(root: Element, path: str, reading: Reading) -> Entry:
     fields = _children(root)
     size = _children(fields.get("size"))
     written = _text(fields, "filename") or _text(fields, "path")
+    for tag, element in fields.items():
+        if tag not in _FILE_TAGS and values.is_set(_value(element)):
+            reading.tally.pass_over(tag)
     objects = []
     for number, element in enumerate((e for e in root.iter() if _tag(e) == "object"), 1):
         with reading.tally.catching():
-            objects += _objects(element, f"{path}, object {number}")
-    image = reading.finder.beside(path, written)
+            objects += _objects(element, f"{path}, object {number}", reading.tally)
+    image = reading.finder.beside(path, values.checked_path(written, path))
     if image and written and folders.stem(image) != folders.stem(written):
         reading.tally.add(_OTHER_NAME, path)
     name = folders.base_name(written) or os.path.splitext(os.path.basename(path))[0]
@@ -93,27 +124,57 @@ def _entry(root: Element, path: str, reading: Reading) -> Entry:
     return Entry(name, path, image, splits.UNNAMED, objects, width, height)
 
 
-def _objects(element: Element, place: str) -> list[AnnotatedObject]:
+def _objects(element: Element, place: str, tally: Tally) -> list[AnnotatedObject]:
     """Some sets put all boxes of a class under one <object>."""
-    boxes = [_children(child) for child in element if _tag(child) == "bndbox"]
-    if not boxes:
-        raise InputError("The object has no <bndbox>.", place=place, fix="Add one, or remove it.")
     fields = _children(element)
-    return [_object(fields, corners, place) for corners in boxes]
+    kind = "bndbox" if "bndbox" in fields else "robndbox"
+    if kind not in fields:
+        raise InputError("The object has no <bndbox>.", place=place, fix="Add one, or remove it.")
+    name, pose = values.class_name(_text(fields, "name"), place), _text(fields, "pose")
+    others = _attributes(fields, used=("name", "pose", "object", kind))
+    rotation = others.pop("attributes.rotation", 0)
+    named = [(tag.removeprefix("attributes."), value) for tag, value in others.items()]
+    flagged = attributes.apply(AnnotatedObject(name, (0, 0, 0, 0), pose=pose), named, place, tally)
+    if flagged is None:
+        return []
+    objects = []
+    for child in element:
+        if _tag(child) == kind:
+            box, turn = _box(_children(child), kind, place, tally)
+            item = dataclasses.replace(flagged, box=box)
+            objects.append(attributes.rotated(item, turn or rotation, place, tally))
+    return objects
 
 
-def _object(fields: dict[str, Element], corners: dict[str, Element], place: str) -> AnnotatedObject:
-    ymin, xmin, ymax, xmax = (
-        values.number(_text(corners, edge), f"<{edge}>", place)
-        for edge in ("ymin", "xmin", "ymax", "xmax")
-    )
-    return AnnotatedObject(
-        values.class_name(_text(fields, "name"), place),
-        (ymin, xmin, ymax, xmax),
-        difficult=values.flag(_text(fields, "difficult")),
-        truncated=values.flag(_text(fields, "truncated")),
-        pose=_text(fields, "pose"),
-    )
+def _attributes(fields: dict[str, Element], used: tuple[str, ...]) -> dict[str, object]:
+    """An object's other tags, and CVAT's pairs of name and value as `attributes.NAME`."""
+    found = {tag: _value(element) for tag, element in fields.items() if tag not in used}
+    if "attributes" in fields:
+        del found["attributes"]
+        for element in fields["attributes"]:
+            pair = _children(element)
+            name = _text(pair, "name") or _tag(element)
+            found[f"attributes.{name}"] = _value(pair.get("value", element))
+    return found
+
+
+def _box(fields: dict[str, Element], kind: str, place: str, tally: Tally) -> tuple[Box, float]:
+    """Returns the box and the degrees that turn it. roLabelImg's <robndbox> has radians."""
+    tags = _EDGES if kind == "bndbox" else ("cy", "cx", "h", "w", "angle")
+    a, b, c, d, *angle = (values.number(_text(fields, tag), f"<{tag}>", place) for tag in tags)
+    for tag, element in fields.items():
+        if tag not in tags and values.is_set(_value(element)):
+            tally.pass_over(f"{kind}.{tag}")
+    if not angle:
+        return (a, b, c, d), 0
+    return (a - c / 2, b - d / 2, a + c / 2, b + d / 2), math.degrees(angle[0])
+
+
+def _value(element: Element) -> object:
+    """The text or, for an element with others inside, whether any of them says something."""
+    if len(element):
+        return any(map(values.is_set, element.itertext()))
+    return (element.text or "").strip()
 
 
 def _tag(element: Element) -> str:
@@ -142,17 +203,18 @@ def _lists_by_folder(reading: Reading) -> dict[str, splits.Lists]:
     by_folder: dict[str, list[tuple[str, str]]] = {}
     for split, path in _list_files(reading):
         owner, *rest = re.split(r"(?i)[\\/]imagesets[\\/]", path)
+        reading.used_files.add(path)
         by_folder.setdefault(owner if rest else reading.tree.root, []).append((split, path))
+    known = reading.finder.known_ways if by_folder else frozenset()
     return {
-        folder: splits.Lists(by_folder[folder], reading.tally)
-        for folder in sorted(by_folder, key=len, reverse=True)
+        folder: splits.Lists(paths, known, reading.tally) for folder, paths in by_folder.items()
     }
 
 
 def _split(path: str, entry: Entry, lists: dict[str, splits.Lists], reading: Reading) -> str:
     by_folder = splits.named_by(reading.tree.folders_to(path))
-    for folder, listed in lists.items():
-        if folders.is_inside(path, folder):
+    for folder in folders.upwards(path) if lists else ():
+        if listed := lists.get(folder):
             rest = splits.UNLISTED if splits.TRAIN in listed.splits else splits.UNNAMED
-            return listed.split_of(path) or listed.split_of(entry.image or "") or by_folder or rest
+            return listed.split_of(path, entry.image) or by_folder or rest
     return by_folder

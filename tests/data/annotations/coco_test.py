@@ -88,6 +88,8 @@ def test_the_unsplit_original_beside_its_splits_adds_nothing(folder):
 def test_two_images_never_collapse_into_the_one_that_exists(folder):
     folder.image("images/day/1.jpg")
     folder.coco("set.json", [{}], ["day/1.jpg", "night/1.jpg"])
+    assert "not found, of 2: 1 (night/1.jpg)" in folder.errors()
+    (folder.path / "images/day/1.jpg").rename(folder.path / "images/1.jpg")
     assert "day/1.jpg and night/1.jpg are different images" in folder.errors()
 
 
@@ -169,3 +171,24 @@ def test_a_test_split_without_labels_is_reported_and_stops_nothing(folder):
     folder.coco("test.json", [], images=["b.jpg"])
     assert folder.names() == {"train": ["a.jpg"], "test": ["b.jpg"]}
     assert "No test image has an object" in folder.warnings
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=6)))
+def test_the_box_of_run_lengths_is_that_of_the_mask(mask):
+    text = coco_mask.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()
+    ys, xs = np.nonzero(mask)
+    expected = (ys.min(), xs.min(), ys.max() + 1, xs.max() + 1) if mask.any() else (0, 0, 0, 0)
+    assert masks.run_lengths(text, *mask.shape, "").box() == expected
+
+
+def test_detectron2s_bbox_mode_is_obeyed(folder):
+    folder.coco("set.json", [{"bbox": [20, 10, 100, 80], "bbox_mode": 0}, {"bbox_mode": 1}])
+    assert folder.boxes() == [CAT, CAT]
+    folder.coco("set.json", [{"bbox_mode": 4}])
+    assert "`bbox_mode` is 4" in folder.errors()
+
+
+def test_two_categories_of_one_name_are_reported(folder):
+    folder.coco("set.json", [{}], categories=[{"id": 1, "name": "cat"}, {"id": 2, "name": "cat"}])
+    folder.read()
+    assert "1 and 2 are 'cat'" in folder.warnings

@@ -1,5 +1,10 @@
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
+
+from object_detection.data.annotations import pictures
 
 LINE = "1 0.3 0.45 0.4 0.7\n"
 CAT = ("cat", 0.1, 0.1, 0.8, 0.5)
@@ -166,3 +171,77 @@ def test_a_folder_that_two_splits_name_is_reported(folder):
     folder.write("data.yaml", "train: images/a\nval: images/b\ntest: images/b\n" + NAMES)
     assert folder.names() == {"train": ["a.jpg"], "test": ["b.jpg"]}
     assert "in several splits" in folder.warnings
+
+
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_labels_refer_to_the_upright_photo(folder, orientation):
+    upright, exif = Image.new("L", (200, 100)), Image.Exif()
+    upright.paste(255, (20, 10, 100, 80))
+    exif[0x0112] = orientation
+    folder.write("a.txt", LINE)
+    upright.rotate({3: 180, 6: 90}[orientation], expand=True).save(folder.path / "a.jpg", exif=exif)
+    (image,) = folder.read()["train"]
+    written = Image.open(io.BytesIO(pictures.encode_for_record(image).data)).convert("L")
+    assert (written.size, image.objects[0].box) == ((200, 100), pytest.approx(CAT[1:]))
+    assert written.point(lambda value: 255 * (value > 127)).getbbox() == (20, 10, 100, 80)
+    assert "EXIF" not in folder.warnings
+
+
+@pytest.mark.parametrize(
+    ("points", "settings"),
+    [(" .2 .3 2 .3 .4 2", ""), (" .2 .3 2", ""), (" .2 .3 .3 .4", "flip_idx: [1, 0]")],
+)
+def test_keypoints_without_kpt_shape_stop(folder, points, settings):
+    pair(folder, "a.jpg", "a.txt", LINE.strip() + points)
+    folder.write("data.yaml", NAMES + settings)
+    assert "`kpt_shape` is not set" in folder.errors()
+
+
+@pytest.mark.parametrize("points", [" .2 .3 .3 .4", " .2 .3 1 0 0 0"])
+def test_polygons_that_could_all_be_keypoints_are_reported(folder, points):
+    pair(folder, "a.jpg", "a.txt", LINE.strip() + points)
+    folder.read()
+    assert "kpt_shape" in folder.warnings
+    pair(folder, "b.jpg", "b.txt", "0 0.1 0.1 0.5 0.1 0.5 0.8 0.1 0.8")
+    folder.read()
+    assert "kpt_shape" not in folder.warnings
+
+
+def test_kpt_shape_holds_where_the_names_come_from_a_list(folder):
+    pair(folder, "images/a.jpg", "labels/a.txt", LINE.strip() + " .2 .3 2")
+    folder.write("data.yaml", "train: images\nnc: 2\nkpt_shape: [1, 3]")
+    folder.write("classes.txt", "dog\ncat")
+    assert folder.boxes() == [CAT]
+
+
+def test_a_blank_line_in_the_names_keeps_its_number(folder):
+    pair(folder, "a.jpg", "a.txt", "2" + LINE[1:])
+    folder.write("classes.txt", "dog\n\ncat\nbird\n\n")
+    assert folder.boxes() == [CAT]
+    assert "Blank lines inside a list of class names: 1" in folder.warnings
+    assert "classes.txt:2" in folder.warnings
+    folder.write("a.txt", LINE)
+    assert "Class 1 has no name" in folder.errors()
+    folder.write("classes.txt", "dog\r\r\ncat\r\r\n")
+    assert folder.boxes() == [CAT] and not folder.warnings
+
+
+def test_label_studios_notes_give_the_class_numbers(folder):
+    pair(folder, "images/a.jpg", "labels/a.txt")
+    folder.write("classes.txt", "cat\ndog\n")
+    folder.write(
+        "notes.json", '{"categories": [{"id": 1, "name": "cat"}, {"id": 5, "name": "dog"}]}'
+    )
+    assert folder.boxes() == [CAT]
+    folder.write("classes.txt", "lion\nwolf\n")
+    assert folder.boxes()[0][0] == "wolf" and "notes.json" in folder.warnings
+
+
+def test_settings_and_names_without_effect_are_named(folder):
+    pair(folder, "a.jpg", "a.txt")
+    folder.write("data.yaml", "names: [a, b]\nsingle_cls: true\ntest:\n" + NAMES)
+    folder.write("classes.txt", "cat\ndog")
+    folder.write("obj.names", "dog\ncat")
+    assert folder.boxes() == [CAT]
+    assert "`single_cls` (1)." in folder.notes and "'names' in" in folder.warnings
+    assert "classes.txt" in folder.warnings and "obj.names" not in folder.warnings + folder.notes
