@@ -90,7 +90,9 @@ def main() -> None:
                 folder, names = Path(scratch, "set"), [f"{i:06d}" for i in range(size)]
                 (folder / "images").mkdir(parents=True)
                 for name in names:
-                    (folder / "images" / f"{name}.jpg").write_bytes(jpeg.getvalue())
+                    # Bytes after a JPEG's end keep the files from being copies.
+                    content = jpeg.getvalue() + name.encode()
+                    (folder / "images" / f"{name}.jpg").write_bytes(content)
                 WRITERS[kind](folder, names)
                 check = measure(size, "check", folder)
                 convert = measure(size, "convert", folder, "--out", Path(scratch, "out"))

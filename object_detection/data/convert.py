@@ -171,7 +171,8 @@ class _Job:
         with progress("Checking images", None) as advance:
 
             def enter(part: str, image: AnnotatedImage) -> None:
-                self._lottery.enter(part, self._name(image), (item.name for item in image.objects))
+                classes = (item.name for item in image.objects)
+                self._lottery.enter(part, self._name(image), classes, image.digest)
                 self._image_folders.add(os.path.dirname(str(image.content)))
                 advance()
 

@@ -94,6 +94,15 @@ def test_the_seed_alone_decides_the_split_and_the_ids(source, out):
     assert names(out / "val.record") != validation
 
 
+def test_copies_of_a_photo_are_drawn_together(source, out):
+    for index in range(5):
+        (source / f"{index + 5}.jpg").write_bytes((source / f"{index}.jpg").read_bytes())
+    for seed in range(3):
+        convert(source, out, val_fraction=0.4, seed=seed)
+        drawn = [int(name[0]) for name in names(out / "val.record")]
+        assert len(drawn) == 4 and drawn[2:] == [index + 5 for index in drawn[:2]]
+
+
 def test_validation_comes_out_of_training_and_never_out_of_test(source, out):
     (source / "boxes.csv").unlink()
     write_table(source / "train.csv", range(7))

@@ -42,7 +42,8 @@ class Copies:
     def add(self, part: str, image: AnnotatedImage) -> None:
         photo, marks = splits.COPY_MARK.subn("", image.name)
         found = part, str(image.content or image.name)
-        for key in filter(None, (image.digest, photo if marks else "")):
+        keys: list[bytes | str] = [image.digest, photo if marks else ""]
+        for key in filter(None, keys):
             if self._first.setdefault(key, found) is not found:
                 self._repeats.setdefault(key, [self._first[key]]).append(found)
 

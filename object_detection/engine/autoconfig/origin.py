@@ -66,7 +66,7 @@ def list_annotations(
     trees += [folders.Tree(options["images"])] if options.get("images") else []
     for folder in (os.path.normpath(os.path.join(_start(data), name)) for name in image_folders):
         if not any(folder in tree.listing for tree in trees):
-            labels = folders.twins(folder, folders.IMAGE_FOLDERS, folders.LABEL_FOLDERS)
+            labels = trees[0].twins(folder, folders.IMAGE_FOLDERS, folders.LABEL_FOLDERS)
             trees += [folders.Tree(path, depth=0) for path in (folder, *labels)]
     ours = tuple(os.path.join(without, name) for name in (NAME, "run/", "best/", _LABEL_MAP))
     paths = (path for tree in trees for path in tree.files(*_SUFFIXES) if not path.startswith(ours))
