@@ -12,7 +12,7 @@ setuptools.setup(
         "ai-edge-litert>=2.1",
         "charset-normalizer>=3.4",
         "defusedxml>=0.7.1",
-        "filelock>=3.12",
+        "filelock>=3.30",
         "flatbuffers>=24.3",
         "google-crc32c>=1.5",
         "h5py>=3.11",

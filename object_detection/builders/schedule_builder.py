@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from typing import Any
 
 from object_detection.config import schedule_checks
@@ -94,27 +95,48 @@ _BUILDERS: dict[str, Any] = {
 }
 
 
-def stretched(config: train_pb2.TrainConfig, steps: int) -> train_pb2.TrainConfig:
+def rate_of(config: train_pb2.TrainConfig) -> optimizer_pb2.LearningRate:
+    return chosen_optimizer(config.optimizer).learning_rate
+
+
+def warm_up_steps(config: train_pb2.TrainConfig) -> int:
+    rate = rate_of(config)
+    manual = rate.manual_step_learning_rate
+    if manual.warmup and manual.schedule:
+        return manual.schedule[0].step
+    if rate.HasField("cosine_decay_learning_rate"):
+        return rate.cosine_decay_learning_rate.warmup_steps
+    return rate.exponential_decay_learning_rate.burnin_steps
+
+
+def stretched(
+    config: train_pb2.TrainConfig, steps: int, longest_warm_up: int | None = None
+) -> train_pb2.TrainConfig:
     """A copy of `config` that goes through its whole schedule in `steps` steps."""
+    most = math.inf if longest_warm_up is None else longest_warm_up
     result = train_pb2.TrainConfig()
     result.CopyFrom(config)
     result.num_steps = steps
-    rate = chosen_optimizer(result.optimizer).learning_rate
+    rate = rate_of(result)
     factor = steps / (config.num_steps or steps)
     if rate.HasField("cosine_decay_learning_rate"):
         cosine = rate.cosine_decay_learning_rate
         factor = steps / max(cosine.total_steps, 1)
         cosine.total_steps = steps
-        cosine.warmup_steps = round(cosine.warmup_steps * factor)
+        cosine.warmup_steps = round(min(cosine.warmup_steps * factor, most))
         cosine.hold_base_rate_steps = round(cosine.hold_base_rate_steps * factor)
     elif rate.HasField("exponential_decay_learning_rate"):
         exponential = rate.exponential_decay_learning_rate
         exponential.decay_steps = _whole_steps(exponential.decay_steps * factor, 1)
-        exponential.burnin_steps = _whole_steps(exponential.burnin_steps * factor, 0)
+        exponential.burnin_steps = _whole_steps(min(exponential.burnin_steps * factor, most), 0)
     elif rate.HasField("manual_step_learning_rate"):
-        previous = 0
-        for entry in rate.manual_step_learning_rate.schedule:
-            previous = entry.step = _whole_steps(entry.step * factor, previous + 1)
+        manual, previous = rate.manual_step_learning_rate, 0
+        for entry in manual.schedule:
+            step = entry.step * factor
+            is_warm_up = manual.warmup and not previous
+            previous = entry.step = _whole_steps(
+                min(step, most) if is_warm_up else step, previous + 1
+            )
     return result
 
 

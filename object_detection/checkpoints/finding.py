@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from object_detection.config import files
 from object_detection.core.errors import InputOSError
+from object_detection.core.log import warn_once
 
 STATE_FILE = "checkpoint"
 
@@ -57,6 +58,16 @@ def in_folder(folder: str) -> list[str]:
     recorded = [name for name in recorded_names(folder) if name in names]
     ordered = dict.fromkeys(recorded + sorted(names, key=_save_number, reverse=True))
     return [tf.io.gfile.join(folder, name) for name in ordered]
+
+
+def warn_of_gaps(folder: str) -> None:
+    """Says so if the latest checkpoint in `folder` is not the one that was saved last."""
+    found, recorded = in_folder(folder), recorded_names(folder)
+    state = tf.io.gfile.join(folder, STATE_FILE)
+    if found and recorded and recorded[0] != os.path.basename(found[0]):
+        warn_once(f"{state} names {recorded[0]}, which is gone. The latest is now {found[0]}.")
+    elif found and not recorded and _is_file(state):
+        warn_once(f"{state} is damaged. The highest number, {found[0]}, counts as the latest.")
 
 
 def files_of(prefix: str) -> list[str]:

@@ -9,9 +9,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.checkpoints import architectures, finding, matching
+from object_detection.checkpoints import architectures, classes, finding, matching, renumbering
 from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.darknet import weights as darknet_weights
+from object_detection.config.label_map import LabelMap
 from object_detection.config.spelling import counted
 from object_detection.core.errors import (
     InputAssertionError,
@@ -50,17 +51,24 @@ class Report:
         return "\n  ".join(lines)
 
 
-def fine_tune(model: Any, path: str, checkpoint_type: str) -> Report:
-    """Loads the pretrained parts of a `DetectionModel`, and logs which they are."""
-    report, load = _plan(model, path, checkpoint_type)
+def fine_tune(
+    model: Any, path: str, checkpoint_type: str, label_map: LabelMap | None = None
+) -> Report:
+    """Loads the pretrained parts of a `DetectionModel`, and logs which they are.
+
+    With the model's `label_map`, classes are matched by name where the checkpoint's are known.
+    """
+    report, load = _plan(model, path, checkpoint_type, label_map)
     load()
     logger.info("%s", report)
     return report
 
 
-def preview_fine_tune(model: Any, path: str, checkpoint_type: str) -> Report:
+def preview_fine_tune(
+    model: Any, path: str, checkpoint_type: str, label_map: LabelMap | None = None
+) -> Report:
     """Raises or reports as `fine_tune` would, and leaves the model as it is."""
-    return _plan(model, path, checkpoint_type)[0]
+    return _plan(model, path, checkpoint_type, label_map)[0]
 
 
 def load_strictly(
@@ -80,11 +88,11 @@ def load_strictly(
             place="train_config.fine_tune_checkpoint_version",
             fix="set it to V2.",
         )
-    report, root = _fit(model, contents, checkpoint_type, may_be_unbuilt=True)
+    report, load = _fit(model, contents, checkpoint_type, may_be_unbuilt=True)
     if not report.restored:
         note = "The model has no variables yet. They get their values as they are created."
         report = dataclasses.replace(report, note=note)
-    root.read(report.prefix).expect_partial()
+    load()
     logger.info("%s", report)
     return report
 
@@ -140,19 +148,21 @@ def type_to_use(contents: Contents, requested: str) -> str:
     return requested
 
 
-def _plan(model: Any, path: str, requested: str) -> tuple[Report, Callable[[], object]]:
+def _plan(
+    model: Any, path: str, requested: str, label_map: LabelMap | None
+) -> tuple[Report, Callable[[], object]]:
     """What fine-tuning would do, and the function that does it."""
     prefix = finding.resolve(path, PATH_FIELD)
     if finding.is_darknet(prefix):
         return _plan_darknet(model, prefix, requested)
     contents = Contents(prefix)
     chosen = type_to_use(contents, requested)
-    report, root = _fit(model, contents, chosen)
+    report, load = _fit(model, contents, chosen, label_map)
     if chosen != requested:
         said = f'says "{requested}"' if requested else "is not set"
         note = f"fine_tune_checkpoint_type {said}, but this is a {chosen} checkpoint."
-        report = dataclasses.replace(report, note=note)
-    return report, lambda: root.read(prefix).expect_partial()
+        report = dataclasses.replace(report, note=f"{note} {report.note}".strip())
+    return report, load
 
 
 def _plan_darknet(model: Any, path: str, requested: str) -> tuple[Report, Callable[[], object]]:
@@ -175,17 +185,31 @@ def _plan_darknet(model: Any, path: str, requested: str) -> tuple[Report, Callab
 
 
 def _fit(
-    model: Any, contents: Contents, checkpoint_type: str, may_be_unbuilt: bool = False
-) -> tuple[Report, tf.train.Checkpoint]:
+    model: Any,
+    contents: Contents,
+    checkpoint_type: str,
+    label_map: LabelMap | None = None,
+    may_be_unbuilt: bool = False,
+) -> tuple[Report, Callable[[], object]]:
     objects = _objects_to_restore(model, checkpoint_type)
     root = tf.train.Checkpoint(**objects)
     result = matching.match(contents, root)
+    is_whole = objects.get("model") is model
+    by_name = renumbering.plan(model, result, label_map, is_whole) if label_map else None
+    if by_name and by_name.match.complete:
+        result = by_name.match
     related = objects.keys() & contents.children().keys() if may_be_unbuilt else result.fitting
     if not (result.complete and related):
         raise _misfit(result, model, checkpoint_type)
     contents.require_finite(result.keys)
     counts = _count_by_part(model, (pair.variable for pair in result.fitting))
-    return Report(contents.prefix, checkpoint_type, *counts), root
+    report = Report(contents.prefix, checkpoint_type, *counts)
+    if by_name:
+        return dataclasses.replace(report, note=by_name.note), by_name.load
+    if label_map and checkpoint_type == "full" and not classes.of_checkpoint(contents.prefix):
+        note = "The checkpoint's class names are not known, so each id keeps its weights."
+        report = dataclasses.replace(report, note=note)
+    return report, lambda: root.read(contents.prefix).expect_partial()
 
 
 def _count_by_part(

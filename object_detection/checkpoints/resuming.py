@@ -90,6 +90,7 @@ def set_foreign_aside(model_dir: str) -> None:
 
 def _latest_whole(model_dir: str) -> Contents | None:
     damage: list[DamagedCheckpointError] = []
+    finding.warn_of_gaps(model_dir)
     for prefix in finding.in_folder(model_dir):
         try:
             contents = Contents(prefix)

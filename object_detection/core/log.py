@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import sys
 
@@ -18,3 +19,9 @@ logger = logging.getLogger("object_detection")
 logger.addHandler(_StderrHandler())
 logger.setLevel(logging.INFO)
 logger.propagate = False  # absl installs a root handler, which would print each line again.
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    """For the state of a file that one command looks at several times."""
+    logger.warning("%s", message)

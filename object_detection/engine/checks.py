@@ -14,7 +14,7 @@ from object_detection.builders import (
     preprocessor_builder,
     tiling_builder,
 )
-from object_detection.checkpoints import finding, restoring
+from object_detection.checkpoints import classes, finding, restoring
 from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
@@ -296,7 +296,8 @@ def _check_fine_tuning(
     checkpoint_type = pipeline.train_config.fine_tune_checkpoint_type
     with checked.catching():
         if path and model is not None:
-            return restoring.preview_fine_tune(model, path, checkpoint_type)
+            names = classes.of_pipeline(pipeline)
+            return restoring.preview_fine_tune(model, path, checkpoint_type, names)
         if path and not finding.is_darknet(prefix := finding.resolve(path, restoring.PATH_FIELD)):
             restoring.type_to_use(Contents(prefix), checkpoint_type)
     return None

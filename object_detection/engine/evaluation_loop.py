@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.checkpoints import finding, restoring
+from object_detection.checkpoints import classes, finding, restoring
 from object_detection.checkpoints.contents import DamagedCheckpointError
 from object_detection.compat import adapters, batches
 from object_detection.config import files
@@ -45,6 +45,7 @@ def evaluate_continuously(
     writer = unreadable = None
     with contextlib.ExitStack() as stack:
         for prefix in new_checkpoints(folder, wait_interval, timeout):
+            classes.require_same(prefix, pipeline, eval_index)
             if writer is None:
                 evaluator.warm_up()
             try:

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 
 from object_detection.builders import model_builder
-from object_detection.checkpoints import restoring
+from object_detection.checkpoints import classes, restoring
 from object_detection.compat import adapters
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
@@ -48,7 +48,7 @@ class Request:
 
 
 def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Evaluation]:
-    """Returns the checkpoint's step, if it has one, and its scores. The folder stays as it is."""
+    """Returns the checkpoint's step, if it has one, and its scores."""
     report_file = request.report_file()
     folder = RunFolder(request.model)
     pipeline, prefix = folder.pipeline(), folder.checkpoint(request.checkpoint)
@@ -64,6 +64,7 @@ def evaluate_run(request: Request, progress: Progress) -> tuple[int | None, Eval
         )
         averaged = pipeline.eval_config.use_moving_averages
         step = restoring.restore_whole(model, prefix, averaged=averaged)
+        classes.require_same(prefix, pipeline)
         evaluator, report = Evaluator(adapters.detector_of(model), pipeline), Report(spool)
         with progress("Images scored", image_count(reader)) as advance:
 

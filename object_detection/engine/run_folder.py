@@ -4,60 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import errno
 import json
 import os
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import filelock
 
-from object_detection.checkpoints import finding
+from object_detection.checkpoints import classes, finding
+from object_detection.checkpoints.contents import Contents, DamagedCheckpointError
 from object_detection.config import files, schema
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError, InputOSError, InputRuntimeError
-from object_detection.core.log import logger
+from object_detection.core.findings import Findings
+from object_detection.core.log import logger, warn_once
+from object_detection.engine import fingerprints
+from object_detection.engine.fingerprints import Records
+from object_detection.engine.run_state import Evaluation, RunState
+from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _LABEL_MAP_FIELDS = ("label_map_path", "keypoint_label_map_path")
-
-
-class Evaluation(NamedTuple):
-    """The value of the metric that picks the best checkpoint, at one step."""
-
-    step: int
-    value: float
-
-
-class Fit(NamedTuple):
-    """How a schedule of `configured_steps` was fitted to a time."""
-
-    minutes: float
-    configured_steps: int
-    steps: int
-
-
-@dataclasses.dataclass
-class RunState:
-    """What a run remembers beside its checkpoints, in `run/state.json`."""
-
-    location: str = ""  # Where the folder was, so that paths into it can follow a move.
-    seed: int | None = None
-    fine_tune_checkpoint: str | None = None  # As the config had it at step 0.
-    fit: Fit | None = None
-    metric: str = ""
-    evaluations: list[Evaluation] = dataclasses.field(default_factory=list)
-    best: Evaluation | None = None
-    last_metrics: dict[str, float] = dataclasses.field(default_factory=dict)
-    finished_step: int | None = None
-
-    @classmethod
-    def from_json(cls, text: bytes) -> RunState:
-        known = {field.name for field in dataclasses.fields(cls)}
-        state = cls(**{key: value for key, value in json.loads(text).items() if key in known})
-        state.fit = state.fit and Fit(*state.fit)
-        state.best = state.best and Evaluation(*state.best)
-        state.evaluations = [Evaluation(*entry) for entry in state.evaluations]
-        return state
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
 class RunFolder:
@@ -80,8 +49,13 @@ class RunFolder:
         if files.exists(self._config_path):
             pipeline = pipelines.load(self._config_path)
             self.follow_move(pipeline, self.state().location)
+            classes.of_run(self.path, repair=True)
             return pipeline
         if files.exists(self.join("pipeline.config")):
+            if files.exists(self._state_path):
+                warn_once(
+                    f"{self._config_path} is missing, so the pipeline.config above it is used."
+                )
             pipeline = pipelines.load(self.join("pipeline.config"))
             if pipeline.model.center_net.keypoint_estimation_task and files.exists(self._keypoints):
                 pipeline.model.center_net.keypoint_label_map_path = self._keypoints
@@ -94,18 +68,70 @@ class RunFolder:
             fix="Give a run's model_dir, or copy the config that it was trained with into it.",
         )
 
+    def used_config(self) -> TrainEvalPipelineConfig | None:
+        """What a trainer last wrote to `run/pipeline.config`, unless that is gone or damaged."""
+        if not files.exists(self._config_path):
+            return None
+        with contextlib.suppress(InputError):
+            pipeline = pipelines.load(self._config_path, findings=Findings())
+            if pipeline.train_config.optimizer.WhichOneof("optimizer"):
+                self.follow_move(pipeline, self.state().location)
+                return pipeline
+        warn_once(f"{self._config_path} is damaged. Training writes it anew.")
+        return None
+
     def checkpoint(self, choice: files.PathLike | None = None) -> str:
         """The prefix for "best", "last" or a path. By default the best, or else the last."""
-        if choice is None:
-            choice = "best" if self.best() else "last"
-        if choice == "best" and not self.best():
+        if choice is not None and choice not in ("best", "last"):
+            return finding.resolve(files.native(choice))
+        best = None if choice == "last" else self._best_prefix()
+        self._warn_of_other_records(picked=best is not None)
+        if best:
+            return best
+        if choice != "last" and (lost := self.state().best):
+            problem = f"The best checkpoint, of step {lost.step:,}, is missing or damaged."
+            if choice == "best":
+                raise InputOSError(problem, place=self.best_folder, fix="Ask for the last one.")
+            warn_once(f"{self.best_folder}: {problem} The last one is used.")
+        elif choice == "best":
             raise InputOSError(
                 "This run has no best checkpoint, as it was not evaluated while it trained.",
                 place=self.path,
                 fix="Ask for the last checkpoint.",
             )
-        named = {"best": self.best_folder, "last": self.path}
-        return finding.resolve(named.get(os.fspath(choice)) or files.native(choice))
+        finding.warn_of_gaps(self.path)
+        return finding.resolve(self.path)
+
+    def _best_prefix(self) -> str | None:
+        best, kept = self.state().best, finding.in_folder(self.best_folder)[:1]
+        if best is None:
+            return kept[0] if kept and self._has_lost_state() else None
+        step = _step_of(kept[0]) if kept else None
+        if step is not None:
+            if step != best.step:
+                warn_once(
+                    f"{kept[0]} is of step {step:,}, but the run's best was step {best.step:,}."
+                    " Training scores it again."
+                )
+            return kept[0]
+        twin = next((p for p in finding.in_folder(self.path) if _step_of(p) == best.step), None)
+        if twin:
+            warn_once(f"{self.best_folder} is missing or damaged. {twin} is the same, and is used.")
+        return twin
+
+    def _warn_of_other_records(self, picked: bool) -> None:
+        """`picked` is whether the validation set has chosen the checkpoint."""
+        pipeline, state = self.used_config(), self.state()
+        if pipeline is None:
+            return
+        if change := _change_in(pipeline.train_input_reader, state.training_records, quick=True):
+            warn_once(f"The training records have changed since {self.path} was trained: {change}.")
+        for reader in pipeline.eval_input_reader[:1] if picked else ():
+            if change := _change_in(reader, state.validation_records):
+                warn_once(
+                    f"The validation set has changed since it picked {self.best_folder}: {change}."
+                    " Scores on it cannot be compared with those of the run."
+                )
 
     def best(self) -> Evaluation | None:
         return self.state().best if finding.in_folder(self.best_folder) else None
@@ -115,6 +141,11 @@ class RunFolder:
         return self.state().finished_step
 
     def state(self) -> RunState:
+        if self._has_lost_state():
+            warn_once(
+                f"{self._state_path} is missing, so the run has forgotten its evaluations and any"
+                " fit to a time. Training scores the best checkpoint again."
+            )
         if not files.exists(self._state_path):
             return RunState()
         try:
@@ -127,6 +158,9 @@ class RunFolder:
                 place=self._state_path,
                 fix="Delete it. The run then forgets its evaluations, but keeps its checkpoints.",
             ) from None
+
+    def _has_lost_state(self) -> bool:
+        return files.exists(self._config_path) and not files.exists(self._state_path)
 
     def save_state(self, state: RunState) -> None:
         state.location = _absolute(self.path)
@@ -182,7 +216,8 @@ class RunFolder:
                     os.rmdir(self.path)
 
     def _acquire_lock(self) -> filelock.BaseFileLock:
-        lock = filelock.FileLock(self.join(".lock"))
+        # A lock that is only a file would outlive a killed trainer, and keep its successor out.
+        lock = filelock.FileLock(self.join(".lock"), fallback_to_soft=False)
         try:
             os.makedirs(self.path, exist_ok=True)
             lock.acquire(blocking=False)
@@ -192,9 +227,14 @@ class RunFolder:
                 place=self.path,
                 fix="Wait for it, stop it, or use another folder.",
             ) from None
-        except NotImplementedError:
-            logger.warning("%s has no file locks: start no second trainer in it.", self.path)
         except OSError as error:
+            if error.errno in _NO_LOCKS:
+                logger.warning(
+                    "The file system of %s has no locks (%s), so a second trainer cannot be kept"
+                    " out. Start none in this folder, or use a model_dir on a local disk.",
+                    *(self.path, os.strerror(error.errno)),
+                )
+                return lock
             reason = "it is a file" if os.path.isfile(self.path) else error.strerror
             raise InputOSError(
                 f"This cannot be the model_dir: {reason}.",
@@ -202,6 +242,22 @@ class RunFolder:
                 fix="Name a folder that you can write to.",
             ) from None
         return lock
+
+
+def _step_of(prefix: str) -> int | None:
+    try:
+        return Contents(prefix).step
+    except DamagedCheckpointError:
+        return None
+
+
+def _change_in(reader: InputReader, earlier: Records | None, quick: bool = False) -> str:
+    """Empty also for records that are not at hand: a run is often used far from its data."""
+    if earlier and not any(map(files.is_url, reader.tf_record_input_reader.input_path)):
+        with contextlib.suppress(InputError):
+            now = fingerprints.of_records(reader, quick)
+            return now.change_from(earlier) if now.differs_from(earlier) else ""
+    return ""
 
 
 def _absolute(path: str) -> str:

@@ -10,17 +10,19 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.builders import model_builder
-from object_detection.checkpoints import restoring, resuming
+from object_detection.checkpoints import classes, finding, restoring, resuming
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
 from object_detection.config import files
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.engine import hardware
+from object_detection.engine import fingerprints, hardware
 from object_detection.engine.evaluator import Evaluator
-from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Evaluation, RunState
 from object_detection.engine.training import (
+    best,
     failures,
     feed,
     memory,
@@ -100,7 +102,10 @@ class _Run:
     def _load_pretrained(self) -> None:
         path, ready = self.config.fine_tune_checkpoint, self.ready
         if path:
-            restoring.fine_tune(ready.model, path, self.config.fine_tune_checkpoint_type)
+            checkpoint_type = self.config.fine_tune_checkpoint_type
+            restoring.fine_tune(
+                ready.model, path, checkpoint_type, classes.of_pipeline(self.pipeline)
+            )
         elif ready.backbone_weights:
             self._assign_backbone_weights(ready.backbone_weights)
             ready.backbone_weights = None  # It holds a copy of each weight.
@@ -126,11 +131,11 @@ class _Run:
         state = self._state_at_start()
         plan = Plan(
             *(self.pipeline, self.options, self.folder, state, devices),
+            fitting=self.ready.fitting,
             first_step=start.step,
             evaluates=self.ready.evaluates,
         )
-        if self.ready.evaluates and devices.is_chief:
-            self._prepare_validation(state)
+        metric = self._prepare_validation() if self.ready.evaluates and devices.is_chief else ""
         if not start.resuming:
             self._load_pretrained()
 
@@ -145,6 +150,13 @@ class _Run:
         if devices.is_chief:
             if start.foreign:
                 resuming.set_foreign_aside(self.folder.path)
+            if not start.resuming:
+                self._leave_earlier_run()
+            classes.record(self.folder.path, self.pipeline, self.ready.learned)
+            self._note_training_records(state)
+            if self.validation and start.resuming:
+                self.validation.take_over(start.step, metric, state)
+            state.metric = metric or state.metric
             if self.options.save_final_config:
                 pipelines.save(self.pipeline, self.folder.join("pipeline.config"))
         plan.record()
@@ -172,20 +184,33 @@ class _Run:
         state.evaluations = [past for past in state.evaluations if past.step <= self.start.step]
         return state
 
-    def _prepare_validation(self, state: RunState) -> None:
+    def _leave_earlier_run(self) -> None:
+        """A run whose checkpoints were deleted may have left its only weights in `best/`."""
+        folder = self.folder
+        if folder.state().location:
+            logger.warning("The run in %s has no checkpoint left, and starts afresh.", folder.path)
+        if (folder.state().location or folder.used_config()) and finding.in_folder(
+            folder.best_folder
+        ):
+            best.set_aside(folder, classes.of_run(folder.path))
+
+    def _note_training_records(self, state: RunState) -> None:
+        records = fingerprints.of_records(self.pipeline.train_input_reader)
+        if (earlier := state.training_records) and records.differs_from(earlier):
+            logger.warning(
+                "The training records have changed: %s. Training goes on with the new ones.",
+                records.change_from(earlier),
+            )
+        state.training_records = records
+
+    def _prepare_validation(self) -> str:
+        """Returns the metric that picks the best checkpoint."""
         self.validation = Validation(
             *(self.pipeline, self.build_model, self.folder, self.devices),
             pictures=self.options.record_images,
             quiet=not self.options.original_log_lines,
         )
-        metric = self.validation.check_metric(Evaluator(self.detector, self.pipeline))
-        if metric != state.metric:
-            if state.best:
-                logger.warning(
-                    "The best checkpoint was picked by %s. The next evaluation replaces it, by %s.",
-                    *(state.metric, metric),
-                )
-            state.metric, state.evaluations, state.best = metric, [], None
+        return self.validation.check_metric(Evaluator(self.detector, self.pipeline))
 
     def _make_step(self) -> tuple[training_step.TrainingStep, precision.LossScale | None]:
         config, detector, optimizer = self.config, self.detector, self.ready.optimizer
@@ -249,7 +274,7 @@ class _Run:
                 "Stopped early at step %d: %d evaluations made no progress.", step, patience
             )
         elif step == self.start.step:
-            logger.info("The run is at step %d already. Raise num_steps to train on.", step)
+            logger.info("The run is at step %d already. %s", step, loop.plan.how_to_train_on(step))
         else:
             logger.info("Training finished at step %d.", step)
         if state.best:

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.checkpoints import finding, restoring
+from object_detection.checkpoints import classes, finding, restoring
 from object_detection.compat.adapters import detector_of
 from object_detection.compat.family_model import FamilyModel
 from object_detection.core import tf_internals
@@ -53,6 +53,7 @@ def export(
             serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
         averaged = pipeline.eval_config.use_moving_averages
         step = restoring.restore_whole(model, prefix, averaged=averaged)
+        classes.require_same(prefix, pipeline)
         write(model, draft, input_type, side_inputs, PixelRange.of_model(pipeline.model))
         description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
         folder.write_description(draft / folder.SAVED_MODEL, description)

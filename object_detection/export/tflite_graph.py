@@ -8,7 +8,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from object_detection.builders import model_builder
-from object_detection.checkpoints import finding, restoring
+from object_detection.checkpoints import classes, finding, restoring
 from object_detection.compat.adapters import detector_of
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
@@ -55,6 +55,7 @@ def _write(
 ) -> None:
     model = model_builder.build(pipeline.model, is_training=False)
     restoring.restore_whole(model, prefix, averaged=pipeline.eval_config.use_moving_averages)
+    classes.require_same(prefix, pipeline)
     halves = Halves(detector_of(model))
     if halves.suppression is None:
         function = _from_peaks(halves, include_keypoints)

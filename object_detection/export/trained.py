@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from object_detection.builders import model_builder
-from object_detection.checkpoints import finding, restoring
+from object_detection.checkpoints import classes, finding, restoring
 from object_detection.config import files
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
@@ -31,7 +31,9 @@ class Trained(NamedTuple):
             )
         model = model_builder.build(self.pipeline.model, is_training=False)
         averaged = self.pipeline.eval_config.use_moving_averages
-        return model, restoring.restore_whole(model, self.prefix, averaged=averaged)
+        step = restoring.restore_whole(model, self.prefix, averaged=averaged)
+        classes.require_same(self.prefix, self.pipeline)
+        return model, step
 
 
 def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trained:

@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 
 import pytest
@@ -5,7 +7,8 @@ import pytest
 from object_detection.config import label_map
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
-from object_detection.engine.run_folder import Evaluation, Fit, RunFolder, RunState
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Evaluation, Fit, RunState
 
 CONFIG = """
 train_input_reader {
@@ -72,6 +75,20 @@ def test_the_lock_ends_with_its_block_and_leaves_nothing(tmp_path):
         with folder.locked(), pytest.raises(InputError, match="Another trainer"), folder.locked():
             pass
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_named_and_training_goes_on(
+    code, tmp_path, monkeypatch, caplog
+):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    (tmp_path / ".lock").touch()  # As a killed trainer leaves it.
+    with RunFolder(tmp_path).locked():
+        assert f"has no locks ({os.strerror(code)})" in caplog.text
+    assert "local disk" in caplog.text and not list(tmp_path.iterdir())
 
 
 def test_a_file_cannot_be_a_model_dir(tmp_path):

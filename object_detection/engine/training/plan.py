@@ -9,12 +9,14 @@ import tensorflow as tf
 
 from object_detection.builders import schedule_builder
 from object_detection.core.log import logger
-from object_detection.engine.run_folder import Fit, RunFolder, RunState
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Fit, RunState
 from object_detection.engine.training.devices import Devices
+from object_detection.engine.training.fitting import Fitting
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.engine.training.time_budget import TimeBudget
-from object_detection.protos import train_pb2
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.protos.train_pb2 import TrainConfig
 
 _ROUND_INTERVALS = (1000, 500, 200, 100, 50, 20, 10)
 _CHANGE_WORTH_A_LINE = 0.25
@@ -31,27 +33,28 @@ class Plan:
         state: RunState,
         devices: Devices,
         *,
+        fitting: Fitting,
         first_step: int,
         evaluates: bool,
     ) -> None:
         self._pipeline, self._options, self._devices = pipeline, options, devices
         self.config, self.folder, self.state = pipeline.train_config, folder, state
         self.evaluates = evaluates
-        self._configured = train_pb2.TrainConfig()
-        self._configured.CopyFrom(self.config)
-        self._schedule = schedule_builder.build(self.config.optimizer)
+        self._fitting, state.fit = fitting, fitting.fit
+        self._follow(fitting.at_start())
         self._budget: TimeBudget | None = None
         self._announced_steps = 0
-        self.is_known = True  # False until a time has been turned into steps.
-        fit, minutes = state.fit, options.minutes
-        if fit and fit.configured_steps == self.config.num_steps and minutes in (None, fit.minutes):
+        self.is_known = not fitting.minutes  # False until a time has been turned into steps.
+        if fitting.minutes:
+            started = options.started or time.monotonic()
+            self._budget = TimeBudget(fitting.minutes, started, first_step)
+        elif (fit := fitting.fit) and fit.minutes:
             logger.info("Keeping the fit to %g minutes: %s steps.", fit.minutes, f"{fit.steps:,}")
-            self._stretch(fit.steps)
-            return
-        state.fit = None
-        if minutes:
-            self._budget = TimeBudget(minutes, options.started or time.monotonic(), first_step)
-            self.is_known = False
+        elif fit:
+            logger.info(
+                "The schedule, which was fitted to a time, is now fitted to %s steps.",
+                f"{fit.steps:,}",
+            )
 
     @property
     def last_step(self) -> int:
@@ -59,6 +62,16 @@ class Plan:
 
     def has_steps_after(self, step: int) -> bool:
         return step < self.last_step or not self.is_known
+
+    def how_to_train_on(self, step: int) -> str:
+        """The advice for a run that has ended at `step`."""
+        if self._options.minutes:
+            return "To train on, give --minutes another number: it trains for that much longer."
+        advice = f"To train on, change train_config.num_steps to more than {step}"
+        rate = schedule_builder.rate_of(self.config)
+        if rate.HasField("cosine_decay_learning_rate") and not self.state.fit:
+            return f"{advice}, and the schedule's total_steps to the same."
+        return f"{advice}."
 
     def rate_at(self, step: int) -> tf.Tensor:
         with tf.device("CPU:0"):
@@ -94,9 +107,9 @@ class Plan:
         )
         steps = self._devices.of_all(steps)[0]
         budget.planned(step, steps)
-        self._stretch(steps)
+        self._follow(self._fitting.stretched(steps))
         self.is_known = True
-        self.state.fit = Fit(budget.minutes, self._configured.num_steps, steps)
+        self.state.fit = Fit(budget.minutes, self._fitting.configured.num_steps, steps)
         self.record()
         if abs(steps - self._announced_steps) > _CHANGE_WORTH_A_LINE * steps:
             self._announced_steps = steps
@@ -104,8 +117,8 @@ class Plan:
                 "The schedule is fitted to %g minutes: %s steps.", budget.minutes, f"{steps:,}"
             )
 
-    def _stretch(self, steps: int) -> None:
-        self.config.CopyFrom(schedule_builder.stretched(self._configured, steps))
+    def _follow(self, config: TrainConfig) -> None:
+        self.config.CopyFrom(config)
         self._schedule = schedule_builder.build(self.config.optimizer)
 
     def record(self) -> None:

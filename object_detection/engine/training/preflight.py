@@ -13,16 +13,17 @@ import tensorflow as tf
 import tf_keras
 
 from object_detection.builders import optimizer_builder
-from object_detection.checkpoints import resuming
+from object_detection.checkpoints import classes, resuming
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
+from object_detection.config.label_map import LabelMap
 from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
 from object_detection.engine import building, checks, pixel_ranges
 from object_detection.engine.run_folder import RunFolder
-from object_detection.engine.training import feed, gradients, multi_scale, variable_groups
+from object_detection.engine.training import feed, fitting, gradients, multi_scale, variable_groups
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.devices import Devices
 from object_detection.engine.training.options import TrainingOptions
@@ -42,6 +43,8 @@ class Ready:
     start: resuming.Start
     backbone_weights: pretrained.Match | None
     evaluates: bool
+    fitting: fitting.Fitting
+    learned: LabelMap | None  # The classes of the run that is resumed.
 
 
 def prepare(
@@ -62,7 +65,7 @@ def prepare(
     with findings.catching():
         optimizer, _ = optimizer_builder.build(config.optimizer)
         gradients.clipping_of(config)  # For its faults.
-    model, start = None, resuming.Start()
+    model, start, learned = None, resuming.Start(), None
     with findings.catching():
         model, detector = _build_model(pipeline, devices, build_model)
         with findings.catching():
@@ -72,20 +75,46 @@ def prepare(
                 sizes.require_usable(devices.kind)
         start = resuming.decide(model, folder.path, config.fine_tune_checkpoint)
         backbone_weights = None if start.resuming else _backbone_weights(config, model)
+    if start.prefix:
+        with findings.catching():
+            learned = classes.of_run(folder.path, repair=devices.is_chief)
+            classes.require_same(start.prefix, pipeline)
+    pixel_ranges.settle(pipeline, folder.path if start.resuming else None)
+    as_run = TrainEvalPipelineConfig()
+    as_run.CopyFrom(pipeline)
+    if findings.ok:
+        schedule = _fitting(config, folder, options, start)
+        as_run.train_config.CopyFrom(schedule.at_start())
 
     logger.info("Checking the config and the data.")
-    pixel_ranges.settle(pipeline, folder.path if start.resuming else None)
-    checked = _check_inputs(pipeline, folder, options, start, model)
+    checked = _check_inputs(as_run, folder, options, start, model)
     # The builders meet some of the faults that the checks find too, and word them otherwise.
     places = {error.place for error in checked.errors} - {""}
     checked.errors += [error for error in findings.errors if error.place not in places]
     checked.report()
-    return Ready(model, detector, trained, optimizer, start, backbone_weights, checked.evaluable)
+    return Ready(
+        *(model, detector, trained, optimizer, start, backbone_weights),
+        evaluates=checked.evaluable,
+        fitting=schedule,
+        learned=learned,
+    )
+
+
+def _fitting(
+    config: TrainConfig, folder: RunFolder, options: TrainingOptions, start: resuming.Start
+) -> fitting.Fitting:
+    if not start.resuming:
+        return fitting.decide(config, options.minutes, None, None, 0)
+    used = folder.used_config()
+    earlier = used.train_config if used else None
+    return fitting.decide(config, options.minutes, folder.state().fit, earlier, start.step)
 
 
 def _choose_seed(config: TrainConfig, folder: RunFolder, devices: Devices) -> None:
     if not config.HasField("seed"):
         earlier = folder.state().seed
+        if earlier is None and (used := folder.used_config()):
+            earlier = used.train_config.seed
         config.seed = devices.of_all(random.getrandbits(31) if earlier is None else earlier)[0]
     logger.info("The seed is %d (train_config.seed).", config.seed)
 

@@ -14,15 +14,18 @@ import tensorflow as tf
 from object_detection.checkpoints import restoring
 from object_detection.compat import adapters
 from object_detection.config import spelling
-from object_detection.core.errors import InputError
+from object_detection.core.errors import InputAssertionError, InputError
 from object_detection.core.log import logger
-from object_detection.engine import building
+from object_detection.engine import building, fingerprints
 from object_detection.engine.evaluator import Evaluator, summary_folder
-from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Evaluation, RunState
+from object_detection.engine.training import best
 from object_detection.engine.training.devices import Devices, outside_strategy
 from object_detection.engine.training.failures import TOTAL_LOSS
-from object_detection.engine.training.shelf import Shelf
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+_SAME_SCORE = 1e-4  # Another device gives nearly the same figure, but not the same.
 
 
 def gain(metric: str, value: float, over: float | None) -> float:
@@ -68,6 +71,7 @@ class Validation:
         self._build_model, self._folder = build_model, folder
         self._pictures, self._quiet = pictures, quiet
         self._alone = devices.has_peers or devices.kind == "TPU"
+        self._scoring = fingerprints.of_scoring(pipeline)
         self._writer: tf.summary.SummaryWriter | None = None
         self.seconds: float | None = None  # How long the latest evaluation took.
 
@@ -100,27 +104,96 @@ class Validation:
         )
         return 0 < self._config.early_stopping_patience <= idle
 
+    def take_over(self, step: int, metric: str, state: RunState) -> None:
+        """Makes `state` and `best/` agree with each other and with how this run scores."""
+        kept = best.whole(self._folder)
+        is_unscored = kept is not None and kept.step != (state.best and state.best.step)
+        if state.best and kept is None:
+            best.replace_lost(self._folder, state, lambda past: gain(state.metric, past.value, 0))
+        if not self._follow_changes(step, state, metric) and is_unscored:
+            logger.warning("The run has no score for what %s holds.", self._folder.best_folder)
+            self._score_best(step, state)
+
     def run(self, step: int, prefix: str, state: RunState) -> None:
         """Scores the checkpoint of `step`, unless `state` has that, and records the result."""
+        self._follow_changes(step, state, state.metric)  # Records can be replaced at any time.
         if state.evaluations and state.evaluations[-1].step == step:
             return
         started = time.monotonic()
-        with self._scope():
-            model, evaluator = self._model_and_evaluator
-            averaged = self._pipeline.eval_config.use_moving_averages
-            restoring.restore_whole(model, prefix, averaged=averaged)
-            metrics = evaluator.run(step, self._summary_writer(), self._pictures, self._quiet)
-        self.require_among(state.metric, list(metrics))
+        metrics = self._score(step, prefix, state.metric, self._summary_writer)
         evaluation = Evaluation(step, metrics[state.metric])
         # The copy comes first: a run that dies before the record evaluates this step again.
         if gain(state.metric, evaluation.value, state.best and state.best.value) > 0:
-            Shelf(self._folder.best_folder, keep=1).add_copy(prefix)
+            best.keep(self._folder, prefix)
             state.best = evaluation
         state.evaluations.append(evaluation)
         state.last_metrics = metrics
         self._folder.save_state(state)
         self.seconds = time.monotonic() - started
         self._log(evaluation, metrics, state)
+
+    def _follow_changes(self, step: int, state: RunState, metric: str) -> bool:
+        """Leaves only scores that compare with the next. Returns whether it scored the best."""
+        records = fingerprints.of_records(self._pipeline.eval_input_reader[0])
+        changes = state.scoring_changes(self._scoring, records)
+        if metric != state.metric:
+            changes.append(f"the metric ({metric} in place of {state.metric})")
+        is_known = state.validation_records is not None
+        state.metric, state.scoring, state.validation_records = metric, self._scoring, records
+        earlier, history = state.best, state.evaluations
+        if not (earlier or history) or (is_known and not changes):
+            return False
+        if changes:
+            logger.warning(
+                "This has changed since the last evaluation: %s. Earlier scores no longer count.",
+                spelling.listed(changes),
+            )
+        state.evaluations = []
+        self._score_best(step, state)
+        if changes:
+            return True
+        # A state without fingerprints shows a change only by the score of its best checkpoint.
+        now = state.best
+        if earlier and now and abs(now.value - earlier.value) <= _SAME_SCORE * max(now.value, 1):
+            state.best, state.evaluations = Evaluation(now.step, earlier.value), history
+        else:
+            logger.warning(
+                "Earlier scores no longer count, as the validation set may have changed."
+            )
+        return True
+
+    def _score_best(self, step: int, state: RunState) -> None:
+        """`step` is where the run is."""
+        state.best = None
+        if (kept := best.whole(self._folder)) is None:
+            return
+        try:
+            metrics = self._score(kept.step or 0, kept.prefix, state.metric, lambda: None)
+        except InputAssertionError:  # It is of another model.
+            best.set_aside(self._folder, None)
+            return
+        state.best = Evaluation(kept.step or 0, metrics[state.metric])
+        if not state.evaluations and state.best.step < step:
+            state.evaluations = [state.best]  # Early stopping counts from it.
+        logger.info(
+            "The best checkpoint so far, of step %s, scores %s %.4f.",
+            *(f"{state.best.step:,}", state.metric, state.best.value),
+        )
+
+    def _score(
+        self,
+        step: int,
+        prefix: str,
+        metric: str,
+        writer: Callable[[], tf.summary.SummaryWriter | None],
+    ) -> dict[str, float]:
+        with self._scope():
+            model, evaluator = self._model_and_evaluator
+            averaged = self._pipeline.eval_config.use_moving_averages
+            restoring.restore_whole(model, prefix, averaged=averaged)
+            metrics = evaluator.run(step, writer(), self._pictures, self._quiet)
+        self.require_among(metric, list(metrics))
+        return metrics
 
     def close(self) -> None:
         if self._writer is not None:

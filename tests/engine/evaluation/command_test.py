@@ -11,7 +11,8 @@ import tensorflow as tf
 from object_detection.builders import model_builder
 from object_detection.cli.main import main
 from object_detection.config import pipeline as pipelines
-from object_detection.engine.run_folder import Evaluation, RunFolder, RunState
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Evaluation, RunState
 
 MAP = "DetectionBoxes_Precision/mAP"
 CLASS_AP = "DetectionBoxes_PerformanceByCategory/mAP/"

@@ -7,7 +7,8 @@ import tf_keras
 from object_detection import inputs
 from object_detection.core.errors import InputError
 from object_detection.engine import checkpoint_watch, evaluation_loop
-from object_detection.engine.run_folder import RunFolder, RunState
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import RunState
 
 MAP = "DetectionBoxes_Precision/mAP"
 

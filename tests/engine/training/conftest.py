@@ -59,11 +59,13 @@ def walk(train, configured, toys):
     batch = Batch(Inputs(np.zeros((1, 8, 8, 3), np.float32), [[8, 8, 3]]), truth, [[8, 8]])
     once = tf.data.Dataset.from_tensors(batch)
 
-    def run(settings="", model=toys.Walker, **options):
+    def run(settings="", model=toys.Walker, change=lambda pipeline: None, **options):
+        pipeline = configured(f"{PLAIN_DESCENT} {settings}")
+        change(pipeline)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(batch_builder, "training_batches", lambda *_, **__: once.repeat())
             patch.setattr(batch_builder, "evaluation_batches", lambda *_, **__: once)
-            return train(configured(f"{PLAIN_DESCENT} {settings}"), model, **options)
+            return train(pipeline, model, **options)
 
     return run
 

@@ -1,0 +1,67 @@
+"""Keeps `best/` true to the run's state."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Callable
+
+import tensorflow as tf
+
+from object_detection.checkpoints import classes, finding
+from object_detection.checkpoints.contents import Contents
+from object_detection.config.label_map import LabelMap
+from object_detection.core.errors import InputError
+from object_detection.core.log import logger
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Evaluation, RunState
+from object_detection.engine.training.shelf import Shelf
+
+
+def keep(folder: RunFolder, prefix: str) -> None:
+    Shelf(folder.best_folder, keep=1).add_copy(prefix)
+    classes.attach(folder.best_folder, classes.of_run(folder.path))
+
+
+def whole(folder: RunFolder) -> Contents | None:
+    """The checkpoint in `best/`, unless it is missing or damaged."""
+    return next(filter(None, map(_read, finding.in_folder(folder.best_folder)[:1])), None)
+
+
+def replace_lost(folder: RunFolder, state: RunState, rank: Callable[[Evaluation], float]) -> None:
+    """Fills `best/` with the highest in rank of the evaluated checkpoints that the run has."""
+    lost = state.best
+    assert lost
+    by_step = {
+        contents.step: contents.prefix
+        for contents in filter(None, map(_read, reversed(finding.in_folder(folder.path))))
+    }
+    left = [past for past in [lost, *state.evaluations] if past.step in by_step]
+    state.best = max(left, key=rank, default=None)
+    if state.best is None:
+        remedy = "The next evaluation takes its place."
+    else:
+        keep(folder, by_step[state.best.step])
+        remedy = f"Step {state.best.step:,}, the best that is left, takes its place."
+    logger.warning(
+        "The checkpoint of step %s in %s is missing or damaged. %s",
+        *(f"{lost.step:,}", folder.best_folder),
+        "It is copied there again." if state.best == lost else remedy,
+    )
+
+
+def set_aside(folder: RunFolder, known: LabelMap | None) -> None:
+    """Moves `best/` out of the way of a run that it is not from. `known` are its classes."""
+    names = (folder.join(f"earlier_best_{number}") for number in itertools.count(1))
+    target = next(name for name in names if not tf.io.gfile.exists(name))
+    classes.attach(folder.best_folder, known)
+    tf.io.gfile.rename(folder.best_folder, target)
+    logger.warning("%s is of an earlier run, and has moved to %s.", folder.best_folder, target)
+
+
+def _read(prefix: str) -> Contents | None:
+    with contextlib.suppress(InputError):
+        contents = Contents(prefix)
+        contents.verify()
+        return contents
+    return None

@@ -1,0 +1,77 @@
+"""Training on after a run that was fitted to a time."""
+
+import math
+
+import pytest
+from google.protobuf import text_format
+
+from object_detection.builders import schedule_builder
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Fit
+from object_detection.engine.training import fitting, time_budget
+from object_detection.protos.train_pb2 import TrainConfig
+
+
+def optimizer(rate):
+    return f"optimizer {{ momentum_optimizer {{ learning_rate {{ {rate} }} }} }}"
+
+
+COSINE = optimizer(
+    "cosine_decay_learning_rate"
+    " { learning_rate_base: 1 warmup_learning_rate: 0 total_steps: 1000 warmup_steps: 200 }"
+)
+
+
+@pytest.fixture
+def time_ends_at(monkeypatch):
+    def arrange(step):
+        monkeypatch.setattr(time_budget.TimeBudget, "steps_that_fit", lambda *_: step)
+
+    return arrange
+
+
+def test_a_raised_num_steps_goes_on_without_warm_up_and_decays_to_its_end(
+    walk, time_ends_at, saved, tmp_path, caplog
+):
+    time_ends_at(10)
+    walk(f"{COSINE} num_steps: 1000", minutes=1)
+    walk(f"{COSINE} num_steps: 1000")
+    assert "change train_config.num_steps to more than 10." in caplog.text
+    before = saved(tmp_path / "run")["model/position"]
+
+    assert walk(f"{COSINE} num_steps: 60").step == 60
+    # The walker moves by the sum of the rates. The warm-up ended at step 2.
+    rates = [(1 + math.cos(math.pi * (step - 2) / 58)) / 2 for step in range(10, 60)]
+    assert saved(tmp_path / "run")["model/position"] - before == pytest.approx(sum(rates), 1e-5)
+    assert "still rising" not in caplog.text
+
+
+def test_more_minutes_do_not_warm_up_again(walk, time_ends_at, tmp_path, caplog):
+    for minutes, steps in [(1, 10), (1, 10), (9, 100)]:
+        time_ends_at(steps)
+        assert walk(f"{COSINE} num_steps: 1000", minutes=minutes).step == steps
+    assert "give --minutes another number" in caplog.text
+    assert schedule_builder.warm_up_steps(RunFolder(tmp_path / "run").pipeline().train_config) == 2
+
+
+def test_the_advice_for_a_plain_cosine_names_its_total_steps(walk, caplog):
+    for _ in range(2):
+        walk(COSINE)
+    assert "more than 4, and the schedule's total_steps" in caplog.text
+
+
+def manual(num_steps, *boundaries):
+    stages = " ".join(f"schedule {{ step: {step} }}" for step in boundaries)
+    rate = optimizer(f"manual_step_learning_rate {{ warmup: true {stages} }}")
+    return text_format.Parse(f"num_steps: {num_steps} {rate}", TrainConfig())
+
+
+def test_manual_steps_follow_a_raised_num_steps_unless_they_were_edited():
+    fit, used = Fit(5, 1000, 100), manual(100, 10, 80)
+    longer = fitting.decide(manual(300, 100, 800), None, fit, used, 100)
+    assert longer.at_start() == manual(300, 10, 240)
+    again = fitting.decide(manual(300, 100, 800), None, longer.fit, longer.at_start(), 200)
+    assert again.at_start() == manual(300, 10, 240)
+    assert fitting.decide(manual(300, 5, 250), None, fit, used, 100).at_start() == manual(
+        300, 5, 250
+    )
