@@ -12,6 +12,7 @@ from google.protobuf.message import DecodeError
 
 from object_detection.config import spelling
 from object_detection.core.errors import InputError
+from object_detection.core.sizes import width_by_height
 from object_detection.data import images
 from object_detection.data.annotations import limits, pictures
 from object_detection.data.pixel_range import LEVELS_KEY, RANGE_KEY, PixelRange
@@ -250,7 +251,7 @@ def _check_masks(
         if found != len(example.boxes) * height * width:
             raise InputError(
                 f"{_MASK} has {found} values, not one for each of {len(example.boxes)} objects"
-                f" and {width}x{height} pixels.",
+                f" and {width_by_height(width=width, height=height)} pixels.",
                 fix="write one full-size mask for each box, and image/width and image/height.",
             )
         return

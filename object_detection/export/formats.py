@@ -10,6 +10,7 @@ from object_detection.compat.adapters import detector_of
 from object_detection.core.detector import Detector
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
+from object_detection.core.sizes import width_by_height
 from object_detection.data.pixel_range import PixelRange
 from object_detection.export import onnx_model, runtimes, saved_model, tflite
 from object_detection.export.halves import Halves
@@ -76,9 +77,9 @@ def _fixed_input(job: Job) -> tuple[Halves, dict[str, Any]]:
     halves = Halves(detector)
     if halves.detector is not detector:
         logger.warning(
-            "This format has one input size, so images are padded to %dx%d, although the model "
+            "This format has one input size, so images are padded to %s, although the model "
             "was trained without padding. `evaluate` on the export shows what that costs.",
-            *halves.size,
+            width_by_height(width=halves.size[1], height=halves.size[0]),
         )
     return halves, {
         "height": halves.size[0],
