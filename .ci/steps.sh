@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# The steps of .ci/run. They run in the checkout, and write to the folder $scratch.
+: "${scratch:?}"
+
+use() {
+  # shellcheck source=/dev/null
+  source "$scratch/$1/bin/activate"
+}
+
+create() {
+  python3 -m venv "$scratch/$1"
+  use "$1"
+}
+
+# Once for both environments: two builds at a time would share the folder build/.
+build_wheel() {
+  python3 -m pip wheel --quiet --no-deps --wheel-dir "$scratch" .
+}
+
+install_with() {
+  local wheels=("$scratch"/*.whl)
+  pip install --quiet "${wheels[0]}${1:+[$1]}"
+}
+
+expect_tensorflow() {
+  python - "$1" <<'END'
+import importlib.metadata, sys
+from object_detection.cli import startup
+
+found, expected = importlib.metadata.version("tensorflow"), getattr(startup, sys.argv[1])
+print("TensorFlow", found)
+assert found.startswith("{}.{}.".format(*expected)), f"expected {expected}"
+END
+}
+
+install_newest() {
+  create newest
+  install_with dev
+  expect_tensorflow NEWEST_TENSORFLOW
+}
+
+# TensorFlow is there first, and must stay. So is the newest setuptools, as from Python 3.12 on.
+install_oldest() {
+  create oldest
+  pip install --quiet --upgrade pip setuptools
+  pip install --quiet "tensorflow==2.20.*" hypothesis pytest
+  install_with onnx
+  expect_tensorflow OLDEST_TENSORFLOW
+  install_with garden
+  pip check
+}
+
+lint() {
+  ruff check .
+  ruff format --check .
+  mypy
+  lint-imports
+}
+
+demo() {
+  object-detection demo --out "$VIRTUAL_ENV/demo" --json | python -c '
+import json, sys
+score = json.load(sys.stdin)["DetectionBoxes_Precision/mAP@.50IOU"]
+print(f"mAP@.50 {score:.3f}")
+sys.exit(score < 0.8)'
+}
+
+# `export` fails unless the file detects what the checkpoint does.
+exports() {
+  for format in saved_model tflite tflite_int8 onnx; do
+    object-detection export "$VIRTUAL_ENV/demo/run" --out "$VIRTUAL_ENV/$format" --format "$format"
+  done
+}
+
+serve_tensorboard() {
+  python .ci/tensorboard_serves.py "$VIRTUAL_ENV/demo/run"
+}
+
+private_names() {
+  python -m pytest --quiet tests/core/tf_internals_test.py
+}
