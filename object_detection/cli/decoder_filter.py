@@ -27,8 +27,8 @@ _NUMBER = re.compile(rb"(0x)?[0-9a-fA-F]*\d[0-9a-fA-F]*")
 
 def start() -> None:
     """Lasts until the process ends. Python's own output keeps going straight to the terminal."""
-    own = sys.stderr
-    if own is None or own is not sys.__stderr__:  # It is started, or the process is someone else's.
+    own = sys.__stderr__
+    if own is None or sys.stderr is not own:  # It is started, or the process is someone else's.
         return
     own.flush()
     helper = subprocess.Popen(

@@ -34,7 +34,9 @@ class PixelRange(NamedTuple):
     @classmethod
     def checked(cls, black: float, white: float, place: str) -> PixelRange:
         if max(abs(black), abs(white)) <= _LARGEST_VALUE and np.float32(black) < np.float32(white):
-            return cls(*np.float32([black, white]).tolist())  # As records and configs hold it.
+            return cls(
+                *np.array([black, white], np.float32).tolist()
+            )  # As records and configs hold it.
         raise InputError(
             f"Black is {black:g} and white is {white:g}, which is not a range.",
             place=place,
@@ -118,5 +120,5 @@ def fitting(images: Iterable[Levels]) -> PixelRange | None:
     )
     if black >= 0 and 2 * (white - black) >= full:
         return PixelRange(0, full)
-    black, white = np.float32([black, white]).tolist()
+    black, white = np.array([black, white], np.float32).tolist()
     return PixelRange(black, white if black < white else black + max(1, abs(black)))

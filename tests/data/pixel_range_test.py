@@ -133,3 +133,12 @@ def test_further_pages_are_counted_and_named(converted, tmp_path):
     pages[0].save(tmp_path / "in/stack.tif", save_all=True, append_images=pages)
     (warning,) = converted({})[0].warnings
     assert "only the first is read: 1 (" in warning and "stack.tif" in warning
+
+
+def test_a_tile_is_scaled_as_the_whole_image_is(raw_records):
+    values = np.uint16(RAMP * 1023)
+    tile = Decoder(pixel_range=PixelRange(0, 1023)).window(
+        raw_records.example(encoded=[png(values)]),
+        lambda found, _: (tf.constant([4, 8]), tf.constant([16, 32]), found),
+    )
+    np.testing.assert_array_equal(tile.image[..., 0], values[4:20, 8:40] >> 2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -78,8 +78,9 @@ def open_tiff(file: IO[bytes]) -> Iterator[Tiff]:
     file.seek(0)
     with _unlogged("tifffile"), tifffile.TiffFile(file) as tiff:
         page = tiff.pages.first
+        pages: Iterable[Any] = tiff.pages
         # Smaller copies of the first page hold nothing new.
-        pictures = (p for p in tiff.pages if not (p.keyframe.is_reduced or p.keyframe.is_mask))
+        pictures = (p for p in pages if not (p.keyframe.is_reduced or p.keyframe.is_mask))
         bands = page.samplesperpixel
         is_plain = page.photometric in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB)
         has_alpha = any(sample in _ALPHA_SAMPLES for sample in page.extrasamples)

@@ -191,7 +191,8 @@ def _exif_orientation(picture: Image.Image) -> int:
 def _transparency(picture: Image.Image | None) -> tuple[Remark, ...]:
     if picture is None or deep_pictures.is_deep(picture) or not picture.has_transparency_data:
         return ()
-    return (TRANSPARENCY,) if np.min(picture.convert("RGBA").getchannel("A")) < 255 else ()
+    alpha = np.asarray(picture.convert("RGBA").getchannel("A"))
+    return (TRANSPARENCY,) if alpha.min() < 255 else ()
 
 
 def _has_more_frames(picture: Image.Image) -> bool:
