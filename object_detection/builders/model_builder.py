@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from object_detection.config import limits
 from object_detection.config.support import unsupported
-from object_detection.core.errors import InputError, raise_together
+from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import Inputs
 from object_detection.protos import model_pb2
@@ -69,6 +69,6 @@ def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str,
             place=f"model.{name}.num_classes",
             fix="set it to the largest id in the label map",
         )
-    raise_together(list(limits.excesses(model_config, "model.")))
+    limits.require_within(model_config, "model.")
     module = importlib.import_module(f"object_detection.builders.models.{name}")
     return module, config, extractors[name]

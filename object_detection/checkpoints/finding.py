@@ -54,6 +54,7 @@ def in_folder(folder: str) -> list[str]:
 
     Only the names in its `checkpoint` file count, not their folders, so that a run can be moved.
     """
+    files.require_file_system(folder)
     names = {name.removesuffix(".index") for name in _list(folder) if name.endswith(".index")}
     recorded = [name for name in recorded_names(folder) if name in names]
     ordered = dict.fromkeys(recorded + sorted(names, key=_save_number, reverse=True))

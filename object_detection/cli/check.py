@@ -15,8 +15,9 @@ import textwrap
 from collections.abc import Iterator
 
 from object_detection.cli import output, startup
-from object_detection.config import spelling
+from object_detection.config import limits, pipeline, spelling
 from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
 from object_detection.engine import file_checks
 from object_detection.engine.file_checks import FileReport
 
@@ -90,6 +91,8 @@ def _targets(paths: list[str], label_map: str | None) -> Iterator[tuple[str, str
 def _needs_tensorflow(path: str, nodata: bool) -> bool:
     try:
         kind = file_checks.kind_of(path)
+        if kind == file_checks.CONFIG and not nodata:
+            limits.require_within(pipeline.load(path, findings=Findings()))
     except InputError:  # It is reported in its turn.
         return False
     return not nodata if kind == file_checks.CONFIG else kind in _READ_BY_TENSORFLOW

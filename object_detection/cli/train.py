@@ -14,7 +14,7 @@ import time
 from typing import TYPE_CHECKING
 
 from object_detection.cli import init, output, startup
-from object_detection.config import catalogue, files, overrides
+from object_detection.config import catalogue, files, limits, overrides
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
@@ -119,4 +119,5 @@ def _from_config(args: argparse.Namespace) -> TrainEvalPipelineConfig:
 def _changed(pipeline: TrainEvalPipelineConfig, assignments: list[str]) -> TrainEvalPipelineConfig:
     for assignment in assignments:
         overrides.set_field(pipeline, assignment)
+    limits.require_within(pipeline)
     return pipeline

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from object_detection.config import schema
-from object_detection.core.errors import InputError
+from object_detection.core.errors import InputError, raise_together
 
 MAX_CLASSES = 30_000
 MAX_KEYPOINTS = 10_000
@@ -64,6 +64,10 @@ _LONGEST_LISTS = _each(
     """aspect_ratios scales widths heights num_filters kernel_sizes data_augmentation_options
     eval_input_reader keypoint_estimation_task""",
 )
+
+
+def require_within(message: Any, prefix: str = "") -> None:
+    raise_together(list(excesses(message, prefix)))
 
 
 def excesses(message: Any, prefix: str = "") -> Iterator[InputError]:

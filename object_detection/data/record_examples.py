@@ -208,6 +208,9 @@ def _boxes(features: _Features) -> list[tuple[float, ...]]:
 
 def _classes(features: _Features, boxes: int, by_text: bool) -> tuple[list[str], list[int]]:
     """Texts and labels. Only the list that decides the classes must be of the right length."""
+    if (count := max(features.length(_TEXT), features.length(_LABEL))) > limits.MAX_OBJECTS:
+        problem = f"The image has {count:,} class entries; the limit is {limits.MAX_OBJECTS:,}."
+        raise InputError(problem, fix="Write one class for each box.")
     texts = [_text(text) for text in features.get(_TEXT, "bytes")]
     labels = list(features.get(_LABEL, "int64"))
     key, deciding = (_TEXT, texts) if by_text and "".join(texts).strip() else (_LABEL, labels)

@@ -125,7 +125,7 @@ def _restore(model: Any, prefix: str, averaged: bool) -> int | None:
 
 def _refuse_single_checkpoint(folder: str) -> None:
     """Waiting would never end, and the user would not know why."""
-    is_file = tf.io.gfile.exists(folder) and not tf.io.gfile.isdir(folder)
+    is_file = files.exists(folder) and not tf.io.gfile.isdir(folder)
     if is_file or tf.io.gfile.exists(folder + ".index"):
         raise InputOSError(
             f'"{folder}" is not a folder.',

@@ -31,6 +31,7 @@ _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 class RunFolder:
     def __init__(self, path: files.PathLike) -> None:
+        files.require_file_system(path)
         self.path = files.native(path)
         self.best_folder = self.join("best")
         self._config_path = self.join("run", "pipeline.config")

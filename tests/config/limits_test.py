@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from object_detection.cli import main, startup
 from object_detection.config import (
     checks,
     files,
@@ -136,3 +137,12 @@ def test_awkward_text_is_answered_at_once_and_briefly(name, tmp_path):
     reports = [check_file(tmp_path / file, data=False) for file in ("file", "file.config")]
     assert time.process_time() - start < 5
     assert all(not report.ok and len(str(report.to_json())) < 2000 for report in reports)
+
+
+@pytest.mark.parametrize("command", [["check"], ["train", "--model_dir", "run"]])
+def test_commands_refuse_a_size_without_waiting_for_tensorflow(ssd, command, tmp_path, monkeypatch):
+    ssd.model.ssd.num_classes = 2_000_000_000
+    pipeline.save(ssd, tmp_path / "a.config")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(startup, "load_tensorflow", lambda *_: pytest.fail("It was loaded."))
+    assert main.main([*command, "a.config"]) == 2

@@ -96,3 +96,8 @@ def test_unlike_faults_are_not_counted_as_alike(raw_records):
     path = raw_records.write("a.record", [b"\xff", raw_records.example(encoded=[]), b"\xff"])
     first, second = map(str, check_file(path).findings.errors)
     assert "1 more record like it" in first and "image/encoded" in second
+
+
+def test_a_record_with_too_many_class_texts_is_refused(raw_records):
+    path = raw_records.write("a.record", [raw_records.example([""] * 50_001, boxes=[])])
+    assert "50,001 class entries" in str(check_file(path).findings.errors[0])
