@@ -49,7 +49,7 @@ def compare(earlier: LabelMap, now: LabelMap) -> Changes:
 
 def _texts_by_id(label_map: LabelMap) -> dict[int, list[str]]:
     """The name that is shown comes first."""
-    texts = collections.defaultdict(list)
+    texts: dict[int, list[str]] = collections.defaultdict(list)
     for item in label_map.proto.item:
         if item.id > 0:
             texts[item.id] += filter(None, [item.display_name, item.name])
