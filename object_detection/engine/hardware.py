@@ -35,6 +35,11 @@ class Gpu(NamedTuple):
     name: str
     capability: tuple[int, int] | None  # NVIDIA's compute capability.
 
+    def __str__(self) -> str:
+        if self.capability is None:
+            return self.name
+        return "{}, compute capability {}.{}".format(self.name, *self.capability)
+
 
 def gpus() -> list[Gpu]:
     """The cards that TensorFlow uses."""

@@ -7,6 +7,8 @@ import dataclasses
 import errno
 import json
 import os
+import pathlib
+import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -243,6 +245,20 @@ class RunFolder:
                 fix="Name a folder that you can write to.",
             ) from None
         return lock
+
+
+def has_locks(path: files.PathLike) -> bool:
+    """Whether a run in the local `path`, which need not exist yet, could be locked."""
+    wanted = pathlib.Path(files.native(path)).absolute()
+    nearest = next(folder for folder in (wanted, *wanted.parents) if folder.exists())
+    with tempfile.TemporaryDirectory(dir=nearest, prefix=".lock") as folder:
+        try:
+            with filelock.FileLock(os.path.join(folder, ".lock"), fallback_to_soft=False):
+                return True
+        except OSError as error:
+            if error.errno in _NO_LOCKS:
+                return False
+            raise
 
 
 def _step_of(prefix: str) -> int | None:

@@ -13,6 +13,7 @@ from object_detection.config import spelling
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.data import record_examples, record_files
+from object_detection.engine import hardware
 from object_detection.engine.autoconfig.records import Records
 
 
@@ -94,10 +95,12 @@ class Machine:
     has_gpu: bool
     devices: int  # That share a batch.
     cores: int
+    gpu_memory: int | None = None  # The bytes that are free on the smallest.
 
     def __str__(self) -> str:
         if self.has_gpu:
-            return spelling.counted(self.devices, "GPU")
+            memory = f" with {self.gpu_memory / 1e9:.0f} GB free" if self.gpu_memory else ""
+            return spelling.counted(self.devices, "GPU") + memory
         return spelling.counted(self.cores, "CPU core")
 
 
@@ -105,4 +108,6 @@ def of_machine() -> Machine:
     gpus = tf.config.list_logical_devices("GPU")
     devices = gpus or tf.config.list_logical_devices("CPU")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Machine(bool(gpus), len(devices), cores or 1)
+    hardware.warn_once_of_unused_gpu()
+    memory = min(hardware.device_memory("GPU")) if gpus else None
+    return Machine(bool(gpus), len(devices), cores or 1, memory or None)

@@ -9,10 +9,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from object_detection.config import catalogue, recipes
+from object_detection.config import pipeline as pipelines
 from object_detection.config.recipes import Recipe
 from object_detection.core.log import logger
 from object_detection.core.sizes import width_by_height
-from object_detection.engine.autoconfig import sizing, yolo_fit
+from object_detection.engine.autoconfig import footprint, sizing, yolo_fit
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
 from object_detection.ops.tiles import Tiling
@@ -38,8 +39,12 @@ def config_text(
     *,
     keep_size: bool,
     pretrained: bool,
+    drafted: Records | None = None,
 ) -> str:
-    """Logs the main choices. Without `pretrained`, the backbone starts from random weights."""
+    """Logs the main choices. Without `pretrained`, the backbone starts from random weights.
+
+    `drafted` is where the records are now, if they have yet to be moved to their place.
+    """
     recipe = model.recipe
     is_free = recipe.get("fits_size") and not keep_size
     frame = sizing.frame(facts, machine, None if is_free else model.input_size)
@@ -53,24 +58,41 @@ def config_text(
         tiles = len(frame.tiling.windows(facts.image_size))
         recipe |= _tiled(frame.tiling, facts, machine, tiles)
         facts = facts.in_tiles(frame.size)
-    recipe |= _schedule(recipe, facts.images * min(tiles, _MOST_CROPS_AN_EPOCH), machine)
     recipe |= _weights(recipe, machine, pretrained)
     recipe |= {"num_classes": facts.num_classes, "data": facts, "machine": machine}
     if fit := _FAMILY_FITS.get(model.family):
         recipe |= fit(recipe, facts, frame)
     limit = max(facts.most_objects, _USUAL_LIMIT)
     size = width_by_height(width=width, height=height)
-    recipe |= {
-        "title": f"{model.title}, {size}. Predicts {' and '.join(model.predicts)}.",
-        "model": _model_text(recipe, records, limit),
-        "evaluation": "evaluation { times: 3 }" if records.val else "",
-        "readers": _readers(recipe, records, limit),
-    }
+    recipe["title"] = f"{model.title}, {size}. Predicts {' and '.join(model.predicts)}."
+    recipe["evaluation"] = "evaluation { times: 3 }" if records.val else ""
+    samples = facts.images * min(tiles, _MOST_CROPS_AN_EPOCH)
+
+    def text(records: Records, share: int) -> str:
+        whole = recipe | _schedule(recipe, samples, share * machine.devices)
+        whole["model"] = _model_text(whole, records, limit)
+        return recipes.render("fitted", whole | {"readers": _readers(whole, records, limit)})
+
+    share = min(recipe["batch_size"], _GPU_BATCH if machine.has_gpu else _CPU_BATCH)
+    if machine.gpu_memory:
+        share = _share_in(machine.gpu_memory, text(drafted or records, share))
     logger.info(
         "Fitted %s to %s, and to %s: input %s, batch %d.",
-        *(model.architecture, facts, machine, size, recipe["batch_size"]),
+        *(model.architecture, facts, machine, size, share * machine.devices),
     )
-    return recipes.render("fitted", recipe)
+    return text(records, share)
+
+
+def _share_in(gpu_memory: int, config: str) -> int:
+    """The images that each GPU takes in a step: a power of two."""
+    fitting = footprint.of_pipeline(pipelines.parse(config)).images_in(gpu_memory)
+    if not fitting:
+        logger.warning(
+            "Even one image at a time may not fit in the GPU's free memory. If it runs out, stop"
+            " other programs on the GPU, or choose a smaller model."
+        )
+        return 1
+    return min(2 ** int(math.log2(fitting)), _GPU_BATCH)
 
 
 def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine, tiles: int) -> Recipe:
@@ -89,10 +111,8 @@ def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine, tiles: int) -> Re
     return recipe
 
 
-def _schedule(recipe: Recipe, samples: int, machine: Machine) -> Recipe:
+def _schedule(recipe: Recipe, samples: int, batch_size: int) -> Recipe:
     """AdamW on a cosine, which needs less tuning to a data set than momentum does."""
-    share = min(recipe["batch_size"], _GPU_BATCH if machine.has_gpu else _CPU_BATCH)
-    batch_size = share * machine.devices
     steps = min(max(round(_EPOCHS * samples / batch_size, -2), _FEWEST_STEPS), _MOST_STEPS)
     growth = min(math.sqrt(batch_size / _ITS_BATCH), 2)
     rate = recipe.get("adam_rate", _ADAM_RATE) * growth

@@ -59,6 +59,7 @@ def init(
             facts.of_machine(),
             keep_size=model == named.name,
             pretrained=pretrained,
+            drafted=prepared.drafted,
         )
         files.write_text(draft / _CONFIG, text)
     logger.info("Wrote %s.", output.path(_CONFIG))

@@ -92,3 +92,21 @@ def test_a_gpu_gets_larger_batches_and_inputs_and_freezes_less():
 def test_without_validation_images_nothing_is_evaluated():
     config = fit(facts_of(), records=Records("map.pbtxt", ["a.record"], []))
     assert not config.eval_input_reader and not config.train_config.HasField("evaluation")
+
+
+@pytest.mark.parametrize(
+    ("name", "gigabytes", "share"),
+    [
+        ("anchorfree_resnet18", 80, 16),
+        ("anchorfree_resnet18", 15, 8),
+        ("anchorfree_resnet18", 4, 2),
+        ("anchorfree_resnet18", 1, 1),
+        ("faster_rcnn_resnet50_v1", 80, 16),  # Its own batch of 4 is for a smaller card.
+    ],
+)
+def test_the_batch_follows_the_gpus_memory(monkeypatch, caplog, name, gigabytes, share):
+    estimate = fitted.footprint.Footprint(fixed=10**9, each_image=10**9)
+    monkeypatch.setattr(fitted.footprint, "of_pipeline", lambda config: estimate)
+    config = fit(facts_of(), Machine(True, 2, 8, gigabytes * 10**9), name)
+    assert config.train_config.batch_size == 2 * share
+    assert ("may not fit" in caplog.text) == (gigabytes == 1)
