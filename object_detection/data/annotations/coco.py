@@ -89,6 +89,8 @@ def _files_in_folder(reading: Reading) -> Iterator[str]:
             yield path
         elif reading.table_split(path) and not folders.stem(path).startswith(_OTHER_TASKS):
             reading.tally.add(_PASSED_OVER, path)
+        else:
+            reading.tally.add(_PASSED_OVER._replace(is_note=True), path)
 
 
 def _parse(path: str, gathering: Gathering) -> Any:

@@ -23,6 +23,10 @@ from object_detection.data.annotations.tally import Remark
 from object_detection.data.annotations.types import AnnotatedObject, Box
 
 _BYTES_IN_MEMORY = 4 * 2**20
+_OUTRANKED = Remark(
+    "Images whose annotations in a file of no split were not used, as a split's file has them too",
+    is_note=True,
+)
 _ELSEWHERE = Remark(
     "Images that were taken from a folder of another name than the written one",
     "If they are other photos, name the right folder with --images.",
@@ -88,7 +92,15 @@ class Gathering:
             split = splits.first(claims)
             if len(claims - {splits.UNNAMED}) > 1:
                 self._reading.tally.add(splits.SHARED, folders.base_name(key))
-            kept = [(part, self.load(offset)) for part, offset in rows if part.split == split]
+            # A file may give an image's split in only some of its rows.
+            chosen = {part.file for part, _ in rows if part.split == split}
+            for file in sorted({part.file for part, _ in rows if not part.split} - chosen):
+                self._reading.tally.add(_OUTRANKED, file)
+            kept = [
+                (part, self.load(offset))
+                for part, offset in rows
+                if part.file in chosen and part.split in (split, splits.UNNAMED)
+            ]
             yield Group(None if key.startswith("\0") else key, split, kept)
 
     def _flush(self) -> None:

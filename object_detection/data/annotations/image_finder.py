@@ -58,8 +58,8 @@ class ImageFinder:
             found = [path for path in found if not self.is_elsewhere(path, written, table, split)]
         return self._choose(found, written, table, split)
 
-    def beside(self, sidecar: str, written: str = "") -> str | None:
-        """Returns the image of a file about one image. Its own name beats the `written` one."""
+    def beside(self, sidecar: str, written: str = "", written_folder: str = "") -> str | None:
+        """Returns the image of a file about one image. Its own name and place beat written ones."""
         folder, name = os.path.split(sidecar)
         (own, kind), written = os.path.splitext(name), portable(written)
         suffixes = (os.path.splitext(written)[1], *_SUFFIXES, "")
@@ -71,8 +71,11 @@ class ImageFinder:
         split = splits.named_by(self._tree.folders_to(sidecar))
         of_sidecars, apart = self._sidecar_names(kind.lower())
         names = self._names_of(folder)
+        said = {name for name in names - apart if name in self._image_folders}
+        # Images are often moved into the folders of splits after they were labelled.
+        said = said or ({fold(written_folder)} if not splits.named_by([written_folder]) else set())
         for stem in dict.fromkeys(map(folders.stem, (own + ".jpg", own, written))):
-            found = self._seek(stem, names - apart, names, of_sidecars, sidecar)
+            found = self._seek(stem, said, names | said, of_sidecars, sidecar)
             free = [path for path in found if not _is_taken(path, sidecar)]
             if path_found := self._choose(free, written, sidecar, split):
                 return path_found

@@ -41,7 +41,8 @@ def report(
     for path in tree.files(*yolo.SUFFIXES):
         if path in reading.used_files:
             continue
-        if yolo.describes(path) or folders.stem(path) in ("labelmap", "label_map"):
+        is_text = path.lower().endswith(".txt")
+        if not is_text or yolo.describes(path) or folders.stem(path) in ("labelmap", "label_map"):
             tally.add(_DESCRIPTION, path)
         elif _is_list_of_images(path):
             is_split = splits.named_by([os.path.basename(path)])
@@ -49,8 +50,6 @@ def report(
 
 
 def _is_list_of_images(path: str) -> bool:
-    if not path.lower().endswith(".txt"):
-        return False
     if "imagesets" in path.lower().split(os.sep)[-3:-1]:
         return True
     return bool(splits.named_by([os.path.basename(path)])) and not yolo.may_be_labels(path)

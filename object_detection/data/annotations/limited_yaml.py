@@ -32,7 +32,8 @@ class _Loader(yaml.BaseLoader):
     def __init__(self, text: str, path: str, tally: Tally) -> None:
         super().__init__(text)
         self._path, self._tally = path, tally
-        self._depth = self._size = 0  # The size counts each alias as what it stands for.
+        self._depth = self._count = 0
+        self._size = 0  # Each alias counts as what it stands for.
         self._anchor_sizes: dict[str | None, int] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
@@ -47,6 +48,10 @@ class _Loader(yaml.BaseLoader):
                 place=f"{self._path}:{event.start_mark.line + 1}",
                 fix="Remove the aliases, which start with `*`.",
             )
+        self._count += 1
+        if self._count > limits.MAX_YAML_VALUES:
+            problem = f"The file has more than {limits.MAX_YAML_VALUES:,} values, the limit."
+            raise InputError(problem, place=self._path, fix="Put the class names in classes.txt.")
         self._depth += 1
         if self._depth > limits.MAX_NESTING:
             raise values.too_deep(self._path)

@@ -4,6 +4,7 @@ MAX_TABLE_BYTES = 2 * 2**30  # One COCO or CSV file. COCO's own training set tak
 MAX_LIST_BYTES = 256 * 2**20
 MAX_SIDECAR_BYTES = 32 * 2**20  # The XML or YOLO file of one image.
 MAX_DESCRIPTION_BYTES = 2**20
+MAX_YAML_VALUES = 30_000  # PyYAML takes seconds for these.
 MAX_NESTING = 100
 MAX_PIXELS = 170_000_000
 MAX_FRACTION = 1.5  # A larger coordinate is in pixels.

@@ -28,6 +28,8 @@ NESTED = Remark(
     "The inner name decided. If it is that of a class, rename the folder.",
 )
 
+_EMPTY_LIST = Remark("Lists of images that are empty")
+
 _TRAINVAL = "trainval"
 _WORDS = {
     **dict.fromkeys(("train", "training", _TRAINVAL), TRAIN),
@@ -110,7 +112,7 @@ class Lists:
         self._unused: dict[str, None] = {}
         shared: dict[str, str] = {}
         for split, path in sorted(lists, key=lambda item: PRIORITY.index(item[0])):
-            is_trainval = folders.stem(path).endswith(_TRAINVAL)
+            is_trainval, name = folders.stem(path).endswith(_TRAINVAL), ""
             for name in listed_names(path):
                 self.splits.add(split)
                 stem, endings = folders.stem(name), folders.endings(name)
@@ -124,6 +126,8 @@ class Lists:
                     self._without_numbers.setdefault(way + folders.stem(bare), key)
                 if kept != split and not (kept == VAL and is_trainval):
                     shared.setdefault(key, name)
+            if not name:
+                tally.add(_EMPTY_LIST, path)
         for name in shared.values():
             tally.add(SHARED, name)
 

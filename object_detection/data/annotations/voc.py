@@ -116,7 +116,12 @@ def _entry(root: Element, path: str, reading: Reading) -> Entry:
     for number, element in enumerate((e for e in root.iter() if _tag(e) == "object"), 1):
         with reading.tally.catching():
             objects += _objects(element, f"{path}, object {number}", reading.tally)
-    image = reading.finder.beside(path, values.checked_path(written, path))
+    way = (
+        folders.way_to(written)
+        or folders.way_to(_text(fields, "path"))
+        or [_text(fields, "folder")]
+    )
+    image = reading.finder.beside(path, values.checked_path(written, path), way[-1])
     if image and written and folders.stem(image) != folders.stem(written):
         reading.tally.add(_OTHER_NAME, path)
     name = folders.base_name(written) or os.path.splitext(os.path.basename(path))[0]

@@ -66,7 +66,7 @@ def is_settings(path: str) -> bool:
         return False
     start = b"\n" + folders.head(path, 2**16)
     names, count, train = (re.search(_KEY % key, start) for key in (b"names", b"nc", b"train"))
-    return bool(names or (count and train))
+    return bool(names or (train and (count or os.path.basename(path).lower() in _USUAL_NAMES)))
 
 
 def choose(paths: Iterable[str], tally: Tally) -> Description:
@@ -104,7 +104,7 @@ def load(path: str, tally: Tally) -> Description:
     description = Description(path, places=places, sources=[path])
     count = values.side(settings.get("classes" if is_darknet else "nc"))
     if not is_darknet:
-        if "names" in settings or not count:
+        if "names" in settings or not (count or places):
             description.names = _names(settings.get("names"), path)
         _add_keypoints(description, settings)
     elif os.path.isfile(names_file := _locate(settings.get("names", ""), bases, path) or ""):

@@ -122,3 +122,12 @@ def test_an_unknown_split_does_not_train_in_silence(folder):
     folder.write("boxes.csv", "file,class,x1,y1,x2,y2,split\n" + rows)
     assert folder.names() == {"train": ["a.jpg", "b.jpg"]}
     assert "count as training data too: 1" in folder.warnings
+
+
+def test_rows_without_a_split_stay_with_their_image(folder):
+    folder.image("a.jpg", (2000, 1000))
+    folder.image("b.jpg", (2000, 1000))
+    folder.write("boxes.csv", f"split,{HEADER}val,{ROW},{ROW}train,{ROW.replace('a.jpg', 'b.jpg')}")
+    folder.write("all.csv", HEADER + ROW * 3)
+    assert len(folder.read()["val"][0].objects) == 2
+    assert "file of no split were not used" in folder.notes and "all.csv" in folder.notes

@@ -80,6 +80,16 @@ def test_images_are_found_where_no_folder_name_speaks_against_it(folder, images,
     assert labelled(folder) == images.split()
 
 
+@pytest.mark.parametrize("tag", ["<folder>cam2</folder>", r"<path>D:\cam2\0.jpg</path>"])
+def test_the_folder_that_an_xml_file_names_decides(folder, tag):
+    write(folder, "cam1/0.jpg cam2/0.jpg cam2/1.jpg", {})
+    text = folder.voc("Annotations/0.xml", filename="0.jpg").read_text()
+    folder.write("Annotations/0.xml", text.replace("<filename>", tag + "<filename>"))
+    assert labelled(folder) == ["cam2/0.jpg"]
+    (folder.path / "cam2/0.jpg").unlink()
+    assert not folder.read()["train"][0].content
+
+
 def test_stray_files_do_not_rule_a_folder_out(folder):
     write(folder, "frames/0.jpg yolo/preview.jpg", {"yolo/0.txt": BOX, "frames/README.txt": "Hi"})
     assert labelled(folder) == ["frames/0.jpg"]

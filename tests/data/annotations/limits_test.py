@@ -28,6 +28,7 @@ def timed_survey(folder):
 HOSTILE = {
     "aliases": ("data.yaml", "names: [a]\n" + ALIASES + "nc: *a12", "aliases written out"),
     "blank lines": ("data.yaml", "\n" * 60_000 + "names: [a]", ""),
+    "values": ("data.yaml", "names: [" + "a," * 400_000, "more than 30,000 values"),
     "commas": ("other.yaml", "," * 60_000, ""),
     "long path": ("data.yaml", "names: [a]\ntrain: " + "images/" * 9000, "over the limit"),
     "keypoints": ("data.yaml", "names: [a]\nkpt_shape: [99999, 3]", "up to 10,000"),

@@ -30,6 +30,13 @@ def test_lists_and_descriptions_without_effect_are_named(folder):
     assert "README" not in folder.notes + folder.warnings
 
 
+def test_an_empty_list_is_reported(folder):
+    photos(folder, "a")
+    folder.write("val.txt", "")
+    folder.read()
+    assert "Lists of images that are empty: 1" in folder.warnings
+
+
 def test_a_list_beside_a_coco_file_is_named(folder):
     folder.coco("a.json", [{}])
     folder.write("val.txt", "a.jpg")

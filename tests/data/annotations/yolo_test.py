@@ -209,7 +209,7 @@ def test_polygons_that_could_all_be_keypoints_are_reported(folder, points):
 
 def test_kpt_shape_holds_where_the_names_come_from_a_list(folder):
     pair(folder, "images/a.jpg", "labels/a.txt", LINE.strip() + " .2 .3 2")
-    folder.write("data.yaml", "train: images\nnc: 2\nkpt_shape: [1, 3]")
+    folder.write("data.yaml", "train: images\nkpt_shape: [1, 3]")
     folder.write("classes.txt", "dog\ncat")
     assert folder.boxes() == [CAT]
 
