@@ -6,14 +6,18 @@ import pytest
 import tensorflow as tf
 from hypothesis import strategies
 
-from object_detection import testing
+from object_detection import exporter_lib_v2, inference, testing
 from object_detection.builders import model_builder
 from object_detection.checkpoints import classes, restoring
 from object_detection.checkpoints.class_layers import ClassAxis
 from object_detection.compat.adapters import detector_of
 from object_detection.config import label_map
+from object_detection.config import pipeline as pipelines
 from object_detection.config.class_changes import compare
 from object_detection.core.detector import INFERENCE
+from object_detection.core.errors import InputError
+from object_detection.data import drawn
+from object_detection.engine.run_evaluation import Request, evaluate_run
 
 TRAINED = label_map.from_names(["cat", "dog", "owl"])
 IMAGES = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype(np.float32)
@@ -104,3 +108,21 @@ def test_a_class_has_a_source_only_of_its_own_name(before, after):
         name: name for name in after if name in before
     }
     assert bool(changes.moved or changes.renamed) == any(map(str.__ne__, before, after))
+
+
+@pytest.mark.parametrize("command", ["evaluate", "predict", "export"])
+def test_no_command_uses_a_checkpoint_under_other_ids(command, tmp_path):
+    pipeline = testing.tiny_pipeline(tmp_path / "data", "yolo")
+    config = tmp_path / "pipeline.config"
+    pipelines.save(pipeline, config)
+    prefix = save(build("yolo", 3), tmp_path, label_map.from_names(drawn.SHAPES[::-1]))
+    calls = {
+        "evaluate": lambda: evaluate_run(Request(str(tmp_path)), progress=None),
+        "predict": lambda: inference.load(config),
+        "export": lambda: exporter_lib_v2.export_inference_graph(
+            "image_tensor", pipeline, prefix, str(tmp_path / "out")
+        ),
+    }
+    with pytest.raises(InputError, match="had id 3 and has 1"):
+        calls[command]()
+    assert not list(tmp_path.glob("out/*"))
