@@ -44,7 +44,10 @@ def train_against_eval(train_map: LabelMap, eval_map: LabelMap) -> Findings:
     """Finds classes that the two maps number differently. Either may have classes of its own."""
     findings = Findings()
     renumbered, unknown = [], []
+    trained = {(item.id, item.name, item.display_name) for item in train_map.proto.item}
     for item in eval_map.proto.item:
+        if (item.id, item.name, item.display_name) in trained:
+            continue
         texts = [text for text in (item.name, item.display_name) if text]
         train_ids = [id_ for id_ in map(train_map.match, texts) if id_ is not None]
         if not texts or item.id == 0 or _has_item(train_map, item.id, texts, train_ids):

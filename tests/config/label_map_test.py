@@ -168,3 +168,8 @@ def test_items_that_may_not_mean_what_they_seem_to_get_one_warning(first, second
 def test_the_nearest_name_is_found_among_thousands():
     names = label_map.from_names([*(f"class {n}" for n in range(3000)), "raccoon"])
     assert names.nearest("racoon") == "raccoon"
+
+
+def test_a_map_with_shared_ids_and_names_agrees_with_its_copy():
+    text = "item { id: 4 name: 'a' } item { id: 4 name: 'b' } item { id: 5 name: 'b' }"
+    assert label_map_checks.train_against_eval(label_map.parse(text), label_map.parse(text)).ok
