@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
 from object_detection.core.errors import InputTypeError
@@ -16,6 +17,15 @@ def require(value: object, kind: Any, name: str, wanted: str, fix: str) -> None:
 
 def require_path(value: object, name: str) -> None:
     require(value, (str, os.PathLike), name, "a path", "Pass the path, as a str or a Path.")
+
+
+def categories(value: Any) -> list[Any]:
+    """The argument `categories` as a list. It is often mixed up with the category index."""
+    listed = list(value) if isinstance(value, Iterable) else [None]
+    if not all(isinstance(category, Mapping) and "id" in category for category in listed):
+        fix = "Make it with `label_map_util.create_categories_from_labelmap(path)`."
+        refuse(value, "categories", "a list of dicts with `id` and `name`", fix)
+    return listed
 
 
 def refuse(value: object, name: str, wanted: str, fix: str) -> NoReturn:

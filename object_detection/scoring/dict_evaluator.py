@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from object_detection.core import arguments
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.scoring import masks
@@ -23,6 +24,7 @@ class DictEvaluator(abc.ABC):
     _uses_masks = False
 
     def __init__(self, categories: Categories) -> None:
+        categories = arguments.categories(categories)
         self._names = {int(category["id"]): category["name"] for category in categories}
         self._truths: dict[Hashable, tuple[Objects, np.ndarray | None]] = {}
         self._found: dict[Hashable, Found] = {}

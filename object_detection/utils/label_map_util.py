@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from object_detection.config import categories as _categories
 from object_detection.config import label_map as _label_map
@@ -69,11 +69,7 @@ def create_category_index_from_labelmap(
 
 
 def create_category_index(categories: Iterable[Category]) -> dict[int, Category]:
-    listed = list(categories) if isinstance(categories, Iterable) else [None]
-    if not all(isinstance(category, Mapping) and "id" in category for category in listed):
-        fix = "Make it with `create_categories_from_labelmap(path)`."
-        arguments.refuse(categories, "categories", "a list of dicts with `id` and `name`", fix)
-    return {category["id"]: category for category in listed}
+    return {category["id"]: category for category in arguments.categories(categories)}
 
 
 def get_max_label_map_index(label_map: StringIntLabelMap) -> int:

@@ -6,6 +6,7 @@ import tensorflow as tf
 from PIL import Image
 
 from object_detection.core.errors import InputError
+from object_detection.metrics.coco_evaluation import CocoDetectionEvaluator
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.utils import config_util, dataset_util, label_map_util, np_box_ops
 from object_detection.utils import visualization_utils as viz
@@ -78,6 +79,7 @@ def test_one_label_is_not_drawn_letter_by_letter():
         (label_map_util.convert_label_map_to_categories, (None, "2"), "`max_num_classes`"),
         (label_map_util.get_max_label_map_index, (INDEX,), "`label_map` .* a dict"),
         (label_map_util.create_category_index, (INDEX,), "`categories` .* a dict"),
+        (CocoDetectionEvaluator, (INDEX,), "`categories` .* a dict"),
         (config_util.save_pipeline_config, ({}, "out"), "create_pipeline_proto_from_configs"),
         (config_util.create_pipeline_proto_from_configs, (PIPELINE,), "`configs`"),
         (config_util.get_number_of_classes, (PIPELINE,), r"configs\['model'\]"),
