@@ -9,6 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from object_detection.core import tf_internals
 from object_detection.core.detector import Mode
 from object_detection.nn.cpu import lean_swish
 from object_detection.nn.layers import (
@@ -138,7 +139,7 @@ class Residual(Module):
 
 def upsample(x: tf.Tensor, factor: int = 2) -> tf.Tensor:
     """Repeats each cell of [B, h, w, c] `factor` times along both axes."""
-    if tf.__internal__.get_enclosing_xla_context():  # XLA lacks the resize op's gradient.
+    if tf_internals.is_tracing_for_xla():  # XLA lacks the resize op's gradient.
         return tf.nn.depth_to_space(tf.tile(x, [1, 1, 1, factor * factor]), factor)
     height, width = spatial_size(x)
     return tf.raw_ops.ResizeNearestNeighbor(images=x, size=[height * factor, width * factor])

@@ -17,6 +17,7 @@ import tensorflow as tf
 from tf_keras.optimizers import legacy
 
 from object_detection.core.errors import InputError
+from object_detection.core.tf_internals import RATE, Coefficients, OpenOptimizer, placement
 
 # Under this name, existing checkpoints hold the optimizer that moving averages wrap.
 AVERAGED_OPTIMIZER = "ema_base_optimizer"
@@ -73,26 +74,16 @@ def _subtract(variable: tf.Variable, factor: tf.Tensor, change: tf.Tensor) -> No
     tf.raw_ops.ResourceApplyGradientDescent(var=variable.handle, alpha=factor, delta=change)
 
 
-class Optimizer(legacy.Optimizer):
+class Optimizer(OpenOptimizer):
     """What the trainer needs of an optimizer."""
 
     rules: Rules
-
-    def create_slots(self, trained: Sequence[tf.Variable]) -> None:
-        self._create_all_weights(trained)
 
     def update_replica(
         self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
     ) -> None:
         """Applies dense `gradients`, already summed over the replicas, at the given rate."""
         raise NotImplementedError
-
-    def hyperparameters(self) -> list[tf.Variable]:
-        """The variables, such as the momentum, that come from the config but are saved too."""
-        return [value for value in self._hyper.values() if isinstance(value, tf.Variable)]
-
-    def also_save(self, name: str, variable: tf.Variable) -> None:
-        self._track_trackable(variable, name)
 
 
 class _Ruled(Optimizer):
@@ -105,42 +96,32 @@ class _Ruled(Optimizer):
     def update_replica(
         self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
     ) -> None:
-        state: dict[Any, Any] = {}
+        shared: dict[Any, Coefficients] = {}
         for gradient, variable in zip(gradients, variables, strict=True):
-            key = variable.device, variable.dtype.base_dtype
-            if key not in state:
-                state[key] = {}
-                self._prepare_local(*key, state)
-                state[key]["lr_t"] = tf.cast(rate, variable.dtype)
-            self._resource_apply_dense(gradient, variable, state)
+            key = placement(variable)
+            if key not in shared:
+                shared[key] = self.coefficients(variable) | {RATE: tf.cast(rate, variable.dtype)}
+            self.update_variable(gradient, variable, shared[key])
             if variable.constraint is not None:
                 allowed = variable.constraint(variable)
                 tf.raw_ops.AssignVariableOp(resource=variable.handle, value=allowed)
         one = tf.constant(1, tf.int64)
         tf.raw_ops.AssignAddVariableOp(resource=self.iterations.handle, value=one)
 
-    def _resource_apply_dense(self, grad: tf.Tensor, var: tf.Variable, apply_state: Any) -> Any:
-        key = var.device, var.dtype.base_dtype
-        coefficients = apply_state[key]
-
+    def update_variable(
+        self, gradient: tf.Tensor, variable: tf.Variable, coefficients: Coefficients
+    ) -> Any:
         def rate_times(factor: float) -> tf.Tensor:
             if ("rate", factor) not in coefficients:  # One op for all variables that share it.
-                coefficients["rate", factor] = coefficients["lr_t"] * factor
+                coefficients["rate", factor] = coefficients[RATE] * factor
             return coefficients["rate", factor]
 
         # Scaling the gradient in its place would do nothing under Adam or RMSProp.
-        multiplier = self.rules.multiplier_of(var)
-        if multiplier != 1:
-            apply_state = {key: {**coefficients, "lr_t": rate_times(multiplier)}}
-        if decay := self.rules.decay_of(var):
-            _subtract(var, rate_times(multiplier * decay), var)
-        return super()._resource_apply_dense(grad, var, apply_state)
-
-    def _resource_apply_sparse_duplicate_indices(
-        self, grad: tf.Tensor, var: tf.Variable, indices: tf.Tensor, apply_state: Any
-    ) -> Any:
-        dense = tf.math.unsorted_segment_sum(grad, indices, var.shape[0])
-        return self._resource_apply_dense(dense, var, apply_state)
+        multiplier = self.rules.multiplier_of(variable)
+        own = coefficients if multiplier == 1 else coefficients | {RATE: rate_times(multiplier)}
+        if decay := self.rules.decay_of(variable):
+            _subtract(variable, rate_times(multiplier * decay), variable)
+        return super().update_variable(gradient, variable, own)
 
 
 class Momentum(_Ruled, legacy.SGD):
@@ -161,7 +142,7 @@ class MovingAverage(Optimizer):
     def __init__(self, base: Optimizer, decay: float) -> None:
         super().__init__(name="MovingAverage")
         self.base, self.average_decay, self.rules = base, decay, base.rules
-        self._track_trackable(base, AVERAGED_OPTIMIZER)
+        self.also_save(AVERAGED_OPTIMIZER, base)
 
     @property
     def iterations(self) -> tf.Variable:
