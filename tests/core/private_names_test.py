@@ -1,11 +1,14 @@
 """No module but core/tf_internals.py uses a private name of TensorFlow or Keras."""
 
 import ast
+import functools
 import importlib
 import pathlib
 import re
 
 import pytest
+import tensorflow as tf
+import tf_keras
 from tf_keras.optimizers import legacy
 
 import object_detection
@@ -44,8 +47,16 @@ def defined_in(tree):
                 yield name
 
 
+@functools.cache
+def private_words_of_tensorflow():
+    """They tell its attributes from those of the standard library and of users' models."""
+    folders = pathlib.Path(tf.__file__).parent / "python", pathlib.Path(tf_keras.__file__).parent
+    texts = (path.read_bytes() for folder in folders for path in folder.rglob("*.py"))
+    return {word.decode() for text in texts for word in set(re.findall(rb"\.(_\w+)", text))}
+
+
 def foreign_names(tree, own):
-    """Private modules, and the private attributes that are not among our `own`."""
+    """TensorFlow's private modules, and its private attributes that are not among our `own`."""
     for node in ast.walk(tree):
         imported, attribute = [], ""
         match node:
@@ -64,7 +75,8 @@ def foreign_names(tree, own):
             is_theirs = name.startswith(("tensorflow", "tf_keras", "keras"))
             if PRIVATE_MODULE.match(name) or (is_theirs and any(map(is_private, name.split(".")))):
                 yield name
-        if is_private(attribute) and attribute not in own | NAMED_TUPLES:
+        is_foreign = is_private(attribute) and attribute not in own | NAMED_TUPLES
+        if is_foreign and attribute in private_words_of_tensorflow():
             yield attribute
 
 
@@ -101,10 +113,11 @@ def test_no_other_module_overrides_one(trees):
         ("import tf_keras.src.backend", 1),
         ("from tensorflow import __internal__", 1),
         ("tf.__internal__.monitoring", 1),
-        ("graph._stack = []", 1),
+        ("graph._variable_creator_stack = []", 1),
         ("self._track_trackable(part)", 1),
-        ("getattr(strategy, '_ops', None)", 1),
-        ("import tensorflow.compat.v1; self._mine = tf.__version__; row._replace(a=it._mine)", 0),
+        ("getattr(strategy, '_collective_ops', None)", 1),
+        ("import tensorflow.compat.v1; self._name = tf.__version__; row._replace(a=it._name)", 0),
+        ("model._feature_extractor", 0),
     ],
 )
 def test_the_search_finds_each_kind_of_use(code, count):

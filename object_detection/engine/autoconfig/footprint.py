@@ -14,7 +14,7 @@ from object_detection.core.detector import Mode
 from object_detection.engine.training import memory, step
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
-# The maps' gradients, the losses and the allocator's gaps come on top of the maps that are kept.
+# A step's peak is near the size of the maps that it keeps. The rest is for the allocator's gaps.
 _PEAK_TO_KEPT = 2
 # A weight, its gradient, Adam's two moments, and its copy in the model that validates.
 _COPIES_OF_WEIGHTS = 5

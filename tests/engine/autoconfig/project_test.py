@@ -278,7 +278,8 @@ def test_init_can_be_repeated_until_a_run_rests_on_its_config(data, tmp_path):
 
 def test_init_traces_the_model_to_fit_a_small_gpu(tmp_path, monkeypatch):
     write_data(tmp_path / "photos")
-    small = autoconfig.facts.Machine(True, 1, 2, gpu_memory=1_350_000_000)
+    small = autoconfig.facts.Machine(True, 1, 2, gpu_memory=1_200_000_000)
     monkeypatch.setattr(autoconfig.facts, "of_machine", lambda: small)
     config = pipelines.load(autoconfig.init(tmp_path / "photos", tmp_path / "out"))
-    assert 1 < config.train_config.batch_size < 16
+    # Beside the 1 GiB of scratch space, five copies of a ResNet-18's 45 MB do not fit.
+    assert config.train_config.batch_size == 1
