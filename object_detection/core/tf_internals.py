@@ -13,7 +13,7 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.core.protobuf import trackable_object_graph_pb2
-from tensorflow.python.framework import convert_to_constants
+from tensorflow.python.framework import convert_to_constants, op_callbacks
 from tf_keras.optimizers import legacy
 
 # What a Keras optimizer works out once a step for all variables. The learning rate is under RATE.
@@ -44,6 +44,26 @@ def with_constant_weights(
     return convert_to_constants.convert_variables_to_constants_v2(
         function, lower_control_flow=False
     )
+
+
+@contextlib.contextmanager
+def substituting_ops(substitute: Callable[[tf.Operation], tf.Tensor | None]) -> Iterator[None]:
+    """Shows `substitute` each op of one output that is traced, those of gradients too.
+
+    If it returns a tensor, the code that made the op gets that in place of the op's own.
+    """
+
+    def callback(kind: str, inputs: Any, attrs: Any, outputs: Any, *_: Any, **__: Any) -> Any:
+        if len(outputs or ()) != 1 or not tf.is_symbolic_tensor(outputs[0]):
+            return outputs
+        other = substitute(outputs[0].op)
+        return outputs if other is None else [other]
+
+    op_callbacks.add_op_callback(callback)
+    try:
+        yield
+    finally:
+        op_callbacks.remove_op_callback(callback)
 
 
 def checkpoint_nodes(read_value: Callable[[str], bytes]) -> Sequence[Any]:

@@ -131,3 +131,22 @@ def test_apply_gradients_hands_dense_and_sparse_gradients_to_update_variable():
     slices = tf.IndexedSlices(tf.constant([1.0, 2.0, 4.0]), tf.constant([2, 0, 2]))
     Doubling(0.5).apply_gradients([(tf.constant([3.0]), dense), (slices, sparse)])
     assert (dense.numpy().tolist(), sparse.numpy().tolist()) == ([-3], [-2, 0, -5])
+
+
+def test_a_substitute_replaces_traced_ops_in_gradients_and_branches_until_it_is_removed():
+    def product(op):
+        return op.inputs[0] * op.inputs[1] if op.type == "AddN" else None
+
+    def figures(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = 3 * x + 5 * x
+        return tape.gradient(y, x), tf.cond(x > 0, lambda: tf.add_n([x, x]), lambda: x)
+
+    def traced():
+        return [float(x) for x in tf.function(figures, autograph=False)(tf.constant(4.0))]
+
+    with tf_internals.substituting_ops(product):
+        assert traced() == [15, 16]
+        assert float(tf.add_n([tf.constant(4.0)] * 2)) == 8
+    assert traced() == [8, 8]
