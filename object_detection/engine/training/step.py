@@ -19,6 +19,7 @@ from object_detection.compat.adapters import UsersModel
 from object_detection.core.detector import Detector, Mode
 from object_detection.core.errors import InputError
 from object_detection.core.types import Batch
+from object_detection.engine.training import fixed_order
 from object_detection.engine.training import gradients as gradient_ops
 from object_detection.engine.training.devices import local_devices
 from object_detection.engine.training.failures import TOTAL_LOSS
@@ -142,8 +143,11 @@ class TrainingStep:
         self, batches: Sequence[Any], step: int, rate: tf.Tensor, loss_scale: float = 1.0
     ) -> StepResult:
         """`step` counts the updates before this one. There is one batch for each part."""
-        # XLA runs a function on the device that calls it, whatever the strategy inside it says.
-        with tf.device(self._device) if self._compiled else contextlib.nullcontext():
+        with (
+            # XLA runs a function on the device that calls it, whatever the strategy inside it says.
+            tf.device(self._device) if self._compiled else contextlib.nullcontext(),
+            fixed_order.running() if self.options.for_cpu else contextlib.nullcontext(),
+        ):
             return self._run(batches, step, rate, loss_scale)
 
     def _run(
@@ -165,8 +169,10 @@ class TrainingStep:
         strategy = self._strategy
 
         def on_all_replicas(*arguments: Any) -> tf.Tensor:
+            with fixed_order.tracing() if self.options.for_cpu else contextlib.nullcontext():
+                figures = strategy.run(on_replica, arguments)
             # Every replica returns the same figures.
-            return strategy.experimental_local_results(strategy.run(on_replica, arguments))[0]
+            return strategy.experimental_local_results(figures)[0]
 
         compiled = self._compiled or None
         return tf.function(on_all_replicas, autograph=self._autograph, jit_compile=compiled)
