@@ -331,6 +331,14 @@ class BatchNorm(Layer):
             return self._over_replicas(x)
         if x.shape.rank == 2:
             return self(x[:, None, None], mode)[:, 0, 0]
+        if mode.for_cpu or any((side or 1) > 1 for side in x.shape[:-1]):
+            return self._fused(x)
+        # cuDNN's unbiased variance of one value is 0 / 0. Two copies of it have the same moments.
+        copies = tf.where(tf.size(x) == x.shape[-1], 2, 1)
+        normalized = self._fused(tf.tile(x, [copies, 1, 1, 1]))
+        return tf.ensure_shape(tf.slice(normalized, [0, 0, 0, 0], tf.shape(x)), x.shape)
+
+    def _fused(self, x: tf.Tensor) -> tf.Tensor:
         x, mean, variance, *_ = tf.raw_ops.FusedBatchNormV3(
             x=x,
             scale=self.gamma,

@@ -89,3 +89,43 @@ def test_folded_norms_give_the_same_result_and_come_back():
         np.testing.assert_allclose(chain(X, Mode()), expected, atol=1e-5)
     assert chain.layers() == before
     np.testing.assert_array_equal(chain(X, Mode()), expected)
+
+
+@pytest.fixture
+def fused_like_cudnn(monkeypatch):
+    """cuDNN stores the unbiased variance whatever the count, and that of one value is 0 / 0."""
+
+    def fused(x, original=tf.raw_ops.FusedBatchNormV3, **arguments):
+        y, mean, variance, *rest = original(x=x, **arguments)
+        return y, mean, tf.where(tf.size(x) == x.shape[-1], np.nan, variance), *rest
+
+    monkeypatch.setattr(tf.raw_ops, "FusedBatchNormV3", fused)
+
+
+@pytest.mark.parametrize("shape", [[1, 1, 1, 3], [None, None, None, 3], [1, 3], [None, 3]])
+def test_a_norm_over_one_value_a_channel_gives_its_shift_and_finite_statistics(
+    shape, fused_like_cudnn
+):
+    norm = layers.BatchNorm("norm", 3, Norm(momentum=0.75))
+    norm.beta.assign([4.0, 5, 6])
+
+    @tf.function(input_signature=[tf.TensorSpec(shape)], autograph=False)
+    def train(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = norm(x, Mode(training=True))
+        assert y.shape.as_list() == shape
+        return y, *tape.gradient(y, [x, norm.gamma, norm.beta])
+
+    results = train(tf.reshape([1.0, -2, 8], [side or 1 for side in shape]))
+    expected = [[4, 5, 6], [0] * 3, [0] * 3, [1] * 3, [0.25, -0.5, 2], [0.75] * 3]
+    found = [np.ravel(value) for value in (*results, norm.mean, norm.variance)]
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_a_norm_of_unknown_size_treats_more_values_as_one_of_known_size_does():
+    known, unknown = (layers.BatchNorm("norm", 3, Norm(momentum=0.5)) for _ in range(2))
+    spec = tf.TensorSpec([None, None, None, 3])
+    traced = tf.function(lambda x: unknown(x, Mode(training=True)), [spec], autograph=False)
+    np.testing.assert_allclose(traced(X), known(X, Mode(training=True)), atol=1e-6)
+    np.testing.assert_allclose(unknown.variance, known.variance, atol=1e-6)
