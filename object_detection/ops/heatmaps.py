@@ -1,6 +1,6 @@
 """Heatmaps: drawing objects as peaks on a grid, and finding the peaks again.
 
-Maps are [B, h, w, c]. Points (y, x) and boxes are measured in cells, and a cell is an int32 (y, x).
+Maps are [B, h, w, c]. Points (y, x) and boxes are measured in cells. A cell is an integer (y, x).
 """
 
 from __future__ import annotations
@@ -112,12 +112,13 @@ def within(extents: tf.Tensor, size: GridSize) -> tf.Tensor:
 def cells_around(points: tf.Tensor, radius: int, size: GridSize) -> tuple[tf.Tensor, tf.Tensor]:
     """The R cells within `radius` of the cell of each of `points` [..., 2], as [..., R, 2].
 
-    Also returns [..., R]: 1 for those on the grid. The others are moved onto it.
+    Also returns [..., R]: 1 for those on the grid. The others are moved onto it. The cells are
+    int64, as they can be millions, and a GPU leaves arithmetic on int32 to the host.
     """
     reach = range(-radius, radius + 1)
     disc = [(y, x) for y in reach for x in reach if y * y + x * x <= radius * radius]
-    cells = tf.cast(tf.floor(points), tf.int32)[..., None, :] + tf.constant(disc)
-    on_grid = tf.maximum(tf.minimum(cells, tf.stack(size) - 1), 0)
+    cells = tf.cast(tf.floor(points), tf.int64)[..., None, :] + tf.constant(disc, tf.int64)
+    on_grid = tf.maximum(tf.minimum(cells, tf.cast(tf.stack(size) - 1, tf.int64)), 0)
     return on_grid, tf.cast(tf.reduce_all(cells == on_grid, axis=-1), tf.float32)
 
 
@@ -132,14 +133,16 @@ def at_own_cells(maps: tf.Tensor, cells: tf.Tensor, width: int) -> tf.Tensor:
     `maps` holds `width` channels for each of the K rows, or `width` that all of them share.
     """
     groups = maps.shape[-1] // width
-    indices = _flat_indices(maps, cells) * groups + tf.range(groups)[:, None]
+    indices = _flat_indices(maps, cells) * groups + tf.range(groups, dtype=cells.dtype)[:, None]
     return tf.gather(tf.reshape(maps, [-1, width]), indices)
 
 
 def _flat_indices(maps: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
-    height, width = spatial_size(maps)
-    y, x = tf.unstack(cells, 2, axis=-1)
-    images = tf.reshape(tf.range(tf.shape(maps)[0]), [-1] + [1] * (y.shape.rank - 1))
+    batch, height, width = (
+        tf.cast(n, cells.dtype) for n in (tf.shape(maps)[0], *spatial_size(maps))
+    )
+    y, x = cells[..., 0], cells[..., 1]
+    images = tf.reshape(tf.range(batch), [-1] + [1] * (y.shape.rank - 1))
     return (images * height + y) * width + x
 
 

@@ -1,4 +1,7 @@
-"""Which ground-truth box, if any, each anchor should predict."""
+"""Which ground-truth box, if any, each anchor should predict.
+
+Row numbers are compared and reshaped as floats: for int32, a GPU leaves that to the host.
+"""
 
 from __future__ import annotations
 
@@ -21,8 +24,9 @@ class Matches(NamedTuple):
     def gather(self, values: tf.Tensor, otherwise: tf.Tensor | None = None) -> tf.Tensor:
         """The positives' rows of `values` [B, N, ...], else `otherwise` or zeros: [B, A, ...]."""
         filler = tf.zeros_like(values[:, :1])
-        rows = tf.concat([filler if otherwise is None else filler + otherwise, values], axis=1)
-        return tf.gather(rows, tf.where(self.positive, self.indices + 1, 0), batch_dims=1)
+        rows = tf.concat([values, filler if otherwise is None else filler + otherwise], axis=1)
+        places = tf.where(self.positive, self.indices, tf.shape(values)[1])
+        return tf.gather(rows, places, batch_dims=1)
 
 
 # Takes similarities [B, N, A] (N is at least 1), the rows that are not padding (bool [B, N]),
@@ -60,11 +64,12 @@ def _best_anchor_of_each_box(
     batch, rows, anchors = tf.unstack(tf.shape(similarity))
     best = tf.argmax(similarity, axis=2, output_type=tf.int32)
     slots = best + tf.range(batch)[:, None] * anchors
+    nobody = tf.cast(rows, tf.float32)
     claims = tf.math.unsorted_segment_min(
-        tf.where(wanted, tf.range(rows), rows), slots, batch * anchors
+        tf.where(wanted, tf.range(nobody), nobody), slots, batch * anchors
     )
-    claims = tf.reshape(claims, [batch, anchors])
-    return claims, claims < rows
+    claims = tf.minimum(tf.reshape(claims, [batch, anchors]), nobody)
+    return tf.cast(claims, tf.int32), claims < nobody
 
 
 def match_one_to_one(similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
@@ -75,14 +80,15 @@ def match_one_to_one(similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor)
         flat = tf.reshape(free, [batch, -1])
         best = tf.argmax(flat, axis=1, output_type=tf.int32)[:, None]
         row, found = best // anchors, tf.reduce_max(flat, axis=1, keepdims=True) > _NEVER
-        taken = (tf.range(anchors) == best % anchors) & found
-        gone = (tf.range(rows) == row)[:, :, None] | taken[:, None]
+        taken = tf.one_hot(best[:, 0] % anchors, anchors, True, False) & found
+        gone = tf.one_hot(row, rows, True, False, axis=1) | taken[:, None]
         free = tf.ensure_shape(tf.where(gone, _NEVER, free), free.shape)
-        return free, tf.ensure_shape(tf.where(taken, row, indices), indices.shape)
+        paired = tf.where(taken, tf.cast(row, tf.float32), indices)
+        return free, tf.ensure_shape(paired, indices.shape)
 
     start = tf.where((valid & wanted)[:, :, None], similarity, _NEVER)
-    unmatched = tf.zeros_like(similarity[:, 0], tf.int32) - 1
+    unmatched = tf.zeros_like(similarity[:, 0]) - 1
     _, indices = tf.while_loop(
         lambda *_: True, pair_next, (start, unmatched), maximum_iterations=rows
     )
-    return Matches(tf.maximum(indices, 0), indices >= 0, indices < 0)
+    return Matches(tf.cast(tf.nn.relu(indices), tf.int32), indices >= 0, indices < 0)

@@ -87,9 +87,9 @@ class Suppression:
         if self.class_agnostic:
             return self._across_classes(boxes, scores, windows)
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
-        rows = [_zero_past(found.count, field) for field in found[:4]]
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
-        return Survivors(*map(tf.ensure_shape, [*rows, found.count], [*shapes, scores.shape[:1]]))
+        *rows, count = map(tf.ensure_shape, found, [*shapes, scores.shape[:1]])
+        return Survivors(*(_zero_past(count, field) for field in rows), count=count)
 
     def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)
@@ -136,8 +136,9 @@ class Suppression:
         # The last score is `_NEVER` unless the image has all its detections.
         needed = tf.maximum(found.scores[:, -1:], max(self.score_threshold, _NEVER))
         complete = (kept == self.max_per_class) | (floors <= needed)
-        places = tf.stack([found.classes, found.indices], axis=-1)
-        indices = tf.gather_nd(anchors, places, batch_dims=1)
+        # With `batch_dims`, a GPU would send all of `anchors` to the host to reshape them.
+        images = tf.zeros_like(found.classes) + tf.range(tf.shape(scores)[0])[:, None]
+        indices = tf.gather_nd(anchors, tf.stack([images, found.classes, found.indices], axis=-1))
         return found._replace(indices=indices), tf.reduce_all(complete)
 
     def _hard_among(
@@ -169,7 +170,7 @@ class Suppression:
         same = matches(scores, found.scores)
         for sides in zip(tf.unstack(boxes, 4, -1), tf.unstack(corners, 4, -1), strict=True):
             same &= matches(*sides)
-        indices = tf.argmax(tf.cast(same, tf.uint8), 2, output_type=tf.int32)
+        indices = tf.argmax(tf.cast(same, tf.float32), 2, output_type=tf.int32)
         return found._replace(indices=indices), tf.where(valid, tf.cast(classes, tf.int32), -1)
 
     def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:

@@ -1,4 +1,7 @@
-"""Choosing the examples that count in a loss."""
+"""Choosing the examples that count in a loss.
+
+Arithmetic on a value for each anchor is in int64 or floats: a GPU leaves int32's to the host.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from object_detection.ops.matching import Matches
 
 def count(chosen: tf.Tensor) -> tf.Tensor:
     """bool [B, A] to int32 [B, 1]."""
-    return tf.reduce_sum(tf.cast(chosen, tf.int32), axis=1, keepdims=True)
+    return tf.math.count_nonzero(chosen, axis=1, keepdims=True, dtype=tf.int32)
 
 
 def random_subset(
@@ -25,13 +28,19 @@ def random_subset(
     length = tf.shape(keys)[1]
     length = length if limit is None else tf.minimum(length, limit)
     order = tf.math.top_k(keys, length).indices
-    return candidates & _mark(order, tf.range(length) < sizes, tf.shape(keys)[1])
+    return candidates & _mark(order, _first(sizes, length), tf.shape(keys)[1])
+
+
+def _first(sizes: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
+    """bool [B, length], true for the first `sizes` (int32 [B, 1]) of each row."""
+    return tf.range(length, dtype=tf.int64) < tf.cast(sizes, tf.int64)
 
 
 def _mark(columns: tf.Tensor, chosen: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
     """bool [B, width], true at the `columns` (int32 [B, k]) that are `chosen` (bool [B, k])."""
+    columns = tf.cast(columns, tf.int64)
     batch = tf.shape(columns)[0]
-    slots = columns + tf.range(batch)[:, None] * width
+    slots = columns + tf.cast(tf.range(batch)[:, None] * width, tf.int64)
     chosen = tf.broadcast_to(tf.cast(chosen, tf.float32), tf.shape(columns))
     return tf.reshape(tf.math.unsorted_segment_sum(chosen, slots, batch * width), [batch, -1]) > 0
 
@@ -79,7 +88,7 @@ class HardExampleMiner:
 
         images = (tf.stop_gradient(boxes), tf.stop_gradient(hardness))
         order, found = tf.map_fn(hardest, images, fn_output_signature=(tf.int32, tf.int32))
-        keep = tf.range(size) < found[:, None]
+        keep = _first(found[:, None], size)
         if self.max_negatives_per_positive is not None:
             positive = keep & tf.gather(matches.positive, order, batch_dims=1)
             negative = keep & tf.gather(matches.negative, order, batch_dims=1)

@@ -117,6 +117,8 @@ class MaskTask:
         masks, classes = scene.truth.masks, scene.truth.classes
         if masks is None:
             raise RuntimeError("This model learns masks, but its ground truth has none.")
+        if masks.dtype == tf.uint8:  # A GPU has no kernel that resizes those.
+            masks = tf.cast(masks, tf.float16)
         planes = tf.reshape(masks, [-1, tf.shape(masks)[2], tf.shape(masks)[3], 1])
         filled = tf.minimum(tf.cast(tf.math.ceil(scene.extent), tf.int32), scene.size)
         small = tf.image.resize(planes, filled)

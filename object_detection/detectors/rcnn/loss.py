@@ -44,7 +44,7 @@ class Sampler:
     def __call__(self, targets: Targets, seed: tf.Tensor, valid: tf.Tensor = True) -> tf.Tensor:
         """bool [B, A]. Examples of weight 0 are never drawn."""
         eligible = (targets.class_weights[..., 0] > 0) & valid
-        is_object = _labels(targets) > 0
+        is_object = tf.reduce_max(targets.classes[..., 1:], axis=-1) > targets.classes[..., 0]
         return sampling.balanced_sample(
             eligible & is_object, eligible & ~is_object, self.size, self.fraction, seed
         )
@@ -136,12 +136,20 @@ def mask_loss(
     def picked(values: tf.Tensor) -> tf.Tensor:
         return tf.gather(flatten(values), rows)
 
-    classes = picked(tf.maximum(_labels(targets) - 1, 0))
+    classes = tf.cast(picked(tf.maximum(_labels(targets) - 1, 0)), tf.int64)
     logits = of_classes(logits_of(rows)[None], classes[None], axis=4)[0]
     objects = picked(tf.where(targets.matches.positive, targets.matches.indices, 0))
-    whole = tf.gather_nd(truth.masks, tf.stack([rows // regions.boxes.shape[1], objects], axis=1))
+    whole = _masks_of(truth.masks, rows // regions.boxes.shape[1], objects)
     boxes = box_ops.scale(picked(regions.boxes), 1 / image_size)
     wanted = crop(whole[..., None], boxes, tf.range(tf.size(rows)), tuple(logits.shape[1:]))
     pixel_losses = tf.nn.sigmoid_cross_entropy_with_logits(tf.stop_gradient(wanted[..., 0]), logits)
     total = tf.reduce_sum(tf.reduce_sum(pixel_losses, axis=[1, 2]) * tf.gather(weights, rows))
     return total / tf.maximum(tf.reduce_sum(weights) * logits.shape[1:].num_elements(), 1.0)
+
+
+def _masks_of(masks: tf.Tensor, images: tf.Tensor, objects: tf.Tensor) -> tf.Tensor:
+    """The n of `masks` [B, N, H, W] that `images` and `objects` (int32 [n]) name: [n, H, W]."""
+    if masks.dtype == tf.uint8:  # A GPU has no kernel that gathers those.
+        masks = tf.cast(masks, tf.bool)
+    _, count, height, width = tf.unstack(tf.shape(masks))
+    return tf.gather(tf.reshape(masks, [-1, height, width]), images * count + objects)

@@ -41,8 +41,8 @@ class AlignedAssigner:
         # An anchor that several objects want goes to the one that its box overlaps most.
         indices = tf.argmax(tf.where(wanted, ious, -1.0), axis=1, output_type=tf.int32)
         positive = tf.reduce_any(wanted, axis=1)
-        rows = tf.range(tf.shape(wanted)[1])[:, None]
-        owned = tf.cast(wanted & (indices[:, None] == rows), tf.float32)
+        owners = tf.one_hot(indices, tf.shape(wanted)[1], True, False, axis=1)
+        owned = tf.cast(wanted & owners, tf.float32)
         alignment *= owned
         best_iou, best = (tf.reduce_max(x, 2, keepdims=True) for x in (ious * owned, alignment))
         quality = tf.reduce_max(alignment * tf.math.divide_no_nan(best_iou, best), axis=1)

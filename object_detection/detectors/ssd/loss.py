@@ -46,6 +46,7 @@ class ExpectedNegatives:
             weights = partial + unmatched * each
         else:
             order = tf.argsort(background_losses, direction="DESCENDING")
+            order = tf.cast(order, tf.int64)  # For int32, a GPU finds the gradient on the host.
             background_losses = tf.gather(background_losses, order, batch_dims=1)
             shares = tf.gather(background, order, batch_dims=1)
             left = wanted - tf.cumsum(shares, axis=1, exclusive=True)

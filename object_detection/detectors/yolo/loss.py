@@ -61,7 +61,7 @@ class YoloLoss:
     ) -> tf.Tensor:
         """[B, A]: 1 for the anchors that neither answer for an object nor overlap one well."""
         near = box_ops.pairwise_iou(boxes, predicted) > self.ignore_threshold
-        own = tf.equal(anchors[..., None], tf.range(tf.shape(predicted)[1]))
+        own = tf.one_hot(anchors, tf.shape(predicted)[1], True, False)
         return tf.cast(~tf.reduce_any((near | own) & real[..., None], axis=1), tf.float32)
 
 
@@ -70,6 +70,7 @@ def _one_for_each_anchor(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Weights [B, N] and classes [B, N, C]. The first object of an anchor stands for all."""
     weights = tf.where(real, truth.weights, 0.0)
+    anchors = tf.cast(anchors, tf.int64)  # A GPU leaves comparing int32 to the host.
     rivals = tf.equal(anchors[:, :, None], anchors[:, None]) & (weights[:, None] > 0)
     rows = tf.range(tf.shape(anchors)[1])
     is_later = tf.reduce_any(rivals & (rows < rows[:, None]), axis=2)

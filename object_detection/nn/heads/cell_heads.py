@@ -49,7 +49,7 @@ class CellHead(Module):
         side = unpadded.size[0]
         margins = [(side - 1) // 2, side // 2]
         features = tf.pad(features, [[0, 0], margins, margins, [0, 0]])
-        square = tf.constant([(y, x) for y in range(side) for x in range(side)])
+        square = tf.constant([(y, x) for y in range(side) for x in range(side)], cells.dtype)
         patches = heatmaps.at_cells(features, cells[:, :, None] + square)
         patches = tf.reshape(patches, [-1, side, side, features.shape[-1]])
         results = self._through([unpadded, *self.hidden[1:]], patches)
