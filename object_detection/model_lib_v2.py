@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,7 +12,8 @@ from object_detection import inputs
 from object_detection.builders import model_builder
 from object_detection.checkpoints import restoring
 from object_detection.config.files import PathLike
-from object_detection.engine import building, evaluation_loop, trainer
+from object_detection.engine import building, evaluation_loop, run_claim, trainer
+from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import eager_step
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.utils import config_util
@@ -46,7 +48,8 @@ def train_loop(
 
     `kwargs` override the config, as in `config_util.merge_external_params_with_configs`. The
     strategy alone decides whether a TPU is used. With `evaluate_by_default=True`, a config that
-    has an eval reader is evaluated even without a `train_config.evaluation` block.
+    has an eval reader is evaluated even without a `train_config.evaluation` block. With
+    `overwrite=True`, files of yours may make way for those of the run.
     """
     options = trainer.TrainingOptions(
         checkpoint_every_n=checkpoint_every_n,
@@ -55,6 +58,8 @@ def train_loop(
         record_images=record_summaries,
         evaluate_by_default=kwargs.pop("evaluate_by_default", False),
         save_final_config=save_final_config,
+        overwrite=kwargs.pop("overwrite", False),
+        config_path=os.fspath(pipeline_config_path),
     )
     pipeline = _load(pipeline_config_path, config_override, train_steps=train_steps, **kwargs)
     build_model = MODEL_BUILD_UTIL_MAP["detection_model_fn_base"]
@@ -92,7 +97,7 @@ def eval_continuously(
     if checkpoint_dir is None:
         raise ValueError("eval_continuously needs a checkpoint_dir.")
     if save_final_config:
-        config_util.save_pipeline_config(pipeline, model_dir or checkpoint_dir)
+        run_claim.save_final_config(pipeline, RunFolder(model_dir or checkpoint_dir))
     build_model = MODEL_BUILD_UTIL_MAP["detection_model_fn_base"]
     evaluation_loop.evaluate_continuously(
         building.model_of(pipeline, build_model, is_training=False),

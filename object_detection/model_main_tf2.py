@@ -26,6 +26,7 @@ flags.DEFINE_bool("eval_on_train_data", False, "Has no effect.")
 flags.DEFINE_bool("use_tpu", False, "Train on a TPU.")
 flags.DEFINE_string("tpu_name", None, "The name of the Cloud TPU.")
 flags.DEFINE_integer("num_workers", 1, "How many machines train together. Each needs TF_CONFIG.")
+flags.DEFINE_bool("overwrite", False, "Let files of yours make way for those of the run.")
 
 FLAGS = flags.FLAGS
 
@@ -57,6 +58,7 @@ def _run() -> None:
             record_summaries=FLAGS.record_summaries,
             sample_1_of_n_eval_examples=FLAGS.sample_1_of_n_eval_examples,
             evaluate_by_default=True,
+            overwrite=FLAGS.overwrite,
         )
 
 

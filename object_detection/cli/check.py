@@ -14,7 +14,7 @@ import os
 import textwrap
 from collections.abc import Iterator
 
-from object_detection.cli import output, startup
+from object_detection.cli import output, shared_flags, startup
 from object_detection.config import limits, pipeline, spelling
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
@@ -40,14 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--nodata", action="store_true", help="check a config alone, not the files that it names"
     )
-    parser.add_argument(
-        "--images", metavar="DIR", help="the images, if they are not with the annotations"
-    )
-    parser.add_argument(
-        "--format",
-        choices=("voc", "coco", "yolo", "csv"),
-        help="which annotations to read, where a folder has several",
-    )
+    shared_flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -60,9 +53,8 @@ def run(args: argparse.Namespace) -> int:
             path,
             label_map,
             data=not args.nodata,
-            images=args.images,
-            format=args.format,
             progress=output.progress,
+            **shared_flags.reading(args),
         )
         if args.json:
             output.print_json(report.to_json())

@@ -39,7 +39,10 @@ def run(args: argparse.Namespace) -> None:
 
     pipeline = _prepare(output)
     options = TrainingOptions(
-        checkpoint_every_n=None, evaluate_by_default=True, original_log_lines=args.verbose
+        checkpoint_every_n=None,
+        evaluate_by_default=True,
+        original_log_lines=args.verbose,
+        overwrite=args.overwrite,
     )
     outcome = trainer.train(pipeline, folder / "run", options)
     with output.staging() as draft:
@@ -53,7 +56,7 @@ def _claim(folder: Path, overwrite: bool) -> Output:
     if output.matching("*") and not (folder / _MARKER).exists() and not overwrite:
         fix = "Name a new one with --out, or add --overwrite."
         raise InputError("This folder holds other files.", place=str(folder), fix=fix)
-    output.claim([_CONFIG, _PICTURE])
+    output.claim([_CONFIG, _PICTURE, _MARKER])
     return output
 
 

@@ -60,6 +60,8 @@ def run(args: argparse.Namespace) -> None:
         minutes=args.minutes,
         started=time.monotonic(),
         profile=args.profile,
+        overwrite=args.overwrite,
+        config_path=args.source,
     )
     # Faults in a config or a name need not wait for TensorFlow.
     pipeline = None if _is_data(args) else _from_config(args)

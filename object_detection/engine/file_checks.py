@@ -80,12 +80,14 @@ def check_file(
     images: files.PathLike | None = None,
     format: str | None = None,
     progress: Progress | None = None,
+    upright: bool = False,
+    skip_bad_images: bool = False,
 ) -> FileReport:
     """Checks a config, label map, record file or pattern, annotation set, or checkpoint.
 
     Faults are returned, not raised. Records and annotations are compared with `label_map`. With
     `data`, so are a config's records, label maps and fine-tune checkpoint with the config.
-    `images` and `format` are for annotations, as in `convert`.
+    `images`, `format`, `upright` and `skip_bad_images` are for annotations, as in `convert`.
     """
     report = FileReport(os.fspath(path))
     with report.findings.catching():
@@ -100,7 +102,8 @@ def check_file(
             _check_records(report, _loaded(label_map, report.findings), progress)
         else:
             names = _loaded(label_map, report.findings)
-            _check_annotations(report, names, progress, images, format)
+            reading = {"format": format, "upright": upright, "skip_bad_images": skip_bad_images}
+            _check_annotations(report, names, progress, images, reading)
     return report
 
 
@@ -273,7 +276,7 @@ def _check_annotations(
     names: LabelMap | None,
     progress: Progress | None,
     images: files.PathLike | None,
-    format: str | None,
+    reading: dict[str, Any],
 ) -> None:
     from object_detection.data import annotations
 
@@ -285,7 +288,7 @@ def _check_annotations(
             fix="Name one of those. Annotations can be Pascal VOC, COCO, YOLO or CSV.",
         )
     with progress(report.file, None) if progress else contextlib.nullcontext() as advance:
-        survey = annotations.survey(report.file, images, advance, format=format)
+        survey = annotations.survey(report.file, images, advance, **reading)
     report.kind, report.images, report.objects = survey.kind, survey.images, survey.objects
     report.classes = dict(collections.Counter(survey.classes).most_common())
     report.findings.extend(survey.findings)

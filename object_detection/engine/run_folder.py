@@ -221,6 +221,9 @@ class RunFolder:
     def _acquire_lock(self) -> filelock.BaseFileLock:
         # A lock that is only a file would outlive a killed trainer, and keep its successor out.
         lock = filelock.FileLock(self.join(".lock"), fallback_to_soft=False)
+        if os.path.isfile(lock.lock_file) and os.path.getsize(lock.lock_file):  # Ours is empty.
+            problem = "This file has the name of a trainer's lock, and would be overwritten."
+            raise InputOSError(problem, place=lock.lock_file, fix="Move it, or use another folder.")
         try:
             os.makedirs(self.path, exist_ok=True)
             lock.acquire(blocking=False)

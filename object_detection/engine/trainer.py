@@ -17,7 +17,7 @@ from object_detection.config import files
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.engine import fingerprints, hardware
+from object_detection.engine import fingerprints, hardware, run_claim
 from object_detection.engine.evaluator import Evaluator
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Evaluation, RunState
@@ -64,7 +64,7 @@ def train(
     build_model: Callable[..., Any] = model_builder.build,
 ) -> Outcome:
     """Trains to `train_config.num_steps`, or resumes the run that is in `model_dir`."""
-    folder = RunFolder(model_dir)
+    folder, options = RunFolder(model_dir), options or TrainingOptions()
     with (
         leanest_scope() as devices,
         folder.locked() if devices.is_chief else contextlib.nullcontext(),
@@ -72,7 +72,20 @@ def train(
     ):
         logger.info("Training in %s, on %s.", folder.path, devices)
         hardware.warn_once_of_unused_gpu()
-        return _Run(pipeline, folder, options or TrainingOptions(), devices, build_model).run()
+        in_the_way = run_claim.claim(folder, options.overwrite, _inputs(pipeline, options))
+        if in_the_way and devices.is_chief:
+            with in_the_way.staging():
+                pass
+        return _Run(pipeline, folder, options, devices, build_model).run()
+
+
+def _inputs(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) -> list[str]:
+    readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
+    paths = [options.config_path, *(reader.label_map_path for reader in readers)]
+    with contextlib.suppress(InputError):  # The checks report it.
+        if start := pipeline.train_config.fine_tune_checkpoint:
+            paths += finding.files_of(finding.resolve(start))
+    return list(filter(None, paths))
 
 
 class _Run:
@@ -158,7 +171,7 @@ class _Run:
                 self.validation.take_over(start.step, metric, state)
             state.metric = metric or state.metric
             if self.options.save_final_config:
-                pipelines.save(self.pipeline, self.folder.join("pipeline.config"))
+                run_claim.save_final_config(self.pipeline, self.folder)
         plan.record()
         return Loop(
             *(plan, self.options, devices, saver, update),

@@ -51,7 +51,7 @@ def test_names_shards_and_merged_files(run, tmp_path):
         include_masks=True,
     )
     out = tmp_path / "out"
-    assert len(list(out.iterdir())) == 150
+    assert len(list(out.glob("[!.]*"))) == 150
     assert len(examples(out, "coco_testdev.record-?????-of-00050")) == 2
     (first,) = examples(out, "coco_train.record-00000-of-00100")
     assert first["image/source_id"].bytes_list.value == [b"7"]

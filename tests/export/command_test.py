@@ -136,7 +136,7 @@ def test_no_file_of_the_users_is_lost(run, exported, refusal, tmp_path):
         folder = tmp_path / name.partition(".")[0]
         folder.mkdir()
         (folder / name).write_text("mine")
-        assert "would be lost" in refusal("export", run, "--out", folder)
+        assert "would be overwritten" in refusal("export", run, "--out", folder)
         assert [path.read_text() for path in folder.iterdir()] == ["mine"]
     assert "not a folder" in refusal("export", run, "--out", folder / name)
     other = "model.ssd.image_resizer.fixed_shape_resizer.height=96"

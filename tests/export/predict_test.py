@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 
 from object_detection import inference
-from object_detection.export import prediction_files
+from object_detection.cli import output
+from object_detection.export import prediction, prediction_files
+from object_detection.outputs import ledger
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +141,7 @@ def test_unreadable_files_are_named_and_the_rest_is_done(model_path, refusal, sc
     message = refusal("predict", model_path, tmp_path / "in", "--out", tmp_path / "out")
     assert all(name in message.splitlines()[-1] for name in ("broken.jpg", "broken.mp4"))
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        ledger.NAME,
         "detections.json",
         "sound.png",
     ]
@@ -150,10 +153,10 @@ def test_sources_are_never_written_over(tmp_path):
         (tmp_path / name).write_text(name)
 
     def targets(*sources, out):
-        items = prediction_files.plan(
+        plan = prediction_files.plan(
             [str(tmp_path / name) for name in sources], str(tmp_path / out)
         )
-        return [item.target.relative_to(tmp_path).as_posix() for item in items]
+        return [f"{out}/{item.target.as_posix()}" for item in plan.items]
 
     assert targets("a", "c/X.jpg", out="new") == ["new/x.jpg", "new/b/x.jpg", "new/X_2.jpg"]
     for sources, out in [
@@ -166,3 +169,36 @@ def test_sources_are_never_written_over(tmp_path):
             targets(*sources, out=out)
     with pytest.raises(ValueError, match="no such file"):
         targets("absent", out="new")
+
+
+def test_the_other_files_of_a_folder_are_counted_and_named(tmp_path, caplog):
+    for name in ("in/a.jpg", "in/a.xml", "in/b.xml", "in/c.cr2", "in/.hidden", "more/d.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "in/linked").symlink_to(tmp_path / "more")
+    plan = prediction_files.plan([str(tmp_path / "in")], str(tmp_path / "out"))
+    assert [item.name for item in plan.items] == ["a.jpg", "linked/d.png"]
+    assert [Path(path).name for path in plan.passed_over] == ["a.xml", "b.xml", "c.cr2"]
+    assert "2 .xml files" in caplog.text and "c.cr2" in caplog.text
+
+
+def test_ctrl_c_keeps_what_is_done_unless_there_are_earlier_results(model_path, scene, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "abc":
+        Image.fromarray(scene.pixels).save(tmp_path / f"in/{name}.png")
+    model = inference.load(model_path)
+
+    def names_after_stopping_at(last):
+        def detect(path):
+            if path.stem == last:
+                raise KeyboardInterrupt
+            return model.detect(path, threshold=0)
+
+        plan = prediction_files.plan([str(tmp_path / "in")], str(tmp_path / "out"))
+        with pytest.raises(KeyboardInterrupt):
+            prediction.predict(detect, plan, output.progress)
+        entries = json.loads((tmp_path / "out/detections.json").read_text())
+        return {entry["file_name"] for entry in entries}
+
+    assert names_after_stopping_at("c") == {"a.png", "b.png"}
+    assert names_after_stopping_at("b") == {"a.png", "b.png"}

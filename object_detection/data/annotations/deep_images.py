@@ -21,7 +21,9 @@ class DeepImages:
         """`given`, or else one that fits. Says what it is, and which images suffer from it."""
         if not self._levels:
             if given:
-                findings.warnings.append("--pixel_range has no effect, as all images have 8 bits.")
+                findings.warnings.append(
+                    "The pixel range has no effect, as all images have 8 bits."
+                )
             return None
         chosen = given or pixel_range.fitting(self._levels.values())
         findings.notes.append(

@@ -101,7 +101,8 @@ def scan(
     if source.other_formats:
         findings.notes.append(
             f"{source.path} also holds {' and '.join(source.other_formats)} annotations. The "
-            f"{source.format} ones were read; --format chooses others."
+            f"{source.format} ones were read; --format (in export, --data_format) chooses "
+            "others."
         )
     if not total.images and findings.ok:
         fix = "Check that it is the right file or folder."

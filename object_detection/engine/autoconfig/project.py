@@ -14,6 +14,7 @@ from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data.convert import Progress
+from object_detection.engine import run_claim
 from object_detection.engine.autoconfig import facts, fitted, origin, refreshing
 from object_detection.engine.run_folder import RunFolder
 from object_detection.outputs import Output, ledger
@@ -86,6 +87,7 @@ def for_run(
         init, data, folder, images=images, progress=progress, overwrite=overwrite, **reading
     )
     with RunFolder(folder).locked():
+        run_claim.claim(RunFolder(folder), overwrite)
         has_config = (folder / _CONFIG).exists()
         if has_config and not made and origin.NAME in ledger.read(str(folder)):
             made = _new_origin(folder, source, model, overwrite)
