@@ -18,7 +18,7 @@ _TIERS = [
     ("builders", ["builders/**"]),
     ("engine", ["engine/**"]),
     ("export", ["export/**"]),
-    ("public", ["*_lib_*.py", "inference.py", "inputs.py", "utils/**", "meta_architectures/**", "metrics/**", "data_decoders/**", "dataset_tools/**"]),
+    ("public", ["*_lib_*.py", "model_lib.py", "eval_util.py", "inference/**", "inputs.py", "utils/**", "meta_architectures/**", "metrics/**", "data_decoders/**", "dataset_tools/**"]),
     ("commands", ["cli/**", "testing/**"]),
 ]
 

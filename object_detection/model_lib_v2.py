@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
 
-from object_detection import inputs
-from object_detection.builders import model_builder
+from object_detection import model_lib
 from object_detection.checkpoints import restoring
+from object_detection.compat import eval_dicts
 from object_detection.config.files import PathLike
 from object_detection.engine import building, evaluation_loop, run_claim, trainer
 from object_detection.engine.run_folder import RunFolder
@@ -18,16 +18,7 @@ from object_detection.engine.training import eager_step
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.utils import config_util
 
-# Read at each call, so that a program can put its own functions in.
-MODEL_BUILD_UTIL_MAP: dict[str, Callable[..., Any]] = {
-    "get_configs_from_pipeline_file": config_util.get_configs_from_pipeline_file,
-    "create_pipeline_proto_from_configs": config_util.create_pipeline_proto_from_configs,
-    "merge_external_params_with_configs": config_util.merge_external_params_with_configs,
-    "create_train_input_fn": inputs.create_train_input_fn,
-    "create_eval_input_fn": inputs.create_eval_input_fn,
-    "create_predict_input_fn": inputs.create_predict_input_fn,
-    "detection_model_fn_base": model_builder.build,
-}
+MODEL_BUILD_UTIL_MAP = model_lib.MODEL_BUILD_UTIL_MAP
 
 
 def train_loop(
@@ -149,6 +140,35 @@ def eager_train_step(
         clip_norm=clip_gradients_value,
         replicas=num_replicas,
     )
+
+
+def _compute_losses_and_predictions_dicts(
+    model: Any,
+    features: Mapping[str, tf.Tensor],
+    labels: Mapping[str, Sequence[tf.Tensor]],
+    training_step: Any = None,
+    add_regularization_loss: bool = True,
+) -> tuple[dict[str, tf.Tensor], dict[str, Any]]:
+    """The losses, with `Loss/total_loss`, and the result of `model.predict`.
+
+    `labels` come from `model_lib.unstack_batch`. This is public, in spite of its name.
+    """
+    model_lib.provide_groundtruth(model, labels, training_step)
+    return eager_step.losses_and_predictions(model, features, add_regularization_loss)
+
+
+def prepare_eval_dict(
+    detections: Mapping[str, tf.Tensor],
+    groundtruth: Mapping[str, tf.Tensor],
+    features: Mapping[str, tf.Tensor],
+) -> tuple[dict[str, tf.Tensor], bool]:
+    """The dict for an evaluator's `add_eval_dict`, and whether the detections lack classes.
+
+    `detections` come from `model.postprocess`, and the other two are a batch of `eval_input`. The
+    result is in pixels of the images as they were decoded, and its classes are label map ids.
+    """
+    eval_dict = eval_dicts.of_batch(detections, groundtruth, features)
+    return eval_dict, "detection_classes" not in detections
 
 
 def load_fine_tune_checkpoint(

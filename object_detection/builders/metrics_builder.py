@@ -6,7 +6,7 @@ import collections
 import functools
 from collections.abc import Mapping
 
-from object_detection.config import catalogue, spelling
+from object_detection.config import catalogue
 from object_detection.config.label_map import LabelMap, from_names
 from object_detection.core.errors import InputError
 from object_detection.protos import eval_pb2
@@ -29,7 +29,6 @@ _PASCAL_SETS = {
     ),
     "oid_V2_detection_metrics": functools.partial(PascalScorer, open_images=True),
 }
-_DEFAULT_SIGMA = 0.05
 
 
 def build(config: eval_pb2.EvalConfig, label_map: LabelMap | None, num_classes: int) -> Scoreboard:
@@ -85,15 +84,8 @@ def _keypoint_scorer(
             place=place,
             fix='Give that item one `keypoints { id: 0 label: "nose" }` for each keypoint.',
         )
-    given = config.keypoint_label_to_sigmas
-    if lacking := [label for label in indices if given and given.get(label, 0) <= 0]:
-        raise InputError(
-            f"There is no sigma above 0 for {spelling.listed(map(repr, lacking))}.",
-            place=f"{place}.keypoint_label_to_sigmas",
-            fix=f"Give one for each keypoint of the class, or none at all for {_DEFAULT_SIGMA}.",
-        )
-    sigmas = [given.get(label, _DEFAULT_SIGMA) for label in indices]
-    shape = coco_matching.Keypoints(indices=list(indices.values()), sigmas=sigmas)
+    sigmas = config.keypoint_label_to_sigmas
+    shape = coco_matching.Keypoints.named(indices, sigmas, f"{place}.keypoint_label_to_sigmas")
     return CocoScorer({class_id: names[class_id]}, shape)
 
 

@@ -1,10 +1,11 @@
-"""Say what configs, label maps, records or annotations hold, and what is wrong with them.
+"""Say what configs, label maps, records, annotations or scripts hold, and what is wrong with them.
 
 Every record is read and every image decoded. The exit status is 2 if any file has an error.
 
   object-detection check pipeline.config          the config, its data and its checkpoint
   object-detection check train.record --label_map label_map.pbtxt
   object-detection check annotations/
+  object-detection check script.py notebook.ipynb   the names in them that are not offered
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         nargs="+",
         help="a config, label map, record file or quoted pattern, checkpoint, annotation file,"
-        " or a folder of these",
+        " a folder of these, or a Python script or notebook",
     )
     parser.add_argument(
         "--label_map", metavar="FILE", help="compare records and annotations with this label map"

@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.checkpoints.layouts.tree import Layout
+from object_detection.compat.extractor import FeatureExtractor
 from object_detection.compat.family_model import FamilyModel, no_autograph
 from object_detection.compat.users_code import UsersLayer, as_written
 from object_detection.core.detector import Mode
@@ -31,6 +32,9 @@ class CenterNetMetaArch(FamilyModel):
         super().__init__(detector, layout, is_training)
         self._stride = detector.stride
         self._returns_maps = returns_maps
+        if isinstance(self._feature_extractor, FeatureExtractor):
+            self._feature_extractor.out_stride = detector.stride
+            self._feature_extractor.num_feature_outputs = len(detector.extractor.out_channels)
 
     def _prediction_dict(self, predictions: CenterNetPredictions) -> dict[str, Any]:
         return {

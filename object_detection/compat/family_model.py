@@ -6,14 +6,17 @@ import abc
 from typing import Any, ClassVar
 
 import tensorflow as tf
+import tf_keras
 
 from object_detection.checkpoints.layouts.tree import Layout, build_nodes
 from object_detection.compat import detections, groundtruth
+from object_detection.compat.extractor import FeatureExtractor
 from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import GroundTruth, Inputs
 from object_detection.detectors.network import NetworkDetector
+from object_detection.nn.layers import Layer, found_in
 
 # Our code has no Python control flow on tensors, and converting it would only slow a trace down.
 no_autograph = tf.autograph.experimental.do_not_convert
@@ -24,14 +27,35 @@ class FamilyModel(DetectionModel):
 
     # What a checkpoint of type `detection` fills.
     _EXTRACTOR_ATTRIBUTES: ClassVar[tuple[str, ...]] = ("_feature_extractor",)
+    # What `feature_extractor.trainable` covers.
+    _EXTRACTOR_LAYERS: ClassVar[tuple[str, ...]] = ("_feature_extractor",)
 
     def __init__(self, detector: NetworkDetector[Any], layout: Layout, is_training: bool) -> None:
         super().__init__(detector.num_classes)
         self._detector = detector
         self._is_training = is_training
-        for name, node in build_nodes(layout, detector.layers()).items():
+        roots = {}
+        if isinstance(layout.get("_feature_extractor"), dict):  # Otherwise it is a user's own.
+            layers = found_in([layout.get(name) for name in self._EXTRACTOR_LAYERS], Layer)
+            features = detector.extractor  # type: ignore[attr-defined]
+            roots["_feature_extractor"] = FeatureExtractor(features, layers, is_training)
+        for name, node in build_nodes(layout, detector.layers(), roots).items():
             setattr(self, name, node)
         self.built = True
+
+    @property
+    def feature_extractor(self) -> Any:
+        return self._feature_extractor
+
+    @property
+    def trainable(self) -> bool:
+        return super().trainable
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        tf_keras.layers.Layer.trainable.fset(self, value)
+        for layer in self._detector.layers():
+            layer.trainable = bool(value)
 
     @abc.abstractmethod
     def _prediction_dict(self, predictions: Any) -> dict[str, Any]:

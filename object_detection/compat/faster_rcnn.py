@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints.layouts import rcnn as layouts
 from object_detection.compat import detections, groundtruth
+from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel, no_autograph
 from object_detection.compat.users_code import UsersLayer, as_written
 from object_detection.core.detector import Mode
@@ -36,9 +37,10 @@ class PublicOptions:
     detection_crops: bool = False
 
 
-class FasterRCNNMetaArch(FamilyModel):
+class FasterRCNNMetaArch(HasAnchors, FamilyModel):
     """What `model_builder.build` returns for Faster R-CNN and Mask R-CNN."""
 
+    _EXTRACTOR_LAYERS = (layouts.FIRST_FEATURES, layouts.SECOND_FEATURES, "_feature_extractor")
     _detector: RCNN
 
     def __init__(self, detector: RCNN, is_training: bool, options: PublicOptions) -> None:
@@ -114,6 +116,7 @@ class FasterRCNNMetaArch(FamilyModel):
 
     def _prediction_dict(self, predictions: RCNNPredictions) -> dict[str, Any]:
         first, second, found, mask_logits = predictions
+        self._anchors = Anchors(first.anchors)
         outputs = {
             "rpn_box_predictor_features": first.hidden_maps,
             "rpn_features_to_crop": first.maps,

@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel
 from object_detection.compat.users_code import UsersLayer, as_written
 from object_detection.core.detector import Mode
@@ -14,10 +15,11 @@ from object_detection.core.layer import HostLayer
 from object_detection.detectors.ssd.detector import SSDPredictions
 
 
-class SSDMetaArch(FamilyModel):
+class SSDMetaArch(HasAnchors, FamilyModel):
     """What `model_builder.build` returns for SSD, RetinaNet and EfficientDet."""
 
     def _prediction_dict(self, predictions: SSDPredictions) -> dict[str, Any]:
+        self._anchors = Anchors(predictions.anchors)
         batch = tf.shape(predictions.codes)[0]
         return {
             "preprocessed_inputs": predictions.images,

@@ -67,6 +67,14 @@ class UsersLayer(Layer):
             result = self.keras_layer(tf.cast(x, tf.float32), training=training)
         return tf.nest.map_structure(lambda y: tf.cast(y, mode.dtype), result)
 
+    @property
+    def trainable(self) -> bool:
+        return self.keras_layer.trainable
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        self.keras_layer.trainable = value
+
     def trainable_weights(self) -> list[tf.Variable]:
         return self._unwrapped(self.keras_layer.trainable_weights)
 

@@ -21,6 +21,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.sizes import width_by_height
 from object_detection.data import record_files
+from object_detection.engine import script_checks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 if TYPE_CHECKING:
@@ -28,9 +29,11 @@ if TYPE_CHECKING:
     from object_detection.engine.checks import Progress
 
 CONFIG, LABEL_MAP, RECORDS, CHECKPOINT = "config", "label_map", "records", "checkpoint"
-ANNOTATIONS, UNKNOWN = "annotations", "unknown"
+ANNOTATIONS, SCRIPT, NOTEBOOK, UNKNOWN = "annotations", "script", "notebook", "unknown"
 
 _KINDS_BY_NAME = {
+    SCRIPT: r"\.py$",
+    NOTEBOOK: r"\.ipynb$",
     CHECKPOINT: r"\.(index|data-\d+-of-\d+)$",
     CONFIG: r"\.config$",
     RECORDS: r"\.(tf)?rec(ords?)?(\.gz|[-_]?\d.*)?$|-\d+-of-\d+$",
@@ -83,7 +86,7 @@ def check_file(
     upright: bool = False,
     skip_bad_images: bool = False,
 ) -> FileReport:
-    """Checks a config, label map, record file or pattern, annotation set, or checkpoint.
+    """Checks a config, label map, record file or pattern, annotation set, checkpoint or script.
 
     Faults are returned, not raised. Records and annotations are compared with `label_map`. With
     `data`, so are a config's records, label maps and fine-tune checkpoint with the config.
@@ -98,6 +101,8 @@ def check_file(
             _check_label_map(report)
         elif report.kind == CHECKPOINT:
             _check_checkpoint(report)
+        elif report.kind in (SCRIPT, NOTEBOOK):
+            report.summary.append(script_checks.check(report.file, report.findings))
         elif report.kind == RECORDS:
             _check_records(report, _loaded(label_map, report.findings), progress)
         else:

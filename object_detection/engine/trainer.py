@@ -237,7 +237,7 @@ class _Run:
         optimizer.create_slots(self.ready.trained)
         if isinstance(optimizer, optimizers.MovingAverage):
             # Of the frozen ones too: other programs take a missing average for zero.
-            optimizer.create_averages(detector.trainable_variables)
+            optimizer.create_averages(variable_groups.averaged_variables(detector))
         logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
         options = training_step.StepOptions.from_config(config, self.devices.kind, dtype)
         if options.use_xla and not xla.is_usable(self.ready.model, detector, self.devices):

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
+from object_detection.config import files
 from object_detection.core.errors import InputError
-from object_detection.scoring import coco_matching
+from object_detection.scoring import coco_matching, coco_results
 from object_detection.scoring.coco import Breakdown, CocoScorer
 from object_detection.scoring.dict_evaluator import Arrays, Categories, DictEvaluator
 
-__all__ = ["CocoDetectionEvaluator", "CocoMaskEvaluator"]
+__all__ = ["CocoDetectionEvaluator", "CocoKeypointEvaluator", "CocoMaskEvaluator"]
 
 
 class CocoDetectionEvaluator(DictEvaluator):
@@ -39,6 +42,16 @@ class CocoDetectionEvaluator(DictEvaluator):
             raise InputError(f"Image {image_id!r} has no ground truth.", fix=fix)
         super().add_single_detected_image_info(image_id, detections_dict)
 
+    def dump_detections_to_json_file(self, json_output_path: files.PathLike | None) -> None:
+        """Writes the detections in COCO's results format. Without a path, it does nothing."""
+        if json_output_path:
+            entries = [
+                entry
+                for image_id, found in self._found.items()
+                for entry in coco_results.entries(image_id, found, self._names, self._shape)
+            ]
+            files.write_text(json_output_path, json.dumps(entries, indent=2))
+
     def _scorer(self) -> CocoScorer:
         return CocoScorer(
             self._names, self._shape, self._breakdown, labeled_classes_only=self._labeled_only
@@ -63,4 +76,32 @@ class CocoMaskEvaluator(CocoDetectionEvaluator):
             include_metrics_per_category,
             all_metrics_per_category,
             super_categories=super_categories,
+        )
+
+
+class CocoKeypointEvaluator(CocoDetectionEvaluator):
+    """The `Keypoints_` tags of one class.
+
+    Both dicts of an image also need its `_keypoints` [n, K, 2], as (y, x) in pixels. A true point
+    has no label where it is NaN, or where `groundtruth_keypoint_visibilities` [n, K] is 0.
+    """
+
+    _uses_keypoints = True
+
+    def __init__(
+        self,
+        category_id: int,
+        category_keypoints: Iterable[Mapping[str, Any]] | Mapping[str, int],
+        class_text: str,
+        oks_sigmas: Mapping[str, float] | None = None,
+    ) -> None:
+        """`category_keypoints` are `{"id": index, "name": label}` each, or a category's own dict.
+
+        `oks_sigmas` go by label, and are 0.05 each by default.
+        """
+        super().__init__([{"id": category_id, "name": class_text}])
+        if not isinstance(category_keypoints, Mapping):
+            category_keypoints = {point["name"]: point["id"] for point in category_keypoints}
+        self._shape = coco_matching.Keypoints.named(
+            category_keypoints, oks_sigmas or {}, "oks_sigmas"
         )

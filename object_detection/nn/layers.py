@@ -59,6 +59,9 @@ def found_in(values: Iterable[Any], kind: type[_Kind]) -> Iterator[_Kind]:
 class Layer(Module):
     """A module that owns variables. `weights` has them under their names in checkpoints."""
 
+    # Without it, neither the variables nor a batch norm's statistics change.
+    trainable = True
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.weights: dict[str, tf.Variable] = {}
@@ -68,7 +71,7 @@ class Layer(Module):
         return [self]
 
     def trainable_weights(self) -> list[tf.Variable]:
-        return [variable for variable in self.weights.values() if variable.trainable]
+        return [weight for weight in self.weights.values() if self.trainable and weight.trainable]
 
     def extra_losses(self) -> list[tf.Tensor]:
         """Regularisation terms other than `penalties`."""
@@ -302,7 +305,7 @@ class BatchNorm(Layer):
         self.variance = self.add_weight("moving_variance", ones, **statistic)
 
     def uses_batch(self, mode: Mode) -> bool:
-        return mode.training and not self.frozen
+        return mode.training and self.trainable and not self.frozen
 
     def spans_replicas(self) -> bool:
         replicas = tf.distribute.get_replica_context()

@@ -6,13 +6,15 @@ import abc
 import contextlib
 import dataclasses
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from object_detection.config import spelling
+from object_detection.core.errors import InputError
 from object_detection.scoring import curves, masks, overlap
 from object_detection.scoring.types import Found, Objects
 
@@ -20,6 +22,7 @@ THRESHOLDS = np.linspace(0.5, 0.95, 10)
 SIZES = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 _LOWEST, _HIGHEST = np.array(list(SIZES.values())).T[..., None]
 _ROUNDING = 1e-6
+_DEFAULT_SIGMA = 0.05
 
 Annotation = dict[str, Any]
 
@@ -156,10 +159,26 @@ class Keypoints(Shape):
     indices: Sequence[int] = ()
     sigmas: Sequence[float] = ()
 
+    @classmethod
+    def named(
+        cls, indices: Mapping[str, int], sigmas: Mapping[str, float], place: str
+    ) -> Keypoints:
+        """From each point's index and sigma by its label. `sigmas` may be empty."""
+        if lacking := [label for label in indices if sigmas and sigmas.get(label, 0) <= 0]:
+            raise InputError(
+                f"There is no sigma above 0 for {spelling.listed(map(repr, lacking))}.",
+                place=place,
+                fix=f"Give one for each keypoint of the class, or none for {_DEFAULT_SIGMA}.",
+            )
+        in_order = [sigmas.get(label, _DEFAULT_SIGMA) for label in indices]
+        return cls(indices=list(indices.values()), sigmas=in_order)
+
     def _points(self, things: Objects | Found) -> tuple[np.ndarray, np.ndarray]:
         """[n, k, 2], and which of them are labelled."""
-        assert things.keypoints is not None
-        points = things.keypoints[:, list(self.indices)]
+        points = np.zeros((0, len(self.indices), 2))
+        if len(things.boxes):
+            assert things.keypoints is not None
+            points = things.keypoints[:, list(self.indices)]
         return points, np.isfinite(points).all(axis=-1)
 
     def annotations(self, things: Objects | Found) -> list[Annotation]:

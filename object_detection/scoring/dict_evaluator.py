@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from object_detection.core import arguments
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.scoring import masks
+from object_detection.scoring import masks, padded_batches
 from object_detection.scoring.types import Found, ImageResult, Objects, Rle, Scorer
 
 Categories = Iterable[Mapping[str, Any]]
 Arrays = Mapping[str, Any]
 
 
+class Repeat(NamedTuple):
+    """The id of an image of a batch whose key an earlier image had."""
+
+    key: Hashable
+    number: int
+
+
 class DictEvaluator(abc.ABC):
     """Boxes are `[ymin, xmin, ymax, xmax]` in pixels, and classes are the ids of `categories`."""
 
     _uses_masks = False
+    _uses_keypoints = False
 
     def __init__(self, categories: Categories) -> None:
         categories = arguments.categories(categories)
@@ -44,6 +52,7 @@ class DictEvaluator(abc.ABC):
             logger.warning("Image %r already has its ground truth. The first is kept.", image_id)
             return
         fields = _Fields(groundtruth_dict, "groundtruth", image_id)
+        mask_weights = fields.optional("instance_mask_weights")
         truth = Objects(
             boxes=fields.boxes(),
             classes=fields.classes,
@@ -52,6 +61,8 @@ class DictEvaluator(abc.ABC):
             group_of=fields.optional("group_of"),
             area=fields.optional("area"),
             masks=fields.masks("instance_masks") if self._uses_masks else None,
+            keypoints=fields.keypoints() if self._uses_keypoints else None,
+            lacks_mask=None if mask_weights is None else mask_weights == 0,
         )
         labeled = groundtruth_dict.get("groundtruth_labeled_classes")
         self._truths[image_id] = truth, None if labeled is None else np.flatnonzero(labeled)
@@ -65,7 +76,27 @@ class DictEvaluator(abc.ABC):
         encoded = fields.masks("masks") if self._uses_masks else None
         needs_boxes = encoded is None or "detection_boxes" in detections_dict
         boxes = fields.boxes() if needs_boxes else masks.boxes(encoded or ())
-        self._found[image_id] = Found(boxes, fields.classes, fields.required("scores"), encoded)
+        points = fields.keypoints() if self._uses_keypoints else None
+        found = Found(boxes, fields.classes, fields.required("scores"), encoded, points)
+        # Broken weights give NaN, which cannot be ranked.
+        is_finite = np.isfinite(found.scores) & np.isfinite(boxes).all(axis=1)
+        self._found[image_id] = self._kept(found.take(np.flatnonzero(is_finite)))
+
+    def add_eval_dict(self, eval_dict: Arrays) -> None:
+        """Adds the images of a batch, as `model_lib_v2.prepare_eval_dict` gives it.
+
+        They are scored as by `eval_continuously`: images that share a key all count, and an
+        object's size is that of its box, except for keypoints.
+        """
+        for key, truth, found in padded_batches.images_of(eval_dict, self._uses_masks):
+            if not self._uses_keypoints:
+                truth.pop("groundtruth_area", None)
+            image_id = Repeat(key, len(self._truths)) if key in self._truths else key
+            self.add_single_ground_truth_image_info(image_id, truth)
+            self.add_single_detected_image_info(image_id, found)
+
+    def _kept(self, found: Found) -> Found:
+        return found
 
     def evaluate(self) -> dict[str, float]:
         """The metrics by tag. An image with only one of its halves has nothing in the other."""
@@ -116,6 +147,14 @@ class _Fields:
 
     def boxes(self) -> np.ndarray:
         return self.required("boxes", 1).astype(float).reshape(len(self.classes), 4)
+
+    def keypoints(self) -> np.ndarray:
+        """[n, K, 2], NaN where a visibility of 0 says that a point has no label."""
+        points = self.required("keypoints", 2).astype(float)
+        visibilities = self._arrays.get(f"{self._prefix}_keypoint_visibilities")
+        if np.size(visibilities if visibilities is not None else ()):
+            points[self.required("keypoint_visibilities", 1) == 0] = np.nan
+        return points
 
     def masks(self, name: str) -> list[Rle]:
         values = self.required(name, 2)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from object_detection.core.errors import InputError
 from object_detection.scoring.dict_evaluator import Categories, DictEvaluator
 from object_detection.scoring.pascal import PascalScorer
+from object_detection.scoring.suppression import suppress
+from object_detection.scoring.types import Found
 
 __all__ = [
+    "OpenImagesDetectionEvaluator",
     "PascalDetectionEvaluator",
     "PascalInstanceSegmentationEvaluator",
     "WeightedPascalDetectionEvaluator",
@@ -18,9 +22,27 @@ class PascalDetectionEvaluator(DictEvaluator):
 
     _pooled = False
 
-    def __init__(self, categories: Categories, matching_iou_threshold: float = 0.5) -> None:
+    def __init__(
+        self,
+        categories: Categories,
+        matching_iou_threshold: float = 0.5,
+        nms_iou_threshold: float = 1.0,
+        nms_max_output_boxes: int = 10000,
+    ) -> None:
+        """The `nms_` arguments thin out each class's detections in each image first."""
         super().__init__(categories)
+        if not 0 <= nms_iou_threshold <= 1 or nms_max_output_boxes < 0:
+            raise InputError(
+                f"nms_iou_threshold is {nms_iou_threshold}, "
+                f"and nms_max_output_boxes is {nms_max_output_boxes}.",
+                fix="Give a threshold from 0 to 1, and a number of boxes that is not negative.",
+            )
         self._threshold = matching_iou_threshold
+        self._suppression = (nms_iou_threshold, nms_max_output_boxes)
+
+    def _kept(self, found: Found) -> Found:
+        has_area = (found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)
+        return suppress(found.take(has_area.nonzero()[0]), *self._suppression)
 
     def _scorer(self) -> PascalScorer:
         return PascalScorer(
@@ -44,3 +66,14 @@ class WeightedPascalInstanceSegmentationEvaluator(PascalInstanceSegmentationEval
     """The `WeightedPascalMasks_` tags."""
 
     _pooled = True
+
+
+class OpenImagesDetectionEvaluator(DictEvaluator):
+    """The `OpenImagesV2_` tags. A detection inside a `group_of` box is neither right nor wrong."""
+
+    def __init__(self, categories: Categories, matching_iou_threshold: float = 0.5) -> None:
+        super().__init__(categories)
+        self._threshold = matching_iou_threshold
+
+    def _scorer(self) -> PascalScorer:
+        return PascalScorer(self._names, open_images=True, threshold=self._threshold)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 # Scripts replace this module's `tf` with `tf.compat.v1`, so only annotations may use it.
 import tensorflow as tf
 
-from object_detection.ops import masks
+from object_detection.ops import casts, masks
 
-__all__ = ["reframe_box_masks_to_image_masks"]
+__all__ = ["bfloat16_to_float32_nested", "reframe_box_masks_to_image_masks"]
 
 
 def reframe_box_masks_to_image_masks(
@@ -22,3 +24,8 @@ def reframe_box_masks_to_image_masks(
     The result keeps the type of `box_masks`, is 0 outside each box, and is not thresholded.
     """
     return masks.paste(box_masks, boxes, image_height, image_width, resize_method)
+
+
+def bfloat16_to_float32_nested(input_nested: Any) -> Any:
+    """Casts the bfloat16 tensors in a nest of dicts, lists and tuples. The rest stays."""
+    return casts.widened(input_nested)

@@ -1,14 +1,15 @@
 """Draws boxes, labels, masks and keypoints, in place.
 
 Boxes are `[ymin, xmin, ymax, xmax]` and points `(y, x)`. Functions whose name ends in `_array`
-take a uint8 [H, W, 3] array, and the others a PIL image.
+take a uint8 [H, W, 3] array, and most others a PIL image. Those for tensors return new ones.
 """
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -18,15 +19,20 @@ from object_detection.core.arguments import require_path
 from object_detection.drawing import arguments, detections, shapes
 from object_detection.drawing.colors import STANDARD_COLORS, Color
 
+if TYPE_CHECKING:
+    import tensorflow as tf
+
 __all__ = [
     "STANDARD_COLORS",
     "draw_bounding_box_on_image",
     "draw_bounding_box_on_image_array",
     "draw_bounding_boxes_on_image",
     "draw_bounding_boxes_on_image_array",
+    "draw_bounding_boxes_on_image_tensors",
     "draw_keypoints_on_image",
     "draw_keypoints_on_image_array",
     "draw_mask_on_image_array",
+    "draw_side_by_side_evaluation_image",
     "encode_image_array_as_png_str",
     "save_image_array_as_png",
     "visualize_boxes_and_labels_on_image_array",
@@ -118,6 +124,76 @@ def visualize_boxes_and_labels_on_image_array(
         for boundary in boundaries:
             shapes.blend_mask(picture, boundary, "red", 1.0)
     return image
+
+
+def draw_bounding_boxes_on_image_tensors(
+    images: tf.Tensor,
+    boxes: tf.Tensor,
+    classes: tf.Tensor,
+    scores: tf.Tensor,
+    category_index: Mapping[int, Mapping[str, Any]],
+    original_image_spatial_shape: tf.Tensor | None = None,
+    true_image_shape: tf.Tensor | None = None,
+    instance_masks: tf.Tensor | None = None,
+    keypoints: tf.Tensor | None = None,
+    keypoint_scores: tf.Tensor | None = None,
+    keypoint_edges: shapes.Edges | None = None,
+    track_ids: tf.Tensor | None = None,
+    max_boxes_to_draw: int | None = 20,
+    min_score_thresh: float = 0.2,
+    use_normalized_coordinates: bool = True,
+) -> tf.Tensor:
+    """`visualize_boxes_and_labels_on_image_array` for a batch: gives uint8 [B, H, W, 3].
+
+    With `original_image_spatial_shape` [B, 2], which must be the same for all, the images lose
+    the padding beyond `true_image_shape` [B, 3] and are resized to it.
+    """
+    from object_detection.compat import pictures  # The rest of this module needs no TensorFlow.
+
+    paint = functools.partial(
+        visualize_boxes_and_labels_on_image_array,
+        category_index=category_index,
+        keypoint_edges=keypoint_edges,
+        max_boxes_to_draw=max_boxes_to_draw,
+        min_score_thresh=min_score_thresh,
+        use_normalized_coordinates=use_normalized_coordinates,
+    )
+    arrays = {
+        "boxes": boxes,
+        "classes": classes,
+        "scores": scores,
+        "instance_masks": instance_masks,
+        "keypoints": keypoints,
+        "keypoint_scores": keypoint_scores,
+        "track_ids": track_ids,
+    }
+    return pictures.draw_batch(
+        paint, images, arrays, original_image_spatial_shape, true_image_shape
+    )
+
+
+def draw_side_by_side_evaluation_image(
+    eval_dict: Mapping[str, tf.Tensor],
+    category_index: Mapping[int, Mapping[str, Any]],
+    max_boxes_to_draw: int | None = 20,
+    min_score_thresh: float = 0.2,
+    use_normalized_coordinates: bool = True,
+    keypoint_edges: shapes.Edges | None = None,
+) -> list[tf.Tensor]:
+    """For each image, uint8 [1, H, 2W, 3]: its detections on the left, its objects on the right.
+
+    The dict of `model_lib_v2.prepare_eval_dict` needs `use_normalized_coordinates=False`.
+    """
+    from object_detection.compat import pictures
+
+    draw = functools.partial(
+        draw_bounding_boxes_on_image_tensors,
+        category_index=category_index,
+        keypoint_edges=keypoint_edges,
+        use_normalized_coordinates=use_normalized_coordinates,
+    )
+    limits = {"max_boxes_to_draw": max_boxes_to_draw, "min_score_thresh": min_score_thresh}
+    return pictures.side_by_side(draw, eval_dict, limits)
 
 
 def draw_bounding_box_on_image(

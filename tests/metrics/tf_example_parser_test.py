@@ -1,5 +1,7 @@
 import tensorflow as tf
 
+from object_detection.core import data_parser
+from object_detection.metrics import tf_example_parser as parsers
 from object_detection.metrics.tf_example_parser import TfExampleDetectionAndGTParser
 
 
@@ -32,3 +34,27 @@ def test_a_record_with_detections():
         "detection_classes": [3, 1],
         "detection_scores": [0.75, 0.5],
     }
+
+
+def test_the_small_parsers_read_one_type_each():
+    example = tf.train.Example()
+    feature = example.features.feature
+    feature["x"].float_list.value.extend([0.5, 0.25])
+    feature["y"].float_list.value.extend([1, 2])
+    feature["ids"].int64_list.value.extend([3, 4])
+    feature["text"].bytes_list.value.extend([b"a", b"b"])
+
+    assert parsers.FloatParser("x").parse(example).tolist() == [0.5, 0.25]
+    assert parsers.Int64Parser("ids").parse(example).tolist() == [3, 4]
+    assert parsers.StringParser("text").parse(example) == b"ab"
+    boxes = parsers.BoundingBoxParser("x", "y", "y", "x").parse(example)
+    assert boxes.tolist() == [[1, 0.5, 0.5, 1], [2, 0.25, 0.25, 2]]
+    for parser in (
+        parsers.FloatParser("ids"),
+        parsers.Int64Parser("absent"),
+        parsers.StringParser("x"),
+        parsers.BoundingBoxParser("x", "y", "absent", "y"),
+    ):
+        assert isinstance(parser, data_parser.DataToNumpyParser)
+        assert parser.parse(example) is None
+    assert "absent" not in feature

@@ -27,3 +27,11 @@ def test_no_masks_inside_a_traced_function():
     ]
     paste = tf.function(ops.reframe_box_masks_to_image_masks, specs, autograph=False)
     assert paste(tf.zeros([0, 3, 3]), tf.zeros([0, 4]), 4, 6).shape == (0, 4, 6)
+
+
+def test_only_bfloat16_tensors_of_a_nest_are_widened():
+    half, short = tf.constant(1.5, tf.bfloat16), tf.constant(1.5, tf.float16)
+    nest = ops.bfloat16_to_float32_nested({"maps": [half, (half, short)], "none": None})
+    dtypes = [tensor.dtype for tensor in tf.nest.flatten(nest["maps"])]
+    assert dtypes == [tf.float32, tf.float32, tf.float16]
+    assert (float(nest["maps"][0]), nest["none"]) == (1.5, None)

@@ -7,27 +7,63 @@ stand in several places: all of them restore it, and the shortest (then the firs
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from object_detection.nn.blocks import Block
-from object_detection.nn.layers import Layer
+from object_detection.nn.layers import Layer, found_in
 
 Layout = dict[str, Any]
 
 
 class Node(tf.Module):
-    """A place in a checkpoint. Its attributes are its children."""
+    """A place in a checkpoint. Its attributes are its children.
+
+    As with a Keras layer, `trainable = False` freezes all that it holds.
+    """
+
+    def __init__(self, layers: Iterable[Layer] = ()) -> None:
+        super().__init__()
+        # Tracked, it would be a child.
+        object.__setattr__(self, "_layers", tuple(layers))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # No property's setter: tf.Module skips an assignment that it thinks changes nothing.
+        if name != "trainable":
+            super().__setattr__(name, value)
+            return
+        for layer in self._layers:
+            layer.trainable = bool(value)
+
+    @property
+    def trainable(self) -> bool:
+        return any(layer.trainable for layer in self._layers)
+
+    @property
+    def trainable_variables(self) -> Sequence[tf.Variable]:
+        frozen = {id(v) for layer in self._layers if not layer.trainable for v in layer.variables}
+        return tuple(v for v in super().trainable_variables if id(v) not in frozen)
+
+    @property
+    def non_trainable_variables(self) -> Sequence[tf.Variable]:
+        trainable = set(map(id, self.trainable_variables))
+        return tuple(v for v in self.variables if id(v) not in trainable)
 
     def __getitem__(self, key: str | int) -> Any:
         return getattr(self, str(key))
 
 
-def build_nodes(layout: Layout, layers: Iterable[Layer]) -> dict[str, Any]:
-    """The trackable object for each top entry of `layout`, which must cover all `layers`."""
+def build_nodes(
+    layout: Layout, layers: Iterable[Layer], roots: Mapping[str, Node] | None = None
+) -> dict[str, Any]:
+    """The trackable object for each top entry of `layout`, which must cover all `layers`.
+
+    `roots` are empty nodes to use for some of the entries.
+    """
     nodes: dict[int, Any] = {}
+    given = {id(layout[name]): node for name, node in (roots or {}).items()}
 
     def node_for(part: Any) -> Any:
         if id(part) not in nodes:
@@ -36,10 +72,12 @@ def build_nodes(layout: Layout, layers: Iterable[Layer]) -> dict[str, Any]:
 
     def make_node(part: Any) -> Any:
         if isinstance(part, Layer):
-            return part.trackable() or make_node(part.weights)
+            return part.trackable() or fill(Node([part]), part.weights)
         if not isinstance(part, dict | list):
             return part
-        node = Node()
+        return fill(given.get(id(part)) or Node(found_in([part], Layer)), part)
+
+    def fill(node: Node, part: Any) -> Node:
         for name, child in part.items() if isinstance(part, dict) else enumerate(part):
             if child is not None:
                 setattr(node, str(name), node_for(child))

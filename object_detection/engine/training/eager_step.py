@@ -9,9 +9,11 @@ import tensorflow as tf
 
 from object_detection.compat import adapters, batches
 from object_detection.core.detector import Mode
+from object_detection.core.standard_fields import InputDataFields as Keys
 from object_detection.engine.training import gradients as gradient_ops
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.failures import TOTAL_LOSS
+from object_detection.ops.casts import widened
 
 
 def update_once(
@@ -43,6 +45,20 @@ def update_once(
         pairs = [(g * tf.cast(factor, g.dtype), variable) for g, variable in pairs]
     optimizer.apply_gradients(pairs)
     return losses
+
+
+def losses_and_predictions(
+    model: Any, features: Mapping[str, tf.Tensor], regularize: bool
+) -> tuple[dict[str, tf.Tensor], dict[str, Any]]:
+    """Through the public methods of a model that has been given its ground truth."""
+    images, shapes = features[Keys.image], features[Keys.true_image_shape]
+    predictions = model.predict(images, shapes, **model.get_side_inputs(features))
+    predictions = widened(predictions)
+    losses = dict(model.loss(predictions, shapes))
+    penalties = model.regularization_losses() if regularize else None
+    if penalties:
+        losses[training_step.REGULARIZATION_LOSS] = tf.add_n(widened(list(penalties)))
+    return {**losses, TOTAL_LOSS: tf.add_n(list(losses.values()))}, predictions
 
 
 def create_variables(model: Any, dataset: Any) -> None:

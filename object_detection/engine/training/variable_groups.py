@@ -48,6 +48,14 @@ def trained_variables(config: train_pb2.TrainConfig, detector: Detector) -> list
     return trained
 
 
+def averaged_variables(detector: Detector) -> list[tf.Variable]:
+    """The trainable ones, and those of our layers that a script froze by `trainable = False`."""
+    parts = detector.layers() if isinstance(detector, layers.Module) else []
+    frozen = [layer for layer in parts if layer.trackable() is None and not layer.trainable]
+    thawable = [variable for layer in frozen for variable in layer.variables if variable.trainable]
+    return [*detector.trainable_variables, *thawable]
+
+
 def _is_frozen(config: train_pb2.TrainConfig, variable: tf.Variable) -> bool:
     wanted = [pattern for pattern in config.update_trainable_variables if pattern]
     if wanted and not optimizers.matches(variable, wanted):
