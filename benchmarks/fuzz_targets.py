@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import itertools
 import pathlib
 import struct
 from collections.abc import Callable, Sequence
@@ -142,9 +143,73 @@ def darknet_weights(folder: pathlib.Path) -> Target:
     return Target(read, seeds, [struct.pack("<f", value) for value in (float("nan"), -1, 0)])
 
 
+def yolo(folder: pathlib.Path) -> Target:
+    """The first byte picks a file of a sound data set, and the rest replaces its content."""
+    sound = {
+        "labels/train/a.txt": "0 0.5 0.5 0.25 0.5\n1 .1 .1 .9 .1 .9 .9 .1 .9\n",
+        "data.yaml": "path: .\ntrain: train.txt\nval: [images/val]\nnames: {0: cat, 1: dog}\n",
+        "train.txt": "images/train/a.png\n",
+        "classes.txt": "cat\ndog\n",
+        "obj.data": "classes = 2\nnames = classes.txt\ntrain = train.txt\n",
+        "labels/val/b.txt": "1 0.5 0.5 0.5 0.5\n",
+    }
+    read = _annotation_reader(folder / "yolo", "yolo", sound)
+    seeds = [bytes([index]) + text.encode() for index, text in enumerate(sound.values())]
+    seeds.append(b"\x01nc: 2\nkpt_shape: [1, 3]\nnames: &n [cat, dog]\nother: *n\n")
+    words = [*"&*!|?-[]{}:,;#\n", "<<: ", "!!binary ", "../", "kpt_shape", "nc", "test", "valid"]
+    return Target(read, seeds, [word.encode() for word in words + _NUMBERS])
+
+
+def csv(folder: pathlib.Path) -> Target:
+    """The first byte is unused, and the rest is the table."""
+    tables = [
+        "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,12,8,cat,1,1,9,7\n",
+        'image;label;x;y;w;h;split;difficult\na.png;"cat";1,5;1;4;4;train;1\nb.png;;;;;;val;\n',
+        "images/train/a.png,1,1,9,7,cat\nimages/val/b.png,,,,,\n",
+        "TRAIN,a.png,cat,0.1,0.1,,,0.9,0.9,,\nVALIDATION,b.png,dog,0.2,0.2,,,0.7,0.9,,\n",
+        "path\tname\tx_center\ty_center\tw\th\na.png\tcat\t0.5\t0.5\t0.2\t0.2\n",
+    ]
+    read = _annotation_reader(folder / "csv", "csv", {"boxes.csv": tables[0]})
+    seeds = [b"\0" + table.encode() for table in tables] + [b"\0" + tables[0].encode("utf-16")]
+    words = [*',;\t"\r\n%', "sep=;\n", "bbox", "[1, 1, 4, 4]", "rotation", "iscrowd", "../"]
+    return Target(read, seeds, [word.encode() for word in words + _NUMBERS])
+
+
 TARGETS = {
-    target.__name__: target for target in (config_text, label_maps, records, darknet_weights)
+    target.__name__: target
+    for target in (config_text, label_maps, records, darknet_weights, yolo, csv)
 }
+
+
+def _annotation_reader(
+    root: pathlib.Path, format: str, sound: dict[str, str]
+) -> Callable[[bytes], None]:
+    from PIL import Image
+
+    from object_detection.data import annotations
+
+    for shade, name in enumerate(["images/train/a.png", "images/val/b.png", *sound]):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        if name in sound:
+            (root / name).write_text(sound[name])
+        else:
+            Image.new("RGB", (12, 8), (shade, 0, 0)).save(root / name)
+
+    def read(data: bytes) -> None:
+        name = list(sound)[int.from_bytes(data[:1], "little") % len(sound)]
+        findings = Findings()
+        (root / name).write_bytes(data[1:])
+        try:
+            splits = annotations.read(root, findings=findings, format=format)
+        finally:
+            (root / name).write_text(sound[name])
+        if findings.errors:
+            raise findings.errors[0]
+        for image in itertools.chain(*splits.values()):
+            for top, left, bottom, right in (found.box for found in image.objects):
+                assert not image.width or (0 <= top < bottom <= 1 and 0 <= left < right <= 1)
+
+    return read
 
 
 def _agrees_with_protobuf(text: str, message: Any) -> None:

@@ -18,7 +18,9 @@ def damaged(data, words, draw):
     return data
 
 
-@pytest.mark.parametrize("name", ["config_text", "label_maps", "records", "darknet_weights"])
+@pytest.mark.parametrize(
+    "name", ["config_text", "label_maps", "records", "darknet_weights", "yolo", "csv"]
+)
 def test_damaged_input_is_read_or_refused_with_a_fix(name, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(pathlib.Path(__file__).parents[1] / "benchmarks")
     target = importlib.import_module("fuzz_targets").TARGETS[name](tmp_path)
