@@ -54,8 +54,8 @@ def create_predict_input_fn(
 
     def input_fn(params: Params = None) -> NoReturn:
         raise InputRuntimeError(
-            "create_predict_input_fn is for TensorFlow 1 Estimators",
-            fix="export with `input_type='tf_example'` to serve records",
+            "create_predict_input_fn is for TensorFlow 1 Estimators.",
+            fix="Export with `input_type='tf_example'` to serve records.",
         )
 
     return input_fn

@@ -79,7 +79,12 @@ def test_a_training_loop_by_hand_gets_the_losses_of_train_loop(run):
     for number, batch in enumerate(batches.take(COMPARED_STEPS), 1):
         losses = {tag: float(loss) for tag, loss in train_step(*batch).items()}
         assert len(losses) == 4
-        print('DRIFT',number, max(abs(losses[t]/expected[number][t]-1) for t in losses), losses['Loss/total_loss'])
+        print(
+            "DRIFT",
+            number,
+            max(abs(losses[t] / expected[number][t] - 1) for t in losses),
+            losses["Loss/total_loss"],
+        )
         assert losses == pytest.approx({tag: expected[number][tag] for tag in losses}, rel=1e-3)
 
 

@@ -239,13 +239,13 @@ NAMES = {
     "exporter_lib_v2.export_inference_graph": (
         "input_type, pipeline_config, trained_checkpoint_dir, output_directory,"
         " use_side_inputs=False, side_input_shapes='', side_input_types='', side_input_names='',"
-        " ...",
+        " *, overwrite=False, config_path=''",
         exported,
         (1, 10, 4),
     ),
     "export_tflite_graph_lib_tf2.export_tflite_model": (
         "pipeline_config, trained_checkpoint_dir, output_directory, max_detections,"
-        " use_regular_nms, include_keypoints=False, label_map_path='', ...",
+        " use_regular_nms, include_keypoints=False, label_map_path='', *, overwrite=False",
         exported_for_tflite,
         ["output_0", "output_1", "output_2", "output_3"],
     ),

@@ -47,7 +47,7 @@ class Recipe:
         self, batch_size: int, seed: int, shard: Shard, first_batch: int = 0
     ) -> tf.data.Dataset:
         if batch_size < 1:
-            raise InputError(f"it is {batch_size}", place="batch_size", fix="set it to 1 or more")
+            raise InputError(f"It is {batch_size}.", place="batch_size", fix="Set it to 1 or more.")
         # A resumed stream starts early enough for its first samples to have their partners.
         lookback = min(self.augment.lookback, first_batch * batch_size)
         start = first_batch * batch_size - lookback
@@ -158,9 +158,9 @@ def training_recipe(
     soft = reader.load_multiclass_scores and train_config.use_multiclass_scores
     if train_config.use_multiclass_scores and not soft:
         raise InputError(
-            "the reader does not load the scores",
+            "The reader does not load the scores.",
             place="train_config.use_multiclass_scores",
-            fix="set `load_multiclass_scores: true` in train_input_reader",
+            fix="Set `load_multiclass_scores: true` in train_input_reader.",
         )
     decoder = _decoder(reader, model_config)
     if batcher.labeled_classes:
@@ -226,8 +226,8 @@ def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: A
 def _max_objects(reader: InputReader) -> int:
     if reader.max_number_of_boxes < 1:
         raise InputError(
-            f"it is {reader.max_number_of_boxes}",
+            f"It is {reader.max_number_of_boxes}.",
             place="max_number_of_boxes",
-            fix="set it to the largest number of objects in one image",
+            fix="Set it to the largest number of objects in one image.",
         )
     return reader.max_number_of_boxes

@@ -48,8 +48,8 @@ def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str,
     """The module that builds the config's family, its message, and the user's extractors."""
     if not isinstance(model_config, model_pb2.DetectionModel):
         raise InputError(
-            f"model_config is a {type(model_config).__name__}, not a model_pb2.DetectionModel",
-            fix="pass `configs['model']` or `pipeline_config.model`",
+            f"model_config is a {type(model_config).__name__}, not a model_pb2.DetectionModel.",
+            fix="Pass `configs['model']` or `pipeline_config.model`.",
         )
     extractors = {
         "ssd": SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
@@ -59,15 +59,15 @@ def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str,
     }
     name = model_config.WhichOneof("model")
     if name is None:
-        raise InputError("it is empty", place="model", fix=f"add one of: {', '.join(extractors)}")
+        raise InputError("It is empty.", place="model", fix=f"Add one of: {', '.join(extractors)}.")
     if name not in extractors:
         raise unsupported("model", name, list(extractors), place="model")
     config = getattr(model_config, name)
     if config.num_classes < 1:
         raise InputError(
-            "there must be at least one class",
+            "There must be at least one class.",
             place=f"model.{name}.num_classes",
-            fix="set it to the largest id in the label map",
+            fix="Set it to the largest id in the label map.",
         )
     limits.require_within(model_config, "model.")
     module = importlib.import_module(f"object_detection.builders.models.{name}")

@@ -76,15 +76,15 @@ def _check_permutation(config: Any, count: int) -> None:
     listed = getattr(config, name, None)
     if count and listed is not None and (len(listed) != count or set(listed) - set(range(count))):
         raise InputError(
-            f"{name} is {list(listed)}, but the reader has {count} keypoints",
-            fix=f"list each number from 0 to {count - 1} once, with mirror pairs swapped",
+            f"{name} is {list(listed)}, but the reader has {count} keypoints.",
+            fix=f"List each number from 0 to {count - 1} once, with mirror pairs swapped.",
         )
 
 
 def _positive(config: Any, name: str) -> Any:
     value = getattr(config, name)
     if not value > 0:
-        raise InputError(f"{name} is {value:g}", fix="set it to a number above 0")
+        raise InputError(f"{name} is {value:g}.", fix="Set it to a number above 0.")
     return value
 
 
@@ -95,8 +95,8 @@ def _range(
     if not least <= pair[0] <= pair[1] <= most:
         limits = f"{least:g} or more" if most == np.inf else f"from {least:g} to {most:g}"
         raise InputError(
-            f"{low} is {pair[0]:g} and {high} is {pair[1]:g}",
-            fix=f"make both {limits}, and the first no larger than the second",
+            f"{low} is {pair[0]:g} and {high} is {pair[1]:g}.",
+            fix=f"Make both {limits}, and the first no larger than the second.",
         )
     return pair
 
@@ -104,7 +104,7 @@ def _range(
 def _listed(config: Any, name: str, length: int, default: Sequence[float] = ()) -> Any:
     values = tuple(getattr(config, name))
     if values and len(values) != length:
-        raise InputError(f"{name} has {len(values)} values", fix=f"give {length}, or none")
+        raise InputError(f"{name} has {len(values)} values.", fix=f"Give {length}, or none.")
     return values or default
 
 
@@ -174,7 +174,9 @@ def _pad(config: Any) -> Step:
     def size(bound: str) -> tuple[int, int] | None:
         names = f"{bound}_image_height", f"{bound}_image_width"
         if config.HasField(names[0]) != config.HasField(names[1]):
-            raise InputError(f"only one of {' and '.join(names)} is set", fix="set both or neither")
+            raise InputError(
+                f"Only one of {' and '.join(names)} is set.", fix="Set both or neither."
+            )
         height, width = (getattr(config, name) for name in names)
         return (height, width) if config.HasField(names[0]) else None
 
@@ -192,14 +194,14 @@ def _jitter(config: Any) -> Step:
 
 def _distort_colour(config: Any) -> Step:
     if config.color_ordering not in (0, 1):
-        raise InputError(f"color_ordering is {config.color_ordering}", fix="set it to 0 or 1")
+        raise InputError(f"color_ordering is {config.color_ordering}.", fix="Set it to 0 or 1.")
     return partial(colours.distort, contrast_last=config.color_ordering == 0)
 
 
 def _normalise(config: Any) -> Step:
     if config.original_minval == config.original_maxval:
         raise InputError(
-            "original_minval equals original_maxval", fix="give the image's range, 0 and 255"
+            "original_minval equals original_maxval.", fix="Give the image's range, 0 and 255."
         )
     return partial(
         colours.normalise,
@@ -216,7 +218,7 @@ def _resize(config: Any, prefix: str, method: str) -> Step:
 def _autoaugment(config: Any) -> Step:
     if config.policy_name not in POLICIES:
         raise InputError(
-            f"there is no policy {config.policy_name!r}", fix=f"use one of {', '.join(POLICIES)}"
+            f"There is no policy {config.policy_name!r}.", fix=f"Use one of {', '.join(POLICIES)}."
         )
     return partial(autoaugment.apply_policy, policy=POLICIES[config.policy_name])
 
@@ -224,7 +226,7 @@ def _autoaugment(config: Any) -> Step:
 def _within(config: Any, name: str, most: float) -> float:
     value = getattr(config, name)
     if not 0 <= value <= most:
-        raise InputError(f"{name} is {value:g}", fix=f"set it from 0 to {most:g}")
+        raise InputError(f"{name} is {value:g}.", fix=f"Set it from 0 to {most:g}.")
     return value
 
 

@@ -30,7 +30,7 @@ class Records:
 def require_type(name: str, value: object, message_type: type) -> None:
     if not isinstance(value, message_type):
         raise InputTypeError(
-            f"`{name}` must be of type {message_type.__name__}, not {type(value).__name__}"
+            f"`{name}` must be of type {message_type.__name__}, not {type(value).__name__}."
         )
 
 
@@ -67,9 +67,9 @@ def build_records(
     patterns = list(reader.tf_record_input_reader.input_path)
     if not patterns:
         raise InputError(
-            "no records are named",
+            "No records are named.",
             place="input reader",
-            fix='add `tf_record_input_reader { input_path: "train.record" }`',
+            fix='Add `tf_record_input_reader { input_path: "train.record" }`.',
         )
     groups = [patterns] if len(weights) == 1 else [[pattern] for pattern in patterns]
     order = _order(reader, one_pass)
@@ -118,8 +118,8 @@ def _weights(reader: InputReader) -> list[float]:
     paths = len(reader.tf_record_input_reader.input_path)
     if weights and (len(weights) != paths or not min(weights) >= 0 or not any(weights)):
         raise InputError(
-            f"the weights {[round(weight, 6) for weight in weights]} do not fit {paths} paths",
+            f"The weights {[round(weight, 6) for weight in weights]} do not fit {paths} paths.",
             place="sample_from_datasets_weights",
-            fix="give one weight for each input_path, none below 0 and at least one above",
+            fix="Give one weight for each input_path, none below 0 and at least one above.",
         )
     return weights or [1.0]

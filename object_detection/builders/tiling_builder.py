@@ -26,11 +26,11 @@ def build(model_config: DetectionModel) -> Tiling | None:
 def _size(model_config: DetectionModel) -> tuple[int, int]:
     config = model_config.tiling
     if config.HasField("height") != config.HasField("width"):
-        raise InputError("only one of height and width is set", fix="set both or neither")
+        raise InputError("Only one of height and width is set.", fix="Set both or neither.")
     if config.HasField("height"):
         return config.height, config.width
     if size := pipeline.input_size(pipeline.family(model_config).image_resizer):
         return size
     raise InputError(
-        "the image_resizer has no fixed size that a tile could take", fix="set height and width"
+        "The image_resizer has no fixed size that a tile could take.", fix="Set height and width."
     )

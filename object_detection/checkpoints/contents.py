@@ -34,16 +34,16 @@ class Contents:
                 raise InputError(
                     "TensorFlow cannot read a checkpoint whose path has square brackets.",
                     place=prefix,
-                    fix="rename the folder.",
+                    fix="Rename the folder.",
                 ) from error
             raise self._damaged("its .index file cannot be read") from error
         if not self._shapes:
             raise self._damaged("its .index file lists no values")
         if tf_internals.OBJECT_GRAPH_KEY not in self._shapes:
             raise InputOSError(
-                "this is a name-based checkpoint from TF1, which TF2 models cannot restore.",
+                "This is a name-based checkpoint from TF1, which TF2 models cannot restore.",
                 place=prefix,
-                fix="use a TF2 checkpoint (ckpt-0.index) with its own pipeline.config. The nearest"
+                fix="Use a TF2 checkpoint (ckpt-0.index) with its own pipeline.config. The nearest"
                 f" supported model is {architectures.nearest_to_tf1(self._shapes)}.",
             )
         self._nodes = tf_internals.checkpoint_nodes(self.value)
@@ -77,10 +77,10 @@ class Contents:
             value = np.asarray(self.value(key))
             if value.dtype.kind in "fV" and not np.isfinite(value).all():  # bfloat16's kind is V.
                 raise InputError(
-                    f"the checkpoint holds NaN or infinity in {key.removesuffix(_VALUE_SUFFIX)}:"
+                    f"The checkpoint holds NaN or infinity in {key.removesuffix(_VALUE_SUFFIX)}:"
                     " the run that wrote it diverged.",
                     place=self.prefix,
-                    fix="use an earlier checkpoint, or train again at a lower learning rate.",
+                    fix="Use an earlier checkpoint, or train again at a lower learning rate.",
                 )
 
     @property
@@ -115,5 +115,5 @@ class Contents:
         return DamagedCheckpointError(
             f"the checkpoint is damaged: {what}.",
             place=self.prefix,
-            fix="copy or download its .index and .data files again, or use an earlier checkpoint.",
+            fix="Copy or download its .index and .data files again, or use an earlier checkpoint.",
         )

@@ -112,15 +112,15 @@ def _save_number(name: str) -> tuple[int, str]:
 
 def _not_found(typed: str, field: str) -> InputOSError:
     path = files.native(typed)
-    problem = f'there is no checkpoint at "{typed}" (the working directory is {os.getcwd()}).'
-    fix = "give the path of a checkpoint's .index file, or of the folder that holds it."
+    problem = f'There is no checkpoint at "{typed}" (the working directory is {os.getcwd()}).'
+    fix = "Give the path of a checkpoint's .index file, or of the folder that holds it."
     if orphans := files_of(_FILE_SUFFIX.sub("", path)):
         problem = f'"{orphans[0]}" is only a part of a checkpoint: its .index file is missing.'
-        fix = "copy the .index file beside it."
+        fix = "Copy the .index file beside it."
     elif _is_file(path):
         problem = f'"{path}" is not a TensorFlow checkpoint, which is an .index and a .data file.'
         if path.endswith((".gz", ".tgz", ".tar", ".zip")):
-            fix = "unpack it, and give the folder that comes out."
+            fix = "Unpack it, and give the folder that comes out."
     if nearby := _nearby(path):
         fix += " Found nearby:" + "".join(f"\n    {prefix}" for prefix in nearby)
     return InputOSError(problem, place=field, fix=fix)

@@ -13,7 +13,7 @@ from object_detection.checkpoints import architectures, classes, finding, matchi
 from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.darknet import weights as darknet_weights
 from object_detection.config.label_map import LabelMap
-from object_detection.config.spelling import counted
+from object_detection.config.spelling import capitalised, counted
 from object_detection.core.errors import (
     InputAssertionError,
     InputError,
@@ -86,7 +86,7 @@ def load_strictly(
         raise InputError(
             "V1 means a name-based checkpoint from TF1, which TF2 models cannot restore.",
             place="train_config.fine_tune_checkpoint_version",
-            fix="set it to V2.",
+            fix="Set it to V2.",
         )
     report, load = _fit(model, contents, checkpoint_type, may_be_unbuilt=True)
     if not report.restored:
@@ -138,9 +138,9 @@ def type_to_use(contents: Contents, requested: str) -> str:
     backbone_only = "feature_extractor" in roots and "model" not in roots
     if backbone_only and requested in ("detection", "full"):
         raise InputRuntimeError(
-            f'it is "{requested}", but {contents.prefix} holds only a backbone.',
+            f'It is "{requested}", but {contents.prefix} holds only a backbone.',
             place=TYPE_FIELD,
-            fix='set it to "classification".',
+            fix='Set it to "classification".',
         )
     if requested in ("", "classification"):
         holds_detector = "model" in roots and "feature_extractor" not in roots
@@ -171,7 +171,7 @@ def _plan_darknet(model: Any, path: str, requested: str) -> tuple[Report, Callab
     chosen, values, notes = requested or "detection", weights.values, []
     _objects_to_restore(model, chosen)  # Refuses an unknown type.
     if chosen == "full":
-        weights.require_whole('set fine_tune_checkpoint_type to "detection" to start new heads.')
+        weights.require_whole('Set fine_tune_checkpoint_type to "detection" to start new heads.')
     else:
         chosen = "classification" if weights.num_classes is None else "detection"
         values = [saved for saved in values if saved.part != "output head"]
@@ -241,10 +241,10 @@ def _require_modules(objects: Mapping[Any, Any]) -> None:
             _require_modules(value)
         elif not (isinstance(name, str) and _is_module(value)):
             raise InputTypeError(
-                "expected a dict from names to tf.Module or tf.train.Checkpoint objects, but"
+                "Expected a dict from names to tf.Module or tf.train.Checkpoint objects, but"
                 f" received a ({type(name).__name__} -> {type(value).__name__}).",
                 place="restore_from_objects",
-                fix="wrap variables, as in {'model': tf.train.Checkpoint(weight=self.weight)}.",
+                fix="Wrap variables, as in {'model': tf.train.Checkpoint(weight=self.weight)}.",
             )
 
 
@@ -263,4 +263,5 @@ def _misfit(result: matching.Match, model: Any, checkpoint_type: str | None = No
         fixes.insert(0, 'set fine_tune_checkpoint_type to "detection", which starts new heads')
     elif checkpoint_type is not None:
         fixes.insert(0, "point fine_tune_checkpoint at a checkpoint of the config's model")
-    return InputAssertionError(problem, place=result.contents.prefix, fix=", or ".join(fixes) + ".")
+    fix = f"{capitalised(', or '.join(fixes))}."
+    return InputAssertionError(capitalised(problem), place=result.contents.prefix, fix=fix)

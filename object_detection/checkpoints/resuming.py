@@ -16,7 +16,7 @@ from object_detection.core.errors import InputOSError, InputRuntimeError
 from object_detection.core.log import logger
 
 _FOREIGN_FOLDER = "foreign"
-_USE_AN_EMPTY_FOLDER = "use an empty folder as model_dir"
+_USE_AN_EMPTY_FOLDER = "Use an empty folder as model_dir"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +52,7 @@ def decide(model: Any, model_dir: str, fine_tune_checkpoint: str = "") -> Start:
     if not result.complete or "model" not in contents.children():
         problem, remedy = matching.explain(result, model)
         raise InputRuntimeError(
-            f"this model_dir holds a run of another model ({name}, step {step}): {problem}",
+            f"This model_dir holds a run of another model ({name}, step {step}): {problem}",
             place=model_dir,
             fix=f"{_USE_AN_EMPTY_FOLDER}, or to resume that run,"
             f" {remedy or 'use the config that it was trained with'}.",
@@ -61,8 +61,8 @@ def decide(model: Any, model_dir: str, fine_tune_checkpoint: str = "") -> Start:
     if pretrained and os.path.basename(pretrained) != name:
         logger.warning(
             "fine_tune_checkpoint is %s, but the run in that folder resumes from its latest"
-            " checkpoint, %s. To start from the earlier one, %s.",
-            *(pretrained, name, _USE_AN_EMPTY_FOLDER),
+            " checkpoint, %s. To start from the earlier one, use an empty folder as model_dir.",
+            *(pretrained, name),
         )
     return Start(contents.prefix, step)
 
@@ -106,9 +106,9 @@ def _latest_whole(model_dir: str) -> Contents | None:
             return contents
     if damage:
         raise InputRuntimeError(
-            f"there is no whole checkpoint to resume from. {damage[0].place}: {damage[0].problem}",
+            f"There is no whole checkpoint to resume from. {damage[0].place}: {damage[0].problem}",
             place=model_dir,
-            fix=f"copy its files again, or {_USE_AN_EMPTY_FOLDER}.",
+            fix="Copy its files again, or use an empty folder as model_dir.",
         )
     # An unpacked model has a folder under the name that a run's state file needs.
     if tf.io.gfile.isdir(tf.io.gfile.join(model_dir, finding.STATE_FILE)):
@@ -128,7 +128,7 @@ def _prefix_inside(model_dir: str, path: str) -> str | None:
 
 def _holds_pretrained(model_dir: str, what: str) -> InputRuntimeError:
     return InputRuntimeError(
-        f"this model_dir holds {what}, which is not a run that can be resumed. Training here would"
+        f"This model_dir holds {what}, which is not a run that can be resumed. Training here would"
         " replace it.",
         place=model_dir,
         fix=f"{_USE_AN_EMPTY_FOLDER}, and name pretrained weights in fine_tune_checkpoint.",

@@ -114,7 +114,7 @@ class UsersCenterNetFeatures(UsersLayer):
         place = type(extractor).__name__
         for name in ("out_stride", "num_feature_outputs"):
             if not hasattr(extractor, name):
-                raise InputError(f"it has no `{name}`", place=place, fix="add that property")
+                raise InputError(f"It has no `{name}`.", place=place, fix="Add that property.")
         maps = self.probe([1, *image_shape])
         self.stride, count = extractor.out_stride, extractor.num_feature_outputs
         wanted = [side / self.stride for side in image_shape[:2]]
@@ -123,10 +123,10 @@ class UsersCenterNetFeatures(UsersLayer):
             abs(side - due) >= 1 for size in sizes for side, due in zip(size, wanted, strict=True)
         ):
             raise InputError(
-                f"an image of {image_shape[:2]} gives maps of {sizes}, but `num_feature_outputs` "
-                f"is {count} and `out_stride` is {self.stride}",
+                f"An image of {image_shape[:2]} gives maps of {sizes}, but `num_feature_outputs` "
+                f"is {count} and `out_stride` is {self.stride}.",
                 place=place,
-                fix="return that many maps, each that many times smaller than the image",
+                fix="Return that many maps, each that many times smaller than the image.",
             )
         self.out_channels = [x.shape[-1] for x in maps]
 

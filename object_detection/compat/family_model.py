@@ -125,16 +125,16 @@ class FamilyModel(DetectionModel):
             renamed = fine_tune_checkpoint_type == "fine_tune"
             raise InputError(
                 f"{fine_tune_checkpoint_type!r} is "
-                + ("an old name of 'detection'" if renamed else "not a checkpoint type"),
+                + ("an old name of 'detection'." if renamed else "not a checkpoint type."),
                 place=place,
-                fix="write 'detection', 'classification' or 'full'",
+                fix="Write 'detection', 'classification' or 'full'.",
             )
         backbone = self._classification_backbone()
         if backbone is None:
             raise InputError(
-                "this feature extractor has no classification backbone",
+                "This feature extractor has no classification backbone.",
                 place=place,
-                fix="use a detector's checkpoint, with the type 'detection'",
+                fix="Use a detector's checkpoint, with the type 'detection'.",
             )
         return {"feature_extractor": backbone}
 

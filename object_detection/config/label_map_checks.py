@@ -25,8 +25,9 @@ def against_num_classes(
     if label_map.max_id > limits.MAX_CLASSES:
         fix = limits.RENUMBER
     if lost:
-        problem = f"`num_classes` is {num_classes}, so {_classes(label_map, lost)} could never be "
-        findings.errors.append(InputError(f"{problem}learned.", place=label_map.place, fix=fix))
+        classes = _classes(label_map, lost)
+        problem = f"`num_classes` is {num_classes}, so {classes} could never be learned."
+        findings.errors.append(InputError(problem, place=label_map.place, fix=fix))
     elif beyond:
         findings.warnings.append(
             f"{label_map.place}: `num_classes` is {num_classes}, which leaves out "

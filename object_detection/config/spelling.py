@@ -37,3 +37,8 @@ def counted(count: int, noun: str) -> str:
     """`1 box`, `2,000 boxes`."""
     plural = "es" if noun.endswith(("x", "s")) else "s"
     return f"{count:,} {noun}{plural * (count != 1)}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]

@@ -233,7 +233,7 @@ def learnable(sample: Sample, num_classes: int) -> Sample:
         largest,
         f"but num_classes is {num_classes}, so that class could never be learned.",
         FIX_MARK,
-        "set num_classes to the largest id, or correct the records.",
+        "Set num_classes to the largest id, or correct the records.",
     )
     with tf.control_dependencies([fits]):
         return sample._replace(image=tf.identity(sample.image))

@@ -55,5 +55,5 @@ def _explanation(
     except InputError as missing:
         return missing
     if fault is None and problem:
-        return InputError(problem, place=", ".join(patterns), fix="write this record again")
+        return InputError(problem, place=", ".join(patterns), fix="Write this record again.")
     return fault

@@ -34,7 +34,7 @@ _OTHER_KINDS = {
     "image/object/group_of": "int64",
 }
 _WHOLE_IMAGE_ENDINGS = (b"\xff\xd9", b"IEND\xae\x42\x60\x82")
-_WRITE_AGAIN = "write the records again, for instance with `object-detection convert`."
+_WRITE_AGAIN = "Write the records again, for instance with `object-detection convert`."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -104,7 +104,7 @@ class _Features:
         try:
             self._features = tf.train.Example.FromString(content).features.feature
         except DecodeError:
-            raise InputError("this is not a tf.train.Example.", fix=_WRITE_AGAIN) from None
+            raise InputError("This is not a tf.train.Example.", fix=_WRITE_AGAIN) from None
 
     def keys(self) -> list[str]:
         return sorted(self._features)
@@ -124,7 +124,7 @@ class _Features:
         if found != kind:
             raise InputError(
                 f"{key} holds {found} values, where {kind} values belong.",
-                fix=f"write it with dataset_util.{kind}_list_feature.",
+                fix=f"Write it with dataset_util.{kind}_list_feature.",
             )
         return getattr(self._features[key], f"{kind}_list").value
 
@@ -143,7 +143,7 @@ def _check_image(features: _Features, decode: bool) -> pictures.Header:
     encoded = features.length("image/encoded") and features.one("image/encoded", "bytes", b"")
     if not encoded:
         raise InputError(
-            f"there is no image under image/encoded. The keys are: "
+            f"There is no image under image/encoded. The keys are: "
             f"{spelling.listed(features.keys()) or 'none'}.",
             fix=_WRITE_AGAIN,
         )
@@ -153,9 +153,9 @@ def _check_image(features: _Features, decode: bool) -> pictures.Header:
             images.decode_image(encoded)
         except tf.errors.InvalidArgumentError:
             raise InputError(
-                "the image cannot be decoded: it is cut short, corrupt, or not a JPEG, PNG, BMP"
+                "The image cannot be decoded: it is cut short, corrupt, or not a JPEG, PNG, BMP"
                 " or GIF.",
-                fix=f"replace or remove that image, and {_WRITE_AGAIN}",
+                fix=f"Replace or remove that image. {_WRITE_AGAIN}",
             ) from None
     return pictures.inspect(io.BytesIO(encoded), decode=True) if header.is_deep else header
 
@@ -184,11 +184,11 @@ def _boxes(features: _Features) -> list[tuple[float, ...]]:
     counts = {name: len(column) for name, column in columns.items()}
     if len(set(counts.values())) > 1:
         listed = ", ".join(f"{count} {name}" for name, count in counts.items())
-        raise InputError(f"the lists of image/object/bbox differ: {listed}.", fix=_WRITE_AGAIN)
+        raise InputError(f"The lists of image/object/bbox differ: {listed}.", fix=_WRITE_AGAIN)
     if counts["ymin"] > limits.MAX_OBJECTS:
         raise InputError(
-            f"the image has {counts['ymin']:,} objects; the limit is {limits.MAX_OBJECTS:,}.",
-            fix="cut it into tiles.",
+            f"The image has {counts['ymin']:,} objects; the limit is {limits.MAX_OBJECTS:,}.",
+            fix="Cut it into tiles.",
         )
     outside = [
         (abs(value), name, value)
@@ -199,8 +199,8 @@ def _boxes(features: _Features) -> list[tuple[float, ...]]:
     if outside:
         _, name, value = max(outside)
         raise InputError(
-            f"a box has {name} {value:g}, but coordinates run from 0 to 1.",
-            fix="normalise them: divide x by the image's true width and y by its true height."
+            f"A box has {name} {value:g}, but coordinates run from 0 to 1.",
+            fix="Normalise them: divide x by the image's true width and y by its true height."
             " `object-detection convert` does that.",
         )
     return list(zip(*columns.values(), strict=True))
@@ -223,7 +223,7 @@ def _require_count(key: str, found: int, boxes: int) -> None:
     if found != boxes:
         raise InputError(
             f"{key} has {found} values for {boxes} boxes.",
-            fix="write one value for each box, in the same order.",
+            fix="Write one value for each box, in the same order.",
         )
 
 
@@ -240,13 +240,13 @@ def _check_masks(
     if example.boxes and not example.mask_type:
         raise InputError(
             f"load_instance_masks is set, but there are no masks under {_MASK}.",
-            fix="convert annotations that have outlines, or train on boxes alone: a model without"
+            fix="Convert annotations that have outlines, or train on boxes alone: a model without"
             " masks, and no load_instance_masks.",
         )
     if example.mask_type not in (None, expected):
         raise InputError(
-            f"the masks are stored as {example.mask_type}, but the reader expects {expected}.",
-            fix=f"set `mask_type: {example.mask_type}` in the input reader.",
+            f"The masks are stored as {example.mask_type}, but the reader expects {expected}.",
+            fix=f"Set `mask_type: {example.mask_type}` in the input reader.",
         )
     if expected == NUMERICAL_MASKS:
         width, height = example.annotated_size or (1, 1)
@@ -255,7 +255,7 @@ def _check_masks(
             raise InputError(
                 f"{_MASK} has {found} values, not one for each of {len(example.boxes)} objects"
                 f" and {width_by_height(width=width, height=height)} pixels.",
-                fix="write one full-size mask for each box, and image/width and image/height.",
+                fix="Write one full-size mask for each box, and image/width and image/height.",
             )
         return
     masks = features.get(_MASK, "bytes")
@@ -265,7 +265,7 @@ def _check_masks(
             try:
                 pictures.inspect(io.BytesIO(mask), decode=True)
             except InputError as error:
-                raise InputError(f"mask {number}: {error.problem}", fix=_WRITE_AGAIN) from None
+                raise InputError(f"Mask {number}: {error.problem}", fix=_WRITE_AGAIN) from None
 
 
 def _check_keypoints(features: _Features, example: Example, num_keypoints: int) -> None:
@@ -275,9 +275,9 @@ def _check_keypoints(features: _Features, example: Example, num_keypoints: int) 
         found = len(features.get(key, kind))
         if found in (0, boxes * num_keypoints) or not boxes:
             continue
-        fix = "write the same number of keypoints for every object, with visibility 0 if unseen."
+        fix = "Write the same number of keypoints for every object, with visibility 0 if unseen."
         if found == boxes * example.num_keypoints:
-            fix = f"set `num_keypoints: {example.num_keypoints}` in the input reader."
+            fix = f"Set `num_keypoints: {example.num_keypoints}` in the input reader."
         raise InputError(
             f"{key} has {found} values for {boxes} boxes, but num_keypoints is {num_keypoints}.",
             fix=fix,
@@ -288,5 +288,5 @@ def _check_channels(features: _Features, expected: int) -> None:
     if (found := len(features.get(_CHANNELS, "bytes"))) != expected:
         raise InputError(
             f"{_CHANNELS} has {found} images, but num_additional_channels is {expected}.",
-            fix=f"set `num_additional_channels: {found}` in the input reader.",
+            fix=f"Set `num_additional_channels: {found}` in the input reader.",
         )

@@ -109,11 +109,11 @@ class Source:
         place = self.files[0] + (" and the other files" if len(self.files) > 1 else "")
         if self._filled:
             raise InputError(
-                f"no record is left for worker {self.shard.index + 1} of {self.shard.count}",
+                f"No record is left for worker {self.shard.index + 1} of {self.shard.count}.",
                 place=place,
-                fix="add records, use fewer workers, or lower sample_1_of_n_examples",
+                fix="Add records, use fewer workers, or lower sample_1_of_n_examples.",
             )
-        raise InputError("there are no records", place=place, fix="write the records again")
+        raise InputError("There are no records.", place=place, fix="Write the records again.")
 
     def _epoch(self, epoch: tf.Tensor) -> tf.data.Dataset:
         paths, sizes, firsts = zip(*self._parts, strict=True)

@@ -119,8 +119,8 @@ def _restore(model: Any, prefix: str, averaged: bool) -> int | None:
     try:
         return restoring.restore_whole(model, prefix, averaged=averaged)
     except (tf.errors.NotFoundError, tf.errors.DataLossError) as error:
-        problem = "the checkpoint changed while it was read."
-        raise DamagedCheckpointError(problem, place=prefix, fix="evaluate again.") from error
+        problem = "The checkpoint changed while it was read."
+        raise DamagedCheckpointError(problem, place=prefix, fix="Evaluate again.") from error
 
 
 def _refuse_single_checkpoint(folder: str) -> None:

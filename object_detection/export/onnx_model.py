@@ -24,7 +24,7 @@ def require(module: str) -> Any:
     except ModuleNotFoundError as error:
         raise InputError(
             f"ONNX needs the package {error.name}, which is not installed.",
-            fix='Install this library with its extra: pip install ".[onnx]"',
+            fix='Install this library with its extra: pip install ".[onnx]".',
         ) from None
 
 

@@ -22,7 +22,7 @@ def parse(shapes: str, types: str, names: str) -> list[tf.TensorSpec]:
         ]
     except (TypeError, ValueError):
         raise InputError(
-            f"{shapes!r}, {types!r} and {names!r} do not describe the same side inputs",
+            f"{shapes!r}, {types!r} and {names!r} do not describe the same side inputs.",
             place="side_input_shapes, side_input_types, side_input_names",
-            fix="write them like `1,2000,2057/1`, `tf.float32,tf.int32` and `features,size`",
+            fix="Write them like `1,2000,2057/1`, `tf.float32,tf.int32` and `features,size`.",
         ) from None

@@ -34,8 +34,8 @@ class Tiling:
             )
         if not 1 <= self.overlap <= side // 2:
             raise InputError(
-                f"the overlap is {self.overlap} pixels",
-                fix=f"set it from 1 to {side // 2}, which is half a tile",
+                f"The overlap is {self.overlap} pixels.",
+                fix=f"Set it from 1 to {side // 2}, which is half a tile.",
             )
 
     @classmethod

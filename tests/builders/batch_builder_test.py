@@ -229,7 +229,7 @@ def test_m10_a_class_beyond_num_classes_ends_training_when_it_is_met(raw_records
     config = configured([raw_records.write("r.record", examples)], "shuffle: false")
     batches = iter(training(config, batch_size=1))
     next(batches)
-    expected = r"3\.jpg has the class id 3 but num_classes is 2.*\n  Fix: set num_classes"
+    expected = r"3\.jpg has the class id 3 but num_classes is 2.*\n  Fix: Set num_classes"
     with pytest.raises(InputError, match=expected), faults.explaining(config.train_input_reader):
         next(batches)
 

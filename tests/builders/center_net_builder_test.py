@@ -147,7 +147,7 @@ def test_ground_truth_must_have_the_keypoints_of_the_label_map():
     predictions = model.predict(tf.zeros([1, 8, 8, 3]), None)
     objects = ([[[0.0, 0, 1, 1]]], [[[1.0, 0, 0]]])
     model.provide_groundtruth(*objects)
-    with pytest.raises(RuntimeError, match="set `num_keypoints`"):
+    with pytest.raises(RuntimeError, match="Set `num_keypoints`"):
         model.loss(predictions, None)
     model.provide_groundtruth(*objects, groundtruth_keypoints_list=[tf.zeros([1, 2, 2])])
     with pytest.raises(ValueError, match="id 2, but objects have 2 keypoints"):

@@ -124,9 +124,9 @@ def test_damaged_files_stop(skeleton, save, tmp_path, suffix, damage):
 def test_strict_loading_has_the_documented_exception_types(skeleton, save):
     prefix, model = save(model=skeleton(1.0)), skeleton(0.0)
 
-    with pytest.raises(AssertionError, match='set fine_tune_checkpoint_type to "detection"'):
+    with pytest.raises(AssertionError, match='Set fine_tune_checkpoint_type to "detection"'):
         restoring.load_strictly(model, prefix, "classification")
-    with pytest.raises(ValueError, match="set it to V2"):
+    with pytest.raises(ValueError, match="Set it to V2"):
         restoring.load_strictly(model, prefix, "detection", train_pb2.V1)
     with pytest.raises(InputError, match="fine_tune_checkpoint_type: There is no type typo"):
         restoring.load_strictly(model, prefix, "typo")

@@ -125,7 +125,7 @@ def test_an_unsupported_feature_that_is_switched_off_is_accepted(ssd):
         ("train_config.data_augmentation_options={}", "The block is empty"),
         ("model.ssd.image_resizer={}", "fixed_shape_resizer"),
         ("model.ssd.loss={ classification_loss {} }", "`localization_loss` is missing"),
-        ("model.ssd.loss.hard_example_miner={}", "focal loss"),
+        ("model.ssd.loss.hard_example_miner={}", "Focal loss"),
         ("model.ssd.feature_extractor.fpn.max_level=6", "levels 3 to 7, but `fpn` has 3 to 6"),
         (f"{NMS}.iou_threshold=60", "from 0 to 1"),
         (f"{NMS}.max_total_detections=10", "`max_detections_per_class` is 100"),

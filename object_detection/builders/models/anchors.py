@@ -28,17 +28,21 @@ def build(
     place = f"{place}.{kind}"
     if min(getattr(given, "aspect_ratios", [1]), default=0) <= 0:
         raise InputError(
-            "aspect_ratios must be given, and above 0", place=place, fix="add `aspect_ratios: 1.0`"
+            "aspect_ratios must be given, and above 0.",
+            place=place,
+            fix="Add `aspect_ratios: 1.0`.",
         )
     generator = _BUILDERS[kind](given, place)
     if 0 in generator.per_cell:
-        raise InputError("a feature map has no anchors", place=place, fix="give at least one scale")
+        raise InputError(
+            "A feature map has no anchors.", place=place, fix="Give at least one scale."
+        )
     if len(generator.per_cell) != maps:
         raise InputError(
-            f"there are anchors for {len(generator.per_cell)} feature maps, "
-            f"but the feature extractor gives {maps}",
+            f"There are anchors for {len(generator.per_cell)} feature maps, "
+            f"but the feature extractor gives {maps}.",
             place=place,
-            fix="give both the same `num_layers`, or the same `min_level` and `max_level`",
+            fix="Give both the same `num_layers`, or the same `min_level` and `max_level`.",
         )
     if isinstance(generator, PixelAnchors):
         return dataclasses.replace(generator, as_if_static=one_size)
@@ -101,7 +105,7 @@ def _ssd(config: Any, place: str) -> AnchorGenerator:
 def _same_length(place: str, **lists: Any) -> None:
     if len({len(values) for values in lists.values()}) > 1:
         counts = ", ".join(f"{len(values)} {name}" for name, values in lists.items())
-        raise InputError(f"there are {counts}", place=place, fix="give as many of each")
+        raise InputError(f"There are {counts}.", place=place, fix="Give as many of each.")
 
 
 _BUILDERS = {

@@ -40,9 +40,9 @@ def matcher(config: Matcher, place: str) -> matching.Matcher:
         high = low = -math.inf
     if low > high or (low == high and not given.negatives_lower_than_unmatched):
         raise InputError(
-            f"unmatched_threshold ({low:g}) does not lie below matched_threshold ({high:g})",
+            f"unmatched_threshold ({low:g}) does not lie below matched_threshold ({high:g}).",
             place=f"{place}.{kind}",
-            fix="lower unmatched_threshold",
+            fix="Lower unmatched_threshold.",
         )
     return matching.ArgMaxMatcher(
         high, low, given.negatives_lower_than_unmatched, given.force_match_for_each_row

@@ -44,9 +44,9 @@ def build(
     masks, mask_heads = _masks(config)
     if boxes is None and not keypoints:
         raise InputError(
-            "it predicts neither boxes nor keypoints",
+            "It predicts neither boxes nor keypoints.",
             place=PLACE,
-            fix="add an object_detection_task or a keypoint_estimation_task",
+            fix="Add an object_detection_task or a keypoint_estimation_task.",
         )
     resizer, given = resizers.build(config.image_resizer), config.feature_extractor
     shape = resizers.example_shape(resizer, in_channels)
@@ -121,9 +121,9 @@ def _centers(
     given, place = config.object_center_params, f"{PLACE}.object_center_params"
     if not 0 < given.min_box_overlap_iou <= 1:
         raise InputError(
-            f"{given.min_box_overlap_iou:g} is no IoU above 0",
+            f"{given.min_box_overlap_iou:g} is no IoU above 0.",
             place=f"{place}.min_box_overlap_iou",
-            fix="use a value such as 0.7",
+            fix="Use a value such as 0.7.",
         )
     task = objects.CenterTask(
         loss=parts.class_loss(given, place),
@@ -147,15 +147,15 @@ def _keypoint_centers(
         return None
     if len(tasks) != 1 or config.HasField("object_detection_task"):
         raise InputError(
-            "it needs one keypoint_estimation_task, and no object_detection_task",
+            "It needs one keypoint_estimation_task, and no object_detection_task.",
             place=place,
-            fix="remove it, or the other tasks",
+            fix="Remove it, or the other tasks.",
         )
     if len(weights) != len(tasks[0].widths) or min(weights) < 0 or not any(weights):
         raise InputError(
-            f"{list(weights)} are not weights for {len(tasks[0].widths)} keypoints",
+            f"{list(weights)} are not weights for {len(tasks[0].widths)} keypoints.",
             place=place,
-            fix="give each keypoint a weight of 0 or more, and some keypoint more than 0",
+            fix="Give each keypoint a weight of 0 or more, and some keypoint more than 0.",
         )
     return objects.KeypointCenters(tasks[0].keypoints, weights)
 

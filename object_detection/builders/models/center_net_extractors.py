@@ -63,7 +63,7 @@ def _resnet_v2(depth: int, config: Config, in_channels: int) -> _Parts:
 
 def _mobilenet_backbone(config: Config, in_channels: int, outputs: list[str]) -> Backbone:
     if config.depth_multiplier <= 0:
-        raise InputError("it must be above 0", place=f"{PLACE}.depth_multiplier", fix="use 1")
+        raise InputError("It must be above 0.", place=f"{PLACE}.depth_multiplier", fix="Use 1.")
     options = mobilenet.Options(_MOBILENET_STYLE, config.depth_multiplier, in_channels=in_channels)
     return mobilenet.mobilenet_v2(f"{_NAME}/MobilenetV2", outputs, options)
 
@@ -117,9 +117,9 @@ def build(config: Config, in_channels: int) -> Extractor:
     for name in ("channel_means", "channel_stds"):
         if len(getattr(config, name)) not in (0, 1, in_channels):
             raise InputError(
-                f"there are {len(getattr(config, name))} values for {in_channels} channels",
+                f"There are {len(getattr(config, name))} values for {in_channels} channels.",
                 place=f"{PLACE}.{name}",
-                fix="give one value for each channel",
+                fix="Give one value for each channel.",
             )
     return Extractor(normalizer(config), *KINDS[config.type].make(config, in_channels))
 
@@ -127,7 +127,7 @@ def build(config: Config, in_channels: int) -> Extractor:
 def normalizer(config: Config) -> Callable[[tf.Tensor], tf.Tensor]:
     if 0 in config.channel_stds:
         raise InputError(
-            "pixels cannot be divided by 0", place=f"{PLACE}.channel_stds", fix="use 1"
+            "Pixels cannot be divided by 0.", place=f"{PLACE}.channel_stds", fix="Use 1."
         )
     first = ChannelStep(
         config.bgr_ordering, tuple(config.channel_means), tuple(config.channel_stds)

@@ -21,9 +21,9 @@ def build(config: CenterNet) -> tuple[list[KeypointTask], dict[str, HeadShape]]:
         return [], {}
     if not config.keypoint_label_map_path:
         raise InputError(
-            "it is not set, but there is a keypoint_estimation_task",
+            "It is not set, but there is a keypoint_estimation_task.",
             place=f"{parts.PLACE}.keypoint_label_map_path",
-            fix="name a label map whose items list their `keypoints`",
+            fix="Name a label map whose items list their `keypoints`.",
         )
     classes = label_map.load(config.keypoint_label_map_path)
     tasks: list[KeypointTask] = []
@@ -34,9 +34,9 @@ def build(config: CenterNet) -> tuple[list[KeypointTask], dict[str, HeadShape]]:
         for other in tasks:
             if task.name == other.name or task.keypoints.class_id == other.keypoints.class_id:
                 raise InputError(
-                    f"the task {other.name!r} has the same name or class",
+                    f"The task {other.name!r} has the same name or class.",
                     place=place,
-                    fix="give each task a task_name and a keypoint_class_name of its own",
+                    fix="Give each task a task_name and a keypoint_class_name of its own.",
                 )
         tasks.append(task)
         heads |= _heads(given, len(task.widths), place)
@@ -48,15 +48,15 @@ def _task(config: CenterNet, given: _Task, classes: label_map.LabelMap, place: s
     indices, class_id = classes.keypoints(name), classes.match(name) or 0
     if not indices:
         raise InputError(
-            f"the class {name!r} has no keypoints",
+            f"The class {name!r} has no keypoints.",
             place=classes.place,
-            fix='add `keypoints { id: 0 label: "..." }` to its item for each of them',
+            fix='Add `keypoints { id: 0 label: "..." }` to its item for each of them.',
         )
     if not 1 <= class_id <= config.num_classes:
         raise InputError(
-            f"{name!r} has the id {class_id}, but num_classes is {config.num_classes}",
+            f"{name!r} has the id {class_id}, but num_classes is {config.num_classes}.",
             place=f"{place}.keypoint_class_name",
-            fix=f"use the same ids in {classes.place} as in the label map of the records",
+            fix=f"Use the same ids in {classes.place} as in the label map of the records.",
         )
     if unknown := sorted(given.keypoint_label_to_std.keys() - indices.keys()):
         logger.warning(
@@ -65,7 +65,7 @@ def _task(config: CenterNet, given: _Task, classes: label_map.LabelMap, place: s
         )
     widths = tuple(given.keypoint_label_to_std.get(label, 1.0) for label in indices)
     if min(widths) <= 0:
-        raise InputError("a width must be above 0", place=f"{place}.keypoint_label_to_std")
+        raise InputError("A width must be above 0.", place=f"{place}.keypoint_label_to_std")
     weights = {
         keypoints.HEATMAP: given.keypoint_heatmap_loss_weight,
         keypoints.OFFSET: given.keypoint_offset_loss_weight,
@@ -119,14 +119,14 @@ def _snapper(
         raise unsupported("ranking mode", mode, [*rankings, _ARGMAX_MODE], place=mode_place)
     if mode not in without_boxes and not config.HasField("object_detection_task"):
         raise InputError(
-            f"{mode} needs boxes",
+            f"{mode} needs boxes.",
             place=mode_place,
-            fix=f"add an object_detection_task, or use {' or '.join(without_boxes)}",
+            fix=f"Add an object_detection_task, or use {' or '.join(without_boxes)}.",
         )
     if mode == _ARGMAX_MODE:
         if not given.argmax_postprocessing:
-            fix = "set `argmax_postprocessing: true`, or use another mode"
-            raise InputError(f"{mode} does not rank peaks", place=mode_place, fix=fix)
+            fix = "Set `argmax_postprocessing: true`, or use another mode."
+            raise InputError(f"{mode} does not rank peaks.", place=mode_place, fix=fix)
         return snapping.SnapToMaximum(given.gaussian_denom_ratio)
     return snapping.SnapToPeaks(
         rank=rankings[mode],

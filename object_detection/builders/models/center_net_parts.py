@@ -20,9 +20,9 @@ def head(task: Any, field: str, place: str, channels: int, bias: float = 0.0) ->
     filters, sizes = list(given.num_filters), list(given.kernel_sizes)
     if len(filters) != len(sizes) or min(filters + sizes, default=1) < 1:
         raise InputError(
-            f"num_filters is {filters} and kernel_sizes is {sizes}",
+            f"num_filters is {filters} and kernel_sizes is {sizes}.",
             place=f"{place}.{field}",
-            fix="give each of them one number, 1 or more, for every hidden layer",
+            fix="Give each of them one number, 1 or more, for every hidden layer.",
         )
     return HeadShape(channels, tuple(zip(filters, sizes, strict=True)), bias)
 
@@ -35,9 +35,9 @@ def point_loss(task: Any, place: str) -> Loss:
     given, place = task.localization_loss, f"{place}.localization_loss"
     if given.HasField("weighted_iou") or given.HasField("weighted_giou"):
         raise InputError(
-            "an IoU loss compares boxes, but these heads give sizes and offsets",
+            "An IoU loss compares boxes, but these heads give sizes and offsets.",
             place=place,
-            fix="use `l1_localization_loss {}`",
+            fix="Use `l1_localization_loss {}`.",
         )
     return losses.build(given, place)
 
@@ -46,6 +46,6 @@ def at_least(least: int, task: Any, field: str, place: str) -> int:
     value = getattr(task, field)
     if value < least:
         raise InputError(
-            f"{value} is too low", place=f"{place}.{field}", fix=f"use {least} or more"
+            f"{value} is too low.", place=f"{place}.{field}", fix=f"Use {least} or more."
         )
     return value

@@ -13,5 +13,5 @@ def chosen(config: Any, place: str) -> tuple[str, Any]:
     name = config.WhichOneof(oneof.name)
     if name is None:
         options = ", ".join(field.name for field in oneof.fields)
-        raise InputError("nothing is chosen", place=place, fix=f"add one of: {options}")
+        raise InputError("Nothing is chosen.", place=place, fix=f"Add one of: {options}.")
     return name, getattr(config, name)

@@ -119,7 +119,7 @@ def _check(config: FasterRcnn, is_training: bool) -> None:
     rules += [(name, 0 <= getattr(config, name) <= 1, "use a value in 0..1") for name in shares]
     raise_together(
         [
-            InputError(f"it is {_value(config, name)}", place=f"{_PLACE}.{name}", fix=fix)
+            InputError(f"It is {_value(config, name)}.", place=f"{_PLACE}.{name}", fix=fix)
             for name, holds, fix in rules
             if not holds
         ]
@@ -138,7 +138,7 @@ def _later_stage_rules(config: FasterRcnn, is_training: bool) -> list[tuple[str,
         raise unsupported("box predictor", kind, place=place)
     if kind != "mask_rcnn_box_predictor":
         raise InputError(
-            f"the second stage cannot use {kind}", place=place, fix="use mask_rcnn_box_predictor"
+            f"The second stage cannot use {kind}.", place=place, fix="Use mask_rcnn_box_predictor."
         )
     proposals = config.first_stage_max_proposals
     rules = [
@@ -160,7 +160,7 @@ def _later_stage_rules(config: FasterRcnn, is_training: bool) -> list[tuple[str,
         ),
     ]
     if config.number_of_stages == 3:
-        fix = "set it to true, or set number_of_stages to 2"
+        fix = "Set it to true, or set number_of_stages to 2."
         rules.append((f"{_PREDICTOR}.predict_instance_masks", given.predict_instance_masks, fix))
         for name in ("mask_height", "mask_width", "mask_prediction_num_conv_layers"):
             rules.append((f"{_PREDICTOR}.{name}", getattr(given, name) > 0, "set it to 1 or more"))
@@ -192,9 +192,9 @@ def _anchors(config: FasterRcnn, maps: int) -> AnchorGenerator:
     generator = anchors.build(config.first_stage_anchor_generator, place, maps, one_size)
     if not isinstance(generator, PixelAnchors) or generator.normalize:
         raise InputError(
-            "Faster R-CNN needs anchors in pixels",
+            "Faster R-CNN needs anchors in pixels.",
             place=place,
-            fix="use grid_anchor_generator, or set `normalize_coordinates: false`",
+            fix="Use grid_anchor_generator, or set `normalize_coordinates: false`.",
         )
     return dataclasses.replace(generator, offset_needs_even_fit=False)
 

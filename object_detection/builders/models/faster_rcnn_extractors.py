@@ -53,9 +53,9 @@ def _split(normalize: Standardize, backbone: Backbone) -> Parts:
 def _stride(config: Config, choices: Sequence[int]) -> int:
     if config.first_stage_features_stride not in choices:
         raise InputError(
-            f"{config.type} has no stride of {config.first_stage_features_stride}",
+            f"{config.type} has no stride of {config.first_stage_features_stride}.",
             place=f"{_PLACE}.first_stage_features_stride",
-            fix=f"use {' or '.join(map(str, choices))}",
+            fix=f"Use {' or '.join(map(str, choices))}.",
         )
     return config.first_stage_features_stride
 
@@ -102,9 +102,9 @@ def _resnet_with_fpn(depth: int, config: Config, in_channels: int) -> Parts:
     low, high = (fpn.min_level, fpn.max_level) if config.HasField("fpn") else _PYRAMID_LEVELS
     if low not in resnet.LEVELS or high < low:
         raise InputError(
-            f"there are no levels {low} to {high}",
+            f"There are no levels {low} to {high}.",
             place=f"{_PLACE}.fpn",
-            fix=f"set min_level to one of {list(resnet.LEVELS)}, and max_level to that or more",
+            fix=f"Set min_level to one of {list(resnet.LEVELS)}, and max_level to that or more.",
         )
     style = styles.build(config.conv_hyperparams, not config.batch_norm_trainable)
     outputs = [stage for level, stage in resnet.LEVELS.items() if low <= level <= high]
@@ -143,7 +143,7 @@ KINDS = {
 def build(config: Config, in_channels: int) -> Parts:
     if config.depth_multiplier <= 0:
         raise InputError(
-            "it must be above 0", place=f"{_PLACE}.depth_multiplier", fix="use 1 for full width"
+            "It must be above 0.", place=f"{_PLACE}.depth_multiplier", fix="Use 1 for full width."
         )
     return KINDS[config.type].parts(config, in_channels)
 
@@ -168,9 +168,9 @@ def users_parts(source: Any, image_shape: list[int]) -> Parts:
     extractor = UsersProposalFeatures(source, image_shape)
     if len(set(extractor.out_channels)) > 1:
         raise InputError(
-            f"the feature maps have {extractor.out_channels} channels, but share their layers",
+            f"The feature maps have {extractor.out_channels} channels, but share their layers.",
             place=f"{_PLACE}.type",
-            fix="give every map the same number of channels",
+            fix="Give every map the same number of channels.",
         )
 
     def make_tail(side: int) -> tuple[UsersTail, int]:

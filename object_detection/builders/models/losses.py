@@ -38,7 +38,7 @@ def build(
 ) -> losses.Loss:
     kind, given = chosen(config, place)
     if kind == "decoded_iou":
-        raise InputError(f"{kind} is only for SSD", place=place, fix="use l1_localization_loss")
+        raise InputError(f"{kind} is only for SSD.", place=place, fix="Use l1_localization_loss.")
     return _LOSSES[kind](given)
 
 

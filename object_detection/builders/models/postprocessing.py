@@ -41,7 +41,7 @@ def suppression(config: BatchNonMaxSuppression, place: str) -> Suppression:
     }
     for rule, holds in rules.items():
         if not holds:
-            raise InputError(rule, place=place, fix="change that value")
+            raise InputError(rule, place=place, fix="Change that value.")
     return Suppression(
         config.score_threshold,
         config.iou_threshold,
@@ -57,14 +57,16 @@ def score_converter(config: PostProcessing, place: str) -> ScoreConverter:
     kind = calibration.WhichOneof("calibrator")
     if kind in ("sigmoid_calibration", "class_id_sigmoid_calibrations"):
         raise InputError(
-            f"{kind} is not supported",
+            f"{kind} is not supported.",
             place=f"{place}.calibration_config",
-            fix="use temperature_scaling_calibration or function_approximation",
+            fix="Use temperature_scaling_calibration or function_approximation.",
         )
     if kind == "temperature_scaling_calibration":
         scale *= calibration.temperature_scaling_calibration.scaler
     if scale <= 0:
-        raise InputError("logit_scale and a temperature must be above 0", place=place, fix="use 1")
+        raise InputError(
+            "logit_scale and a temperature must be above 0.", place=place, fix="Use 1."
+        )
     by_column = calibration.class_id_function_approximations.class_id_xy_pairs_map
     return ScoreConverter(
         _SQUASH[config.score_converter],

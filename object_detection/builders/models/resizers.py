@@ -20,9 +20,9 @@ def build(config: image_resizer_pb2.ImageResizer) -> resize.Resizer:
     kind = config.WhichOneof("image_resizer_oneof")
     if kind is None:
         raise InputError(
-            "no resizer is chosen",
+            "No resizer is chosen.",
             place="image_resizer",
-            fix="add, for example, `fixed_shape_resizer { height: 320 width: 320 }`",
+            fix="Add, for example, `fixed_shape_resizer { height: 320 width: 320 }`.",
         )
     if kind == "identity_resizer":
         return resize.PadToMultiple(1)
@@ -40,9 +40,9 @@ def build(config: image_resizer_pb2.ImageResizer) -> resize.Resizer:
     low, high = _sizes(chosen, kind, "min_dimension", "max_dimension")
     if low > high:
         raise InputError(
-            f"min_dimension ({low}) is above max_dimension ({high})",
+            f"min_dimension ({low}) is above max_dimension ({high}).",
             place=f"image_resizer.{kind}",
-            fix="swap them",
+            fix="Swap them.",
         )
     pad_values = tuple(chosen.per_channel_pad_value)
     return resize.KeepAspectRatio(low, high, chosen.pad_to_max_dimension, pad_values, **common)
@@ -52,9 +52,9 @@ def _sizes(config: Any, kind: str, *names: str) -> list[int]:
     for name in names:
         if getattr(config, name) < 1:
             raise InputError(
-                f"{getattr(config, name)} is not a size",
+                f"{getattr(config, name)} is not a size.",
                 place=f"image_resizer.{kind}.{name}",
-                fix="give a number of pixels, 1 or more",
+                fix="Give a number of pixels, 1 or more.",
             )
     return [getattr(config, name) for name in names]
 

@@ -47,9 +47,9 @@ def build(
 ) -> SSDMetaArch:
     if config.add_background_class and config.explicit_background_class:
         raise InputError(
-            "add_background_class and explicit_background_class are both true",
+            "add_background_class and explicit_background_class are both true.",
             place=_PLACE,
-            fix="set `add_background_class: false`",
+            fix="Set `add_background_class: false`.",
         )
     resizer = resizers.build(config.image_resizer)
     shape = resizers.example_shape(resizer, in_channels)
@@ -110,12 +110,12 @@ def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) ->
     kind, given = chosen(config.box_predictor, place)
     known = ("convolutional_box_predictor", "weight_shared_convolutional_box_predictor")
     if kind not in known:
-        raise InputError(f"SSD cannot use {kind}", place=place, fix=f"use {' or '.join(known)}")
+        raise InputError(f"SSD cannot use {kind}.", place=place, fix=f"Use {' or '.join(known)}.")
     if given.box_code_size != coder.code_size:
         raise InputError(
-            f"the box coder makes codes of {coder.code_size} numbers, not {given.box_code_size}",
+            f"The box coder makes codes of {coder.code_size} numbers, not {given.box_code_size}.",
             place=f"{place}.{kind}.box_code_size",
-            fix=f"set it to {coder.code_size}",
+            fix=f"Set it to {coder.code_size}.",
         )
     limits = given.box_encodings_clip_range
     options = HeadOptions(
@@ -134,12 +134,12 @@ def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) ->
         return PerLevelHead("BoxPredictor", maps, per_cell, options, depths)
     if len(set(per_cell)) > 1:
         raise InputError(
-            f"shared weights need as many anchors on every feature map, but there are {per_cell}",
+            f"Shared weights need as many anchors on every feature map, but there are {per_cell}.",
             place=f"{place}.{kind}",
-            fix="set `reduce_boxes_in_lowest_layer: false`, or use convolutional_box_predictor",
+            fix="Set `reduce_boxes_in_lowest_layer: false`, or use convolutional_box_predictor.",
         )
     if options.hidden_layers and given.depth < 1:
-        raise InputError("depth is not set", place=f"{place}.{kind}", fix="add `depth: 256`")
+        raise InputError("`depth` is not set.", place=f"{place}.{kind}", fix="Add `depth: 256`.")
     tower = TowerOptions(
         given.depth,
         given.share_prediction_tower,
@@ -180,9 +180,9 @@ def _aligned_assigner(config: Ssd, coder: BoxCoder) -> AlignedAssigner:
     }
     if unmet := [need for need, holds in needs.items() if not holds]:
         raise InputError(
-            "other settings of the model do not go with it",
+            "Other settings of the model do not go with it.",
             place=f"{_PLACE}.matcher.task_aligned_matcher",
-            fix=f"use {' and '.join(unmet)}",
+            fix=f"Use {' and '.join(unmet)}.",
         )
     given = config.matcher.task_aligned_matcher
     return AlignedAssigner(
@@ -201,16 +201,16 @@ def _loss(config: Ssd) -> SSDLoss:
         "keypoint_box_coder"
     ):
         raise InputError(
-            "decoded_iou would leave the keypoints untrained",
+            "decoded_iou would leave the keypoints untrained.",
             place=f"{place}.localization_loss",
-            fix="use weighted_smooth_l1",
+            fix="Use weighted_smooth_l1.",
         )
     if given.HasField("hard_example_miner"):
         if given.classification_loss.HasField("weighted_sigmoid_focal"):
             raise InputError(
-                "focal loss already weighs hard examples, so it cannot be mined",
+                "Focal loss already weighs hard examples, so it cannot be mined.",
                 place=f"{place}.hard_example_miner",
-                fix="remove the miner",
+                fix="Remove the miner.",
             )
         weights = (given.classification_weight, given.localization_weight)
         miner = losses.miner(given.hard_example_miner, *weights)
@@ -218,9 +218,9 @@ def _loss(config: Ssd) -> SSDLoss:
         fraction = given.random_example_sampler.positive_sample_fraction
         if not 0 < fraction <= 1:
             raise InputError(
-                f"{fraction:g} is no fraction above 0",
+                f"{fraction:g} is no fraction above 0.",
                 place=f"{place}.random_example_sampler.positive_sample_fraction",
-                fix="use a value such as 0.25",
+                fix="Use a value such as 0.25.",
             )
     if given.expected_loss_weights != Loss.NONE:
         expected = ExpectedNegatives(

@@ -88,7 +88,7 @@ def _with_extra_maps(version: int, request: _Request) -> _Parts:
     count = request.config.num_layers
     if not 2 <= count <= 2 + len(_EXTRA_DEPTHS):
         raise InputError(
-            f"{count} is out of range", place=f"{_PLACE}.num_layers", fix="choose from 2 to 6"
+            f"{count} is out of range.", place=f"{_PLACE}.num_layers", fix="Choose from 2 to 6."
         )
     outputs = {1: ("block_11", "block_13"), 2: ("block_13_expand", "top")}[version]
     backbone = _mobilenet(version, request, outputs)
@@ -107,9 +107,9 @@ def _backbone_levels(pyramid: Any, stages: Mapping[int, str], block: str) -> lis
     low, high = pyramid.min_level, pyramid.max_level
     if low not in stages or high < low:
         raise InputError(
-            f"there are no levels {low} to {high}",
+            f"There are no levels {low} to {high}.",
             place=f"{_PLACE}.{block}",
-            fix=f"set min_level to one of {list(stages)}, and max_level to that or more",
+            fix=f"Set min_level to one of {list(stages)}, and max_level to that or more.",
         )
     return [stages[level] for level in range(low, min(high, _TOP_BACKBONE_LEVEL) + 1)]
 
@@ -138,15 +138,15 @@ def _efficientdet(size: int, request: _Request) -> _Parts:
     bifpn = request.config.bifpn
     if bifpn.combine_method not in COMBINE_METHODS:
         raise InputError(
-            f"{bifpn.combine_method!r} is no way to combine maps",
+            f"{bifpn.combine_method!r} is no way to combine maps.",
             place=f"{_PLACE}.bifpn.combine_method",
-            fix=f"choose one of: {', '.join(COMBINE_METHODS)}",
+            fix=f"Choose one of: {', '.join(COMBINE_METHODS)}.",
         )
     if bifpn.num_filters < 1 or bifpn.num_iterations < 1:
         raise InputError(
-            "num_filters and num_iterations must be set",
+            "num_filters and num_iterations must be set.",
             place=f"{_PLACE}.bifpn",
-            fix="add, for example, `bifpn { num_iterations: 3 num_filters: 64 }`",
+            fix="Add, for example, `bifpn { num_iterations: 3 num_filters: 64 }`.",
         )
     style = efficientnet.STYLE.with_frozen_norm(request.frozen_norm)
     if request.config.override_base_feature_extractor_hyperparams:

@@ -66,8 +66,8 @@ def _initializer(config: Initializer) -> styles.Initializer:
         tf_keras.initializers.get(given)
     except ValueError:
         raise InputError(
-            f"Keras has no initializer named {given!r}",
+            f"Keras has no initializer named {given!r}.",
             place="initializer.keras_initializer_by_name",
-            fix="use a name such as 'he_normal' or 'glorot_uniform'",
+            fix="Use a name such as 'he_normal' or 'glorot_uniform'.",
         ) from None
     return functools.partial(tf_keras.initializers.get, given)

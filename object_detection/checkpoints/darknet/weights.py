@@ -63,7 +63,7 @@ class Weights:
                 f"It holds YOLOv3 for {counted(self.num_classes, 'class')}, but the config builds"
                 f" it for {classes}."
             )
-            fix = f"Set num_classes to {self.num_classes}, or {fix[:1].lower()}{fix[1:]}"
+            fix = f"Set num_classes to {self.num_classes}, or {fix[0].lower()}{fix[1:-1]}."
         elif any(saved.array.shape != tuple(saved.variable.shape) for saved in self.values):
             problem = f"It holds {yolo_anchors.PER_SCALE} anchors a scale, unlike the config."
         else:

@@ -33,6 +33,6 @@ def fetch(model: str) -> str:
         raise UnavailableError(
             f"the weights of {model} are not in the cache, and the download failed: {reason}",
             place=_PLACE,
-            fix=f"check the name and the connection, or copy its {_FILE} here and name that in"
+            fix=f"Check the name and the connection, or copy its {_FILE} here and name that in"
             " `weights_path`. Without `pretrained_backbone`, training starts from random weights.",
         ) from error

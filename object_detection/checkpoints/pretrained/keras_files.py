@@ -25,9 +25,9 @@ def read(path: str, target: Target) -> Offer:
             saved = list(_numbered_layers(file) if "layers" in file else _listed_layers(file))
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         raise InputOSError(
-            f"it cannot be read as the weights of a Keras model: {error}.",
+            f"It cannot be read as the weights of a Keras model: {error}.",
             place=path,
-            fix="copy the file again, or write it with the model's `save_weights`.",
+            fix="Copy the file again, or write it with the model's `save_weights`.",
         ) from None
     waiting: dict[str, collections.deque[list[Value]]] = collections.defaultdict(collections.deque)
     for layer in filter(None, saved):

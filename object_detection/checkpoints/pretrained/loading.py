@@ -93,15 +93,15 @@ def match(model: Any, config: PretrainedBackbone) -> Match:
         elif tuple(variable.shape) != value.array.shape:
             result.misshapen.append((variable, value))
         elif not np.isfinite(value.array).all():
-            problem = f"it holds NaN or infinity in {value.key}."
-            raise InputError(problem, place=result.source, fix="use other weights.")
+            problem = f"It holds NaN or infinity in {value.key}."
+            raise InputError(problem, place=result.source, fix="Use other weights.")
         else:
             result.found.append((variable, value))
     if len(result.found) < max(round(config.min_found_fraction * result.total), 1):
         raise InputError(
-            f"too few weights fit. {result.summary()}",
+            f"Too few weights fit. {result.summary()}",
             place=FIELD,
-            fix="use the weights of the config's own backbone. To take just those that fit, lower"
+            fix="Use the weights of the config's own backbone. To take just those that fit, lower"
             f" min_found_fraction from {config.min_found_fraction:.3g}.",
         )
     return result
@@ -112,9 +112,9 @@ def _backbone_of(model: Any) -> Any:
         return model.restore_from_objects("classification")["feature_extractor"]
     except (ValueError, KeyError):
         raise InputError(
-            "this model has no backbone that a classifier's weights could fill.",
+            "This model has no backbone that a classifier's weights could fill.",
             place=FIELD,
-            fix="remove the block, and use fine_tune_checkpoint.",
+            fix="Remove the block, and use fine_tune_checkpoint.",
         ) from None
 
 
@@ -122,7 +122,7 @@ def _read(config: PretrainedBackbone, target: Target) -> Offer:
     if config.hub_model:
         return safetensors_files.read(hub.fetch(config.hub_model), target)
     if not config.weights_path:
-        raise InputError("it names no weights.", place=FIELD, fix="set hub_model or weights_path.")
+        raise InputError("It names no weights.", place=FIELD, fix="Set hub_model or weights_path.")
     path = files.native(config.weights_path)
     reader = _READERS.get(pathlib.PurePath(path).suffix.lower())
     if finding.is_darknet(path):
@@ -130,7 +130,7 @@ def _read(config: PretrainedBackbone, target: Target) -> Offer:
     if reader is None:
         return tf_checkpoints.read(finding.resolve(path, f"{FIELD}.weights_path"), target)
     if files.is_url(path):
-        raise InputError("it is not a local file.", place=path, fix="copy it to this machine.")
+        raise InputError("It is not a local file.", place=path, fix="Copy it to this machine.")
     if not os.path.isfile(path):
         raise files.missing(config.weights_path)
     return reader(path, target)

@@ -28,9 +28,9 @@ def read(path: str, target: Target) -> Offer:
         arrays = safetensors.numpy.load_file(path)
     except (safetensors.SafetensorError, TypeError) as error:
         raise InputOSError(
-            f"it cannot be read as safetensors: {error}.",
+            f"It cannot be read as safetensors: {error}.",
             place=path,
-            fix="delete the file, and copy or download it again.",
+            fix="Delete the file, and copy or download it again.",
         ) from None
     values = {}
     for layer in target.layers:

@@ -18,14 +18,14 @@ def load(text: str, path: str, tally: Tally) -> object:
     try:
         return _Loader(text, path, tally).get_single_data()
     except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         place = f"{path}:{mark.line + 1}" if mark else path
     except (ValueError, OverflowError) as error:  # PyYAML lets `chr` fail on an escape.
         if isinstance(error, InputError):
             raise
-        problem, place = "an escape names no letter", path
+        cause, place = "an escape names no letter", path
     fix = "Correct it. YAML is indented with spaces, never with tabs."
-    raise InputError(f"The YAML is broken: {problem}.", place=place, fix=fix)
+    raise InputError(f"The YAML is broken: {cause}.", place=place, fix=fix)
 
 
 class _Loader(yaml.BaseLoader):

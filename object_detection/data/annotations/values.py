@@ -33,8 +33,8 @@ def number(value: object, what: str, place: str) -> float:
             return float(value)
     except (ValueError, OverflowError):
         pass
-    problem = "is missing" if value in (None, "") else f"is {shown(value)}, which is not a number"
-    raise InputError(f"{what} {problem}.", place=place, fix="Write a number there.")
+    state = "is missing" if value in (None, "") else f"is {shown(value)}, which is not a number"
+    raise InputError(f"{what} {state}.", place=place, fix="Write a number there.")
 
 
 def side(value: object) -> int:

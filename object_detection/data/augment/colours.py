@@ -109,8 +109,8 @@ def normalise(sample: Sample, _: Draws, *, source: Range, target: Range) -> Samp
 def subtract_means(sample: Sample, _: Draws, *, means: Sequence[float]) -> Sample:
     if len(means) != sample.image.shape[2]:
         raise InputError(
-            f"there are {len(means)} means for {sample.image.shape[2]} channels",
+            f"There are {len(means)} means for {sample.image.shape[2]} channels.",
             place="train_config.data_augmentation_options.subtract_channel_mean",
-            fix="give one mean for each channel",
+            fix="Give one mean for each channel.",
         )
     return sample._replace(image=real(sample.image) - list(means))

@@ -41,16 +41,16 @@ class KeypointSet:
         """This class's part of the ground truth [B, N, all keypoints, ...]."""
         if values is None:
             raise InputRuntimeError(
-                f"this model learns {what}, but its ground truth has none",
-                fix="set `num_keypoints` in the input reader, and for depths also "
-                "`load_keypoint_depth_features: true`",
+                f"This model learns {what}, but its ground truth has none.",
+                fix="Set `num_keypoints` in the input reader, and for depths also "
+                "`load_keypoint_depth_features: true`.",
             )
         given = values.shape[2]
         if given is not None and max(self.indices) >= given:
             raise InputError(
-                f"it has the keypoint id {max(self.indices)}, but objects have {given} keypoints",
+                f"It has the keypoint id {max(self.indices)}, but objects have {given} keypoints.",
                 place="model.center_net.keypoint_label_map_path",
-                fix="number keypoints from 0, and check the reader's `num_keypoints`",
+                fix="Number keypoints from 0, and check the reader's `num_keypoints`.",
             )
         return tf.gather(values, self.indices, axis=2)
 

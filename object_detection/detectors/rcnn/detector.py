@@ -118,8 +118,8 @@ class RCNN(NetworkDetector[RCNNPredictions]):
         if mode.training and self.classifier.sampler is not None:
             if groundtruth is None:
                 raise InputRuntimeError(
-                    "a Faster R-CNN in training draws its proposals by the ground truth",
-                    fix="call provide_groundtruth before predict, or build with is_training=False",
+                    "A Faster R-CNN in training draws its proposals by the ground truth.",
+                    fix="Call provide_groundtruth before predict, or build with is_training=False.",
                 )
             proposals = self.classifier.sampler.regions(
                 proposals, _in_pixels(groundtruth, first), mode
@@ -155,8 +155,9 @@ class RCNN(NetworkDetector[RCNNPredictions]):
             return losses
         if truth.masks is None:
             raise InputError(
-                "Mask R-CNN needs ground truth with masks",
-                fix="set `load_instance_masks: true` in the reader, or pass groundtruth_masks_list",
+                "Mask R-CNN needs ground truth with masks.",
+                fix="Set `load_instance_masks: true` in the reader, or pass"
+                " groundtruth_masks_list.",
             )
 
         def logits_of(rows: tf.Tensor) -> tf.Tensor:

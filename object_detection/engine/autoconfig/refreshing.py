@@ -115,7 +115,8 @@ def _convert_again(
                 "Nothing was changed.",
                 place=now.data,
                 fix="Train in a new --model_dir. To start there from this run's weights, add --set "
-                f"train_config.fine_tune_checkpoint={output.folder}. To go on without the change, "
+                f"train_config.fine_tune_checkpoint={output.folder} --set "
+                "train_config.fine_tune_checkpoint_type=full. To go on without the change, "
                 f"give {output.path('pipeline.config')} in place of the data.",
             )
         is_same = _is_same(prepared)

@@ -152,7 +152,7 @@ class Devices:
         if batch_size and not batch_size % shares:
             return batch_size // shares
         below = batch_size // shares * shares
-        fix = f"Set it to {' or '.join(str(size) for size in (below, below + shares) if size)}"
+        fix = f"Set it to {' or '.join(str(size) for size in (below, below + shares) if size)}."
         among = [f"{self.replicas} devices"] if self.replicas > 1 else []
         if parts > 1:
             among.append(f"{parts} gradient_accumulation_steps")

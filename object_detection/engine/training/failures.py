@@ -52,17 +52,17 @@ def diverged(
             "No weight has changed yet, so the likely cause is in the data, the pretrained weights"
             " or the loss settings"
         )
-        fix = "Run `object-detection check` on the config"
+        fix = "Run `object-detection check` on the config."
     else:
         cause = f"The likely cause is a learning rate that is too high: it is {rate:.3g}"
         fix = (
             "Divide the rate by 10, lengthen the warm-up, or set"
-            " train_config.gradient_clipping_by_norm: 10"
+            " train_config.gradient_clipping_by_norm: 10."
         )
     if dtype == tf.float16:
-        fix += ". If values overflow float16, set train_config.precision: FLOAT32"
+        fix += " If values overflow float16, set train_config.precision: FLOAT32."
     problem = f"Training diverged at step {step}: {', '.join(terms)}. {cause}.{_kept(checkpoint)}"
-    return DivergenceError(problem, fix=f"{fix}.")
+    return DivergenceError(problem, fix=fix)
 
 
 def unfit_to_save(step: int, variable: str, checkpoint: str) -> DivergenceError:

@@ -97,9 +97,9 @@ def describe(detector: Detector, trained: Sequence[tf.Variable], rules: optimize
 def _unmatched(pattern: str, place: str, variables: Sequence[tf.Variable]) -> InputError:
     parts = {part for variable in variables for part in optimizers.name_of(variable).split("/")}
     nearest = spelling.nearest(pattern.strip(".*^$"), parts)
-    fix = f'Did you mean "{nearest}"? ' if nearest else "Correct it or remove it. "
+    fix = f'Did you mean "{nearest}"?' if nearest else "Correct it or remove it."
     return InputError(
-        f'"{pattern}" matches no variable.', place=place, fix=fix + _examples(variables)
+        f'"{pattern}" matches no variable.', place=place, fix=f"{fix} {_examples(variables)}"
     )
 
 

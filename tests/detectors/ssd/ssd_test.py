@@ -134,9 +134,9 @@ def test_the_loss_and_its_gradients_compile_with_xla():
     [
         ("anchor_generator { multiscale_anchor_generator { max_level: 5 } }", "for 3 feature maps"),
         ("feature_extractor { fpn { min_level: 1 } }", "no levels 1 to 3"),
-        ("loss { hard_example_miner {} }", "focal loss"),
-        ("box_coder { square_box_coder {} }", "set it to 3"),
-        ("matcher { argmax_matcher { unmatched_threshold: 0.7 } }", "lower unmatched_threshold"),
+        ("loss { hard_example_miner {} }", "Focal loss"),
+        ("box_coder { square_box_coder {} }", "Set it to 3"),
+        ("matcher { argmax_matcher { unmatched_threshold: 0.7 } }", "Lower unmatched_threshold"),
         ("explicit_background_class: true", "both true"),
         ("post_processing { batch_non_max_suppression { max_total_detections: 5 } }", r"\(10\)"),
         ('feature_extractor { type: "ssd_inception_v2" }', "TensorFlow 1"),
