@@ -66,7 +66,7 @@ def substituting_ops(substitute: Callable[[tf.Operation], tf.Tensor | None]) -> 
         op_callbacks.remove_op_callback(callback)
 
 
-def checkpoint_nodes(read_value: Callable[[str], bytes]) -> Sequence[Any]:
+def checkpoint_nodes(read_value: Callable[[str], Any]) -> Sequence[Any]:
     """The `TrackableObject` messages of the checkpoint whose values `read_value` gives by key."""
     graph = read_value(OBJECT_GRAPH_KEY)
     return trackable_object_graph_pb2.TrackableObjectGraph.FromString(graph).nodes

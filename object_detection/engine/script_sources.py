@@ -69,7 +69,8 @@ def _parsed(source: str, place: str) -> Cell:
         return Cell(place, _tree(source), [])
     except SyntaxError:
         pass
-    shell_lines, line, position = [], 1, 0
+    shell_lines: list[tuple[int, str]] = []
+    line, position = 1, 0
     for magic in _MAGIC.finditer(source):
         line, position = line + source.count("\n", position, magic.start()), magic.start()
         shell_lines += enumerate(magic[0].split("\n"), line)

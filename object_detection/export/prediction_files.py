@@ -94,7 +94,8 @@ def _sorted_out(folder: Path, out: Path) -> tuple[list[str], list[str]]:
     """The images and videos, and all else. Neither has hidden files, or an earlier call's."""
     tree = folders.Tree(str(folder))
     drawn = tuple(os.path.join(name, "") for name in tree.listing if _is_same(Path(name), out))
-    media, others = [], list(tree.unreadable)
+    media: list[str] = []
+    others = list(tree.unreadable)
     for path in tree.files(""):
         is_media = folders.is_image(path) or path.lower().endswith(video.SUFFIXES)
         if not path.startswith(drawn):

@@ -89,7 +89,7 @@ class Suppression:
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
         *rows, count = map(tf.ensure_shape, found, [*shapes, scores.shape[:1]])
-        return Survivors(*(_zero_past(count, field) for field in rows), count=count)
+        return Survivors._make([*(_zero_past(count, field) for field in rows), count])
 
     def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)

@@ -179,7 +179,7 @@ class Keypoints(Shape):
         if len(things.boxes):
             assert things.keypoints is not None
             points = things.keypoints[:, list(self.indices)]
-        return points, np.isfinite(points).all(axis=-1)
+        return points, np.isfinite(points[..., 0]) & np.isfinite(points[..., 1])
 
     def annotations(self, things: Objects | Found) -> list[Annotation]:
         points, labelled = self._points(things)

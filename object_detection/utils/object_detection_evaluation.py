@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from object_detection.core.errors import InputError
 from object_detection.scoring.dict_evaluator import Categories, DictEvaluator
 from object_detection.scoring.pascal import PascalScorer
@@ -42,7 +44,7 @@ class PascalDetectionEvaluator(DictEvaluator):
 
     def _kept(self, found: Found) -> Found:
         has_area = (found.boxes[:, 2:] > found.boxes[:, :2]).all(axis=1)
-        return suppress(found.take(has_area.nonzero()[0]), *self._suppression)
+        return suppress(found.take(np.flatnonzero(has_area)), *self._suppression)
 
     def _scorer(self) -> PascalScorer:
         return PascalScorer(

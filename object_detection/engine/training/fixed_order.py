@@ -44,7 +44,8 @@ def _in_fixed_order(op: tf.Operation) -> tf.Tensor | None:
     if op.type == "AddN" and len(op.inputs) > 2 and op.outputs[0].dtype.is_floating:
         total = functools.reduce(tf.add, op.inputs)
     elif op.type == "CropAndResizeGradImage":
-        total = _spread_crops(*op.inputs, nearest=op.get_attr("method") == b"nearest")
+        crops, boxes, sources, shape = op.inputs
+        total = _spread_crops(crops, boxes, sources, shape, op.get_attr("method") == b"nearest")
         total = tf.cast(total, op.outputs[0].dtype)
     else:
         return None
