@@ -10,7 +10,7 @@ exports_files(["LICENSE"])
 # Lowest first. Each tier depends on the one before it.
 _TIERS = [
     ("core", ["__init__.py", "core/**", "protos/**"]),
-    ("ops_and_config", ["ops/**", "config/**"]),
+    ("ops_and_config", ["ops/**", "config/**", "outputs/**"]),
     ("parts", ["nn/**", "data/**", "scoring/**", "drawing/**"]),
     ("detectors", ["detectors/**"]),
     ("checkpoints", ["checkpoints/**"]),

@@ -19,12 +19,12 @@ from object_detection.config import (
     catalogue,
     categories,
     checks,
-    files,
     label_map,
     label_map_checks,
     pipeline,
-    text_files,
 )
+from object_detection.config.text import text_files
+from object_detection.core import files
 from object_detection.core.findings import Findings
 
 _SYNTAX = [*"{}<>[]:,;#\"'\\“”’\n=-", "\\377", "\\ud800", "\\x"]
@@ -85,7 +85,7 @@ def records(folder: pathlib.Path) -> Target:
     """The first byte picks a reader, and whether the rest is a file or one record's content."""
     import tensorflow as tf
 
-    from object_detection.data import record_findings, record_survey
+    from object_detection.data.records import surveying, verdicts
     from object_detection.ops.tiles import Tiling
     from object_detection.protos.input_reader_pb2 import InputReader
 
@@ -107,8 +107,8 @@ def records(folder: pathlib.Path) -> Target:
         path.write_bytes(data[1:] if choice & 4 else framed(data[1:]))
         tiling = Tiling(32, 32, 8) if choice & 16 else None
         map_ = None if choice & 8 else names
-        survey = record_survey.survey([str(path)], map_, readers[choice & 3], tiling=tiling)
-        record_findings.judge(survey, "records")
+        survey = surveying.survey([str(path)], map_, readers[choice & 3], tiling=tiling)
+        verdicts.judge(survey, "records")
         if not survey.faults:
             assert survey.images == sum(1 for _ in tf.compat.v1.io.tf_record_iterator(str(path)))
 

@@ -54,7 +54,7 @@ def images(count: int, folder: str) -> dict[str, float]:
     from object_detection import testing
     from object_detection.builders import model_builder
     from object_detection.compat import adapters
-    from object_detection.engine.evaluator import Evaluator
+    from object_detection.engine.evaluation.evaluator import Evaluator
 
     drawn = min(count, DRAWN_IMAGES)
     pipeline = testing.tiny_pipeline(

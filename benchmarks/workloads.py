@@ -15,7 +15,7 @@ from object_detection.compat import adapters
 from object_detection.config import catalogue
 from object_detection.config import pipeline as pipelines
 from object_detection.core.detector import Detector
-from object_detection.data.drawn_records import write_drawn_records
+from object_detection.data.records.drawn_records import write_drawn_records
 from object_detection.engine.training import feed, memory, precision, step
 from object_detection.engine.training.devices import Devices
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig

@@ -8,8 +8,8 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.compat import eval_dicts
-from object_detection.config import catalogue, spelling
-from object_detection.core import not_offered
+from object_detection.config import catalogue
+from object_detection.core import not_offered, wording
 from object_detection.core.errors import InputError
 from object_detection.metrics import coco_evaluation as coco
 from object_detection.protos.eval_pb2 import CocoKeypointMetrics, EvalConfig
@@ -118,7 +118,7 @@ def _keypoint_evaluator(
     if config.class_label not in with_points:
         raise InputError(
             f"No category named {config.class_label!r} has keypoints. "
-            f"Those that have: {spelling.listed(map(repr, with_points)) or 'none'}.",
+            f"Those that have: {wording.listed(map(repr, with_points)) or 'none'}.",
             place="eval_config.parameterized_metric.coco_keypoint_metrics",
             fix="Name a class whose item in the label map lists its keypoints.",
         )

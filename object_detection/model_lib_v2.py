@@ -11,10 +11,11 @@ import tensorflow as tf
 from object_detection import model_lib
 from object_detection.checkpoints import restoring
 from object_detection.compat import eval_dicts
-from object_detection.config.files import PathLike
-from object_detection.engine import building, evaluation_loop, run_claim, trainer
+from object_detection.core.files import PathLike
+from object_detection.engine import building, run_claim
+from object_detection.engine.evaluation import eval_loop
 from object_detection.engine.run_folder import RunFolder
-from object_detection.engine.training import eager_step
+from object_detection.engine.training import eager_step, trainer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.utils import config_util
 
@@ -90,7 +91,7 @@ def eval_continuously(
     if save_final_config:
         run_claim.save_final_config(pipeline, RunFolder(model_dir or checkpoint_dir))
     build_model = MODEL_BUILD_UTIL_MAP["detection_model_fn_base"]
-    evaluation_loop.evaluate_continuously(
+    eval_loop.evaluate_continuously(
         building.model_of(pipeline, build_model, is_training=False),
         pipeline,
         checkpoint_dir=checkpoint_dir,
@@ -111,7 +112,7 @@ def eager_eval_loop(
 ) -> dict[str, float]:
     """Returns the metrics and mean losses, logs them, and writes them to the current writer."""
     pipeline = config_util.create_pipeline_proto_from_configs(configs)
-    return evaluation_loop.evaluate_dicts(detection_model, pipeline, eval_dataset, global_step)
+    return eval_loop.evaluate_dicts(detection_model, pipeline, eval_dataset, global_step)
 
 
 def eager_train_step(

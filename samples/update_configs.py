@@ -9,7 +9,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from object_detection.config import catalogue, files, label_map, parameter_counts, recipes
+from object_detection.config import catalogue, label_map, parameter_counts, recipes
+from object_detection.core import files
 
 FOLDER = Path(__file__).resolve().parent / "configs"
 # One of each kind. `object-detection models NAME` prints the other sizes and depths.

@@ -9,7 +9,6 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.builders import preprocessor_builder, reader_builder, tiling_builder
-from object_detection.builders.models import resizers
 from object_detection.config import pipeline
 from object_detection.core.errors import InputError
 from object_detection.core.types import Sample
@@ -17,10 +16,11 @@ from object_detection.data import tiles
 from object_detection.data.augment.chain import Chain, Item
 from object_detection.data.augment.draws import Draws
 from object_detection.data.batching import Batcher, Preprocess, Row
-from object_detection.data.decoding import Decoder, learnable
 from object_detection.data.pixel_range import PixelRange
-from object_detection.data.stream import Shard
+from object_detection.data.records.decoding import Decoder, learnable
+from object_detection.data.records.stream import Shard
 from object_detection.data.tracing import plain
+from object_detection.detectors.common.builders import resizers
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader

@@ -15,7 +15,7 @@ from object_detection.builders.reader_builder import require_type
 from object_detection.compat import batches
 from object_detection.config import pipeline
 from object_detection.data.batching import Preprocess
-from object_detection.data.stream import Shard
+from object_detection.data.records.stream import Shard
 from object_detection.data.tracing import plain
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader

@@ -70,5 +70,6 @@ def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str,
             fix="Set it to the largest id in the label map.",
         )
     limits.require_within(model_config, "model.")
-    module = importlib.import_module(f"object_detection.builders.models.{name}")
+    package = {"faster_rcnn": "rcnn", "center_net": "centernet"}.get(name, name)
+    module = importlib.import_module(f"object_detection.detectors.{package}.build")
     return module, config, extractors[name]

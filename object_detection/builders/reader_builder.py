@@ -10,8 +10,8 @@ import tensorflow as tf
 from object_detection.config import label_map, support
 from object_detection.core.errors import InputError, InputTypeError
 from object_detection.core.findings import Findings
-from object_detection.data import record_files, stream
-from object_detection.data.decoding import Decoder
+from object_detection.data.records import stream, tfrecord
+from object_detection.data.records.decoding import Decoder
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader, InputType
 
 _WORKING_BYTES = 2 << 30
@@ -74,7 +74,7 @@ def build_records(
     groups = [patterns] if len(weights) == 1 else [[pattern] for pattern in patterns]
     order = _order(reader, one_pass)
     sources = [
-        stream.Source(record_files.expand(group), order, shard, seed + (number << 32))
+        stream.Source(tfrecord.expand(group), order, shard, seed + (number << 32))
         for number, (group, weight) in enumerate(zip(groups, weights, strict=True))
         if weight
     ]

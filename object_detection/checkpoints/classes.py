@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from object_detection.config import files
 from object_detection.config import label_map as label_maps
 from object_detection.config.class_changes import compare
 from object_detection.config.label_map import LabelMap
-from object_detection.config.spelling import listed
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger, warn_once
+from object_detection.core.wording import listed
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.string_int_label_map_pb2 import StringIntLabelMap
 

@@ -9,7 +9,7 @@ import re
 
 import tensorflow as tf
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputOSError
 from object_detection.core.log import warn_once
 

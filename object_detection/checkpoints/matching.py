@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints import architectures
 from object_detection.checkpoints.contents import Contents
-from object_detection.config.spelling import counted
+from object_detection.core.wording import counted
 
 
 class Pair(NamedTuple):

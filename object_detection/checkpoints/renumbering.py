@@ -10,8 +10,8 @@ from object_detection.checkpoints.class_layers import ClassAxis
 from object_detection.checkpoints.matching import Match, Pair
 from object_detection.config.class_changes import Changes, compare
 from object_detection.config.label_map import LabelMap
-from object_detection.config.spelling import listed
 from object_detection.core.errors import InputError
+from object_detection.core.wording import listed
 
 
 @dataclasses.dataclass(frozen=True)

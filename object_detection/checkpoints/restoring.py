@@ -13,7 +13,6 @@ from object_detection.checkpoints import architectures, classes, finding, matchi
 from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.darknet import weights as darknet_weights
 from object_detection.config.label_map import LabelMap
-from object_detection.config.spelling import capitalised, counted
 from object_detection.core.errors import (
     InputAssertionError,
     InputError,
@@ -21,6 +20,7 @@ from object_detection.core.errors import (
     InputTypeError,
 )
 from object_detection.core.log import logger
+from object_detection.core.wording import capitalised, counted
 from object_detection.protos import train_pb2
 
 PATH_FIELD = "train_config.fine_tune_checkpoint"

@@ -16,7 +16,8 @@ import textwrap
 from collections.abc import Iterator
 
 from object_detection.cli import output, shared_flags, startup
-from object_detection.config import limits, pipeline, spelling
+from object_detection.config import limits, pipeline
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.engine import file_checks
@@ -95,7 +96,7 @@ def _lines(report: FileReport) -> Iterator[str]:
     result = report.to_json()
     kind = "" if report.kind == file_checks.UNKNOWN else f" ({report.kind.replace('_', ' ')})"
     counts = [
-        spelling.counted(len(result[f"{level}s"]), level)
+        wording.counted(len(result[f"{level}s"]), level)
         for level in ("error", "warning")
         if result[f"{level}s"]
     ]

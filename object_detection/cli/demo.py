@@ -11,8 +11,8 @@ import importlib.resources
 from pathlib import Path
 
 from object_detection.cli import shared_flags, startup, train
-from object_detection.config import files
 from object_detection.config import pipeline as pipelines
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine.training.options import TrainingOptions
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     folder = Path(args.out).expanduser().resolve()
     output = _claim(folder, args.overwrite)
     startup.load_tensorflow()
-    from object_detection.engine import trainer
+    from object_detection.engine.training import trainer
 
     pipeline = _prepare(output)
     options = TrainingOptions(
@@ -61,7 +61,7 @@ def _claim(folder: Path, overwrite: bool) -> Output:
 
 
 def _is_from_release(path: str) -> bool:
-    from object_detection.data import drawn_records
+    from object_detection.data.records import drawn_records
 
     folder, name = Path(path).parent, Path(path).name
     if name == _MARKER or not (folder / _MARKER).exists():
@@ -74,7 +74,7 @@ def _is_from_release(path: str) -> bool:
 
 
 def _prepare(output: Output) -> TrainEvalPipelineConfig:
-    from object_detection.data import drawn_records
+    from object_detection.data.records import drawn_records
 
     logger.info(
         "Drawing %d images to train on and %d to hold out.", _TRAIN_IMAGES, _HELD_OUT_IMAGES

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import object_detection
 from object_detection.cli import output, startup
-from object_detection.config import spelling
+from object_detection.core import wording
 from object_detection.core.log import logger
 
 if TYPE_CHECKING:
@@ -138,4 +138,4 @@ def _verdict(trials: list[Trial], faults: int) -> str:
         if alone
         else "Every family trains, and each device gives the CPU's losses."
     )
-    return f"{outcome} See the {spelling.counted(faults, 'fault')} above." if faults else outcome
+    return f"{outcome} See the {wording.counted(faults, 'fault')} above." if faults else outcome

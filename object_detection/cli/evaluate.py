@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
     from object_detection.data.annotations.sources import Options
-    from object_detection.engine.run_evaluation import Request
+    from object_detection.engine.evaluation.run_evaluation import Request
     from object_detection.export.evaluation import evaluate
 
     request = Request(

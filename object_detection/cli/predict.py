@@ -12,7 +12,7 @@ import collections
 import functools
 
 from object_detection.cli import output, shared_flags, startup
-from object_detection.config import spelling
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 
 
@@ -38,12 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from object_detection.export import prediction_files
+    from object_detection.inference import prediction_files
 
     plan = prediction_files.plan(args.sources, args.out, args.overwrite)
     startup.load_tensorflow()
     from object_detection import inference
-    from object_detection.export import prediction, predictor
+    from object_detection.inference import prediction, predictor
 
     model = inference.load(args.model, args.checkpoint)
     detect = functools.partial(model.detect, threshold=args.threshold, tile=args.tile)
@@ -56,11 +56,11 @@ def run(args: argparse.Namespace) -> None:
         output.print_json({"path": done.path, **counts, "classes": classes, **left_out})
     elif done.images or done.frames:
         seen = [
-            spelling.counted(n, noun)
+            wording.counted(n, noun)
             for n, noun in ((done.images, "image"), (done.frames, "frame"))
             if n
         ]
-        found = spelling.counted(len(done.entries), "detection")
+        found = wording.counted(len(done.entries), "detection")
         print(f"{found} in {' and '.join(seen)}, drawn in {args.out} and listed in {done.path}.")
         if classes:
             output.print_table(["Class", "Detections"], classes.most_common(), align="<>")
@@ -69,4 +69,4 @@ def run(args: argparse.Namespace) -> None:
                 f"Nothing scores {args.threshold} or more. A lower --threshold shows what is next."
             )
     if done.unreadable:
-        raise InputError(f"These could not be read: {spelling.listed(done.unreadable)}.")
+        raise InputError(f"These could not be read: {wording.listed(done.unreadable)}.")

@@ -14,15 +14,16 @@ import time
 from typing import TYPE_CHECKING
 
 from object_detection.cli import init, output, startup
-from object_detection.config import catalogue, files, limits, overrides
+from object_detection.config import catalogue, limits, overrides
 from object_detection.config import pipeline as pipelines
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 if TYPE_CHECKING:
-    from object_detection.engine.trainer import Outcome
+    from object_detection.engine.training.trainer import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,8 +67,7 @@ def run(args: argparse.Namespace) -> None:
     # Faults in a config or a name need not wait for TensorFlow.
     pipeline = None if _is_data(args) else _from_config(args)
     startup.load_tensorflow()
-    from object_detection.engine import trainer
-    from object_detection.engine.training import devices
+    from object_detection.engine.training import devices, trainer
 
     with devices.choose_strategy().scope():
         outcome = trainer.train(pipeline or _from_data(args), args.model_dir, options)

@@ -15,7 +15,7 @@ from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import GroundTruth, Inputs
-from object_detection.detectors.network import NetworkDetector
+from object_detection.detectors.common.network import NetworkDetector
 from object_detection.nn.layers import Layer, found_in
 
 # Our code has no Python control flow on tensors, and converting it would only slow a trace down.

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from object_detection.compat.batches import LABEL_KEYS, Tensors
 from object_detection.core.standard_fields import InputDataFields as Keys
-from object_detection.data.decoding import Decoder
+from object_detection.data.records.decoding import Decoder
 
 # These keep their recorded length, so a list that the record lacks is empty.
 _AS_RECORDED = {

@@ -6,9 +6,10 @@ import dataclasses
 import functools
 from collections.abc import Iterator
 
-from object_detection.config import pipeline, recipes, spelling
+from object_detection.config import pipeline, recipes
 from object_detection.config.parameter_counts import PARAMETER_COUNTS
 from object_detection.config.support import EXTRACTORS, METRICS, TIMM_RESNETS, unsupported
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.sizes import width_by_height
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -92,7 +93,7 @@ def find(name: str) -> Model:
     for model in models():
         if name in (model.name, model.architecture):
             return model
-    nearest = spelling.nearest(name, (model.name for model in models()), cutoff=0)
+    nearest = wording.nearest(name, (model.name for model in models()), cutoff=0)
     raise InputError(
         f"There is no model `{name}`.",
         fix=f"Did you mean `{nearest}`? `object-detection models` lists them all.",

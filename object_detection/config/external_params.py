@@ -6,9 +6,11 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from object_detection.config import parts, scalars, schema, spelling
+from object_detection.config import parts, schema
 from object_detection.config import pipeline as pipelines
 from object_detection.config.parts import Configs
+from object_detection.config.text import scalars
+from object_detection.core import wording
 from object_detection.core.errors import InputError, InputTypeError
 from object_detection.core.log import logger
 
@@ -55,7 +57,7 @@ def _apply_one(configs: Configs, key: str, value: Any) -> None:
     elif "." in key and key.partition(".")[0] in parts.SINGLE_KEYS:
         _set_by_path(configs, key, value)
     else:
-        nearest = spelling.nearest(key, _OVERRIDES, cutoff=0.8)
+        nearest = wording.nearest(key, _OVERRIDES, cutoff=0.8)
         hint = f" Did you mean `{nearest}`?" if nearest else ""
         logger.warning("The config override `%s` is unknown and has no effect.%s", key, hint)
 
@@ -197,12 +199,12 @@ def _set_in_named_reader(configs: Configs, key: str, value: Any) -> None:
         raise InputError(
             "This is not a valid key.",
             fix="Write `train_input_config:NAME:FIELD` or `eval_input_configs:NAME:FIELD`, where "
-            f"FIELD is one of {spelling.listed(_NAMED_READER_FIELDS)}.",
+            f"FIELD is one of {wording.listed(_NAMED_READER_FIELDS)}.",
         )
     name, field = rest
     readers = [reader for reader in groups[group] if reader.name == name]
     if len(readers) != 1:
-        names = spelling.listed(repr(reader.name) for reader in groups[group])
+        names = wording.listed(repr(reader.name) for reader in groups[group])
         raise InputError(
             f"{len(readers)} readers are named {name!r}.",
             fix=f"Name exactly one. The config's names are: {names}.",
@@ -218,7 +220,7 @@ def _set_by_path(configs: Configs, key: str, value: Any) -> None:
         is_block = hasattr(item, "ListFields")
         present = {field.name: part for field, part in item.ListFields()} if is_block else {}
         if name not in present:
-            nearest = spelling.nearest(name, present, cutoff=0.8)
+            nearest = wording.nearest(name, present, cutoff=0.8)
             raise InputError(
                 f"The config does not set `{name}` there.",
                 fix=f"Did you mean `{nearest}`?"

@@ -9,14 +9,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from object_detection.config import (
-    files,
-    label_map_items,
-    limits,
-    spelling,
-    text_files,
-    text_parser,
-)
+from object_detection.config import label_map_items, limits
+from object_detection.config.text import text_files, text_parser
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError, raise_together
 from object_detection.core.findings import Findings
 from object_detection.protos.string_int_label_map_pb2 import (
@@ -90,7 +85,7 @@ class LabelMap:
 
     def nearest(self, text: str) -> str | None:
         """The map's name that is most like `text`, for a message about an unknown class."""
-        return spelling.nearest(text.strip(), self.ids_by_text, cutoff=0)
+        return wording.nearest(text.strip(), self.ids_by_text, cutoff=0)
 
     def describe_unknown(self, counts: Mapping[str, int], limit: int = 8) -> str:
         """The commonest of some texts that fit no class, each with its count and nearest name."""
@@ -106,7 +101,7 @@ class LabelMap:
             raise InputError(
                 f"There is no class {class_name!r}.",
                 place=self.place,
-                fix=f"Use one of its names: {spelling.listed(map(repr, self.names.values()))}.",
+                fix=f"Use one of its names: {wording.listed(map(repr, self.names.values()))}.",
             )
         items = [item for item in self.proto.item if item.id == id_]
         return {point.label: point.id for item in items for point in item.keypoints}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from object_detection.config import limits, spelling
+from object_detection.config import limits
 from object_detection.config.label_map import LabelMap
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 
@@ -65,7 +66,7 @@ def train_against_eval(train_map: LabelMap, eval_map: LabelMap) -> Findings:
         findings.errors.append(
             InputError(
                 f"This label map numbers the classes differently from the training one, "
-                f"{train_map.place}: {spelling.listed(renumbered + unknown)}.",
+                f"{train_map.place}: {wording.listed(renumbered + unknown)}.",
                 place=eval_map.place,
                 fix="Give both readers the same `label_map_path`.",
             )
@@ -73,7 +74,7 @@ def train_against_eval(train_map: LabelMap, eval_map: LabelMap) -> Findings:
     elif unknown:
         findings.warnings.append(
             f"{eval_map.place} differs from the training label map, {train_map.place}: "
-            f"{spelling.listed(unknown)}."
+            f"{wording.listed(unknown)}."
         )
     return findings
 
@@ -84,4 +85,4 @@ def _has_item(label_map: LabelMap, id_: int, texts: list[str], matched_ids: list
 
 
 def _classes(label_map: LabelMap, ids: Iterable[int]) -> str:
-    return spelling.listed(f"{label_map.names[id_]!r} (id {id_})" for id_ in ids)
+    return wording.listed(f"{label_map.names[id_]!r} (id {id_})" for id_ in ids)

@@ -7,7 +7,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from object_detection.config import limits, spelling
+from object_detection.config import limits
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.protos.string_int_label_map_pb2 import StringIntLabelMapItem
 
@@ -49,7 +50,7 @@ def doubts(items: Items) -> Iterator[str]:
     ids = {item.id for item in items} - {0}
     if max(ids, default=0) > 2 * len(ids) + _MANY_UNUSED_IDS:
         yield (
-            f"the largest id is {max(ids):,}, for only {spelling.counted(len(ids), 'class')}. A "
+            f"the largest id is {max(ids):,}, for only {wording.counted(len(ids), 'class')}. A "
             "model spends memory and time on every id up to the largest. For training, number "
             "the classes from 1 without gaps."
         )
@@ -62,13 +63,13 @@ def _shared_ids_and_names(items: Items) -> Iterator[str]:
     shared_ids = [f"{_describe(same)} (id {id_})" for id_, same in by_id.items() if len(same) > 1]
     if shared_ids:
         yield (
-            f"items share an id: {spelling.listed(shared_ids)}. They count as one class, "
+            f"items share an id: {wording.listed(shared_ids)}. They count as one class, "
             "under the first name."
         )
     if shared := _with_several_ids(items, _name):
         yield f"items share a name: {shared}. Objects of that name get the last id."
     if nameless := [item.id for item in items if not _name(item).strip()]:
-        yield f"the item with id {spelling.listed(nameless)} has no name, so no class text fits it."
+        yield f"the item with id {wording.listed(nameless)} has no name, so no class text fits it."
 
 
 def _confusable_names(items: Items) -> Iterator[str]:
@@ -86,7 +87,7 @@ def _confusable_names(items: Items) -> Iterator[str]:
     ]
     if crossed:
         yield (
-            f"one item's name is another's display name: {spelling.listed(crossed)}. Objects with "
+            f"one item's name is another's display name: {wording.listed(crossed)}. Objects with "
             "that text get the larger id."
         )
     by_look = collections.defaultdict(list)
@@ -94,12 +95,12 @@ def _confusable_names(items: Items) -> Iterator[str]:
         by_look[unicodedata.normalize("NFC", " ".join(name.split()))].append(name)
     alike = [same for same in by_look.values() if len({ids[name] for name in same}) > 1]
     if alike:
-        listed = spelling.listed(" and ".join(map(ascii, same[:3])) for same in alike)
+        listed = wording.listed(" and ".join(map(ascii, same[:3])) for same in alike)
         yield f"names look alike, but are different classes: {listed}."
     texts = (text for item in items for text in (item.name, item.display_name))
     if hidden := [repr(text) for text in texts if _INVISIBLE.search(text.strip())]:
         yield (
-            f"names hold an invisible character: {spelling.listed(hidden)}. Remove it, or write a "
+            f"names hold an invisible character: {wording.listed(hidden)}. Remove it, or write a "
             "backslash as two."
         )
 
@@ -108,8 +109,8 @@ def _with_several_ids(items: Items, text_of: Callable[[StringIntLabelMapItem], s
     by_text = collections.defaultdict(list)
     for item in items:
         by_text[text_of(item)].append(item.id)
-    return spelling.listed(
-        f"{text!r} (ids {spelling.listed(ids)})"
+    return wording.listed(
+        f"{text!r} (ids {wording.listed(ids)})"
         for text, ids in by_text.items()
         if text and len({*ids}) > 1
     )
@@ -125,4 +126,4 @@ def _name(item: StringIntLabelMapItem) -> str:
 
 
 def _describe(items: Iterable[StringIntLabelMapItem]) -> str:
-    return spelling.listed(repr(_name(item)) for item in items)
+    return wording.listed(repr(_name(item)) for item in items)

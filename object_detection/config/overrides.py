@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from object_detection.config import hints, scalars, schema, spelling, text_parser
+from object_detection.config import schema
+from object_detection.config.text import hints, scalars, text_parser
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -98,5 +100,5 @@ def _pick(blocks: Any, name: str, index: str | None) -> Any:
     keys = [f"{name}[{label or number}]" for label, number in zip(labels, numbers, strict=True)]
     raise InputError(
         f"The config has {len(blocks)} `{name}` blocks, and the path picks none of them.",
-        fix=f"Write one of: {spelling.listed(keys)}." if keys else f"Remove [{index}].",
+        fix=f"Write one of: {wording.listed(keys)}." if keys else f"Remove [{index}].",
     )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from object_detection.config import files, text_files
 from object_detection.config import pipeline as pipelines
+from object_detection.config.text import text_files
+from object_detection.core import files
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 Configs = dict[str, Any]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from object_detection.config import files, text_files, text_parser
+from object_detection.config.text import text_files, text_parser
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.protos import model_pb2

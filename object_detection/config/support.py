@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from object_detection.config import spelling
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 
 _RESNET_DEPTHS = (50, 101, 152)
@@ -134,7 +134,7 @@ def unsupported(
     problem = f"Unknown {kind} `{name}`." if name else f"No {kind} is named."
     fix = ""
     if known:
-        fix = f"The nearest supported choice is `{spelling.nearest(name, known, cutoff=0)}`."
+        fix = f"The nearest supported choice is `{wording.nearest(name, known, cutoff=0)}`."
     if "extractor" in kind:
         fix += " Register an extractor of your own in `model_builder` before the model is built."
     return InputError(problem, place=place, fix=fix.strip())

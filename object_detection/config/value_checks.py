@@ -6,8 +6,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from object_detection.config import schema, spelling, support
+from object_detection.config import schema, support
 from object_detection.config.schema import Setting
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 
@@ -150,7 +151,7 @@ def _block_errors(block: Any, path: str) -> Iterator[InputError]:
     for name in _REQUIRED.get(descriptor.name, "").split():
         oneof = descriptor.oneofs_by_name.get(name)
         if oneof and not block.WhichOneof(name):
-            choices = spelling.listed(field.name for field in oneof.fields)
+            choices = wording.listed(field.name for field in oneof.fields)
             yield InputError("The block is empty.", place=path, fix=f"Give it one of: {choices}.")
         elif not oneof and name not in present:
             fix = "Add it. `object-detection models NAME` prints a whole config to copy from."

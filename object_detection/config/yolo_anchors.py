@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from object_detection.config import spelling, support
+from object_detection.config import support
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.protos.yolo_pb2 import Yolo
 
@@ -20,7 +21,7 @@ def shapes(config: Yolo) -> list[list[Shape]]:
     if found != support.YOLO_SCALES[kind]:
         raise InputError(
             f"`{kind}` has {support.YOLO_SCALES[kind]} scales, but the config has"
-            f" {spelling.counted(found, 'block')} of anchors.",
+            f" {wording.counted(found, 'block')} of anchors.",
             place=_PLACE,
             fix="Give each scale one, finest first, such as"
             " `anchors { widths: [10, 16, 33] heights: [13, 30, 23] }`.",

@@ -6,8 +6,10 @@ import copy
 import dataclasses
 from collections.abc import Collection, Mapping
 
-from object_detection.config import files, label_map, spelling, text_files
+from object_detection.config import label_map
 from object_detection.config.label_map import LabelMap
+from object_detection.config.text import text_files
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.data.annotations import folders
@@ -54,7 +56,7 @@ def continued(earlier: LabelMap, scan: Scan, findings: Findings) -> LabelMap | N
     gone = [name for id_, name in earlier.names.items() if id_ not in used]
     if new or gone or not ids.items() <= earlier.ids_by_text.items():
         changes = {"New classes, with the next ids": new, "Classes that are no longer used": gone}
-        said = (f" {what}: {spelling.listed(names)}." for what, names in changes.items() if names)
+        said = (f" {what}: {wording.listed(names)}." for what, names in changes.items() if names)
         findings.notes.append(
             f"The classes keep their ids from {earlier.place}.{''.join(said)} "
             "To number them anew, delete that file."
@@ -65,7 +67,7 @@ def continued(earlier: LabelMap, scan: Scan, findings: Findings) -> LabelMap | N
 def report_renumbering(earlier: LabelMap, given: LabelMap, findings: Findings) -> None:
     if moved := [name for id_, name in earlier.names.items() if given.names.get(id_) != name]:
         findings.warnings.append(
-            f"{given.place} changes the ids of the earlier records, for {spelling.listed(moved)}. "
+            f"{given.place} changes the ids of the earlier records, for {wording.listed(moved)}. "
             "Models that were trained on those do not fit the new ones."
         )
 

@@ -13,16 +13,17 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from object_detection.config import files
 from object_detection.config import label_map as label_maps
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.data import class_numbering, own_records
+from object_detection.data import class_numbering
 from object_detection.data.annotations import folders, splits, summary
 from object_detection.data.annotations.sources import Options, Source
 from object_detection.data.annotations.summary import Counts, Survey
 from object_detection.data.annotations.types import AnnotatedImage
 from object_detection.data.pixel_range import PixelRange
+from object_detection.data.records import own_records
 from object_detection.outputs import Output
 
 DEFAULT_VAL_FRACTION = 0.2
@@ -220,7 +221,7 @@ class _Job:
         self, stage: Path, masks: bool, shard_bytes: int, advance: Callable[[], object]
     ) -> tuple[dict[str, Counts], dict[str, int]]:
         """Returns the contents and the number of shards of each split."""
-        from object_detection.data.record_writer import ShardWriter, to_example
+        from object_detection.data.records.writing import ShardWriter, to_example
 
         counts: dict[str, Counts] = collections.defaultdict(Counts)
         writers: dict[str, ShardWriter] = {}

@@ -10,7 +10,7 @@ from object_detection.core.types import Instances, Sample
 from object_detection.data.augment import frames
 from object_detection.data.augment.draws import Draws
 from object_detection.data.augment.frames import real, size_of
-from object_detection.data.decoding import Decoder
+from object_detection.data.records.decoding import Decoder
 from object_detection.data.tracing import plain
 from object_detection.ops.tiles import Tiling
 

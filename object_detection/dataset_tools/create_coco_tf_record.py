@@ -14,7 +14,7 @@ import sys
 from absl import app, flags
 
 from object_detection.core.exits import exit_status
-from object_detection.data import coco_records
+from object_detection.data.records import coco_records
 
 for _split in ("train", "val", "test"):
     flags.DEFINE_string(f"{_split}_image_dir", "", f"The folder of the {_split} images.")

@@ -13,20 +13,21 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from object_detection.config import checks as config_checks
-from object_detection.config import files, limits, spelling
 from object_detection.config import label_map as label_maps
+from object_detection.config import limits
 from object_detection.config import pipeline as pipelines
 from object_detection.config.label_map import LabelMap
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.sizes import width_by_height
-from object_detection.data import record_files
-from object_detection.engine import script_checks
+from object_detection.data.records import tfrecord
+from object_detection.engine.checks import script_checks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 if TYPE_CHECKING:
-    from object_detection.data.record_survey import Survey
-    from object_detection.engine.checks import Progress
+    from object_detection.data.records.surveying import Survey
+    from object_detection.engine.checks.run_checks import Progress
 
 CONFIG, LABEL_MAP, RECORDS, CHECKPOINT = "config", "label_map", "records", "checkpoint"
 ANNOTATIONS, SCRIPT, NOTEBOOK, UNKNOWN = "annotations", "script", "notebook", "unknown"
@@ -129,7 +130,7 @@ def kind_of(path: str) -> str:
         if files.glob(path):
             return RECORDS
         raise files.missing(path)
-    if record_files.starts_with_a_record(native):
+    if tfrecord.starts_with_a_record(native):
         return RECORDS
     if not name.endswith((".xml", ".json", ".csv")) and (by_text := _kind_of_text(path)):
         return by_text
@@ -177,18 +178,18 @@ def _check_config(report: FileReport, data: bool, progress: Progress | None) -> 
     if not data or any(limits.excesses(pipeline)):
         return
     from object_detection.builders import model_builder
-    from object_detection.engine import checks
+    from object_detection.engine.checks import run_checks
 
     model = None
     if findings.ok:
         with findings.catching():
             channels = pipeline.train_input_reader.num_additional_channels
             model = model_builder.build(pipeline.model, True, num_additional_channels=channels)
-    checked = checks.all_data(pipeline, model, progress)
+    checked = run_checks.all_data(pipeline, model, progress)
     findings.extend(checked)
     for field, survey in checked.surveys.items():
         report.summary.append(f"{field}: {_describe_records(survey)}")
-    if survey_of_training := checked.surveys.get(checks.TRAIN_READER):
+    if survey_of_training := checked.surveys.get(run_checks.TRAIN_READER):
         _take_counts(report, survey_of_training)
 
 
@@ -207,7 +208,7 @@ def _describe_config(pipeline: TrainEvalPipelineConfig) -> list[str]:
     backbone = train.pretrained_backbone.hub_model or train.pretrained_backbone.weights_path
     if backbone and not train.fine_tune_checkpoint:
         start = f"the pretrained backbone {backbone}"
-    steps = spelling.counted(train.num_steps, "step") if train.num_steps else "Training"
+    steps = wording.counted(train.num_steps, "step") if train.num_steps else "Training"
     return [model, f"{steps} at batch size {train.batch_size}, from {start}"]
 
 
@@ -217,7 +218,7 @@ def _check_label_map(report: FileReport) -> None:
     report.classes = {item.name or item.display_name: item.id for item in items}
     label_map.require_trainable()
     report.summary.append(
-        f"{spelling.counted(len(label_map.names), 'class')}; use num_classes {label_map.max_id}"
+        f"{wording.counted(len(label_map.names), 'class')}; use num_classes {label_map.max_id}"
     )
 
 
@@ -236,7 +237,7 @@ def _check_checkpoint(report: FileReport) -> None:
     classes = architectures.class_count(shapes)
     facts = [
         architectures.describe(shapes) or "an unknown architecture",
-        *([spelling.counted(classes, "class")] if classes else []),
+        *([wording.counted(classes, "class")] if classes else []),
         "no training state" if step is None else f"step {step:,}",
     ]
     report.summary.append(", ".join(facts))
@@ -245,12 +246,12 @@ def _check_checkpoint(report: FileReport) -> None:
 
 
 def _check_records(report: FileReport, names: LabelMap | None, progress: Progress | None) -> None:
-    paths = record_files.expand([report.file], field="")
-    from object_detection.data import record_findings
-    from object_detection.engine import checks
+    paths = tfrecord.expand([report.file], field="")
+    from object_detection.data.records import verdicts
+    from object_detection.engine.checks import run_checks
 
-    survey = checks.survey_wholly(paths, names, None, report.file, progress)
-    report.findings.extend(record_findings.judge(survey, report.file))
+    survey = run_checks.survey_wholly(paths, names, None, report.file, progress)
+    report.findings.extend(verdicts.judge(survey, report.file))
     report.summary.append(_describe_records(survey))
     _take_counts(report, survey)
 
@@ -273,7 +274,7 @@ def _describe_records(survey: Survey) -> str:
 
 def _counts(images: int, objects: int, most: int, unit: str = "an image") -> list[str]:
     crowding = f" (up to {most:,} in {unit})" if most > 1 and images > 1 else ""
-    return [spelling.counted(images, "image"), spelling.counted(objects, "object") + crowding]
+    return [wording.counted(images, "image"), wording.counted(objects, "object") + crowding]
 
 
 def _check_annotations(

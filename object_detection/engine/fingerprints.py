@@ -11,12 +11,12 @@ from typing import BinaryIO, NamedTuple
 import tensorflow as tf
 from google.protobuf import text_format
 
-from object_detection.config import files
 from object_detection.config import label_map as label_maps
-from object_detection.config.spelling import counted
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.data import record_files
+from object_detection.core.wording import counted
+from object_detection.data.records import tfrecord
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -61,7 +61,7 @@ class Records(NamedTuple):
 
 def of_records(reader: InputReader, quick: bool = False) -> Records:
     """`quick` reads only the end of each file."""
-    paths = record_files.expand(reader.tf_record_input_reader.input_path)
+    paths = tfrecord.expand(reader.tf_record_input_reader.input_path)
     with concurrent.futures.ThreadPoolExecutor(_FILES_AT_A_TIME) as pool:
         ends = list(pool.map(_end_of, paths))
     size = sum(length for length, _ in ends)
@@ -97,7 +97,7 @@ def _open(path: str) -> BinaryIO:
 
 
 def _end_of(path: str) -> tuple[int, bytes]:
-    size = record_files.size(path)
+    size = tfrecord.size(path)
     with _open(path) as file:
         file.seek(max(size - _END_BYTES, 0))
         return size, hashlib.sha256(b"%d " % size + file.read(_END_BYTES)).digest()
@@ -109,7 +109,7 @@ def _checksums(paths: list[str]) -> list[bytes]:
     try:
         for path in paths:
             with _open(path) as file:
-                for offset, length in record_files.spans(path):
+                for offset, length in tfrecord.spans(path):
                     if time.monotonic() > deadline:
                         return []
                     file.seek(offset + _HEADER_BYTES + length)

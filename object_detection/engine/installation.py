@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.engine import hardware, run_folder
 from object_detection.engine.hardware import Obstacle

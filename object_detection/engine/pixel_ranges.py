@@ -8,15 +8,16 @@ import itertools
 import os
 from collections.abc import Iterator, Sequence
 
-from object_detection.config import files
 from object_detection.config import pipeline as pipelines
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.data import pixel_range, record_examples, record_files
+from object_detection.data import pixel_range
 from object_detection.data.pixel_range import FIELD, PixelRange
-from object_detection.data.record_examples import Example
-from object_detection.data.record_files import Location, Record
+from object_detection.data.records import examples, tfrecord
+from object_detection.data.records.examples import Example
+from object_detection.data.records.tfrecord import Location, Record
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _FILES_PROBED, _RECORDS_PROBED = 8, 4  # For whether there are deep images at all.
@@ -68,7 +69,7 @@ def _of_records(pipeline: TrainEvalPipelineConfig, measure: bool) -> PixelRange 
         example
         for paths in groups
         for path in paths[:: -(-len(paths) // _FILES_PROBED) or 1]
-        for example in _examples(itertools.islice(record_files.read(path), _RECORDS_PROBED))
+        for example in _examples(itertools.islice(tfrecord.read(path), _RECORDS_PROBED))
     ]
     ranges = [example.scaled_from for example in probed if example.scaled_from]
     if measure and any(example.header.is_deep for example in probed):
@@ -81,15 +82,15 @@ def _of_records(pipeline: TrainEvalPipelineConfig, measure: bool) -> PixelRange 
 def _examples(records: Iterator[Record]) -> Iterator[Example]:
     with contextlib.suppress(InputError):  # The checks report faulty records.
         for record in records:
-            yield record_examples.examine(record, None, decode=False)
+            yield examples.examine(record, None, decode=False)
 
 
 def _spread(paths: Sequence[str]) -> Iterator[Record]:
-    stride = -(-record_files.count(paths) // _RECORDS_MEASURED)
+    stride = -(-tfrecord.count(paths) // _RECORDS_MEASURED)
     locations = (
         Location(path, number, offset)
         for path in paths
-        for number, (offset, _) in enumerate(record_files.spans(path), 1)
+        for number, (offset, _) in enumerate(tfrecord.spans(path), 1)
     )
     for location in itertools.islice(locations, 0, None, stride):
-        yield next(record_files.read(location.path, location))
+        yield next(tfrecord.read(location.path, location))

@@ -9,8 +9,8 @@ import os
 from collections.abc import Iterable
 
 from object_detection.checkpoints import finding
-from object_detection.config import files
 from object_detection.config import pipeline as pipelines
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger

@@ -16,8 +16,9 @@ import filelock
 
 from object_detection.checkpoints import classes, finding
 from object_detection.checkpoints.contents import Contents, DamagedCheckpointError
-from object_detection.config import files, schema
 from object_detection.config import pipeline as pipelines
+from object_detection.config import schema
+from object_detection.core import files
 from object_detection.core.errors import InputError, InputOSError, InputRuntimeError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger, warn_once

@@ -11,17 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from object_detection.compat.adapters import detector_of
-from object_detection.config import files, overrides
+from object_detection.config import overrides
+from object_detection.core import files
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
 from object_detection.data.annotations.sources import Options
 from object_detection.data.pixel_range import PixelRange
-from object_detection.engine import evaluation_data
-from object_detection.engine.run_evaluation import Progress
-from object_detection.export import agreement, examples, folder, formats, runtimes, trained
-from object_detection.export.loading import Loaded
+from object_detection.engine.evaluation import eval_data
+from object_detection.engine.evaluation.run_evaluation import Progress
+from object_detection.export import agreement, examples, folder, formats
 from object_detection.export.sample_images import SampleImages
 from object_detection.export.writing import writing
+from object_detection.inference import runtimes, trained
+from object_detection.inference.loading import Loaded
 
 _LARGE_DROP = 0.05  # In mAP.
 
@@ -59,7 +61,7 @@ def export(request: Request, progress: Progress) -> Exported:
         overrides.set_field(pipeline, assignment)
     if request.max_detections is not None:
         folder.set_max_detections(pipeline, request.max_detections)
-    data = evaluation_data.of_flags(request.data, request.split, request.reading)
+    data = eval_data.of_flags(request.data, request.split, request.reading)
     configs = [request.model, folder.join(files.native(request.model), folder.CONFIG)]
     with (
         writing(

@@ -5,11 +5,13 @@ from __future__ import annotations
 import tempfile
 
 from object_detection.core.log import logger
-from object_detection.engine import checks, evaluation_log, run_evaluation
-from object_detection.engine.pictures import Painter
-from object_detection.engine.report import Report
-from object_detection.engine.run_evaluation import Progress, Request
-from object_detection.export import examples, folder, loading
+from object_detection.engine.checks import run_checks
+from object_detection.engine.evaluation import eval_log, run_evaluation
+from object_detection.engine.evaluation.pictures import Painter
+from object_detection.engine.evaluation.report import Report
+from object_detection.engine.evaluation.run_evaluation import Progress, Request
+from object_detection.export import examples, folder
+from object_detection.inference import loading
 from object_detection.scoring.scoreboard import Evaluation
 from object_detection.scoring.types import ImageResult
 
@@ -25,7 +27,7 @@ def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluati
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
         reader = run_evaluation.prepare_reader(pipeline, request, scratch)
         pipeline.eval_config.include_metrics_per_category = True
-        checks.before_evaluation(pipeline).report()
+        run_checks.before_evaluation(pipeline).report()
         logger.info("Evaluating %s", path)
         report = Report(spool)
         with progress("Images scored", run_evaluation.image_count(reader)) as advance:
@@ -36,7 +38,7 @@ def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluati
                     report.add(image)
 
             evaluation = examples.score(model.tiled(), pipeline, reader, observe)
-        evaluation_log.explain(evaluation, said=set())
+        eval_log.explain(evaluation, said=set())
         if report_file:
             data = request.data or ", ".join(reader.tf_record_input_reader.input_path)
             painter = Painter(evaluation.names, keypoint_edges=model.keypoint_edges)

@@ -12,9 +12,9 @@ from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.data import faults
-from object_detection.engine import image_results
-from object_detection.export.runtimes import Runtime
+from object_detection.data.records import faults
+from object_detection.engine.evaluation import image_results
+from object_detection.inference.runtimes import Runtime
 from object_detection.ops import resize
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader

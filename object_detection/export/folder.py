@@ -10,9 +10,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.config import files
 from object_detection.config import label_map as label_maps
 from object_detection.config import pipeline as pipelines
+from object_detection.core import files
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger

@@ -12,9 +12,10 @@ from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.core.sizes import width_by_height
 from object_detection.data.pixel_range import PixelRange
-from object_detection.export import onnx_model, runtimes, saved_model, tflite
+from object_detection.export import onnx_model, saved_model, tflite
 from object_detection.export.halves import Halves
 from object_detection.export.sample_images import SampleImages
+from object_detection.inference import runtimes
 
 
 class Job(NamedTuple):

@@ -10,14 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from object_detection.builders import tiling_builder
-from object_detection.config import files
 from object_detection.config import pipeline as pipelines
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data import drawn
 from object_detection.data.annotations import pictures, splits
 from object_detection.data.pixel_range import PixelRange
-from object_detection.engine import evaluation_data, run_evaluation
+from object_detection.engine.evaluation import eval_data, run_evaluation
 from object_detection.export import examples
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -32,7 +32,7 @@ class SampleImages:
     """`data` takes the place of the config's records. Annotations become records in `scratch`."""
 
     def __init__(
-        self, pipeline: TrainEvalPipelineConfig, data: evaluation_data.Data | None, scratch: str
+        self, pipeline: TrainEvalPipelineConfig, data: eval_data.Data | None, scratch: str
     ) -> None:
         self._pipeline, self._data, self._scratch = pipeline, data, scratch
         self._tiling = tiling_builder.build(pipeline.model)
@@ -88,9 +88,7 @@ class SampleImages:
             scratch = os.path.join(self._scratch, split or "evaluation")
             os.makedirs(scratch, exist_ok=True)
             data = self._data._replace(split=split or self._data.split)
-            evaluation_data.redirect(
-                reader, data, scratch, PixelRange.of_model(self._pipeline.model)
-            )
+            eval_data.redirect(reader, data, scratch, PixelRange.of_model(self._pipeline.model))
             return reader
         patterns = reader.tf_record_input_reader.input_path
         has_names = not reader.label_map_path or files.exists(reader.label_map_path)

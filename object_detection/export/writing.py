@@ -11,8 +11,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from object_detection.config import files, text_files
 from object_detection.config import pipeline as pipelines
+from object_detection.config.text import text_files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.export import folder

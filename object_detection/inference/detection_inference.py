@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError, InputRuntimeError
 from object_detection.core.standard_fields import TfExampleFields as Keys
 from object_detection.data import images

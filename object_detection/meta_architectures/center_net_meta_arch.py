@@ -1,5 +1,8 @@
 """The class of built CenterNet models, and the base class of your own feature extractors."""
 
-from object_detection.compat.center_net import CenterNetFeatureExtractor, CenterNetMetaArch
+from object_detection.detectors.centernet.meta_arch import (
+    CenterNetFeatureExtractor,
+    CenterNetMetaArch,
+)
 
 __all__ = ["CenterNetFeatureExtractor", "CenterNetMetaArch"]

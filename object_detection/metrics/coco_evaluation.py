@@ -6,7 +6,7 @@ import json
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.scoring import coco_matching, coco_results
 from object_detection.scoring.coco import Breakdown, CocoScorer

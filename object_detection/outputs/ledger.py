@@ -10,7 +10,7 @@ import json
 import os
 from typing import BinaryIO
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.log import logger
 
 NAME = ".object_detection.json"

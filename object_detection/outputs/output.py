@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from object_detection.config import files, spelling
+from object_detection.core import files, wording
 from object_detection.core.errors import InputOSError, system_failure
 from object_detection.core.log import logger
 from object_detection.outputs import ledger, scratch
@@ -122,7 +122,7 @@ class Output:
             why = "has changed since it was written"
             if foreign[0] not in self._ledger:
                 why = "is not known to come from object-detection"
-            others = f" So would {spelling.listed(foreign[1:], 5)}." if foreign[1:] else ""
+            others = f" So would {wording.listed(foreign[1:], 5)}." if foreign[1:] else ""
             raise InputOSError(
                 f"This file {why}, and would be overwritten.{others}",
                 place=self.path(foreign[0]),
@@ -161,7 +161,7 @@ class Output:
         self._retired.clear()
         del self._ledger
         if foreign:
-            replaced = spelling.listed(foreign)
+            replaced = wording.listed(foreign)
             logger.info("Replaced as --overwrite asks, in %s: %s.", self.folder, replaced)
 
     def _swap_without_links(self, aside: scratch.Scratch, names: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.outputs import ledger
 
 _SECONDS_TO_WRITE = 30

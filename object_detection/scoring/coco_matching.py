@@ -13,7 +13,7 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from object_detection.config import spelling
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.scoring import curves, masks, overlap
 from object_detection.scoring.types import Found, Objects
@@ -166,7 +166,7 @@ class Keypoints(Shape):
         """From each point's index and sigma by its label. `sigmas` may be empty."""
         if lacking := [label for label in indices if sigmas and sigmas.get(label, 0) <= 0]:
             raise InputError(
-                f"There is no sigma above 0 for {spelling.listed(map(repr, lacking))}.",
+                f"There is no sigma above 0 for {wording.listed(map(repr, lacking))}.",
                 place=place,
                 fix=f"Give one for each keypoint of the class, or none for {_DEFAULT_SIGMA}.",
             )

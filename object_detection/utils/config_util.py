@@ -12,9 +12,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from object_detection.config import external_params, parts, pipeline
-from object_detection.config.files import PathLike
 from object_detection.config.parts import Configs
 from object_detection.core import arguments
+from object_detection.core.files import PathLike
 from object_detection.protos import image_resizer_pb2, model_pb2, train_pb2
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 

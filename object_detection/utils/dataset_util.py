@@ -7,8 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.config import files
-from object_detection.core import arguments
+from object_detection.core import arguments, files
 
 # For each kind of feature: its list's type, what it holds, and how to get that.
 _KINDS = {

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from object_detection.config import categories as _categories
 from object_detection.config import label_map as _label_map
 from object_detection.config.categories import Category
-from object_detection.config.files import PathLike
 from object_detection.config.limits import MAX_CLASSES
 from object_detection.core import arguments
 from object_detection.core.errors import InputError
+from object_detection.core.files import PathLike
 from object_detection.protos import string_int_label_map_pb2
 from object_detection.protos.string_int_label_map_pb2 import StringIntLabelMap
 

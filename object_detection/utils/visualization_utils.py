@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.arguments import require_path
 from object_detection.drawing import arguments, detections, shapes
 from object_detection.drawing.colors import STANDARD_COLORS, Color

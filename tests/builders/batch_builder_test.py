@@ -8,9 +8,9 @@ from google.protobuf import text_format
 from PIL import Image
 
 from object_detection.builders import batch_builder
-from object_detection.builders.models import resizers
 from object_detection.core.errors import InputError
-from object_detection.data import faults
+from object_detection.data.records import faults
+from object_detection.detectors.common.builders import resizers
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 FIXED = "fixed_shape_resizer { height: 8 width: 12 }"

@@ -5,9 +5,9 @@ from google.protobuf import text_format
 
 from object_detection import testing
 from object_detection.builders import model_builder
-from object_detection.builders.models import center_net_extractors
 from object_detection.checkpoints import matching, restoring
 from object_detection.config import support
+from object_detection.detectors.centernet import extractors
 
 
 def config_with(changes="", task=""):
@@ -23,7 +23,7 @@ def build(extractor, settings=""):
 
 
 def test_every_listed_extractor_is_built():
-    assert set(center_net_extractors.KINDS) == set(support.EXTRACTORS["center_net"])
+    assert set(extractors.KINDS) == set(support.EXTRACTORS["center_net"])
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from object_detection.config.class_changes import compare
 from object_detection.core.detector import INFERENCE
 from object_detection.core.errors import InputError
 from object_detection.data import drawn
-from object_detection.engine.run_evaluation import Request, evaluate_run
+from object_detection.engine.evaluation.run_evaluation import Request, evaluate_run
 
 TRAINED = label_map.from_names(["cat", "dog", "owl"])
 IMAGES = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype(np.float32)

@@ -12,7 +12,7 @@ from object_detection.checkpoints.pretrained import hub
 from object_detection.cli import demo, main
 from object_detection.config import pipeline as pipelines
 from object_detection.core.exits import exit_status
-from object_detection.data import coco_records
+from object_detection.data.records import coco_records
 from object_detection.engine.run_folder import RunFolder
 from object_detection.outputs import ledger
 

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from object_detection.builders.models import (
-    center_net_extractors,
-    faster_rcnn_extractors,
-    ssd_extractors,
-    yolo,
-)
 from object_detection.config import catalogue
+from object_detection.detectors.centernet import extractors
+from object_detection.detectors.rcnn import extractors as faster_rcnn_extractors
+from object_detection.detectors.ssd import extractors as ssd_extractors
+from object_detection.detectors.yolo import build
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "samples/update_configs.py"))
 
@@ -36,8 +34,8 @@ def test_the_parameter_count_is_that_of_the_built_model(name):
     [
         ("ssd", ssd_extractors.KINDS),
         ("faster_rcnn", faster_rcnn_extractors.KINDS),
-        ("center_net", center_net_extractors.KINDS),
-        ("yolo", yolo.KINDS),
+        ("center_net", extractors.KINDS),
+        ("yolo", build.KINDS),
     ],
 )
 def test_the_listed_extractors_are_the_built_ones(family, built):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from object_detection.config import label_map, label_map_checks, text_files
+from object_detection.config import label_map, label_map_checks
+from object_detection.config.text import text_files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 

@@ -3,15 +3,8 @@ import time
 import pytest
 
 from object_detection.cli import main, startup
-from object_detection.config import (
-    checks,
-    files,
-    label_map,
-    label_map_checks,
-    limits,
-    overrides,
-    pipeline,
-)
+from object_detection.config import checks, label_map, label_map_checks, limits, overrides, pipeline
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.engine.file_checks import check_file

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import object_detection
-from object_detection.config import catalogue, files, pipeline, schema
+from object_detection.config import catalogue, pipeline, schema
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 

@@ -4,9 +4,9 @@ import pytest
 import tensorflow as tf
 
 from object_detection.checkpoints import finding
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputOSError
-from object_detection.data import record_files
+from object_detection.data.records import tfrecord
 from object_detection.engine.run_folder import RunFolder
 
 
@@ -32,7 +32,7 @@ def test_a_missing_file_system_is_named_with_what_to_do(scheme, advice, monkeypa
     # In place of the real module, so that nothing can connect whatever this TensorFlow has.
     monkeypatch.setattr(tf.io, "gfile", types.SimpleNamespace(get_registered_schemes=list))
     uses = [files.exists, files.glob, files.read_bytes, lambda url: files.write_text(url, "")]
-    for use in [*uses, record_files.size, finding.resolve, finding.in_folder, RunFolder]:
+    for use in [*uses, tfrecord.size, finding.resolve, finding.in_folder, RunFolder]:
         with pytest.raises(InputOSError, match=f"no file system for {scheme}://") as raised:
             use(f"{scheme}://bucket/a")
         assert advice in raised.value.fix and raised.value.place == f"{scheme}://bucket/a"

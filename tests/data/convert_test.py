@@ -10,8 +10,8 @@ from PIL import Image
 from object_detection.cli.main import main
 from object_detection.config import label_map
 from object_detection.core.errors import InputError
-from object_detection.data import record_writer
 from object_detection.data.convert import convert
+from object_detection.data.records import writing
 from object_detection.outputs import ledger
 
 HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
@@ -125,14 +125,14 @@ def test_shards_of_an_earlier_conversion_never_mix_in(source, out):
 @pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError(28, "No space left on device")])
 def test_a_failure_midway_leaves_things_as_they_were(source, out, monkeypatch, fault):
     convert(source, out)
-    before, to_example = contents(out), record_writer.to_example
+    before, to_example = contents(out), writing.to_example
 
     def failing(image, *args, **kwargs):
         if image.name == "7.jpg":
             raise fault
         return to_example(image, *args, **kwargs)
 
-    monkeypatch.setattr(record_writer, "to_example", failing)
+    monkeypatch.setattr(writing, "to_example", failing)
     for folder in (out, out / "new" / "deeper"):
         with pytest.raises((KeyboardInterrupt, InputError)):
             convert(source, folder, seed=1)

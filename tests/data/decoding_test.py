@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from object_detection.config import label_map
-from object_detection.data import class_texts
-from object_detection.data.decoding import Decoder
+from object_detection.data.records import class_texts
+from object_detection.data.records.decoding import Decoder
 
 NAMES = label_map.parse(
     """item { id: 1 name: "Cat" } item { id: 2 name: "/m/dog" display_name: "dog" }

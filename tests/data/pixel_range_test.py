@@ -7,9 +7,10 @@ import tensorflow as tf
 from PIL import Image
 
 from object_detection.core.errors import InputError
-from object_detection.data import convert, images, pixel_range, record_files
-from object_detection.data.decoding import Decoder
+from object_detection.data import convert, images, pixel_range
 from object_detection.data.pixel_range import Levels, PixelRange
+from object_detection.data.records import tfrecord
+from object_detection.data.records.decoding import Decoder
 
 RAMP = np.tile(np.linspace(0, 1, 64), (48, 1))
 EVERY_VALUE = np.arange(65536, dtype=np.uint16).reshape(256, 256)
@@ -92,7 +93,7 @@ def converted(tmp_path):
             Image.fromarray(values).save(tmp_path / "in" / name)
             (tmp_path / "in" / name).with_suffix(".txt").write_text("0 0.5 0.5 0.5 0.5\n")
         done = convert.convert(tmp_path / "in", tmp_path / "out", val_fraction=0, **options)
-        return done.findings, [row.content for row in record_files.read(done.records["train"])]
+        return done.findings, [row.content for row in tfrecord.read(done.records["train"])]
 
     return run
 

@@ -8,10 +8,11 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from object_detection.data import drawn, record_writer
+from object_detection.data import drawn
 from object_detection.data.augment import frames
 from object_detection.data.augment.draws import Draws
-from object_detection.data.decoding import Decoder
+from object_detection.data.records import writing
+from object_detection.data.records.decoding import Decoder
 from object_detection.data.tiles import RandomTile
 from object_detection.ops.tiles import Tiling
 
@@ -107,9 +108,7 @@ def test_a_window_has_the_pixels_of_the_whole_decode(
 @pytest.mark.parametrize("png", [True, False])
 def test_masks_keypoints_and_channels_are_those_of_a_crop_of_the_whole(png):
     image = next(drawn.images(1, size=(90, 120), max_objects=9, sides=(0.1, 0.2), seed=4))
-    example = record_writer.to_example(
-        image, dict.fromkeys(drawn.SHAPES, 1), masks=True, num_keypoints=3
-    )
+    example = writing.to_example(image, dict.fromkeys(drawn.SHAPES, 1), masks=True, num_keypoints=3)
     features = example.features.feature
     grey = encoded(Image.fromarray(RANDOM.integers(0, 256, (90, 120), np.uint8)), "PNG")
     features["image/additional_channels/encoded"].bytes_list.value.append(grey)

@@ -8,7 +8,7 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 from object_detection.core.errors import InputError
-from object_detection.data import record_files
+from object_detection.data.records import tfrecord
 
 CONTENTS = st.lists(st.binary(max_size=40), min_size=1, max_size=6)
 
@@ -29,22 +29,20 @@ def written(tmp_path_factory):
 
 
 def contents_of(path):
-    return [record.content for record in record_files.read(str(path))]
+    return [record.content for record in tfrecord.read(str(path))]
 
 
 @hypothesis.given(CONTENTS)
 def test_reads_what_tensorflow_wrote(written, contents):
     path, offsets = written(contents)
 
-    records = list(record_files.read(str(path)))
+    records = list(tfrecord.read(str(path)))
 
     assert [record.content for record in records] == contents
     assert [record.location[1:] for record in records] == list(enumerate(offsets, 1))
-    assert list(record_files.spans(str(path))) == list(
-        zip(offsets, map(len, contents), strict=True)
-    )
-    assert record_files.count([str(path)] * 2) == 2 * len(contents)
-    assert list(record_files.read(str(path), record_files.after(records[0]))) == records[1:]
+    assert list(tfrecord.spans(str(path))) == list(zip(offsets, map(len, contents), strict=True))
+    assert tfrecord.count([str(path)] * 2) == 2 * len(contents)
+    assert list(tfrecord.read(str(path), tfrecord.after(records[0]))) == records[1:]
 
 
 @hypothesis.settings(max_examples=150)
@@ -72,7 +70,7 @@ def test_m12_a_cut_never_passes_for_the_end(written, contents, data):
     path.write_bytes(whole[:length])
     number = sum(offset < length for offset in offsets)
 
-    for reading in (lambda: contents_of(path), lambda: record_files.count([str(path)])):
+    for reading in (lambda: contents_of(path), lambda: tfrecord.count([str(path)])):
         with pytest.raises(InputError, match="the file ends") as raised:
             reading()
         assert raised.value.place == f"{path}, record {number} (byte {offsets[number - 1]})"
@@ -112,7 +110,7 @@ def test_a_record_whose_length_looks_like_gzip_is_read(written):
 
 
 def test_a_record_past_the_limit_is_refused_unread(written, monkeypatch):
-    monkeypatch.setattr(record_files, "MAX_RECORD_BYTES", 10)
+    monkeypatch.setattr(tfrecord, "MAX_RECORD_BYTES", 10)
 
     with pytest.raises(InputError, match=r"record 2.*11 bytes; the limit is 10"):
         contents_of(written([bytes(10), bytes(11)])[0])
@@ -136,7 +134,7 @@ def test_patterns_expand_in_order_and_brackets_may_be_literal(tmp_path):
     for path in reversed(paths):
         path.touch()
 
-    assert record_files.expand([f"{tmp_path}/t-?-of-2", str(paths[2])]) == list(map(str, paths))
+    assert tfrecord.expand([f"{tmp_path}/t-?-of-2", str(paths[2])]) == list(map(str, paths))
 
 
 @pytest.mark.parametrize(
@@ -154,7 +152,7 @@ def test_m11_no_match_gives_the_working_directory_and_a_fix(tmp_path, monkeypatc
     (tmp_path / "val.record-00000-of-00001").touch()
 
     with pytest.raises(RuntimeError) as raised:
-        record_files.expand([pattern])
+        tfrecord.expand([pattern])
 
     assert pattern in raised.value.problem and os.getcwd() in raised.value.problem
     assert fix in raised.value.fix

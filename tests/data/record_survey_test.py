@@ -9,14 +9,10 @@ from hypothesis import strategies as st
 
 from object_detection.config import label_map
 from object_detection.core.errors import InputError
-from object_detection.data import (
-    record_examples,
-    record_files,
-    record_findings,
-    record_survey,
-)
 from object_detection.data.annotations import limits, pictures
-from object_detection.data.decoding import Decoder
+from object_detection.data.records import examples as record_examples
+from object_detection.data.records import surveying, tfrecord, verdicts
+from object_detection.data.records.decoding import Decoder
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 
 PETS = label_map.from_names(["Cat", "dog"])
@@ -29,8 +25,8 @@ SHARED_FOLDER = hypothesis.settings(
 def judged(raw_records):
     def judge(examples, names=PETS, reader=None, seconds=None):
         path = str(raw_records.write("some.record", examples))
-        survey = record_survey.survey([path], names, reader, seconds=seconds)
-        return survey, record_findings.judge(survey, "some.record")
+        survey = surveying.survey([path], names, reader, seconds=seconds)
+        return survey, verdicts.judge(survey, "some.record")
 
     return judge
 
@@ -109,8 +105,8 @@ def test_m11_an_empty_file_stops_alone_and_warns_among_others(raw_records):
     empty = str(raw_records.write("empty.record", []))
     full = str(raw_records.write("full.record", [raw_records.example()]))
 
-    alone = record_findings.judge(record_survey.survey([empty]), "reader")
-    among = record_findings.judge(record_survey.survey([empty, full]), "reader")
+    alone = verdicts.judge(surveying.survey([empty]), "reader")
+    among = verdicts.judge(surveying.survey([empty, full]), "reader")
 
     assert only(alone.errors).startswith(f"{empty}: There are no records")
     assert among.ok and empty in only(among.warnings)
@@ -125,9 +121,9 @@ def test_m12_each_damaged_shard_is_named(raw_records):
     paths[1].write_bytes(flipped)
     paths[2].write_bytes(paths[2].read_bytes()[:-100])
 
-    survey = record_survey.survey(list(map(str, paths)), seconds=60)
+    survey = surveying.survey(list(map(str, paths)), seconds=60)
 
-    assert [error.place for error in record_findings.judge(survey, "reader").errors] == [
+    assert [error.place for error in verdicts.judge(survey, "reader").errors] == [
         f"{paths[1]}, record 2 (byte {frame})",
         f"{paths[2]}, record 3 (byte {2 * frame})",
     ]
@@ -271,18 +267,18 @@ def test_a_timed_survey_visits_every_shard_and_says_it_is_a_sample(raw_records, 
         str(raw_records.write(f"shard-{n}", [raw_records.example([text])] * 50))
         for n, text in enumerate(["Cat", "dog", "cow"])
     ]
-    monkeypatch.setattr(record_survey.time, "monotonic", itertools.count().__next__)
+    monkeypatch.setattr(surveying.time, "monotonic", itertools.count().__next__)
 
-    survey = record_survey.survey(paths, PETS, seconds=5)
+    survey = surveying.survey(paths, PETS, seconds=5)
 
     assert not survey.complete and survey.classes == {"Cat": 3, "dog": 1, "cow": 1}
-    assert "in a sample of 5 records" in only(record_findings.judge(survey, "reader").warnings)
+    assert "in a sample of 5 records" in only(verdicts.judge(survey, "reader").warnings)
 
 
 def test_a_timed_survey_goes_on_until_it_meets_an_object(raw_records):
     examples = [raw_records.example([])] * 40 + [raw_records.example()] * 5
 
-    survey = record_survey.survey([str(raw_records.write("sorted.record", examples))], seconds=0)
+    survey = surveying.survey([str(raw_records.write("sorted.record", examples))], seconds=0)
 
     assert (survey.images, survey.objects, survey.complete) == (41, 1, False)
 
@@ -291,7 +287,7 @@ def test_a_timed_survey_with_time_enough_reads_each_record_once(raw_records):
     sizes = [1, 33, 34, 70]
     paths = [str(raw_records.write(f"shard-{n}", [raw_records.example()] * n)) for n in sizes]
 
-    survey = record_survey.survey(paths, seconds=600)
+    survey = surveying.survey(paths, seconds=600)
 
     assert survey.complete and survey.images == sum(sizes) and not survey.empty_files
 
@@ -302,8 +298,8 @@ def test_first_fault_finds_an_image_that_only_decoding_shows_bad(raw_records):
     examples = [raw_records.example(), raw_records.example(encoded=[bytes(png)], name="bad.png")]
     path = str(raw_records.write("some.record", examples))
 
-    assert record_survey.first_fault([path]).place.endswith("image 'bad.png'")
-    assert record_survey.first_fault([str(raw_records.write("good.record", examples[:1]))]) is None
+    assert surveying.first_fault([path]).place.endswith("image 'bad.png'")
+    assert surveying.first_fault([str(raw_records.write("good.record", examples[:1]))]) is None
 
 
 @SHARED_FOLDER
@@ -312,7 +308,7 @@ def test_mangled_examples_raise_only_input_errors(raw_records, data):
     content = bytearray(raw_records.example(["dog"], labels=[2], width=[16], height=[12]))
     for position in data.draw(st.lists(st.integers(0, len(content) - 1), max_size=4)):
         content[position] = data.draw(st.integers(0, 255))
-    record = record_files.Record(record_files.Location("some.record", 1, 0), bytes(content))
+    record = tfrecord.Record(tfrecord.Location("some.record", 1, 0), bytes(content))
 
     try:
         example = record_examples.examine(record, None, decode=True)

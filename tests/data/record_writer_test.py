@@ -5,8 +5,8 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from object_detection.data import record_writer
 from object_detection.data.annotations import AnnotatedImage
+from object_detection.data.records import writing
 
 RAMP = np.tile(np.linspace(0, 255, 32).astype(np.uint8), (16, 1))
 
@@ -19,7 +19,7 @@ def saved(mode, kind):
 
 
 def encoded(content):
-    example = record_writer.to_example(AnnotatedImage("a", 32, 16, content=content), {})
+    example = writing.to_example(AnnotatedImage("a", 32, 16, content=content), {})
     return example.features.feature["image/encoded"].bytes_list.value[0]
 
 
@@ -48,7 +48,7 @@ def test_a_png_without_its_last_chunk_is_mended():
 
 
 def test_large_records_become_numbered_shards(tmp_path):
-    example = record_writer.to_example(AnnotatedImage("a", 32, 16, content=saved("L", "PNG")), {})
-    shards = record_writer.write_records(tmp_path / "train.record", [example] * 2, shard_bytes=1)
+    example = writing.to_example(AnnotatedImage("a", 32, 16, content=saved("L", "PNG")), {})
+    shards = writing.write_records(tmp_path / "train.record", [example] * 2, shard_bytes=1)
     assert [shard.name for shard in shards] == [f"train.record-0000{i}-of-00002" for i in (0, 1)]
     assert sorted(tmp_path.iterdir()) == shards

@@ -7,8 +7,8 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 from object_detection.core.errors import InputError
-from object_detection.data import stream
-from object_detection.data.stream import Order, Shard, Source
+from object_detection.data.records import stream
+from object_detection.data.records.stream import Order, Shard, Source
 
 SHUFFLED = Order(shuffle_records=8, shuffle_files=True, epochs=None, open_files=2, block_length=2)
 

@@ -17,7 +17,7 @@ from object_detection.compat.adapters import detector_of
 from object_detection.config import pipeline as pipelines
 from object_detection.core.detector import Mode
 from object_detection.data import drawn
-from object_detection.engine import trainer
+from object_detection.engine.training import trainer
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.nn.layers import BatchNorm
 

@@ -11,14 +11,18 @@ from PIL import Image
 from object_detection import inference, testing
 from object_detection.builders import model_builder
 from object_detection.config import pipeline as pipelines
-from object_detection.data import convert, own_records, record_files
+from object_detection.data import convert
 from object_detection.data.annotations.sources import Options
-from object_detection.data.decoding import Decoder
 from object_detection.data.pixel_range import PixelRange
-from object_detection.engine import checks, pixel_ranges, run_evaluation
+from object_detection.data.records import own_records, tfrecord
+from object_detection.data.records.decoding import Decoder
+from object_detection.engine import pixel_ranges
+from object_detection.engine.checks import run_checks
+from object_detection.engine.evaluation import run_evaluation
 from object_detection.engine.run_folder import RunFolder
-from object_detection.export import examples, folder, saved_model, video
-from object_detection.export.input_images import ImageReader
+from object_detection.export import examples, folder, saved_model
+from object_detection.inference import video
+from object_detection.inference.input_images import ImageReader
 
 RAMP = np.tile(np.linspace(0, 1, 64), (64, 1))
 WARM = np.uint16(7100 + RAMP * 200)
@@ -113,7 +117,9 @@ def test_a_run_that_began_without_a_range_stays_so_and_is_warned(raw_pipeline, t
     pixel_ranges.settle(raw_pipeline, tmp_path / "run")
     image, _ = next(examples.read(raw_pipeline, raw_pipeline.train_input_reader))
     np.testing.assert_array_equal(image[..., 0], WARM >> 8)
-    checked = checks.before_training(raw_pipeline, str(tmp_path), resuming=True, evaluating=False)
+    checked = run_checks.before_training(
+        raw_pipeline, str(tmp_path), resuming=True, evaluating=False
+    )
     (warning,) = checked.warnings
     assert "nearly flat" in warning and "'0.png') has values from 7100 to 7300" in warning
 
@@ -148,5 +154,5 @@ def test_records_that_are_written_again_for_a_run_keep_their_range(tmp_path):
     (source / "0.png").write_bytes(png(WARM + 100))
     request = convert.Request(source, Options(), settled={b"earlier": "train"})
     done = convert.write(request, own_records.output_in(tmp_path / "out"))
-    (record,) = record_files.read(done.records["train"])
+    (record,) = tfrecord.read(done.records["train"])
     np.testing.assert_array_equal(Decoder()(record.content).image, WARM_AS_SEEN + 50)

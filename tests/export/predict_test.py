@@ -10,7 +10,7 @@ from PIL import Image
 
 from object_detection import inference
 from object_detection.cli import output
-from object_detection.export import prediction, prediction_files
+from object_detection.inference import prediction, prediction_files
 from object_detection.outputs import ledger
 
 

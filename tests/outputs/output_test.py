@@ -9,7 +9,7 @@ import hypothesis
 import hypothesis.strategies as st
 import pytest
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.outputs import Output, ledger
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from object_detection.checkpoints.darknet import network as networks
-from object_detection.config import files
+from object_detection.core import files
 
 _USUAL_SIZE = (416, 416)
 

@@ -17,9 +17,10 @@ import tensorflow as tf
 
 from object_detection.checkpoints.darknet import network as networks
 from object_detection.checkpoints.darknet.network import Convolution, Network
-from object_detection.config import files, yolo_anchors
-from object_detection.config.spelling import counted
+from object_detection.config import yolo_anchors
+from object_detection.core import files
 from object_detection.core.errors import InputAssertionError, InputError, InputOSError
+from object_detection.core.wording import counted
 from object_detection.detectors.yolo.detector import CHANNELS_BEFORE_CLASSES
 
 MAX_BYTES = 2 * 2**30  # YOLOv3 takes 248 MB.

@@ -20,7 +20,7 @@ from object_detection.checkpoints.pretrained import (
     tf_checkpoints,
 )
 from object_detection.checkpoints.pretrained.types import Offer, Reader, Target, Value
-from object_detection.config import files, spelling
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.protos.train_pb2 import PretrainedBackbone
 
@@ -59,7 +59,7 @@ class Match:
     def summary(self) -> str:
         lines = [f"{self.source} has {len(self.found)} of the backbone's {self.total} variables."]
         for title, items in self._remarks().items():
-            examples = f" ({spelling.listed(items, _NAMES_ON_SCREEN)})" if items else ""
+            examples = f" ({wording.listed(items, _NAMES_ON_SCREEN)})" if items else ""
             lines.append(f"{title}: {len(items)}{examples}.")
         return "\n  ".join(lines)
 

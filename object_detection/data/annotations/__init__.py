@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from object_detection.config.files import PathLike
 from object_detection.core.errors import InputError
+from object_detection.core.files import PathLike
 from object_detection.core.findings import Findings
 from object_detection.data.annotations import summary
 from object_detection.data.annotations.sources import Options, Source, recognises

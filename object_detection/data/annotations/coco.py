@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import coco_objects, folders, limits, splits, values
 from object_detection.data.annotations.coco_objects import Category

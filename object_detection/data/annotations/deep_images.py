@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from object_detection.config.spelling import counted
 from object_detection.core.findings import Findings
+from object_detection.core.wording import counted
 from object_detection.data import pixel_range
 from object_detection.data.annotations.tally import Examples
 from object_detection.data.pixel_range import Levels, PixelRange

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import (
     coco,

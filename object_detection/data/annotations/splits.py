@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.data.annotations import folders, limits, values
 from object_detection.data.annotations.tally import Remark, Tally
 

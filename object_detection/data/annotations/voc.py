@@ -14,7 +14,7 @@ from xml.parsers import expat
 import defusedxml
 import defusedxml.ElementTree
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import attributes, folders, limits, splits, values
 from object_detection.data.annotations.reading import Entry, Reading

@@ -12,7 +12,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import folders, limits, splits, yolo_description, yolo_lines
 from object_detection.data.annotations.folders import IMAGE_FOLDERS, LABEL_FOLDERS, Tree

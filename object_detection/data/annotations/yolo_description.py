@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import folders, limited_yaml, limits, splits, values
 from object_detection.data.annotations.tally import Remark, Tally

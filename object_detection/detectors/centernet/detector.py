@@ -14,7 +14,7 @@ from object_detection.core.types import Detections, GroundTruth, Inputs
 from object_detection.detectors.centernet.grid import HeadOutput, Outputs, Peaks, Scene
 from object_detection.detectors.centernet.keypoints import FoundKeypoints, KeypointTask
 from object_detection.detectors.centernet.objects import CENTER, BoxTask, CenterTask, MaskTask
-from object_detection.detectors.network import NetworkDetector
+from object_detection.detectors.common.network import NetworkDetector
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.cell_heads import CellHead
 from object_detection.ops import boxes as box_ops

@@ -10,8 +10,8 @@ import tensorflow as tf
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.errors import InputError, InputRuntimeError
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.network import NetworkDetector
-from object_detection.detectors.postprocessing import Postprocessor
+from object_detection.detectors.common.network import NetworkDetector
+from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.rcnn.loss import ProposalLoss, RegionLoss, Sampler, mask_loss
 from object_detection.detectors.rcnn.proposals import ProposalNetwork
 from object_detection.detectors.rcnn.types import (

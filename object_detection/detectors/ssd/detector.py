@@ -9,8 +9,8 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.network import NetworkDetector, visible_share
-from object_detection.detectors.postprocessing import Postprocessor
+from object_detection.detectors.common.network import NetworkDetector, visible_share
+from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.loss import SSDLoss
 from object_detection.detectors.ssd.targets import AnchorAssigner

@@ -11,8 +11,8 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.network import NetworkDetector, visible_share
-from object_detection.detectors.postprocessing import Postprocessor
+from object_detection.detectors.common.network import NetworkDetector, visible_share
+from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.yolo.grid import AnchorGrid
 from object_detection.detectors.yolo.loss import YoloLoss
 from object_detection.nn.extractor import Extractor

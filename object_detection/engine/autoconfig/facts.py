@@ -9,10 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from object_detection.config import label_map as label_maps
-from object_detection.config import spelling
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.data import record_examples, record_files
+from object_detection.data.records import examples, tfrecord
 from object_detection.engine import hardware
 from object_detection.engine.autoconfig.records import Records
 
@@ -43,8 +43,8 @@ class DataFacts:
         return dataclasses.replace(self, image_size=size, object_sizes=shares)
 
     def __str__(self) -> str:
-        classes = spelling.counted(self.num_classes, "class")
-        return f"{spelling.counted(self.images, 'training image')} of {classes}"
+        classes = wording.counted(self.num_classes, "class")
+        return f"{wording.counted(self.images, 'training image')} of {classes}"
 
 
 def of_data(records: Records) -> DataFacts:
@@ -52,9 +52,9 @@ def of_data(records: Records) -> DataFacts:
     names.require_trainable()
     image_sizes, objects, most = [], [], 0
     for split, patterns in (("train", records.train), ("val", records.val)):
-        for path in record_files.expand(patterns) if patterns else ():
-            for record in record_files.read(path):
-                example = record_examples.examine(record, None, decode=False)
+        for path in tfrecord.expand(patterns) if patterns else ():
+            for record in tfrecord.read(path):
+                example = examples.examine(record, None, decode=False)
                 most = max(most, len(example.boxes))
                 if split == "train":
                     width, height = example.annotated_size or example.header[:2]
@@ -70,7 +70,7 @@ def of_data(records: Records) -> DataFacts:
     height, width = map(int, np.median(image_sizes, axis=0))
     return DataFacts(
         images=len(image_sizes),
-        val_images=record_files.count(record_files.expand(records.val)) if records.val else 0,
+        val_images=tfrecord.count(tfrecord.expand(records.val)) if records.val else 0,
         num_classes=names.max_id,
         most_objects=most,
         image_size=(height, width),
@@ -79,7 +79,7 @@ def of_data(records: Records) -> DataFacts:
     )
 
 
-def _objects(example: record_examples.Example, names: label_maps.LabelMap) -> np.ndarray:
+def _objects(example: examples.Example, names: label_maps.LabelMap) -> np.ndarray:
     """[n, 3]: the height, width and class id of each object that would be trained on."""
     by_text = "".join(example.texts).strip()
     ids = [names.match(text) or 0 for text in example.texts] if by_text else example.labels
@@ -100,8 +100,8 @@ class Machine:
     def __str__(self) -> str:
         if self.has_gpu:
             memory = f" with {self.gpu_memory / 1e9:.0f} GB free" if self.gpu_memory else ""
-            return spelling.counted(self.devices, "GPU") + memory
-        return spelling.counted(self.cores, "CPU core")
+            return wording.counted(self.devices, "GPU") + memory
+        return wording.counted(self.cores, "CPU core")
 
 
 def of_machine() -> Machine:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from object_detection.config import files, spelling
+from object_detection.core import files, wording
 from object_detection.data.annotations import folders
 from object_detection.data.annotations.sources import FORMATS, Options, Source
 from object_detection.engine import file_checks
@@ -81,7 +81,7 @@ def differences(before: Listing, after: Listing) -> str:
         "Saved again": {name for name in before.keys() & after if before[name] != after[name]},
     }
     return " ".join(
-        f"{kind}: {spelling.listed(sorted(names), 5)}." for kind, names in kinds.items() if names
+        f"{kind}: {wording.listed(sorted(names), 5)}." for kind, names in kinds.items() if names
     )
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from object_detection.checkpoints import finding
 from object_detection.checkpoints.pretrained import hub
-from object_detection.config import catalogue, files
+from object_detection.config import catalogue
 from object_detection.config import pipeline as pipelines
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data.convert import Progress

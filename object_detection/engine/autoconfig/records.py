@@ -13,13 +13,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.config import files, spelling
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.data import class_numbering, convert, own_records, record_files
+from object_detection.data import class_numbering, convert
 from object_detection.data.annotations import recognises, splits
 from object_detection.data.annotations.sources import Options
-from object_detection.data.record_writer import ShardWriter
+from object_detection.data.records import own_records, tfrecord
+from object_detection.data.records.writing import ShardWriter
 from object_detection.engine import file_checks
 from object_detection.engine.autoconfig import origin
 from object_detection.outputs import Output
@@ -142,7 +143,7 @@ def _found_in(folder: str, label_map: str | None) -> Records:
     maps = [path for path in maps if os.path.basename(path) == convert.LABEL_MAP_NAME] or maps
     if len(maps) != 1:
         raise InputError(
-            f"It has records, and {spelling.counted(len(maps), 'label map')}.",
+            f"It has records, and {wording.counted(len(maps), 'label map')}.",
             place=folder,
             fix="Put their label map beside them, or name it with --label_map.",
         )
@@ -152,7 +153,7 @@ def _found_in(folder: str, label_map: str | None) -> Records:
 def _with_validation(records: Records, output: Output, settled: Mapping[bytes, str]) -> Records:
     if records.val:
         return records
-    total = record_files.count(records.train)
+    total = tfrecord.count(records.train)
     count = min(round(total * _VAL_FRACTION), _MOST_VAL_IMAGES)
     if not count:
         logger.warning("There are too few images for a validation set.")
@@ -190,5 +191,5 @@ def _with_validation(records: Records, output: Output, settled: Mapping[bytes, s
 
 
 def _examples(paths: Sequence[str]) -> Iterator[tf.train.Example]:
-    every = (record for path in paths for record in record_files.read(path))
+    every = (record for path in paths for record in tfrecord.read(path))
     return (tf.train.Example.FromString(record.content) for record in every)

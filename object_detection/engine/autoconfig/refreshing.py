@@ -9,13 +9,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from object_detection.config import files, spelling
 from object_detection.config import label_map as label_maps
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.data import convert, own_records
+from object_detection.data import convert
 from object_detection.data.annotations import splits
+from object_detection.data.records import own_records
 from object_detection.engine.autoconfig import origin, records
 from object_detection.engine.autoconfig.origin import Origin
 from object_detection.outputs import Output, ledger, released
@@ -93,7 +94,7 @@ def _reason_to_convert(made: Origin, now: Origin, output: Output) -> str:
     ]:
         logger.warning("These have been edited, and are used as they are: %s.", ", ".join(edited))
     if lost := [name for name in changed_since if name not in edited]:
-        return f"Missing or damaged in {output.folder}: {spelling.listed(lost)}."
+        return f"Missing or damaged in {output.folder}: {wording.listed(lost)}."
     return ""
 
 
@@ -111,7 +112,7 @@ def _convert_again(
         found = _classes(prepared.drafted.label_map)
         if new := [name for id_, name in found.items() if known and known.get(id_) != name]:
             raise NewClassesError(
-                f"It has classes that the run lacks, or under other ids: {spelling.listed(new)}. "
+                f"It has classes that the run lacks, or under other ids: {wording.listed(new)}. "
                 "Nothing was changed.",
                 place=now.data,
                 fix="Train in a new --model_dir. To start there from this run's weights, add --set "
@@ -147,7 +148,7 @@ def _report_unread(
     if unread := [path for path in there if Path(path) not in read]:
         logger.warning(
             "The config does not name these records: %s. To use them, add them to an input_path.",
-            spelling.listed(unread),
+            wording.listed(unread),
         )
 
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from object_detection.builders import batch_builder, preprocessor_builder
 from object_detection.core.detector import Detector
-from object_detection.data import faults
+from object_detection.data.records import faults
 from object_detection.engine.training import multi_scale
 from object_detection.engine.training.devices import Devices
 from object_detection.engine.training.step import signature_of

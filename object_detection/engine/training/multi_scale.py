@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from object_detection.builders.models import resizers
 from object_detection.config import multi_scale as settings
 from object_detection.core.detector import INFERENCE, Detector
 from object_detection.core.errors import InputError
 from object_detection.core.types import Inputs
 from object_detection.data.batching import Preprocess
-from object_detection.detectors.network import NetworkDetector
+from object_detection.detectors.common.builders import resizers
+from object_detection.detectors.common.network import NetworkDetector
 from object_detection.protos.image_resizer_pb2 import ImageResizer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 

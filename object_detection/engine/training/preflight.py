@@ -21,7 +21,8 @@ from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.engine import building, checks, pixel_ranges
+from object_detection.engine import building, pixel_ranges
+from object_detection.engine.checks import run_checks
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import feed, fitting, gradients, multi_scale, variable_groups
 from object_detection.engine.training import step as training_step
@@ -168,11 +169,11 @@ def _check_inputs(
     options: TrainingOptions,
     start: resuming.Start,
     model: Any,
-) -> checks.Checked:
+) -> run_checks.Checked:
     config = pipeline.train_config
     decides = config.HasField("evaluation")
     evaluating = config.evaluation.enabled if decides else options.evaluate_by_default
-    checked = checks.before_training(
+    checked = run_checks.before_training(
         pipeline, folder.path, resuming=start.resuming, evaluating=evaluating, model=model
     )
     if decides and evaluating and checked.ok and not checked.evaluable:

@@ -15,7 +15,7 @@ import tensorflow as tf
 from google.protobuf import text_format
 
 from object_detection.checkpoints import finding
-from object_detection.config import files
+from object_detection.core import files
 from object_detection.core.errors import RunError
 
 _gfile = tf.io.gfile

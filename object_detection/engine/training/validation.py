@@ -13,11 +13,11 @@ import tensorflow as tf
 
 from object_detection.checkpoints import restoring
 from object_detection.compat import adapters
-from object_detection.config import spelling
+from object_detection.core import wording
 from object_detection.core.errors import InputAssertionError, InputError
 from object_detection.core.log import logger
 from object_detection.engine import building, fingerprints
-from object_detection.engine.evaluator import Evaluator, summary_folder
+from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Evaluation, RunState
 from object_detection.engine.training import best
@@ -90,11 +90,11 @@ class Validation:
     def require_among(metric: str, tags: Sequence[str]) -> None:
         if metric not in tags:
             ending = [tag for tag in tags if tag.endswith(metric)]
-            nearest = ending[0] if ending else spelling.nearest(metric, tags)
+            nearest = ending[0] if ending else wording.nearest(metric, tags)
             raise InputError(
                 f'Evaluation gives no "{metric}".',
                 place="train_config.evaluation.metric",
-                fix=f'Did you mean "{nearest}"?' if nearest else f"Use {spelling.listed(tags)}.",
+                fix=f'Did you mean "{nearest}"?' if nearest else f"Use {wording.listed(tags)}.",
             )
 
     def is_out_of_patience(self, state: RunState) -> bool:
@@ -146,7 +146,7 @@ class Validation:
         if changes:
             logger.warning(
                 "This has changed since the last evaluation: %s. Earlier scores no longer count.",
-                spelling.listed(changes),
+                wording.listed(changes),
             )
         state.evaluations = []
         self._score_best(step, state)

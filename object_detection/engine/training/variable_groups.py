@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 import tf_keras
 
-from object_detection.config import spelling
+from object_detection.core import wording
 from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError, raise_together
 from object_detection.nn import layers, optimizers
@@ -96,7 +96,7 @@ def describe(detector: Detector, trained: Sequence[tf.Variable], rules: optimize
 
 def _unmatched(pattern: str, place: str, variables: Sequence[tf.Variable]) -> InputError:
     parts = {part for variable in variables for part in optimizers.name_of(variable).split("/")}
-    nearest = spelling.nearest(pattern.strip(".*^$"), parts)
+    nearest = wording.nearest(pattern.strip(".*^$"), parts)
     fix = f'Did you mean "{nearest}"?' if nearest else "Correct it or remove it."
     return InputError(
         f'"{pattern}" matches no variable.', place=place, fix=f"{fix} {_examples(variables)}"

@@ -11,7 +11,8 @@ from object_detection.checkpoints.pretrained import loading
 from object_detection.compat.adapters import detector_of
 from object_detection.config import catalogue
 from object_detection.core.errors import InputError
-from object_detection.engine import file_checks, trainer
+from object_detection.engine import file_checks
+from object_detection.engine.training import trainer
 from object_detection.protos.train_pb2 import PretrainedBackbone
 
 

@@ -10,10 +10,10 @@ from google.protobuf import text_format
 from PIL import Image
 
 from object_detection.builders import batch_builder, preprocessor_builder
-from object_detection.builders.models import resizers
 from object_detection.core.errors import InputError
 from object_detection.core.types import Instances, Sample
 from object_detection.data.augment.draws import Draws
+from object_detection.detectors.common.builders import resizers
 from object_detection.engine.training.devices import Devices
 from object_detection.engine.training.feed import Feed
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig

@@ -12,8 +12,8 @@ from object_detection.builders import batch_builder, model_builder
 from object_detection.compat.adapters import detector_of
 from object_detection.core.detector import Mode
 from object_detection.core.types import GroundTruth, Inputs
-from object_detection.engine import trainer
 from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.training import trainer
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.meta_architectures import center_net_meta_arch
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from object_detection.builders import model_builder
-from object_detection.builders.models import losses as loss_builder
 from object_detection.compat import adapters
 from object_detection.config import catalogue, overrides, pipeline
 from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
 from object_detection.core.types import GroundTruth, Inputs
+from object_detection.detectors.common.builders import losses as loss_builder
 from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.detector import SSDPredictions
 from object_detection.nn import losses

@@ -15,8 +15,7 @@ from object_detection.core.detector import Mode
 from object_detection.core.types import GroundTruth
 from object_detection.detectors.yolo.grid import AnchorGrid
 from object_detection.detectors.yolo.loss import YoloLoss
-from object_detection.engine import trainer
-from object_detection.engine.training import step
+from object_detection.engine.training import step, trainer
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.train_pb2 import TrainConfig
 

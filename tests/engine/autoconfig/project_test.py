@@ -14,8 +14,8 @@ from PIL import Image
 from object_detection.cli.main import main
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
-from object_detection.data import record_examples, record_files
 from object_detection.data.convert import convert
+from object_detection.data.records import examples, tfrecord
 from object_detection.engine import autoconfig
 from object_detection.engine.training import devices
 from object_detection.outputs import ledger
@@ -62,9 +62,9 @@ def data(tmp_path):
 def splits_of(config):
     """The names of the images that train, and of those that validate."""
     readers = config.train_input_reader, *config.eval_input_reader
-    paths = (record_files.expand(reader.tf_record_input_reader.input_path) for reader in readers)
+    paths = (tfrecord.expand(reader.tf_record_input_reader.input_path) for reader in readers)
     return [
-        {record_examples.examine(r, None, False).name for p in some for r in record_files.read(p)}
+        {examples.examine(r, None, False).name for p in some for r in tfrecord.read(p)}
         for some in paths
     ]
 

@@ -9,10 +9,11 @@ from google.protobuf import text_format
 from PIL import Image
 
 from object_detection.builders import batch_builder
-from object_detection.config import files, label_map
+from object_detection.config import label_map
+from object_detection.core import files
 from object_detection.core.model import DetectionModel
-from object_detection.data import record_files, record_writer
 from object_detection.data.annotations.types import AnnotatedImage, AnnotatedObject, Keypoint
+from object_detection.data.records import tfrecord, writing
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.testing import configs
 
@@ -105,10 +106,10 @@ def make_pipeline(tmp_path, scenes):
 
     def make(text="", images=scenes[:5], source_id=None):
         ids = {name: id_ for id_, name in enumerate(NAMES, 1)}
-        examples = [record_writer.to_example(i, ids, masks=True, num_keypoints=2) for i in images]
+        examples = [writing.to_example(i, ids, masks=True, num_keypoints=2) for i in images]
         for example in examples if source_id is not None else ():
             example.features.feature["image/source_id"].bytes_list.value[:] = [source_id]
-        record_writer.write_records(tmp_path / "val.record", examples)
+        writing.write_records(tmp_path / "val.record", examples)
         labels = label_map.from_names(NAMES)
         for index, name in enumerate(["start", "end"]):
             labels.proto.item[0].keypoints.add(id=index, label=name)
@@ -139,7 +140,7 @@ def _read_equal_inputs_once(monkeypatch, _batches_by_input):
         settings.CopyFrom(reader)
         for field in ("name", "label_map_path", "tf_record_input_reader"):
             settings.ClearField(field)
-        paths = record_files.expand(reader.tf_record_input_reader.input_path)
+        paths = tfrecord.expand(reader.tf_record_input_reader.input_path)
         key = (
             *map(files.read_bytes, paths),
             settings.SerializeToString(),

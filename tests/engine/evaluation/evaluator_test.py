@@ -10,7 +10,7 @@ from object_detection.builders import model_builder
 from object_detection.compat import adapters
 from object_detection.core.errors import InputError
 from object_detection.drawing.colors import class_color
-from object_detection.engine.evaluator import Evaluator
+from object_detection.engine.evaluation.evaluator import Evaluator
 from object_detection.testing import configs
 
 MAP = "DetectionBoxes_Precision/mAP"

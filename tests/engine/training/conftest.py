@@ -13,7 +13,7 @@ from object_detection import testing
 from object_detection.builders import batch_builder, model_builder
 from object_detection.config import pipeline as pipelines
 from object_detection.core.types import Batch, GroundTruth, Inputs
-from object_detection.engine import trainer
+from object_detection.engine.training import trainer
 
 HERE = pathlib.Path(__file__).parent
 PLAIN_DESCENT = """optimizer { momentum_optimizer {

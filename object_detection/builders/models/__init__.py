@@ -1,1 +1,0 @@
-"""Internal: the `model` block of a config to a detector, one module for each family or part."""

@@ -1,0 +1,190 @@
+"""`CenterNet` messages to models."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.checkpoints.layouts.tree import Layout
+from object_detection.config.support import NOT_BUILT, unsupported
+from object_detection.core.errors import InputError
+from object_detection.core.types import Inputs
+from object_detection.detectors.centernet import build_keypoints, extractors, objects
+from object_detection.detectors.centernet import build_parts as parts
+from object_detection.detectors.centernet import legacy as layouts
+from object_detection.detectors.centernet.build_parts import PLACE
+from object_detection.detectors.centernet.detector import CenterNet, resize_and_normalize
+from object_detection.detectors.centernet.keypoints import KeypointTask
+from object_detection.detectors.centernet.meta_arch import CenterNetMetaArch, UsersCenterNetFeatures
+from object_detection.detectors.common.builders import postprocessing, resizers
+from object_detection.nn.extractor import Extractor
+from object_detection.nn.heads.cell_heads import CellHead, HeadShape
+from object_detection.ops.nms import Suppression
+from object_detection.protos.center_net_pb2 import CenterNet as Config
+
+_Heads = dict[str, HeadShape]
+
+
+def build(
+    config: Config, is_training: bool, users_extractors: Mapping[str, Any], in_channels: int = 3
+) -> CenterNetMetaArch:
+    _require_supported(config, users_extractors)
+    keypoints, keypoint_heads = build_keypoints.build(config)
+    centers, center_heads = _centers(config, keypoints)
+    boxes, box_heads = _boxes(config)
+    masks, mask_heads = _masks(config)
+    if boxes is None and not keypoints:
+        raise InputError(
+            "It predicts neither boxes nor keypoints.",
+            place=PLACE,
+            fix="Add an object_detection_task or a keypoint_estimation_task.",
+        )
+    resizer, given = resizers.build(config.image_resizer), config.feature_extractor
+    shape = resizers.example_shape(resizer, in_channels)
+    extractor: Extractor | UsersCenterNetFeatures
+    layout: Layout | UsersCenterNetFeatures
+    if given.type in users_extractors:
+        own = users_extractors[given.type](**extractors.users_arguments(given))
+        extractor = UsersCenterNetFeatures(own, shape)
+        stride, layout = extractor.stride, extractor
+    else:
+        extractor = extractors.build(given, shape[-1])
+        stride, layout = extractors.STRIDE, layouts.feature_extractor(extractor)
+    shapes = center_heads | box_heads | keypoint_heads | mask_heads
+    detector = CenterNet(
+        num_classes=config.num_classes,
+        resizer=resizer,
+        extractor=extractor,
+        stride=stride,
+        heads=_heads(shapes, extractor.out_channels, config.use_depthwise),
+        centers=centers,
+        boxes=boxes,
+        keypoints=keypoints,
+        masks=masks,
+        suppress=_suppression(config),
+    )
+    keys = {"_feature_extractor": layout, "_prediction_head_dict": layouts.heads(detector.heads)}
+    return CenterNetMetaArch(detector, keys, is_training, config.output_prediction_dict)
+
+
+def preprocessor(
+    config: Config, users_extractors: Mapping[str, Any]
+) -> Callable[[tf.Tensor], Inputs]:
+    """The model's `preprocess`, without its network."""
+    _require_supported(config, users_extractors)
+    if config.feature_extractor.type in users_extractors:
+        return build(config, False, users_extractors)._detector.preprocess
+    normalize = extractors.normalizer(config.feature_extractor)
+    return functools.partial(resize_and_normalize, resizers.build(config.image_resizer), normalize)
+
+
+def _require_supported(config: Config, users_extractors: Mapping[str, Any]) -> None:
+    for field, _ in config.ListFields():
+        if field.name in NOT_BUILT:
+            raise unsupported("task", field.name, place=f"{PLACE}.{field.name}")
+    kind, known = config.feature_extractor.type, [*extractors.KINDS, *users_extractors]
+    if kind not in known:
+        place = f"{extractors.PLACE}.type"
+        raise unsupported("feature extractor", kind, known, place=place)
+
+
+def _heads(shapes: _Heads, depths: Sequence[int], separable: bool) -> dict[str, list[CellHead]]:
+    """Every output of the backbone has heads of its own."""
+    return {
+        name: [
+            CellHead(
+                f"Heads/{_scope(name)}_{n}", depth, dataclasses.replace(shape, separable=separable)
+            )
+            for n, depth in enumerate(depths)
+        ]
+        for name, shape in shapes.items()
+    }
+
+
+def _scope(name: str) -> str:
+    """A task's name is free text, but a variable's is not."""
+    return "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in name)
+
+
+def _centers(
+    config: Config, keypoints: Sequence[KeypointTask]
+) -> tuple[objects.CenterTask, _Heads]:
+    given, place = config.object_center_params, f"{PLACE}.object_center_params"
+    if not 0 < given.min_box_overlap_iou <= 1:
+        raise InputError(
+            f"{given.min_box_overlap_iou:g} is no IoU above 0.",
+            place=f"{place}.min_box_overlap_iou",
+            fix="Use a value such as 0.7.",
+        )
+    task = objects.CenterTask(
+        loss=parts.class_loss(given, place),
+        weight=given.object_center_loss_weight,
+        min_overlap=given.min_box_overlap_iou,
+        max_detections=parts.at_least(1, given, "max_box_predictions", place),
+        peak_window=given.peak_max_pool_kernel_size,
+        labeled_classes_only=given.use_labeled_classes,
+        from_keypoints=_keypoint_centers(config, keypoints, f"{place}.keypoint_weights_for_center"),
+    )
+    bias = given.heatmap_bias_init
+    head = parts.head(given, "center_head_params", place, config.num_classes, bias)
+    return task, {objects.CENTER: head}
+
+
+def _keypoint_centers(
+    config: Config, tasks: Sequence[KeypointTask], place: str
+) -> objects.KeypointCenters | None:
+    weights = tuple(config.object_center_params.keypoint_weights_for_center)
+    if not weights:
+        return None
+    if len(tasks) != 1 or config.HasField("object_detection_task"):
+        raise InputError(
+            "It needs one keypoint_estimation_task, and no object_detection_task.",
+            place=place,
+            fix="Remove it, or the other tasks.",
+        )
+    if len(weights) != len(tasks[0].widths) or min(weights) < 0 or not any(weights):
+        raise InputError(
+            f"{list(weights)} are not weights for {len(tasks[0].widths)} keypoints.",
+            place=place,
+            fix="Give each keypoint a weight of 0 or more, and some keypoint more than 0.",
+        )
+    return objects.KeypointCenters(tasks[0].keypoints, weights)
+
+
+def _boxes(config: Config) -> tuple[objects.BoxTask | None, _Heads]:
+    if not config.HasField("object_detection_task"):
+        return None, {}
+    given, place = config.object_detection_task, f"{PLACE}.object_detection_task"
+    task = objects.BoxTask(
+        parts.point_loss(given, place),
+        scale_weight=given.task_loss_weight * given.scale_loss_weight,
+        offset_weight=given.task_loss_weight * given.offset_loss_weight,
+    )
+    return task, {
+        objects.SCALE: parts.head(given, "scale_head_params", place, 2),
+        objects.OFFSET: parts.head(given, "offset_head_params", place, 2),
+    }
+
+
+def _masks(config: Config) -> tuple[objects.MaskTask | None, _Heads]:
+    if not config.HasField("mask_estimation_task"):
+        return None, {}
+    given, place = config.mask_estimation_task, f"{PLACE}.mask_estimation_task"
+    height, width = (
+        parts.at_least(1, given, f"mask_{side}", place) for side in ("height", "width")
+    )
+    loss = parts.class_loss(given, place)
+    task = objects.MaskTask(loss, given.task_loss_weight, (height, width), given.score_threshold)
+    head = parts.head(given, "mask_head_params", place, config.num_classes, given.heatmap_bias_init)
+    return task, {objects.MASK: head}
+
+
+def _suppression(config: Config) -> Suppression | None:
+    if not config.HasField("post_processing"):
+        return None
+    place = f"{PLACE}.post_processing.batch_non_max_suppression"
+    return postprocessing.suppression(config.post_processing.batch_non_max_suppression, place)

@@ -1,0 +1,1 @@
+"""The config blocks that several families have, turned into objects."""

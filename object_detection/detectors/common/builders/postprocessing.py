@@ -1,0 +1,80 @@
+"""`PostProcessing` messages to score conversion and suppression."""
+
+from __future__ import annotations
+
+import tensorflow as tf
+
+from object_detection.core.errors import InputError
+from object_detection.detectors.common.postprocessing import Postprocessor
+from object_detection.ops.nms import Suppression
+from object_detection.ops.scores import Curve, ScoreConverter
+from object_detection.protos.calibration_pb2 import XYPairs
+from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression, PostProcessing
+
+_SQUASH = {
+    PostProcessing.IDENTITY: tf.identity,
+    PostProcessing.SIGMOID: tf.sigmoid,
+    PostProcessing.SOFTMAX: tf.nn.softmax,
+}
+
+
+def build(config: PostProcessing, place: str) -> Postprocessor:
+    nms = config.batch_non_max_suppression
+    return Postprocessor(
+        score_converter(config, place),
+        suppression(nms, f"{place}.batch_non_max_suppression"),
+        nms.change_coordinate_frame,
+    )
+
+
+def suppression(config: BatchNonMaxSuppression, place: str) -> Suppression:
+    per_class, total = config.max_detections_per_class, config.max_total_detections
+    rules = {
+        "iou_threshold must lie in 0..1": 0 <= config.iou_threshold <= 1,
+        "soft_nms_sigma must be 0 or more": config.soft_nms_sigma >= 0,
+        f"max_detections_per_class ({per_class}) must lie in 1..max_total_detections ({total})": (
+            0 < per_class <= total
+        ),
+        "with use_class_agnostic_nms, max_classes_per_detection must be 1": (
+            not config.use_class_agnostic_nms or config.max_classes_per_detection == 1
+        ),
+    }
+    for rule, holds in rules.items():
+        if not holds:
+            raise InputError(rule, place=place, fix="Change that value.")
+    return Suppression(
+        config.score_threshold,
+        config.iou_threshold,
+        per_class,
+        total,
+        config.use_class_agnostic_nms,
+        config.soft_nms_sigma,
+    )
+
+
+def score_converter(config: PostProcessing, place: str) -> ScoreConverter:
+    calibration, scale = config.calibration_config, config.logit_scale
+    kind = calibration.WhichOneof("calibrator")
+    if kind in ("sigmoid_calibration", "class_id_sigmoid_calibrations"):
+        raise InputError(
+            f"{kind} is not supported.",
+            place=f"{place}.calibration_config",
+            fix="Use temperature_scaling_calibration or function_approximation.",
+        )
+    if kind == "temperature_scaling_calibration":
+        scale *= calibration.temperature_scaling_calibration.scaler
+    if scale <= 0:
+        raise InputError(
+            "logit_scale and a temperature must be above 0.", place=place, fix="Use 1."
+        )
+    by_column = calibration.class_id_function_approximations.class_id_xy_pairs_map
+    return ScoreConverter(
+        _SQUASH[config.score_converter],
+        scale,
+        _curve(calibration.function_approximation.x_y_pairs),
+        {column: _curve(pairs) for column, pairs in by_column.items()},
+    )
+
+
+def _curve(pairs: XYPairs) -> Curve:
+    return tuple(sorted((pair.x, pair.y) for pair in pairs.x_y_pair))

@@ -1,0 +1,263 @@
+"""`FasterRcnn` messages to models."""
+
+from __future__ import annotations
+
+import dataclasses
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.compat.users_code import as_written
+from object_detection.config.support import unsupported
+from object_detection.core.errors import InputError, raise_together
+from object_detection.core.types import Inputs
+from object_detection.detectors.common.builders import (
+    anchors,
+    losses,
+    postprocessing,
+    resizers,
+    styles,
+)
+from object_detection.detectors.common.builders.choices import chosen
+from object_detection.detectors.rcnn import extractors
+from object_detection.detectors.rcnn.detector import RCNN, RegionClassifier, RegionPooling
+from object_detection.detectors.rcnn.loss import ProposalLoss, RegionLoss, Sampler
+from object_detection.detectors.rcnn.meta_arch import FasterRCNNMetaArch, PublicOptions
+from object_detection.detectors.rcnn.proposals import ProposalNetwork
+from object_detection.nn.heads import region_heads
+from object_detection.ops.anchors import AnchorGenerator, PixelAnchors
+from object_detection.ops.nms import Suppression
+from object_detection.protos.box_predictor_pb2 import MaskRCNNBoxPredictor
+from object_detection.protos.faster_rcnn_pb2 import FasterRcnn
+
+_PLACE = "model.faster_rcnn"
+_PREDICTOR = "second_stage_box_predictor.mask_rcnn_box_predictor"
+# Any other choice trains with softmax, as existing configs expect.
+_CLASS_LOSSES = (
+    "weighted_sigmoid",
+    "weighted_softmax",
+    "weighted_logits_softmax",
+    "weighted_sigmoid_focal",
+)
+
+
+def build(
+    config: FasterRcnn, is_training: bool, users_extractors: Mapping[str, Any], in_channels: int = 3
+) -> FasterRCNNMetaArch:
+    kind, resizer = _known_type(config, users_extractors), resizers.build(config.image_resizer)
+    _check(config, is_training)
+    shape = resizers.example_shape(resizer, in_channels)
+    if kind in users_extractors:
+        source = extractors.users_source(
+            users_extractors[kind], config.feature_extractor, is_training
+        )
+        parts = extractors.users_parts(source, shape)
+    else:
+        parts = extractors.build(config.feature_extractor, shape[-1])
+    detector = RCNN(
+        num_classes=config.num_classes,
+        resizer=resizer,
+        extractor=parts.extractor,
+        proposer=_proposer(config, parts.extractor.out_channels),
+        proposal_loss=ProposalLoss(
+            Sampler(
+                config.first_stage_minibatch_size, config.first_stage_positive_balance_fraction
+            ),
+            config.first_stage_localization_loss_weight,
+            config.first_stage_objectness_loss_weight,
+        ),
+        mask_weight=config.second_stage_mask_prediction_loss_weight,
+    )
+    if config.number_of_stages > 1:
+        _add_later_stages(detector, config, parts)
+    options = PublicOptions(
+        config.resize_masks,
+        config.return_raw_detections_during_predict,
+        config.output_final_box_features,
+        config.output_final_box_rpn_features,
+    )
+    return FasterRCNNMetaArch(detector, is_training, options)
+
+
+def preprocessor(
+    config: FasterRcnn, users_extractors: Mapping[str, Any]
+) -> Callable[[tf.Tensor], Inputs]:
+    """The model's `preprocess`, without its network."""
+    kind, resizer = _known_type(config, users_extractors), resizers.build(config.image_resizer)
+    source = None
+    if kind in users_extractors:
+        source = extractors.users_source(users_extractors[kind], config.feature_extractor, False)
+
+    def preprocess(images: tf.Tensor) -> Inputs:
+        images, true_shapes = resizer(images)
+        if source is None:
+            return Inputs(extractors.KINDS[kind].normalize(images), true_shapes)
+        return Inputs(as_written(source.preprocess, images), true_shapes)
+
+    return preprocess
+
+
+def _known_type(config: FasterRcnn, users_extractors: Mapping[str, Any]) -> str:
+    kind, known = config.feature_extractor.type, [*extractors.KINDS, *users_extractors]
+    if kind not in known:
+        raise unsupported(
+            "feature extractor", kind, known, place=f"{_PLACE}.feature_extractor.type"
+        )
+    return kind
+
+
+def _check(config: FasterRcnn, is_training: bool) -> None:
+    if config.HasField("context_config"):
+        raise unsupported("block", "context_config", place=f"{_PLACE}.context_config")
+    # Each field, whether its value can be used, and the fix.
+    rules = [("number_of_stages", config.number_of_stages in (1, 2, 3), "use 1, 2 or 3")]
+    counts = ["first_stage_" + name for name in ("max_proposals", "minibatch_size", "atrous_rate")]
+    counts += ["first_stage_box_predictor_depth", "first_stage_box_predictor_kernel_size"]
+    shares = ["first_stage_nms_iou_threshold", "first_stage_positive_balance_fraction"]
+    if config.number_of_stages > 1:
+        counts += ["initial_crop_size", "maxpool_kernel_size", "maxpool_stride"]
+        counts += ["second_stage_batch_size"]
+        shares += ["second_stage_balance_fraction"]
+        rules += _later_stage_rules(config, is_training)
+    rules += [(name, getattr(config, name) > 0, "set it to 1 or more") for name in counts]
+    rules += [(name, 0 <= getattr(config, name) <= 1, "use a value in 0..1") for name in shares]
+    raise_together(
+        [
+            InputError(f"It is {_value(config, name)}.", place=f"{_PLACE}.{name}", fix=fix)
+            for name, holds, fix in rules
+            if not holds
+        ]
+    )
+
+
+def _value(config: Any, path: str) -> str:
+    value = operator.attrgetter(path)(config)
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+
+def _later_stage_rules(config: FasterRcnn, is_training: bool) -> list[tuple[str, bool, str]]:
+    place = f"{_PLACE}.second_stage_box_predictor"
+    kind, given = chosen(config.second_stage_box_predictor, place)
+    if kind == "rfcn_box_predictor":
+        raise unsupported("box predictor", kind, place=place)
+    if kind != "mask_rcnn_box_predictor":
+        raise InputError(
+            f"The second stage cannot use {kind}.", place=place, fix="Use mask_rcnn_box_predictor."
+        )
+    proposals = config.first_stage_max_proposals
+    rules = [
+        (
+            "second_stage_batch_size",
+            not is_training or config.second_stage_batch_size <= proposals,
+            f"lower it to first_stage_max_proposals ({proposals}), or raise that",
+        ),
+        (
+            "maxpool_kernel_size",
+            config.maxpool_kernel_size <= config.initial_crop_size,
+            "make it no larger than initial_crop_size",
+        ),
+        (f"{_PREDICTOR}.box_code_size", given.box_code_size == 4, "set it to 4"),
+        (
+            f"{_PREDICTOR}.dropout_keep_probability",
+            not given.use_dropout or 0 < given.dropout_keep_probability <= 1,
+            "use a value above 0, up to 1",
+        ),
+    ]
+    if config.number_of_stages == 3:
+        fix = "Set it to true, or set number_of_stages to 2."
+        rules.append((f"{_PREDICTOR}.predict_instance_masks", given.predict_instance_masks, fix))
+        for name in ("mask_height", "mask_width", "mask_prediction_num_conv_layers"):
+            rules.append((f"{_PREDICTOR}.{name}", getattr(given, name) > 0, "set it to 1 or more"))
+    return rules
+
+
+def _proposer(config: FasterRcnn, maps: list[int]) -> ProposalNetwork:
+    generator = _anchors(config, len(maps))
+    head = region_heads.ProposalHead(
+        maps,
+        generator.per_cell,
+        styles.build(config.first_stage_box_predictor_conv_hyperparams),
+        depth=config.first_stage_box_predictor_depth,
+        kernel_size=config.first_stage_box_predictor_kernel_size,
+        dilation=config.first_stage_atrous_rate,
+    )
+    suppress = Suppression(
+        config.first_stage_nms_score_threshold,
+        config.first_stage_nms_iou_threshold,
+        max_per_class=config.first_stage_max_proposals,
+        max_total=config.first_stage_max_proposals,
+    )
+    return ProposalNetwork(head, generator, suppress, config.clip_anchors_to_image)
+
+
+def _anchors(config: FasterRcnn, maps: int) -> AnchorGenerator:
+    place = f"{_PLACE}.first_stage_anchor_generator"
+    one_size = bool(resizers.build(config.image_resizer).static_size)
+    generator = anchors.build(config.first_stage_anchor_generator, place, maps, one_size)
+    if not isinstance(generator, PixelAnchors) or generator.normalize:
+        raise InputError(
+            "Faster R-CNN needs anchors in pixels.",
+            place=place,
+            fix="Use grid_anchor_generator, or set `normalize_coordinates: false`.",
+        )
+    return dataclasses.replace(generator, offset_needs_even_fit=False)
+
+
+def _add_later_stages(detector: RCNN, config: FasterRcnn, parts: extractors.Parts) -> None:
+    given = config.second_stage_box_predictor.mask_rcnn_box_predictor
+    pool = RegionPooling(
+        config.initial_crop_size, config.maxpool_kernel_size, config.maxpool_stride
+    )
+    tail, channels = parts.make_tail(pool.side)
+    head = region_heads.BoxHead(
+        channels,
+        columns=config.num_classes + 1,
+        boxes=1 if given.share_box_across_classes else config.num_classes,
+        style=styles.build(given.fc_hyperparams),
+        dropout=1 - given.dropout_keep_probability if given.use_dropout else None,
+    )
+    loss = _region_loss(config)
+    sampler = Sampler(config.second_stage_batch_size, config.second_stage_balance_fraction)
+    postprocessor = postprocessing.build(
+        config.second_stage_post_processing, f"{_PLACE}.second_stage_post_processing"
+    )
+    detector.classifier = RegionClassifier(
+        pool,
+        tail,
+        head,
+        sampler if loss.miner is None else None,
+        loss,
+        dataclasses.replace(postprocessor, relative_to_image=True),
+    )
+    if config.number_of_stages == 3:
+        detector.mask_head = _mask_head(given, channels, config.num_classes)
+
+
+def _region_loss(config: FasterRcnn) -> RegionLoss:
+    class_weight = config.second_stage_classification_loss_weight
+    box_weight = config.second_stage_localization_loss_weight
+    options: dict[str, Any] = {}
+    given = config.second_stage_classification_loss
+    if any(map(given.HasField, _CLASS_LOSSES)):
+        options["class_loss"] = losses.build(given, f"{_PLACE}.second_stage_classification_loss")
+    if config.HasField("hard_example_miner"):
+        miner = losses.miner(config.hard_example_miner, class_weight, box_weight)
+        options["miner"] = dataclasses.replace(miner, max_negatives_per_positive=None)
+    return RegionLoss(box_weight=box_weight, class_weight=class_weight, **options)
+
+
+def _mask_head(
+    config: MaskRCNNBoxPredictor, channels: int, num_classes: int
+) -> region_heads.MaskHead:
+    depth = config.mask_prediction_conv_depth
+    options = region_heads.MaskOptions(
+        style=styles.build(config.conv_hyperparams),
+        size=(config.mask_height, config.mask_width),
+        masks=1 if config.masks_are_class_agnostic else num_classes,
+        depth=depth if depth > 0 else region_heads.balanced_depth(channels, num_classes),
+        convolutions=config.mask_prediction_num_conv_layers,
+        upsample_last=config.convolve_then_upsample_masks,
+    )
+    return region_heads.MaskHead(channels, options)

@@ -1,0 +1,242 @@
+"""`Ssd` messages to models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.checkpoints.layouts import heads as head_layouts
+from object_detection.config.support import unsupported
+from object_detection.core.errors import InputError
+from object_detection.core.types import Inputs
+from object_detection.detectors.common.builders import (
+    anchors,
+    assignment,
+    losses,
+    postprocessing,
+    resizers,
+    styles,
+)
+from object_detection.detectors.common.builders.choices import chosen
+from object_detection.detectors.ssd import extractors
+from object_detection.detectors.ssd import legacy as ssd_layouts
+from object_detection.detectors.ssd.aligned import AlignedAssigner
+from object_detection.detectors.ssd.detector import SSD
+from object_detection.detectors.ssd.loss import ExpectedNegatives, SSDLoss
+from object_detection.detectors.ssd.meta_arch import SSDMetaArch, UsersSSDFeatures
+from object_detection.detectors.ssd.targets import AnchorAssigner
+from object_detection.nn.extractor import Extractor
+from object_detection.nn.heads.anchor_heads import (
+    AnchorHead,
+    HeadOptions,
+    PerLevelHead,
+    SharedHead,
+    TowerOptions,
+)
+from object_detection.ops.coders import BoxCoder
+from object_detection.protos.losses_pb2 import Loss
+from object_detection.protos.ssd_pb2 import Ssd
+
+_PLACE = "model.ssd"
+
+
+def build(
+    config: Ssd, is_training: bool, users_extractors: Mapping[str, Any], in_channels: int = 3
+) -> SSDMetaArch:
+    if config.add_background_class and config.explicit_background_class:
+        raise InputError(
+            "add_background_class and explicit_background_class are both true.",
+            place=_PLACE,
+            fix="Set `add_background_class: false`.",
+        )
+    resizer = resizers.build(config.image_resizer)
+    shape = resizers.example_shape(resizer, in_channels)
+    kind = _known_type(config, users_extractors)
+    extractor: Extractor | UsersSSDFeatures
+    if kind in users_extractors:
+        arguments = extractors.users_arguments(config, is_training)
+        extractor = UsersSSDFeatures(users_extractors[kind](**arguments), shape)
+    else:
+        extractor = extractors.build(config, shape[-1])
+    maps = extractor.out_channels
+    generator = anchors.build(
+        config.anchor_generator, f"{_PLACE}.anchor_generator", len(maps), bool(resizer.static_size)
+    )
+    coder = assignment.coder(config.box_coder, f"{_PLACE}.box_coder")
+    detector = SSD(
+        num_classes=config.num_classes,
+        resizer=resizer,
+        extractor=extractor,
+        head=_head(config, maps, generator.per_cell, coder),
+        anchors=generator,
+        coder=coder,
+        assigner=_assigner(config, coder),
+        loss=_loss(config),
+        postprocessor=postprocessing.build(config.post_processing, f"{_PLACE}.post_processing"),
+        has_background=config.add_background_class or config.explicit_background_class,
+    )
+    layout = {
+        "_box_predictor": head_layouts.anchor_head(detector.head),
+        "_feature_extractor": (
+            ssd_layouts.feature_extractor(extractor)
+            if isinstance(extractor, Extractor)
+            else extractor
+        ),
+    }
+    return SSDMetaArch(detector, layout, is_training)
+
+
+def preprocessor(config: Ssd, users_extractors: Mapping[str, Any]) -> Callable[[tf.Tensor], Inputs]:
+    """The model's `preprocess`, without its network."""
+    kind, resizer = _known_type(config, users_extractors), resizers.build(config.image_resizer)
+    if kind in users_extractors:
+        return build(config, False, users_extractors)._detector.preprocess
+    return lambda images: resizer(extractors.KINDS[kind].normalize(images))
+
+
+def _known_type(config: Ssd, users_extractors: Mapping[str, Any]) -> str:
+    kind, known = config.feature_extractor.type, [*extractors.KINDS, *users_extractors]
+    if kind not in known:
+        raise unsupported(
+            "feature extractor", kind, known, place=f"{_PLACE}.feature_extractor.type"
+        )
+    return kind
+
+
+def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) -> AnchorHead:
+    place = f"{_PLACE}.box_predictor"
+    kind, given = chosen(config.box_predictor, place)
+    known = ("convolutional_box_predictor", "weight_shared_convolutional_box_predictor")
+    if kind not in known:
+        raise InputError(f"SSD cannot use {kind}.", place=place, fix=f"Use {' or '.join(known)}.")
+    if given.box_code_size != coder.code_size:
+        raise InputError(
+            f"The box coder makes codes of {coder.code_size} numbers, not {given.box_code_size}.",
+            place=f"{place}.{kind}.box_code_size",
+            fix=f"Set it to {coder.code_size}.",
+        )
+    limits = given.box_encodings_clip_range
+    options = HeadOptions(
+        style=styles.build(given.conv_hyperparams, config.freeze_batchnorm),
+        class_columns=config.num_classes + config.add_background_class,
+        code_size=coder.code_size,
+        kernel_size=given.kernel_size,
+        hidden_layers=given.num_layers_before_predictor,
+        depthwise=given.use_depthwise,
+        dropout=1 - given.dropout_keep_probability if given.use_dropout else None,
+        class_bias=given.class_prediction_bias_init,
+        code_range=(limits.min, limits.max) if given.HasField("box_encodings_clip_range") else None,
+    )
+    if kind == "convolutional_box_predictor":
+        depths = (given.min_depth, given.max_depth)
+        return PerLevelHead("BoxPredictor", maps, per_cell, options, depths)
+    if len(set(per_cell)) > 1:
+        raise InputError(
+            f"Shared weights need as many anchors on every feature map, but there are {per_cell}.",
+            place=f"{place}.{kind}",
+            fix="Set `reduce_boxes_in_lowest_layer: false`, or use convolutional_box_predictor.",
+        )
+    if options.hidden_layers and given.depth < 1:
+        raise InputError("`depth` is not set.", place=f"{place}.{kind}", fix="Add `depth: 256`.")
+    tower = TowerOptions(
+        given.depth,
+        given.share_prediction_tower,
+        given.apply_conv_hyperparams_to_heads,
+        given.apply_conv_hyperparams_pointwise,
+    )
+    squash = tf.sigmoid if given.score_converter == given.SIGMOID else None
+    name = "WeightSharedConvolutionalBoxPredictor"
+    return SharedHead(name, maps, per_cell[0], options, tower, squash)
+
+
+def _assigner(config: Ssd, coder: BoxCoder) -> AnchorAssigner | AlignedAssigner:
+    if config.matcher.HasField("task_aligned_matcher"):
+        return _aligned_assigner(config, coder)
+    has_background = config.add_background_class or config.explicit_background_class
+    return AnchorAssigner(
+        assignment.similarity(config.similarity_calculator, f"{_PLACE}.similarity_calculator"),
+        assignment.matcher(config.matcher, f"{_PLACE}.matcher"),
+        coder,
+        adds_background=config.add_background_class,
+        marks_background=has_background and not config.encode_background_as_zeros,
+        negative_weight=config.negative_class_weight,
+        implicit_weight=config.implicit_example_weight
+        if config.use_confidences_as_targets
+        else None,
+    )
+
+
+def _aligned_assigner(config: Ssd, coder: BoxCoder) -> AlignedAssigner:
+    class_loss = config.loss.classification_loss.WhichOneof("classification_loss") or ""
+    needs = {
+        "`add_background_class: false`": not config.add_background_class,
+        "`explicit_background_class: false`": not config.explicit_background_class,
+        "`use_confidences_as_targets: false`": not config.use_confidences_as_targets,
+        "`iou_similarity`": config.similarity_calculator.HasField("iou_similarity"),
+        "a sigmoid class loss, such as `quality_focal`": "softmax" not in class_loss,
+        "a box coder without keypoints": not config.box_coder.HasField("keypoint_box_coder"),
+    }
+    if unmet := [need for need, holds in needs.items() if not holds]:
+        raise InputError(
+            "Other settings of the model do not go with it.",
+            place=f"{_PLACE}.matcher.task_aligned_matcher",
+            fix=f"Use {' and '.join(unmet)}.",
+        )
+    given = config.matcher.task_aligned_matcher
+    return AlignedAssigner(
+        coder,
+        given.anchors_per_object,
+        given.score_power,
+        given.iou_power,
+        config.negative_class_weight,
+    )
+
+
+def _loss(config: Ssd) -> SSDLoss:
+    given, place = config.loss, f"{_PLACE}.loss"
+    miner = expected = fraction = None
+    if given.localization_loss.HasField("decoded_iou") and config.box_coder.HasField(
+        "keypoint_box_coder"
+    ):
+        raise InputError(
+            "decoded_iou would leave the keypoints untrained.",
+            place=f"{place}.localization_loss",
+            fix="Use weighted_smooth_l1.",
+        )
+    if given.HasField("hard_example_miner"):
+        if given.classification_loss.HasField("weighted_sigmoid_focal"):
+            raise InputError(
+                "Focal loss already weighs hard examples, so it cannot be mined.",
+                place=f"{place}.hard_example_miner",
+                fix="Remove the miner.",
+            )
+        weights = (given.classification_weight, given.localization_weight)
+        miner = losses.miner(given.hard_example_miner, *weights)
+    if given.HasField("random_example_sampler"):
+        fraction = given.random_example_sampler.positive_sample_fraction
+        if not 0 < fraction <= 1:
+            raise InputError(
+                f"{fraction:g} is no fraction above 0.",
+                place=f"{place}.random_example_sampler.positive_sample_fraction",
+                fix="Use a value such as 0.25.",
+            )
+    if given.expected_loss_weights != Loss.NONE:
+        expected = ExpectedNegatives(
+            given.desired_negative_sampling_ratio,
+            given.min_num_negative_samples,
+            spread=given.expected_loss_weights == Loss.REWEIGHTING_UNMATCHED_ANCHORS,
+        )
+    return SSDLoss(
+        box_loss=losses.for_anchors(given.localization_loss, f"{place}.localization_loss"),
+        class_loss=losses.build(given.classification_loss, f"{place}.classification_loss"),
+        box_weight=given.localization_weight,
+        class_weight=given.classification_weight,
+        per_match=config.normalize_loss_by_num_matches,
+        per_code=config.normalize_loc_loss_by_codesize,
+        miner=miner,
+        positive_fraction=fraction,
+        expected_negatives=expected,
+        sparse_targets=config.encode_background_as_zeros,
+    )

@@ -1,0 +1,1 @@
+"""Scoring a checkpoint: during training, by itself, and as a report."""

@@ -1,0 +1,114 @@
+"""Points an evaluation reader at other data: records, or annotations in any format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from object_detection.config import label_map as label_maps
+from object_detection.core import files, wording
+from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
+from object_detection.core.log import logger
+from object_detection.data import annotations as annotation_sets
+from object_detection.data.annotations import AnnotatedImage, splits
+from object_detection.data.annotations.sources import Options
+from object_detection.data.pixel_range import PixelRange
+from object_detection.data.records import writing
+from object_detection.engine import file_checks
+from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
+
+_BY_PREFERENCE = (splits.TEST, splits.VAL, splits.TRAIN)
+
+
+class Data(NamedTuple):
+    """Records or annotations that a user names, which part of them, and how to read them."""
+
+    path: str
+    split: str | None
+    reading: Options
+
+
+def of_flags(path: str | None, split: str | None, reading: Options) -> Data | None:
+    if not path and (split or reading != Options()):
+        raise InputError(
+            "--split and the flags for annotations describe --data.", fix="Give --data too."
+        )
+    return Data(path, split, reading) if path else None
+
+
+def redirect(reader: InputReader, given: Data, scratch: str, deep_range: PixelRange | None) -> None:
+    """Makes `reader` read other data. Annotations become records in the folder `scratch`.
+
+    The reader keeps its label map: class names in the data are matched to the model's ids.
+    """
+    data, split, reading = given
+    if records := _record_files(data):
+        named = {path: splits.named_by([os.path.basename(path)]) for path in records}
+        if os.path.isdir(files.native(data)) and any(named.values()):
+            chosen = _choose(set(named.values()), split, data)
+            records = [path for path in records if named[path] == chosen]
+    else:
+        found = annotation_sets.read(data, **vars(reading))
+        records = _write(found[_choose(found, split, data)], reader, data, scratch, deep_range)
+    reader.tf_record_input_reader.input_path[:] = records
+    reader.ClearField("sample_1_of_n_examples")
+    reader.ClearField("sample_from_datasets_weights")
+
+
+def _record_files(data: str) -> list[str]:
+    """The records that `data` is or holds, or none if it is to be read as annotations."""
+    path = files.native(data)
+    if files.is_url(path) or file_checks.kind_of(path) == file_checks.RECORDS:
+        return [data]
+    if os.path.isdir(path):
+        inside = file_checks.in_folder(path)
+        return [file for file in inside if file_checks.kind_of(file) == file_checks.RECORDS]
+    return []
+
+
+def _choose(available: Collection[str], wanted: str | None, data: str) -> str:
+    known = [split for split in _BY_PREFERENCE if split in available]
+    if not known:
+        raise InputError("There is no image to evaluate.", place=data)
+    if wanted and wanted not in known:
+        fix = f"Choose from what it has: {wording.listed(known)}."
+        raise InputError(f"It has no {wanted} split.", place=data, fix=fix)
+    if not wanted and len(known) > 1:
+        logger.info("Scoring the %s split of %s. --split picks another.", known[0], data)
+    return wanted or known[0]
+
+
+def _write(
+    images: Sequence[AnnotatedImage],
+    reader: InputReader,
+    data: str,
+    scratch: str,
+    deep_range: PixelRange | None,
+) -> list[str]:
+    if not reader.label_map_path:
+        raise InputError(
+            "The model has no label map, so the class names in these annotations mean nothing.",
+            place=data,
+            fix="Set label_map_path in the model's config.",
+        )
+    if lost := [image.name for image in images if image.content is None]:
+        problem = f"These images were not found: {wording.listed(lost)}."
+        raise InputError(problem, place=data, fix="Name their folder with --images.")
+    names = {item.name for image in images for item in image.objects}
+    label_map = label_maps.load(reader.label_map_path, Findings())
+    # The checks of the records then report the names that the model does not know.
+    ids = {name: label_map.match(name) or 0 for name in names}
+    examples = (
+        writing.to_example(
+            image,
+            ids,
+            masks=reader.load_instance_masks,
+            num_keypoints=reader.num_keypoints,
+            deep_range=deep_range,
+        )
+        for image in images
+    )
+    reader.mask_type = PNG_MASKS
+    return list(map(str, writing.write_records(os.path.join(scratch, "data.record"), examples)))

@@ -1,0 +1,301 @@
+"""Trains the model of a pipeline in a folder, under the current distribution strategy."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from object_detection.builders import model_builder
+from object_detection.checkpoints import classes, finding, restoring, resuming
+from object_detection.checkpoints.pretrained import loading as pretrained
+from object_detection.compat import adapters
+from object_detection.config import pipeline as pipelines
+from object_detection.core import files
+from object_detection.core.errors import InputError
+from object_detection.core.log import logger
+from object_detection.engine import fingerprints, hardware, run_claim
+from object_detection.engine.evaluation.evaluator import Evaluator
+from object_detection.engine.run_folder import RunFolder
+from object_detection.engine.run_state import Evaluation, RunState
+from object_detection.engine.training import (
+    best,
+    failures,
+    feed,
+    memory,
+    multi_scale,
+    precision,
+    preflight,
+    variable_groups,
+    xla,
+)
+from object_detection.engine.training import step as training_step
+from object_detection.engine.training.devices import Devices, leanest_scope
+from object_detection.engine.training.loop import Loop
+from object_detection.engine.training.options import TrainingOptions
+from object_detection.engine.training.plan import Plan
+from object_detection.engine.training.saver import Saver
+from object_detection.engine.training.shelf import Shelf
+from object_detection.engine.training.validation import Validation
+from object_detection.nn import layers, optimizers
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.protos.train_pb2 import FLOAT16
+
+__all__ = ["Outcome", "TrainingOptions", "train"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    step: int
+    # By TensorBoard tag. A loss that both have is the evaluation's, not the last batch's.
+    metrics: dict[str, float]
+    best: Evaluation | None
+    performance: dict[str, float]
+    dtype: tf.DType
+
+
+def train(
+    pipeline: TrainEvalPipelineConfig,
+    model_dir: files.PathLike,
+    options: TrainingOptions | None = None,
+    build_model: Callable[..., Any] = model_builder.build,
+) -> Outcome:
+    """Trains to `train_config.num_steps`, or resumes the run that is in `model_dir`."""
+    folder, options = RunFolder(model_dir), options or TrainingOptions()
+    with (
+        leanest_scope() as devices,
+        folder.locked() if devices.is_chief else contextlib.nullcontext(),
+        failures.explaining_lost_workers() if devices.has_peers else contextlib.nullcontext(),
+    ):
+        logger.info("Training in %s, on %s.", folder.path, devices)
+        hardware.warn_once_of_unused_gpu()
+        in_the_way = run_claim.claim(folder, options.overwrite, _inputs(pipeline, options))
+        if in_the_way and devices.is_chief:
+            with in_the_way.staging():
+                pass
+        return _Run(pipeline, folder, options, devices, build_model).run()
+
+
+def _inputs(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) -> list[str]:
+    readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
+    paths = [options.config_path, *(reader.label_map_path for reader in readers)]
+    with contextlib.suppress(InputError):  # The checks report it.
+        if start := pipeline.train_config.fine_tune_checkpoint:
+            paths += finding.files_of(finding.resolve(start))
+    return list(filter(None, paths))
+
+
+class _Run:
+    def __init__(
+        self,
+        pipeline: TrainEvalPipelineConfig,
+        folder: RunFolder,
+        options: TrainingOptions,
+        devices: Devices,
+        build_model: Callable[..., Any],
+    ) -> None:
+        self.pipeline = TrainEvalPipelineConfig()
+        self.pipeline.CopyFrom(pipeline)
+        self.config = self.pipeline.train_config
+        self.folder, self.options, self.devices = folder, options, devices
+        self.build_model = build_model
+        self.ready = preflight.prepare(self.pipeline, folder, options, devices, build_model)
+        self.detector, self.start = self.ready.detector, self.ready.start
+        self.validation: Validation | None = None
+
+    def run(self) -> Outcome:
+        with failures.explaining_exhaustion(*self._batch_facts()):
+            loop = self._load()
+            loop.run()
+        return self._finish(loop)
+
+    def _load_pretrained(self) -> None:
+        path, ready = self.config.fine_tune_checkpoint, self.ready
+        if path:
+            checkpoint_type = self.config.fine_tune_checkpoint_type
+            restoring.fine_tune(
+                ready.model, path, checkpoint_type, classes.of_pipeline(self.pipeline)
+            )
+        elif ready.backbone_weights:
+            self._assign_backbone_weights(ready.backbone_weights)
+            ready.backbone_weights = None  # It holds a copy of each weight.
+        else:
+            logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
+
+    def _assign_backbone_weights(self, weights: pretrained.Match) -> None:
+        weights.assign()
+        report = self.folder.join("run", "backbone_weights.txt")
+        if self.devices.is_chief:
+            files.write_text(report, weights.in_full())
+        logger.info("%s\n  The full list is in %s.", weights.summary(), report)
+
+    def _load(self) -> Loop:
+        """Brings model, optimizer and folder to the step at which training starts."""
+        devices, start = self.devices, self.start
+        if len(set(devices.of_all(start.step if start.resuming else -1))) > 1:
+            raise InputError(
+                "The workers find different checkpoints in it.",
+                place=self.folder.path,
+                fix="Give all of them one model_dir, on storage that they share.",
+            )
+        state = self._state_at_start()
+        plan = Plan(
+            *(self.pipeline, self.options, self.folder, state, devices),
+            fitting=self.ready.fitting,
+            first_step=start.step,
+            evaluates=self.ready.evaluates,
+        )
+        metric = self._prepare_validation() if self.ready.evaluates and devices.is_chief else ""
+        if not start.resuming:
+            self._load_pretrained()
+
+        update, loss_scale = self._make_step()
+        shelf = Shelf(self.folder.path, self.options.checkpoint_max_to_keep)
+        saver = Saver(
+            self.ready.model, self.detector.variables, self.ready.optimizer, shelf, devices
+        )
+        if start.prefix:
+            logger.info("Resuming from %s, at step %d.", start.prefix, start.step)
+            saver.restore(start.prefix)
+        if devices.is_chief:
+            if start.foreign:
+                resuming.set_foreign_aside(self.folder.path)
+            if not start.resuming:
+                self._leave_earlier_run()
+            classes.record(self.folder.path, self.pipeline, self.ready.learned)
+            self._note_training_records(state)
+            if self.validation and start.resuming:
+                self.validation.take_over(start.step, metric, state)
+            state.metric = metric or state.metric
+            if self.options.save_final_config:
+                run_claim.save_final_config(self.pipeline, self.folder)
+        plan.record()
+        return Loop(
+            *(plan, self.options, devices, saver, update),
+            prepare=lambda: self._open_and_trace(update),
+            loss_scale=loss_scale,
+            validation=self.validation,
+            step=start.step,
+        )
+
+    def _state_at_start(self) -> RunState:
+        path = self.config.fine_tune_checkpoint
+        state = RunState(fine_tune_checkpoint=path)
+        if self.start.resuming:
+            state = self.folder.state()
+        if path and state.fine_tune_checkpoint not in (None, path):
+            logger.warning(
+                "fine_tune_checkpoint has changed to %s, but is not loaded: the run in %s resumes."
+                " To start from it, use an empty model_dir.",
+                *(path, self.folder.path),
+            )
+        state.seed, state.finished_step = self.config.seed, None
+        # The checkpoints of any later evaluations are gone, so those steps are taken again.
+        state.evaluations = [past for past in state.evaluations if past.step <= self.start.step]
+        return state
+
+    def _leave_earlier_run(self) -> None:
+        """A run whose checkpoints were deleted may have left its only weights in `best/`."""
+        folder = self.folder
+        if folder.state().location:
+            logger.warning("The run in %s has no checkpoint left, and starts afresh.", folder.path)
+        if (folder.state().location or folder.used_config()) and finding.in_folder(
+            folder.best_folder
+        ):
+            best.set_aside(folder, classes.of_run(folder.path))
+
+    def _note_training_records(self, state: RunState) -> None:
+        records = fingerprints.of_records(self.pipeline.train_input_reader)
+        if (earlier := state.training_records) and records.differs_from(earlier):
+            logger.warning(
+                "The training records have changed: %s. Training goes on with the new ones.",
+                records.change_from(earlier),
+            )
+        state.training_records = records
+
+    def _prepare_validation(self) -> str:
+        """Returns the metric that picks the best checkpoint."""
+        self.validation = Validation(
+            *(self.pipeline, self.build_model, self.folder, self.devices),
+            pictures=self.options.record_images,
+            quiet=not self.options.original_log_lines,
+        )
+        return self.validation.check_metric(Evaluator(self.detector, self.pipeline))
+
+    def _make_step(self) -> tuple[training_step.TrainingStep, precision.LossScale | None]:
+        config, detector, optimizer = self.config, self.detector, self.ready.optimizer
+        variable_groups.freeze_statistics(config, self.ready.model, detector)
+        if config.sync_batch_norm and not layers.synchronize_batch_norms(detector):
+            logger.warning("sync_batch_norm has no effect: the model has none of our batch norms.")
+        dtype = self._choose_dtype()
+        loss_scale = precision.LossScale() if dtype == tf.float16 else None
+        if loss_scale:
+            optimizer.also_save("loss_scale", loss_scale.state)
+        optimizer.create_slots(self.ready.trained)
+        if isinstance(optimizer, optimizers.MovingAverage):
+            # Of the frozen ones too: other programs take a missing average for zero.
+            optimizer.create_averages(variable_groups.averaged_variables(detector))
+        logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
+        options = training_step.StepOptions.from_config(config, self.devices.kind, dtype)
+        if options.use_xla and not xla.is_usable(self.ready.model, detector, self.devices):
+            options = dataclasses.replace(options, use_xla=False)
+        update = training_step.TrainingStep(detector, optimizer, self.ready.trained, options)
+        return update, loss_scale
+
+    def _choose_dtype(self) -> tf.DType:
+        dtype, reason = precision.choose(self.config, self.devices.kind, self.detector.variables)
+        if dtype != tf.float32 and isinstance(self.detector, adapters.UsersModel):
+            reason = "a DetectionModel of your own sets the types of its layers itself"
+            if self.config.precision != FLOAT16:  # With that, it may still need loss scaling.
+                dtype = tf.float32
+        if reason or dtype != tf.float32:
+            logger.info("Precision: %s%s.", dtype.name, reason and f" ({reason})")
+        return dtype
+
+    def _open_and_trace(self, update: training_step.TrainingStep) -> feed.Feed:
+        logger.info("Opening the input.")
+        batches = feed.Feed(self.pipeline, self.detector, self.devices, self.start.step)
+        logger.info("Tracing the training step.")
+        graph = update.trace(batches.element_spec)
+        if self.validation:
+            self.validation.check_loss(update.loss_tags)
+        if self.devices.kind == "CPU":
+            needed = memory.of_step(graph)
+            failures.warn_if_memory_is_short(needed, *self._batch_facts())
+            memory.use_huge_pages(needed)
+        logger.info("Running step %d.", self.start.step + 1)
+        return batches
+
+    def _batch_facts(self) -> tuple[int, tuple[int, int] | None, int, int]:
+        size = pipelines.input_size(pipelines.family(self.pipeline.model).image_resizer)
+        parts = self.config.gradient_accumulation_steps
+        return self.config.batch_size, size, self.devices.replicas, parts
+
+    def _finish(self, loop: Loop) -> Outcome:
+        state, step = loop.plan.state, loop.step
+        state.finished_step = step
+        if self.devices.is_chief:
+            self.folder.save_state(state)
+        if step > self.start.step and (sizes := multi_scale.sizes_of(self.pipeline, self.detector)):
+            logger.info("%s", sizes.table(range(self.start.step, step)))
+        if loop.stopped_early:
+            patience = self.config.evaluation.early_stopping_patience
+            logger.info(
+                "Stopped early at step %d: %d evaluations made no progress.", step, patience
+            )
+        elif step == self.start.step:
+            logger.info("The run is at step %d already. %s", step, loop.plan.how_to_train_on(step))
+        else:
+            logger.info("Training finished at step %d.", step)
+        if state.best:
+            logger.info(
+                "The best checkpoint is that of step %d, with %s %.4f. It is in %s.",
+                *(state.best.step, state.metric, state.best.value, self.folder.best_folder),
+            )
+        is_evaluated = state.evaluations and state.evaluations[-1].step == step
+        metrics = {**loop.summaries.last, **(state.last_metrics if is_evaluated else {})}
+        performance = loop.summaries.performance()
+        return Outcome(step, metrics, state.best, performance, loop.update.options.dtype)

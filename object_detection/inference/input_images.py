@@ -1,0 +1,104 @@
+"""What a caller passes as an image, as the RGB bytes that a model takes."""
+
+from __future__ import annotations
+
+import collections
+import io
+import os
+
+import numpy as np
+from PIL import Image
+
+from object_detection.core import files
+from object_detection.core.errors import InputError, InputTypeError
+from object_detection.core.log import logger
+from object_detection.data.annotations import deep_pictures, pictures
+from object_detection.data.annotations.deep_images import with_values
+from object_detection.data.annotations.pictures import Pixels
+from object_detection.data.annotations.tally import Examples, Remark
+from object_detection.data.pixel_range import FEW_GREYS, FIELD, PixelRange
+
+AnyImage = files.PathLike | np.ndarray | Image.Image
+
+
+class ImageReader:
+    """Says each kind of thing that happens to images once, and counts the rest."""
+
+    def __init__(self, deep_range: PixelRange | None) -> None:
+        self._range = deep_range
+        self._remarks: dict[Remark, Examples] = collections.defaultdict(Examples)
+        how = f"are scaled from {deep_range}" if deep_range else "are cut to 8 bits"
+        self._scaled = Remark(f"Images of more than 8 bits, which {how}", is_note=True)
+        self._flat = Remark(
+            f"Images that come out nearly flat, with under {FEW_GREYS} grey levels",
+            f"The config's {FIELD} is {deep_range or 'not set'}. Pass images like those that the"
+            " model was trained on, or set a range that fits them.",
+        )
+
+    def __call__(self, image: AnyImage) -> np.ndarray:
+        """uint8 [height, width, 3], upright."""
+        name, pixels = self._read(image)
+        for remark in pixels.passed_over:
+            self._add(remark, name)
+        if used := pixels.range_used(self._range):
+            self._add(self._scaled, name)
+            if (levels := pixels.levels) and used.flattens(levels.usual):
+                self._add(self._flat, with_values(name, levels.usual))
+        return pixels.rgb(self._range)
+
+    def report_totals(self) -> None:
+        for remark, examples in self._remarks.items():
+            if examples.count > 1:
+                _say(remark, f"in all {examples}")
+
+    def _add(self, remark: Remark, example: str) -> None:
+        if remark not in self._remarks:
+            _say(remark, example)
+        self._remarks[remark].add(example)
+
+    def _read(self, image: AnyImage) -> tuple[str, Pixels]:
+        if isinstance(image, str | os.PathLike):
+            path = os.fspath(image)
+            return path, pictures.read(io.BytesIO(files.read_bytes(path)), path)
+        if isinstance(image, Image.Image):
+            return str(getattr(image, "filename", "") or "a PIL image"), pictures.of_picture(image)
+        return "an array", _of_array(_as_numbers(image), takes_deep=self._range is not None)
+
+
+def _say(remark: Remark, which: str) -> None:
+    log = logger.info if remark.is_note else logger.warning
+    log("%s", f"{remark.what}: {which}. {remark.advice}".strip())
+
+
+def _as_numbers(image: object) -> np.ndarray:
+    one_image = "Pass one path, array or PIL image."
+    if isinstance(image, list | tuple) and any(
+        isinstance(item, str | os.PathLike | Image.Image) or getattr(item, "ndim", 0) >= 3
+        for item in image
+    ):
+        problem = f"This is a {type(image).__name__} of images, and `detect` takes one."
+        raise InputTypeError(problem, fix=f"{one_image} For several, call it in a loop.")
+    try:
+        array = np.asarray(image)
+    except ValueError:
+        raise InputTypeError("The rows of this image differ in length.", fix=one_image) from None
+    if array.dtype.kind in "uif":
+        return array
+    if isinstance(image, np.ndarray):
+        problem = f"The array holds {array.dtype.type.__name__.rstrip('_')} values, not numbers."
+        raise InputTypeError(problem, fix="Pass integers or floats.")
+    raise InputTypeError(f"A value of type {type(image).__name__} is not an image.", fix=one_image)
+
+
+def _of_array(array: np.ndarray, takes_deep: bool) -> Pixels:
+    bands = array.shape[2] if array.ndim == 3 else 1
+    if array.ndim not in (2, 3) or bands not in (1, 3, 4) or not array.size:
+        raise InputError(f"The image has the shape {array.shape}.", fix="Pass [height, width, 3].")
+    if array.dtype != np.uint8 and not takes_deep:
+        low, high = array.min(), array.max()
+        if not 0 <= low <= high <= 255 or (array.dtype.kind == "f" and 0 < high <= 1):
+            problem = f"The image's values run from {low:g} to {high:g}."
+            raise InputError(problem, fix="Scale them to 0..255.")
+        array = array.round().astype(np.uint8)
+    has_alpha = bands == 4 and array[..., 3].min() < array[..., 3].max()
+    return Pixels(deep_pictures.shown_bands(array), (pictures.TRANSPARENCY,) if has_alpha else ())

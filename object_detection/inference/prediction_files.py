@@ -1,0 +1,169 @@
+"""Which files `predict` reads, and where each one's picture goes. No TensorFlow."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from object_detection.core import files, wording
+from object_detection.core.errors import InputError, InputOSError
+from object_detection.core.log import logger
+from object_detection.data.annotations import folders
+from object_detection.inference import video
+from object_detection.outputs import Output, released
+
+RESULTS = "detections.json"
+
+_KEPT_SUFFIXES = (".jpg", ".jpeg", ".png")
+_RESULTS_START = re.compile(rb'\[\n(\n\]\n$|\{"image_id": \d+, "file_name": )')
+
+
+class Item(NamedTuple):
+    source: Path
+    name: str  # Its path within the folder that was named, or its bare name.
+    target: Path  # Within the output folder.
+
+    @property
+    def is_video(self) -> bool:
+        return self.source.suffix.lower() in video.SUFFIXES
+
+
+class Plan(NamedTuple):
+    items: list[Item]
+    passed_over: list[str]  # The other files in the folders that were named.
+    output: Output
+
+
+def plan(sources: Sequence[str], out: str, overwrite: bool = False) -> Plan:
+    """Stops before any work if a source is missing, or a file would be lost."""
+    folder = Path(files.native(out))
+    if files.is_url(out) or (folder.exists() and not folder.is_dir()):
+        raise InputOSError("This is not a local folder.", place=out, fix="Give another --out.")
+    names: dict[Path, Path] = {}
+    passed_over: list[str] = []
+    for source in sources:
+        for path, name in _files_of(source, folder, passed_over):
+            names.setdefault(path, name)
+    items, taken = [], set[str]()
+    for path, name in names.items():
+        item = Item(path, name.as_posix(), name)
+        items.append(item._replace(target=_free_target(item, taken)))
+    identities = {_identity(item.source) for item in items if item.source.exists()}
+    by_target = {folder / item.target: item for item in items}
+    for target in by_target:
+        if target.exists() and _identity(target) in identities:
+            raise _over_sources(target)
+    output = Output(folder, overwrite=overwrite, recognises=_release_recogniser(folder, by_target))
+    output.claim([*(item.target.as_posix() for item in items), RESULTS])
+    passed_over = [path for path in dict.fromkeys(passed_over) if Path(path) not in names]
+    _name_passed_over(passed_over)
+    return Plan(items, passed_over, output)
+
+
+def _files_of(source: str, out: Path, passed_over: list[str]) -> Iterator[tuple[Path, Path]]:
+    matches = [Path(match) for match in files.glob(source)]  # Windows leaves patterns to us.
+    if not matches:
+        raise files.missing(source)
+    for match in matches:
+        if not match.is_dir():
+            if _is_same(match.parent, out):
+                raise _over_sources(match)
+            yield match, Path(match.name)
+            continue
+        if _is_same(match, out):
+            raise _over_sources(match)
+        media, others = _sorted_out(match, out)
+        if not media:
+            held = f" It has {wording.listed(map(os.path.basename, others), 3)}." if others else ""
+            problem = f"It holds no image or video of a known kind.{held}"
+            raise InputError(problem, place=str(match), fix="Name another folder, or the files.")
+        passed_over += others
+        yield from ((path, path.relative_to(match)) for path in map(Path, media))
+
+
+def _sorted_out(folder: Path, out: Path) -> tuple[list[str], list[str]]:
+    """The images and videos, and all else. Neither has hidden files, or an earlier call's."""
+    tree = folders.Tree(str(folder))
+    drawn = tuple(os.path.join(name, "") for name in tree.listing if _is_same(Path(name), out))
+    media: list[str] = []
+    others = list(tree.unreadable)
+    for path in tree.files(""):
+        is_media = folders.is_image(path) or path.lower().endswith(video.SUFFIXES)
+        if not path.startswith(drawn):
+            (media if is_media and os.path.isfile(path) else others).append(path)
+        elif is_media and not (out / RESULTS).exists():  # So it is a user's own.
+            raise _over_sources(out)
+    return media, others
+
+
+def _name_passed_over(paths: Sequence[str]) -> None:
+    by_suffix = collections.defaultdict(list)
+    for path in paths:
+        by_suffix[os.path.splitext(path)[1].lower()].append(path)
+    for suffix, same in by_suffix.items():
+        count = wording.counted(len(same), f"{suffix} file".lstrip())
+        logger.warning(
+            "Passed over %s, not known as image or video: %s.", count, wording.listed(same, 3)
+        )
+
+
+def _release_recogniser(folder: Path, by_target: Mapping[Path, Item]) -> Callable[[str], bool]:
+    """The release's pictures are known by its results list, and by their sources' size."""
+    results = folder / RESULTS
+
+    @functools.cache
+    def has_results() -> bool:
+        if not released.is_unlisted(str(folder), RESULTS):
+            return False
+        with results.open("rb") as file:
+            return _RESULTS_START.match(file.read(100)) is not None
+
+    def recognises(path: str) -> bool:
+        if not (has_results() and released.is_untouched_since(path, str(results))):
+            return False
+        item = by_target.get(Path(path))
+        if item is None or item.is_video:
+            return item is None or b"ftypisom" in folders.head(path, 16)
+        with (
+            contextlib.suppress(OSError, Image.DecompressionBombError),
+            Image.open(path) as picture,
+            Image.open(item.source) as source,
+        ):
+            return sorted(picture.size) == sorted(source.size) and not picture.getexif()
+        return False
+
+    return recognises
+
+
+def _free_target(item: Item, taken: set[str]) -> Path:
+    own = item.target.suffix
+    suffix = ".mp4" if item.is_video else own if own.lower() in _KEPT_SUFFIXES else ".png"
+    marks = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
+    choices = (item.target.with_name(item.target.stem + mark + suffix) for mark in marks)
+    # Many file systems do not tell upper case from lower.
+    target = next(choice for choice in choices if str(choice).casefold() not in taken)
+    taken.add(str(target).casefold())
+    return target
+
+
+def _identity(path: Path) -> object:
+    status = path.stat()
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    return second.exists() and _identity(first) == _identity(second)
+
+
+def _over_sources(path: Path) -> InputError:
+    problem = "The drawn pictures would be written among or over their sources."
+    return InputError(problem, place=str(path), fix="Give --out a folder of its own.")
