@@ -87,7 +87,7 @@ def test_train_loop_applies_overrides_and_reports_its_speed(run, configs):
     )
 
 
-def test_m28_one_update_on_two_cpus_equals_the_update_on_one(run, configs, same_boxes, tmp_path):
+def test_one_update_on_two_cpus_equals_the_update_on_one(run, configs, same_boxes, tmp_path):
     pipeline = same_boxes(config_util.create_pipeline_proto_from_configs(configs))
     pipeline.model.ssd.freeze_batchnorm = True
     config = pipeline.train_config
@@ -106,7 +106,7 @@ def test_m28_one_update_on_two_cpus_equals_the_update_on_one(run, configs, same_
     assert losses[0] == pytest.approx(losses[1], rel=1e-5)
 
 
-def test_m33_evaluation_during_training_equals_a_separate_one_on_one_cpu_or_two(run, tmp_path):
+def test_evaluation_during_training_equals_a_separate_one_on_one_cpu_or_two(run, tmp_path):
     during = scalars(run / "eval")
     assert list(during) == [STEPS // 2, STEPS]
     assert 0 < during[STEPS][MAP_50] < 1 and during[STEPS]["Loss/total_loss"] > 0
@@ -165,7 +165,7 @@ def test_the_function_map_is_read_at_each_call(run, monkeypatch, tmp_path):
         model_lib_v2.eval_continuously(run / "pipeline.config", checkpoint_dir=run)
 
 
-def test_m23_a_changed_number_of_classes_stops_a_resumed_run(run, tmp_path):
+def test_a_changed_number_of_classes_stops_a_resumed_run(run, tmp_path):
     copy = shutil.copytree(run, tmp_path / "copy")
     before = {path: path.stat().st_mtime_ns for path in copy.rglob("*")}
     with pytest.raises(ValueError, match=r"(?s)a run of another model.*empty folder"):

@@ -104,7 +104,7 @@ def test_a_missing_or_bad_flag_exits_with_2(flags, words):
 
 
 @pytest.mark.parametrize("version", ["2.13.1", "2.23.0"])
-def test_m1_a_first_line_comes_before_tensorflow_and_an_unsupported_one_gets_one_more(
+def test_a_first_line_comes_before_tensorflow_and_an_unsupported_one_gets_one_more(
     tmp_path, version
 ):
     stand_in = f"import sys; print('imported', file=sys.stderr); __version__ = '{version}'"

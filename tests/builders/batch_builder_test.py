@@ -72,7 +72,7 @@ def contents(batches, count):
     ]
 
 
-def test_m32_batches_depend_on_seed_shard_and_position_alone(five):
+def test_batches_depend_on_seed_shard_and_position_alone(five):
     config = configured(five, train=AUGMENTED)
     shard = {"shard_index": 0, "shard_count": 2}
     whole = contents(training(config, **shard), 12)
@@ -81,7 +81,7 @@ def test_m32_batches_depend_on_seed_shard_and_position_alone(five):
     assert contents(training(config, seed=1, **shard), 12) != whole
 
 
-def test_m28_replicas_get_static_batches_of_different_examples(five):
+def test_replicas_get_static_batches_of_different_examples(five):
     config = configured(five, "shuffle: false")
     strategy = tf.distribute.MirroredStrategy(["/cpu:0", "/cpu:1"])
     batches = training(config)
@@ -96,7 +96,7 @@ def test_m28_replicas_get_static_batches_of_different_examples(five):
     assert second_worker.groundtruth.count.numpy().tolist() == [1, 3]
 
 
-def test_m17_m18_training_pads_and_cuts_to_max_number_of_boxes(five):
+def test_training_pads_and_cuts_to_max_number_of_boxes(five):
     reader = "shuffle: false max_number_of_boxes: 3 num_epochs: 1 drop_remainder: false"
     first, _, last = (batch.groundtruth for batch in training(configured(five, reader)))
     assert first.count.numpy().tolist() == [0, 1] and last.count.numpy().tolist() == [3]
@@ -109,7 +109,7 @@ def test_a_short_last_training_batch_is_dropped(five):
     assert len(list(training(configured(five, "num_epochs: 3")))) == 7
 
 
-def test_m18_m37_evaluation_has_every_record_and_every_box_once(five):
+def test_evaluation_has_every_record_and_every_box_once(five):
     batches = list(evaluation(configured(five, "max_number_of_boxes: 1"), batch_size=1))
     assert [int(batch.groundtruth.count[0]) for batch in batches] == [0, 1, 2, 3, 4]
     assert [batch.groundtruth.boxes.shape[1] for batch in batches] == [1, 1, 2, 3, 4]
@@ -118,7 +118,7 @@ def test_m18_m37_evaluation_has_every_record_and_every_box_once(five):
 
 
 @pytest.mark.parametrize(("padding", "side"), [("", 16), ("pad_to_max_dimension: true", 20)])
-def test_m29_objects_stay_in_place_in_a_padded_batch(raw_records, padding, side):
+def test_objects_stay_in_place_in_a_padded_batch(raw_records, padding, side):
     def example(height, width):
         mask = np.zeros((height, width))
         mask[height // 2 :, width // 4 :] = 255
@@ -190,7 +190,7 @@ def test_settings_that_cannot_work_stop(five, reader, train, message):
         training(configured(five, reader, train))
 
 
-def test_m11_a_pattern_without_files_is_a_runtime_error(tmp_path):
+def test_a_pattern_without_files_is_a_runtime_error(tmp_path):
     with pytest.raises(RuntimeError, match="none-"):
         training(configured([tmp_path / "none-*"]))
 
@@ -202,7 +202,7 @@ def fault_of(config):
 
 
 @pytest.mark.parametrize("damage", ["cut", "cut in a header", "flipped"])
-def test_m12_damage_is_placed(raw_records, five, damage):
+def test_a_damaged_record_is_named_by_file_and_number(raw_records, five, damage):
     example = raw_records.example([], labels=[1])
     path = raw_records.write("last.record", [example] * 600)  # Longer than the size estimate reads.
     content, offset = bytearray(path.read_bytes()), 599 * (len(example) + 16)
@@ -212,8 +212,8 @@ def test_m12_damage_is_placed(raw_records, five, damage):
     assert f"last.record, record 600 (byte {offset})" in fault_of(config)
 
 
-@pytest.mark.parametrize("fault", ["m13 half a JPEG", "m15 pixels"])
-def test_m13_m15_a_bad_record_is_named(raw_records, fault):
+@pytest.mark.parametrize("fault", ["half a JPEG", "pixels"])
+def test_a_bad_record_is_named(raw_records, fault):
     whole = raw_records.picture(300, 300)
     features = {"encoded": [whole[: len(whole) // 2]]}
     if "pixels" in fault:
@@ -224,7 +224,7 @@ def test_m13_m15_a_bad_record_is_named(raw_records, fault):
     assert ("240" in message and "divide" in message) == ("pixels" in fault)
 
 
-def test_m10_a_class_beyond_num_classes_ends_training_when_it_is_met(raw_records):
+def test_a_class_beyond_num_classes_ends_training_when_it_is_met(raw_records):
     examples = [raw_records.example([], labels=[label], name=f"{label}.jpg") for label in (2, 3)]
     config = configured([raw_records.write("r.record", examples)], "shuffle: false")
     batches = iter(training(config, batch_size=1))

@@ -68,5 +68,5 @@ def test_a_lone_backbone_and_a_stranger():
         ("FirstStageFeatureExtractor/resnet_v1_101/conv1/weights", "faster_rcnn_resnet101_keras"),
     ],
 )
-def test_m22_nearest_model_to_a_tf1_checkpoint(name, nearest):
+def test_nearest_model_to_a_tf1_checkpoint(name, nearest):
     assert architectures.nearest_to_tf1([name, "global_step"]) == nearest

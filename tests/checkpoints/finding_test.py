@@ -27,7 +27,7 @@ def save(folder, *numbers):
         "model\\checkpoint\\ckpt-0",
     ],
 )
-def test_m19_every_way_of_naming_a_checkpoint(tmp_path, typed):
+def test_every_way_of_naming_a_checkpoint(tmp_path, typed):
     save(tmp_path / "model" / "checkpoint", 0)
 
     prefix = finding.resolve(f"{tmp_path}/{typed}")
@@ -39,7 +39,7 @@ def test_m19_every_way_of_naming_a_checkpoint(tmp_path, typed):
     "typed",
     ["zoo/resnet/checkpointckpt-0", "zoo/resnetcheckpoint/ckpt-0", "/content/resnet/ckpt-0"],
 )
-def test_m19_a_wrong_path_lists_checkpoints_nearby(tmp_path, monkeypatch, typed):
+def test_a_wrong_path_lists_checkpoints_nearby(tmp_path, monkeypatch, typed):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "zoo" / "mobilenet" / "checkpoint", 0)
     save(tmp_path / "zoo" / "resnet" / "checkpoint", 0)

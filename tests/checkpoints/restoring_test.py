@@ -16,9 +16,7 @@ def save(tmp_path):
 
 
 @pytest.mark.parametrize("checkpoint_type", ["detection", "classification", ""])
-def test_m20_m21_a_detection_checkpoint_gives_all_but_the_heads(
-    skeleton, save, caplog, checkpoint_type
-):
+def test_a_detection_checkpoint_gives_all_but_the_heads(skeleton, save, caplog, checkpoint_type):
     prefix, model = save(model=skeleton(1.0, num_classes=90)), skeleton(0.0)
 
     report = restoring.fine_tune(model, prefix + ".index", checkpoint_type)
@@ -54,7 +52,7 @@ def test_a_preview_changes_nothing(skeleton, save):
 @pytest.mark.parametrize(
     "restore", [lambda *given: restoring.fine_tune(*given, "full"), restoring.restore_whole]
 )
-def test_m21_a_whole_restore_gives_both_class_counts_and_loads_nothing(skeleton, save, restore):
+def test_a_whole_restore_gives_both_class_counts_and_loads_nothing(skeleton, save, restore):
     prefix, model = save(model=skeleton(1.0, num_classes=90)), skeleton(0.0)
 
     with pytest.raises(InputError, match=r"for 90 classes.*for 2 classes") as raised:
@@ -64,7 +62,7 @@ def test_m21_a_whole_restore_gives_both_class_counts_and_loads_nothing(skeleton,
     assert model.values() == [0, 0, 0, 0]
 
 
-def test_m20_other_shapes_are_shown_and_nothing_is_loaded(skeleton, save):
+def test_other_shapes_are_shown_and_nothing_is_loaded(skeleton, save):
     prefix, model = save(model=skeleton(1.0, width=8)), skeleton(0.0)
 
     with pytest.raises(AssertionError, match=r"3 of 4 .*\[7, 7, 3, 8\] there, \[7, 7, 3, 4\] here"):
@@ -80,7 +78,7 @@ def test_a_plain_pyramid_against_a_separable_one_names_the_setting(skeleton, sav
         restoring.fine_tune(model, save(model=skeleton(1.0)), "detection")
 
 
-def test_m22_a_tf1_checkpoint_stops_with_the_nearest_model(skeleton, tmp_path):
+def test_a_tf1_checkpoint_stops_with_the_nearest_model(skeleton, tmp_path):
     prefix = str(tmp_path / "model.ckpt")
     names = ["FeatureExtractor/MobilenetV2/Conv/weights"]
     tf.raw_ops.SaveV2(prefix=prefix, tensor_names=names, shape_and_slices=[""], tensors=[1.0])

@@ -29,9 +29,7 @@ def test_a_new_or_empty_folder_starts_afresh(skeleton, tmp_path):
 @pytest.mark.parametrize(
     "pretrained", ["", "deleted/ckpt-0", "{run}", "{run}/ckpt-2", "{run}/ckpt-1"]
 )
-def test_m23_a_run_resumes_wherever_the_fine_tune_path_points(
-    skeleton, tmp_path, caplog, pretrained
-):
+def test_a_run_resumes_wherever_the_fine_tune_path_points(skeleton, tmp_path, caplog, pretrained):
     save_run(tmp_path, skeleton(1.0), 0, 50)
 
     start = resuming.decide(skeleton(0.0), str(tmp_path), pretrained.format(run=tmp_path))
@@ -42,7 +40,7 @@ def test_m23_a_run_resumes_wherever_the_fine_tune_path_points(
 
 @pytest.mark.parametrize("prefix", ["ckpt-0", "checkpoint/ckpt-0"])
 @pytest.mark.parametrize("num_classes", [2, 90])
-def test_m23_a_pretrained_checkpoint_stops(skeleton, tmp_path, prefix, num_classes):
+def test_a_pretrained_checkpoint_stops(skeleton, tmp_path, prefix, num_classes):
     tf.train.Checkpoint(model=skeleton(1.0, num_classes)).write(str(tmp_path / prefix))
     before = snapshot(tmp_path)
 
@@ -52,14 +50,14 @@ def test_m23_a_pretrained_checkpoint_stops(skeleton, tmp_path, prefix, num_class
     assert snapshot(tmp_path) == before
 
 
-def test_m23_the_fine_tune_checkpoint_is_never_taken_for_a_foreign_one(skeleton, tmp_path):
+def test_the_fine_tune_checkpoint_is_never_taken_for_a_foreign_one(skeleton, tmp_path):
     prefix = stranger().save(str(tmp_path / "ckpt"))
 
     with pytest.raises(RuntimeError, match="pretrained"):
         resuming.decide(skeleton(0.0), str(tmp_path), prefix)
 
 
-def test_m23_a_changed_class_count_stops(skeleton, tmp_path):
+def test_a_changed_class_count_stops(skeleton, tmp_path):
     save_run(tmp_path, skeleton(1.0, num_classes=3), 0, 50)
 
     with pytest.raises(RuntimeError, match=r"ckpt-2, step 50.*3 classes.*2 classes") as raised:
@@ -68,7 +66,7 @@ def test_m23_a_changed_class_count_stops(skeleton, tmp_path):
     assert "an empty folder" in raised.value.fix and "num_classes to 3" in raised.value.fix
 
 
-def test_m23_foreign_checkpoints_are_set_aside_and_none_is_overwritten(skeleton, tmp_path):
+def test_foreign_checkpoints_are_set_aside_and_none_is_overwritten(skeleton, tmp_path):
     (tmp_path / "pipeline.config").write_text("mine")
     for target in ("foreign", "foreign/2"):
         stranger().save(str(tmp_path / "ckpt"))
@@ -81,7 +79,7 @@ def test_m23_foreign_checkpoints_are_set_aside_and_none_is_overwritten(skeleton,
         assert snapshot(tmp_path / target) == before
 
 
-def test_m24_a_half_written_checkpoint_is_skipped(skeleton, tmp_path, caplog):
+def test_a_half_written_checkpoint_is_skipped(skeleton, tmp_path, caplog):
     save_run(tmp_path, skeleton(1.0), 10, 20)
     (tmp_path / "ckpt-2.data-00000-of-00001").write_bytes(b"half")
 

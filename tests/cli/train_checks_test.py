@@ -177,7 +177,7 @@ def test_stops_before_the_first_step_with_the_folder_untouched(project, capsys, 
     assert run_folder() == before
 
 
-def test_m8_m15_m16_m17_m19_m20_m21_what_can_be_mended_trains(project, capsys):
+def test_what_can_be_mended_trains(project, capsys):
     example = project.records.example
     flawed = [(0.2, 0.7, 0.8, 0.3), (0.2, 0.5, 0.8, 0.5), (math.nan, 0, 1, 1), (-0.01, 0, 1, 1.01)]
     project.train_on(example(["Cat ", "cow", "dog"]), example(["dog"] * 4, flawed), example([]))
@@ -200,9 +200,7 @@ def test_m8_m15_m16_m17_m19_m20_m21_what_can_be_mended_trains(project, capsys):
     last.require_finite(last.variable_keys)
 
 
-def test_m15_a_fault_beyond_the_sample_ends_the_run_with_the_same_message(
-    project, capsys, monkeypatch
-):
+def test_a_fault_beyond_the_sample_ends_the_run_with_the_same_message(project, capsys, monkeypatch):
     example = project.records.example
     project.train_on(*[example()] * 9, example(boxes=[(10, 20, 100, 240)], name="late.jpg"))
     project.pipeline.train_input_reader.shuffle = False
@@ -217,7 +215,7 @@ def test_m15_a_fault_beyond_the_sample_ends_the_run_with_the_same_message(
     assert Contents(tf.train.latest_checkpoint("run")).step == 2
 
 
-def test_m21_export_stops_with_both_class_counts(project):
+def test_export_stops_with_both_class_counts(project):
     with pytest.raises(InputError, match=r"for 90 classes.*for 2 classes"):
         exporter_lib_v2.export_inference_graph(
             "image_tensor", project.pipeline, str(project.zoo / "checkpoint"), "exported"

@@ -15,7 +15,7 @@ def checked(config, *assignments, **options):
     return check_pipeline(config, **{"training": True, "evaluating": True, **options})
 
 
-def test_m25_a_rate_for_a_large_batch_warns_with_a_rate_for_this_one(ssd):
+def test_a_rate_for_a_large_batch_warns_with_a_rate_for_this_one(ssd):
     assert checked(ssd, "train_config.batch_size=512", f"{COSINE}.learning_rate_base=0.8").ok
     assert not checked(ssd).warnings
     findings = checked(ssd, "train_config.batch_size=4")
@@ -24,23 +24,23 @@ def test_m25_a_rate_for_a_large_batch_warns_with_a_rate_for_this_one(ssd):
     assert all(part in warning for part in ("is 0.8", "`batch_size` 4", "Try 0.00625"))
 
 
-def test_m25_adam_is_judged_without_the_batch(ssd):
+def test_adam_is_judged_without_the_batch(ssd):
     adam = "train_config.optimizer.adam_optimizer={learning_rate{constant_learning_rate{%s}}}"
     assert not checked(ssd, adam % "learning_rate: 0.01", "train_config.batch_size=1").warnings
     assert "Try 0.001" in checked(ssd, adam % "learning_rate: 0.08").warnings[0]
 
 
-def test_m26_steps_beyond_the_schedule_warn(ssd):
+def test_steps_beyond_the_schedule_warn(ssd):
     (warning,) = checked(ssd, "train_config.num_steps=40000").warnings
     assert all(part in warning for part in ("40000", "25000", "last 15000 steps learn nothing"))
 
 
-def test_m26_steps_inside_the_warm_up_warn(ssd):
+def test_steps_inside_the_warm_up_warn(ssd):
     (warning,) = checked(ssd, train_steps=500).warnings
     assert all(part in warning for part in ("500", "1000", "still rising"))
 
 
-def test_m22_a_tf1_config_names_the_nearest_model(ssd):
+def test_a_tf1_config_names_the_nearest_model(ssd):
     (error,) = checked(ssd, f"{EXTRACTOR}=ssd_inception_v2").errors
     assert "from TF1" in error.problem
     assert "`ssd_mobilenet_v2_keras`" in error.fix
@@ -50,7 +50,7 @@ def test_a_registered_extractor_is_accepted_even_under_a_tf1_name(ssd):
     assert checked(ssd, f"{EXTRACTOR}=ssd_inception_v2", extra_extractors=["ssd_inception_v2"]).ok
 
 
-def test_m5_fields_without_effect_are_named_once_and_plumbing_is_not(ssd):
+def test_fields_without_effect_are_named_once_and_plumbing_is_not(ssd):
     findings = checked(
         ssd,
         "train_config.max_number_of_boxes=100",

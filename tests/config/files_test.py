@@ -39,7 +39,7 @@ def test_a_guessed_code_page_gets_one_note_for_its_folder(tmp_path, caplog):
     assert caplog.text.count("read as cp1252") == 1
 
 
-def test_m3_backslashes_find_the_file_on_any_system(tmp_path, monkeypatch):
+def test_backslashes_find_the_file_on_any_system(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files.write_text("data/new/train-0.record", "x")
     assert files.exists(r"data\new\train-0.record")
@@ -47,7 +47,7 @@ def test_m3_backslashes_find_the_file_on_any_system(tmp_path, monkeypatch):
     assert files.glob(r"data\new\train-?.record") == [os.path.join("data", "new", "train-0.record")]
 
 
-def test_m3_a_missing_file_is_shown_as_typed_with_the_working_directory(tmp_path, monkeypatch):
+def test_a_missing_file_is_shown_as_typed_with_the_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(FileNotFoundError) as raised:
         files.read_text(r"data\new\map.pbtxt")

@@ -20,26 +20,26 @@ from object_detection.core.findings import Findings
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_m7_a_map_is_read_however_it_was_saved(tmp_path, text, encoding):
+def test_a_map_is_read_however_it_was_saved(tmp_path, text, encoding):
     (tmp_path / "map.pbtxt").write_bytes(text.encode(encoding))
     assert label_map.load(tmp_path / "map.pbtxt").names == {1: "cat", 2: "dog’s toy"}
 
 
-def test_m7_curly_quotes_get_one_note_and_are_kept_inside_straight_ones():
+def test_curly_quotes_get_one_note_and_are_kept_inside_straight_ones():
     findings = Findings()
     text = "item { id: 1 name: “a” }\nitem { id: 2 name: “b” }\nitem { id: 3 name: 'the “c”, d' }"
     assert label_map.parse(text, "m", findings).names == {1: "a", 2: "b", 3: "the “c”, d"}
     assert findings.notes == ["m: curly quotes were read as straight ones (line 1, 2)."]
 
 
-def test_m8_case_and_outer_spaces_may_differ_where_one_name_fits():
+def test_case_and_outer_spaces_may_differ_where_one_name_fits():
     classes = label_map.from_names(["Cat", "dog", "DOG", "café"])
     texts = ["cat", "cat ", "dog", "DOG", "Dog", "cafe\u0301", "cats", ""]
     assert [classes.match(text) for text in texts] == [1, 1, 2, 3, None, 4, None, None]
     assert classes.nearest("cats") == "Cat"
 
 
-def test_m9_classes_from_zero_stop():
+def test_classes_from_zero_stop():
     with pytest.raises(InputError, match=r"(?s)'cat' has id 0.*add 1 to every id"):
         label_map.parse("item { id: 0 name: 'cat' } item { id: 1 name: 'dog' }")
 
@@ -53,7 +53,7 @@ def test_impossible_maps_stop(text, expected):
         label_map.parse(text)
 
 
-def test_m9_shared_ids_and_names_are_read_with_a_warning():
+def test_shared_ids_and_names_are_read_with_a_warning():
     findings = Findings()
     classes = label_map.parse(
         """item { id: 5 name: 'a' display_name: 'D' } item { id: 2 name: 'a' display_name: 'D' }
@@ -68,7 +68,7 @@ def test_m9_shared_ids_and_names_are_read_with_a_warning():
     assert "'a' (ids 5, 2)" in shared_name
 
 
-def test_m9_a_background_and_keypoints_may_have_id_zero():
+def test_a_background_and_keypoints_may_have_id_zero():
     classes = label_map.parse(
         """item { id: 0 name: 'background' }
         item { id: 1 name: 'card' keypoints { id: 0 label: 'l' } keypoints { id: 1 label: 'r' } }"""
@@ -85,7 +85,7 @@ def test_any_names_load_back_equal(names):
     assert label_map.parse(text, findings=Findings()).names == names
 
 
-def test_m10_a_class_above_num_classes_stops():
+def test_a_class_above_num_classes_stops():
     classes = label_map.from_names({1: "car", 2: "person", 4: "cyclist"})
     assert label_map_checks.against_num_classes(classes, 4, {1, 4}) == Findings()
     (error,) = label_map_checks.against_num_classes(classes, 3, {1, 4}).errors
@@ -102,7 +102,7 @@ def test_unused_classes_and_outputs_do_not_stop_a_run():
     assert (spare.errors, spare.warnings, len(spare.notes)) == ([], [], 1)
 
 
-def test_m35_maps_that_number_classes_differently_stop():
+def test_maps_that_number_classes_differently_stop():
     train = label_map.from_names(["cat", "dog"])
     (error,) = label_map_checks.train_against_eval(
         train, label_map.from_names(["dog", "cat"])

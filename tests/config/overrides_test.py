@@ -56,7 +56,7 @@ def test_a_reader_is_picked_by_name_or_number(ssd):
         ("model.faster_rcnn.num_classes=3", "has `ssd` there"),
     ],
 )
-def test_m6_a_bad_assignment_stops_and_changes_nothing(ssd, assignment, expected):
+def test_a_bad_assignment_stops_and_changes_nothing(ssd, assignment, expected):
     before = copy.deepcopy(ssd)
     with pytest.raises(InputError) as raised:
         overrides.set_field(ssd, assignment)

@@ -106,7 +106,7 @@ def curl(text, opening, closing):
     ],
     ids=["curly", "closing", "single", "cp1252", "bom", "utf16-crlf", "cr", "no-break-space"],
 )
-def test_m7_a_config_is_read_however_it_was_saved(tmp_path, saved):
+def test_a_config_is_read_however_it_was_saved(tmp_path, saved):
     (tmp_path / "a.config").write_bytes(saved)
     assert pipeline.load(tmp_path / "a.config") == pipeline.parse(TEXT)
 

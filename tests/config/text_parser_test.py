@@ -48,14 +48,14 @@ def test_valid_text_reads_as_in_protobuf(text):
     assert pipeline.parse(text) == text_format.Merge(text, TrainEvalPipelineConfig())
 
 
-def test_m4_a_typo_gives_line_block_and_nearest_name():
+def test_a_typo_gives_line_block_and_nearest_name():
     assert message_for(TEXT.replace("batch_size:", "batch_szie:")) == (
         f"my.config, line {line_of('batch_size:')}: `train_config` has no field `batch_szie`.\n"
         "  Fix: Did you mean `batch_size`?"
     )
 
 
-def test_m4_the_retired_field_is_skipped_for_ssd_and_live_for_faster_rcnn():
+def test_the_retired_field_is_skipped_for_ssd_and_live_for_faster_rcnn():
     text = "model { %s { feature_extractor { batch_norm_trainable: true type: 'x' } } }"
     findings = Findings()
     assert pipeline.parse(text % "ssd", findings=findings).model.ssd.feature_extractor.type == "x"
@@ -171,7 +171,7 @@ def test_a_value_that_replaces_another_gets_a_warning():
         (r"data\new\caf\303\251", r"data\new\café"),
     ],
 )
-def test_m3_backslashes_in_paths(typed, path):
+def test_backslashes_in_a_path_are_kept(typed, path):
     config = pipeline.parse(f'train_config {{\n fine_tune_checkpoint: "{typed}"\n}}')
     assert config.train_config.fine_tune_checkpoint == path
 

@@ -178,7 +178,7 @@ def test_converting_into_the_source_can_be_repeated(source):
     assert contents(source) == first
 
 
-def test_m13_missing_and_cut_images_stop_together_or_are_skipped(source, out):
+def test_missing_and_cut_images_stop_together_or_are_skipped(source, out):
     (source / "1.jpg").unlink()
     (source / "2.jpg").write_bytes((source / "2.jpg").read_bytes()[:300])
     with pytest.raises(InputError, match=r"(?s)2\.jpg.*1\.jpg"):
@@ -187,7 +187,7 @@ def test_m13_missing_and_cut_images_stop_together_or_are_skipped(source, out):
     assert convert(source, out, skip_bad_images=True).survey.images == 8
 
 
-def test_m17_images_without_objects_convert_but_a_set_without_classes_stops(source, out):
+def test_images_without_objects_convert_but_a_set_without_classes_stops(source, out):
     (source / "boxes.csv").write_text(HEADER + "0.jpg,,,,,\n1.jpg,cat,2,1,10,8\n")
     convert(source, out)
     assert [r["object/bbox/xmin"] for r in records(out / "val.record")] == [[]]

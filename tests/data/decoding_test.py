@@ -28,12 +28,12 @@ def classes(record, names=NAMES):
     return Decoder(5, names)(record).instances.classes.numpy().tolist()
 
 
-def test_m8_texts_are_matched_and_win_over_numbers(raw_records):
+def test_texts_are_matched_and_win_over_numbers(raw_records):
     texts = ["Cat", "cat ", "DOG", "cow", "", "ant", "Ant", b"M\xf6we"]
     assert classes(raw_records.example(texts, labels=[2] * 8)) == [0, 0, 1, 3]
 
 
-def test_m8_numbers_count_where_there_is_no_text_or_no_map(raw_records):
+def test_numbers_count_where_there_is_no_text_or_no_map(raw_records):
     assert classes(raw_records.example([], labels=[2, 0, 9, -1])) == [1, -1, 8]
     assert classes(raw_records.example(["", ""], labels=[2, 0])) == [1]
     assert classes(raw_records.example(["\xa0"], labels=[2])) == [1]
@@ -59,7 +59,7 @@ def test_the_graph_matches_texts_as_the_label_map_does(parts):
     assert class_texts.ids(tf.constant(texts, tf.string), NAMES).numpy().tolist() == expected
 
 
-def test_m15_m16_boxes_are_mended_or_dropped_and_fields_stay_aligned(raw_records):
+def test_boxes_are_mended_or_dropped_and_fields_stay_aligned(raw_records):
     boxes = [
         (0.1, NAN, 0.5, 0.5),
         (0.1, 0.6, 0.5, 0.2),

@@ -51,25 +51,25 @@ def assert_close(ours, picture):
         "WEBP:RGB",
     ],
 )
-def test_m13_every_format_decodes_by_content(case):
+def test_every_format_decodes_by_content(case):
     kind, mode = case.split(":")
     encoded = saved(PICTURE.convert(mode), kind, quality=98)
     assert_close(images.decode_image(encoded), Image.open(io.BytesIO(encoded)))
 
 
-def test_m13_sixteen_bits_are_scaled_to_eight():
+def test_sixteen_bits_are_scaled_to_eight():
     grey = PICTURE.convert("L")
     encoded = saved(Image.fromarray(np.asarray(grey).astype(np.uint16) * 257), "PNG")
     assert_close(images.decode_image(encoded), grey)
 
 
-def test_m13_an_animation_gives_its_first_frame():
+def test_an_animation_gives_its_first_frame():
     first = PICTURE.convert("P")
     encoded = saved(first, "GIF", save_all=True, append_images=[ImageOps.flip(first)])
     assert_close(images.decode_image(encoded), first)
 
 
-def test_m13_half_a_jpeg_is_an_error():
+def test_half_a_jpeg_is_an_error():
     encoded = saved(PICTURE.resize((200, 200)), "JPEG")
     with pytest.raises(tf.errors.InvalidArgumentError):
         images.decode_image(encoded[: len(encoded) // 2])
@@ -97,5 +97,5 @@ def test_orientations_agree_with_pillow(orientation, endian):
     ],
     ids=["upright", "png", "stored", "no size", "half turn", "square", "no exif"],
 )
-def test_m14_the_annotated_size_decides(encoded, annotated, expected):
+def test_the_annotated_size_decides(encoded, annotated, expected):
     assert_close(images.decode_as_annotated(encoded, tf.constant(annotated)), expected)

@@ -47,7 +47,7 @@ def test_reads_what_tensorflow_wrote(written, contents):
 
 @hypothesis.settings(max_examples=150)
 @hypothesis.given(CONTENTS, st.data())
-def test_m12_any_changed_byte_is_placed_in_its_record(written, contents, data):
+def test_any_changed_byte_is_placed_in_its_record(written, contents, data):
     path, offsets = written(contents)
     damaged = bytearray(path.read_bytes())
     position = data.draw(st.integers(0, len(damaged) - 1))
@@ -63,7 +63,7 @@ def test_m12_any_changed_byte_is_placed_in_its_record(written, contents, data):
 
 @hypothesis.settings(max_examples=150)
 @hypothesis.given(CONTENTS, st.data())
-def test_m12_a_cut_never_passes_for_the_end(written, contents, data):
+def test_a_cut_never_passes_for_the_end(written, contents, data):
     path, offsets = written(contents)
     whole = path.read_bytes()
     length = data.draw(st.integers(1, len(whole) - 1).filter(lambda n: n not in offsets))
@@ -146,7 +146,7 @@ def test_patterns_expand_in_order_and_brackets_may_be_literal(tmp_path):
         ("PATH_TO_BE_CONFIGURED/x.record", "Replace PATH_TO_BE_CONFIGURED"),
     ],
 )
-def test_m11_no_match_gives_the_working_directory_and_a_fix(tmp_path, monkeypatch, pattern, fix):
+def test_no_match_gives_the_working_directory_and_a_fix(tmp_path, monkeypatch, pattern, fix):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "train.record").touch()
     (tmp_path / "val.record-00000-of-00001").touch()

@@ -65,14 +65,14 @@ def test_an_empty_list_for_a_single_value_stops_the_survey_as_it_does_the_decode
         Decoder(2, PETS)(example.SerializeToString())
 
 
-def test_m8_case_and_outer_spaces_are_mended_with_a_note(raw_records, judged):
+def test_case_and_outer_spaces_are_mended_with_a_note(raw_records, judged):
     survey, findings = judged([raw_records.example(["cat", "cat ", "cat"])])
 
     assert survey.kept == {1: 3} and not findings.warnings
     assert "'cat' as 'Cat' (2), 'cat ' as 'Cat' (1)" in only(findings.notes)
 
 
-def test_m8_unknown_and_classless_objects_are_dropped_with_counts(raw_records, judged):
+def test_unknown_and_classless_objects_are_dropped_with_counts(raw_records, judged):
     example = raw_records.example(["dog", "dogs", "dogs", ""], labels=[2, 2, 2, 0])
 
     survey, findings = judged([example])
@@ -83,14 +83,14 @@ def test_m8_unknown_and_classless_objects_are_dropped_with_counts(raw_records, j
     assert "1 object without a class" in classless and "record 1 ('a.jpg')" in classless
 
 
-def test_m8_nothing_left_stops_and_shows_both_sides(raw_records, judged):
+def test_nothing_left_stops_and_shows_both_sides(raw_records, judged):
     message = only(judged([raw_records.example(["car", "car"])])[1].errors)
 
     assert "None of its 2 objects" in message
     assert "'car' (2; nearest: 'Cat')" in message and "'Cat' (1), 'dog' (2)" in message
 
 
-def test_m8_text_wins_over_a_label(raw_records, judged):
+def test_text_wins_over_a_label(raw_records, judged):
     survey, findings = judged([raw_records.example(["dog"], labels=[1])])
 
     assert survey.kept == {2: 1}
@@ -101,7 +101,7 @@ def test_labels_that_count_from_zero_get_a_warning(raw_records, judged):
     assert "off by one" in only(judged([raw_records.example([], labels=[0, 1])])[1].warnings)
 
 
-def test_m11_an_empty_file_stops_alone_and_warns_among_others(raw_records):
+def test_an_empty_file_stops_alone_and_warns_among_others(raw_records):
     empty = str(raw_records.write("empty.record", []))
     full = str(raw_records.write("full.record", [raw_records.example()]))
 
@@ -112,7 +112,7 @@ def test_m11_an_empty_file_stops_alone_and_warns_among_others(raw_records):
     assert among.ok and empty in only(among.warnings)
 
 
-def test_m12_each_damaged_shard_is_named(raw_records):
+def test_each_damaged_shard_is_named(raw_records):
     example = raw_records.example()
     paths = [raw_records.write(f"shard-{n}", [example] * 3) for n in range(3)]
     frame = len(example) + 16
@@ -138,7 +138,7 @@ def test_m12_each_damaged_shard_is_named(raw_records):
         ("GIF", "P"),
     ],
 )
-def test_m13_every_format_passes(raw_records, judged, format, mode):
+def test_every_format_passes(raw_records, judged, format, mode):
     encoded = raw_records.picture(format=format, mode=mode)
 
     survey, findings = judged([raw_records.example(encoded=[encoded], format=["jpeg"])])
@@ -147,7 +147,7 @@ def test_m13_every_format_passes(raw_records, judged, format, mode):
 
 
 @pytest.mark.parametrize("seconds", [None, 60])
-def test_m13_a_cut_image_stops_with_record_and_name(raw_records, judged, seconds):
+def test_a_cut_image_stops_with_record_and_name(raw_records, judged, seconds):
     whole = raw_records.picture(256, 256)
     cut = raw_records.example(encoded=[whole[: len(whole) // 2]], name="cut.jpg")
 
@@ -168,7 +168,9 @@ def test_m13_a_cut_image_stops_with_record_and_name(raw_records, judged, seconds
         ((16, 12), None, (32, 24), None, ""),
     ],
 )
-def test_m14_orientation(raw_records, judged, stored, orientation, annotated, level, words):
+def test_the_annotated_size_decides_the_orientation(
+    raw_records, judged, stored, orientation, annotated, level, words
+):
     example = raw_records.example(
         ["dog"],
         encoded=[raw_records.picture(*stored, orientation=orientation)],
@@ -184,7 +186,7 @@ def test_m14_orientation(raw_records, judged, stored, orientation, annotated, le
         assert words in message and "'a.jpg'" in message
 
 
-def test_m15_pixels_stop_once_for_all_records(raw_records, judged):
+def test_boxes_in_pixels_stop_once_for_all_records(raw_records, judged):
     pixels = raw_records.example(boxes=[(10, 20, 100, 240)], name="big.jpg")
 
     message = only(judged([raw_records.example(), pixels, pixels, pixels])[1].errors)
@@ -193,7 +195,7 @@ def test_m15_pixels_stop_once_for_all_records(raw_records, judged):
         assert words in message
 
 
-def test_m15_m16_flawed_boxes_share_one_warning(raw_records, judged):
+def test_flawed_boxes_share_one_warning(raw_records, judged):
     boxes = [
         (0.2, 0.7, 0.8, 0.3),
         (0.8, 0.3, 0.2, 0.7),

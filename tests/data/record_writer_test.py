@@ -34,7 +34,7 @@ def encoded(content):
         *(("RGB", kind, False) for kind in ("BMP", "GIF", "WEBP", "TIFF")),
     ],
 )
-def test_m13_every_kind_of_image_decodes_and_plain_ones_are_not_re_encoded(mode, kind, is_kept):
+def test_every_kind_of_image_decodes_and_plain_ones_are_not_re_encoded(mode, kind, is_kept):
     content = saved(mode, kind)
     written = encoded(content)
     assert (written == content) == is_kept

@@ -73,14 +73,14 @@ def test_a_late_start_does_not_read_the_epochs_before_it(tmp_path):
 
 
 @pytest.mark.parametrize("counts", [(9,), (4, 0, 5), (3, 3, 3), (1,) * 9])
-def test_m28_shards_share_out_the_records(tmp_path, counts):
+def test_shards_share_out_the_records(tmp_path, counts):
     files = write(tmp_path, *counts)
     shares = [numbers(Source(files, shard=Shard(index, 2)).read()) for index in range(2)]
     assert sorted(shares[0] + shares[1]) == list(range(9))
     assert sorted(map(len, shares)) == [4, 5]
 
 
-def test_m11_nothing_to_repeat_stops_at_once(tmp_path):
+def test_nothing_to_repeat_stops_at_once(tmp_path):
     with pytest.raises(InputError, match="No records"):
         Source(write(tmp_path, 0), SHUFFLED).read()
     with pytest.raises(InputError, match="worker 2 of 2"):
@@ -88,7 +88,7 @@ def test_m11_nothing_to_repeat_stops_at_once(tmp_path):
 
 
 @pytest.mark.parametrize("left", [1, 11, 12, 14, 17])
-def test_m12_a_cut_never_passes_for_the_end(tmp_path, left):
+def test_a_cut_never_passes_for_the_end(tmp_path, left):
     (path,) = write(tmp_path, 10, width=2)
     dataset = Source([path]).read()
     with open(path, "r+b") as file:
@@ -97,7 +97,7 @@ def test_m12_a_cut_never_passes_for_the_end(tmp_path, left):
         numbers(dataset)
 
 
-def test_m30_the_shuffle_buffer_is_bounded_in_bytes(tmp_path, monkeypatch):
+def test_the_shuffle_buffer_is_bounded_in_bytes(tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "SHUFFLE_BYTES", 4000)
     order = numbers(Source(write(tmp_path, 100, width=1000), Order(shuffle_records=2048)).read())
     # A buffer of four can give out a record at most three places early.

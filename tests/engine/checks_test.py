@@ -31,7 +31,7 @@ def test_a_sound_setup_gets_no_remark(sound_pipeline):
         assert checked.evaluable and checked.surveys["eval_input_reader"].images == 3
 
 
-def test_m11_all_faults_are_reported_together(sound_pipeline, tmp_path):
+def test_all_faults_are_reported_together(sound_pipeline, tmp_path):
     (tmp_path / "val.record").write_bytes(b"")
     sound_pipeline.train_config.fine_tune_checkpoint = "PATH_TO_BE_CONFIGURED/ckpt-0"
     sound_pipeline.train_input_reader.label_map_path = "PATH_TO_BE_CONFIGURED/map.pbtxt"
@@ -53,7 +53,7 @@ def test_m11_all_faults_are_reported_together(sound_pipeline, tmp_path):
         assert words in str(raised.value)
 
 
-def test_m3_windows_paths_work(sound_pipeline, tmp_path):
+def test_windows_paths_work(sound_pipeline, tmp_path):
     reader = sound_pipeline.train_input_reader
     reader.label_map_path = f"{tmp_path}\\map.pbtxt"
     set_paths(reader, f"{tmp_path}\\train.record")
@@ -94,7 +94,9 @@ def test_a_users_registered_extractor_passes(sound_pipeline, monkeypatch):
 
 
 @pytest.mark.parametrize("by_text", [True, False])
-def test_m10_ids_with_a_gap(sound_pipeline, raw_records, tmp_path, by_text):
+def test_num_classes_must_reach_the_largest_id_across_a_gap(
+    sound_pipeline, raw_records, tmp_path, by_text
+):
     label_map.save(label_map.from_names({1: "cat", 2: "dog", 4: "cow"}), tmp_path / "map.pbtxt")
     texts = ["cat", "dog", "cow"] if by_text else []
     raw_records.write("train.record", [raw_records.example(texts, labels=[1, 2, 4])])
@@ -120,7 +122,7 @@ def test_without_a_label_map_labels_must_fit_and_texts_cannot(sound_pipeline, ra
     assert "num_classes: 5" in only(training(sound_pipeline).errors)
 
 
-def test_m17_only_a_training_set_without_any_object_stops(sound_pipeline, raw_records):
+def test_only_a_training_set_without_any_object_stops(sound_pipeline, raw_records):
     background = [raw_records.example([], name=f"{n}.jpg") for n in range(2)]
     raw_records.write("train.record", [*background, raw_records.example(["cat", "dog"])])
     raw_records.write("val.record", background)
@@ -131,7 +133,7 @@ def test_m17_only_a_training_set_without_any_object_stops(sound_pipeline, raw_re
     assert "no object at all" in only(training(sound_pipeline).errors)
 
 
-def test_m18_crowded_images_name_each_limit_until_it_is_raised(sound_pipeline, raw_records):
+def test_crowded_images_name_each_limit_until_it_is_raised(sound_pipeline, raw_records):
     crowds = [raw_records.example(["cat"] * cats + ["dog"] * 10) for cats in (250, 110, 5)]
     raw_records.write("train.record", crowds)
 
@@ -146,7 +148,7 @@ def test_m18_crowded_images_name_each_limit_until_it_is_raised(sound_pipeline, r
     assert not training(sound_pipeline).warnings
 
 
-def test_m35_eval_classes_that_the_map_lacks_stop(sound_pipeline, raw_records):
+def test_eval_classes_that_the_map_lacks_stop(sound_pipeline, raw_records):
     raw_records.write("val.record", [raw_records.example(["car"])])
 
     message = only(run_checks.before_evaluation(sound_pipeline).errors)
@@ -154,7 +156,7 @@ def test_m35_eval_classes_that_the_map_lacks_stop(sound_pipeline, raw_records):
     assert "val.record" in message and "'car'" in message and "'cat' (1), 'dog' (2)" in message
 
 
-def test_m35_maps_that_number_classes_differently_stop(sound_pipeline, tmp_path):
+def test_maps_that_number_classes_differently_stop(sound_pipeline, tmp_path):
     label_map.save(label_map.from_names(["dog", "cat"]), tmp_path / "other.pbtxt")
     sound_pipeline.eval_input_reader[0].label_map_path = str(tmp_path / "other.pbtxt")
 
@@ -165,7 +167,7 @@ def test_m35_maps_that_number_classes_differently_stop(sound_pipeline, tmp_path)
 @pytest.mark.parametrize(
     ("source_id", "words"), [("same", "9 records with the image/"), ("", "10 records without")]
 )
-def test_m37_source_ids_get_a_note(sound_pipeline, raw_records, source_id, words):
+def test_source_ids_get_a_note(sound_pipeline, raw_records, source_id, words):
     raw_records.write("val.record", [raw_records.example(source_id=[source_id])] * 10)
 
     checked = run_checks.before_evaluation(sound_pipeline)
@@ -212,7 +214,7 @@ def test_a_keypoint_model_needs_keypoints_and_their_map(sound_pipeline, raw_reco
     assert not data_errors(sound_pipeline)
 
 
-def test_m20_m21_the_checkpoint_is_compared_with_the_model(sound_pipeline, tmp_path):
+def test_the_checkpoint_is_compared_with_the_model(sound_pipeline, tmp_path):
     def saved(name, num_classes, extractor="ssd_mobilenet_v2_fpn_keras"):
         config = type(sound_pipeline.model)()
         config.CopyFrom(sound_pipeline.model)

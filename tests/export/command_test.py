@@ -66,7 +66,7 @@ def test_evaluate_runs_the_exported_file(exported, command, refusal, tmp_path):
     assert "No model.tflite.json" in refusal("evaluate", copy)
 
 
-def test_m34_the_best_checkpoint_is_exported_by_name_and_by_default(run, command, tmp_path):
+def test_the_best_checkpoint_is_exported_by_name_and_by_default(run, command, tmp_path):
     folder = shutil.copytree(run, tmp_path / "run")
     reader = tf.train.load_checkpoint(RunFolder(folder).checkpoint("last"))
     values = {key: reader.get_tensor(key) for key in reader.get_variable_to_shape_map()}
@@ -109,7 +109,7 @@ def test_without_data_it_compares_on_drawn_images_and_says_so(
     assert not (tmp_path / "int8").exists()
 
 
-def test_m41_int8_prints_both_scores_and_warns_of_a_large_drop(
+def test_int8_prints_both_scores_and_warns_of_a_large_drop(
     run, bare_run, capsys, caplog, monkeypatch, tmp_path
 ):
     def losing_the_triangles(path, pipeline):
@@ -162,7 +162,7 @@ def test_no_file_of_the_users_is_lost(run, exported, refusal, tmp_path):
         ),
     ],
 )
-def test_m42_what_cannot_be_exported_stops_and_says_why(run, refusal, tmp_path, flags, words):
+def test_what_cannot_be_exported_stops_and_says_why(run, refusal, tmp_path, flags, words):
     assert words in refusal("export", run, "--out", tmp_path / "out", *flags)
     assert not list(tmp_path.iterdir())
 
@@ -181,7 +181,7 @@ def test_the_scripts_export_carries_its_label_map(bare_run, scene, tmp_path):
     np.testing.assert_allclose(model.detect(scene.pixels, 0).boxes[0], scene.box, atol=8)
 
 
-def test_m39_an_export_loads_quietly_with_tensorflow_alone(exported):
+def test_an_export_loads_quietly_with_tensorflow_alone(exported):
     script = """
 import sys
 sys.modules["object_detection"] = sys.modules["tf_keras"] = None

@@ -37,7 +37,7 @@ def unit_range(pixels):
     return pixels.astype(np.float32) / 127.5 - 1
 
 
-def test_m40_tflite_outputs_are_named_and_ordered(run, exported, pixels):
+def test_tflite_outputs_are_named_and_ordered(run, exported, pixels):
     path = Path(exported("tflite", "--max_detections", "50")["path"])
     interpreter = Interpreter(str(path))
     assert [output["name"] for output in interpreter.get_output_details()] == NAMES
@@ -54,13 +54,13 @@ def test_m40_tflite_outputs_are_named_and_ordered(run, exported, pixels):
     assert [lines[int(number)] for number in classes] == expected.class_names
 
 
-def test_m40_no_class_is_lost_on_several_threads(exported, pixels):
+def test_no_class_is_lost_on_several_threads(exported, pixels):
     path = exported("tflite", "--max_detections", "50")["path"]
     one, two = (by_position(Interpreter(path, num_threads=n), unit_range(pixels)) for n in (1, 2))
     assert set(one[3]) == set(two[3]) == {0, 1, 2}
 
 
-def test_m41_int8_takes_raw_bytes_and_has_only_int8_layers(run, exported, pixels):
+def test_int8_takes_raw_bytes_and_has_only_int8_layers(run, exported, pixels):
     line = exported("tflite_int8")
     interpreter = Interpreter(line["path"])
     (given,) = interpreter.get_input_details()
@@ -129,13 +129,13 @@ def assert_onnx_matches(expected, with_suppression, without, pixels):
     np.testing.assert_allclose(boxes[anchor].clip(0, 1) * 64, expected.boxes[0], atol=0.05)
 
 
-def test_m42_ssd_runs_in_onnx_runtime_and_opencv(exported, pixels):
+def test_ssd_runs_in_onnx_runtime_and_opencv(exported, pixels):
     expected = inference.load(exported("saved_model")["path"]).detect(pixels, threshold=0)
     paths = exported("onnx")["path"], exported("onnx", "--nosuppression")["path"]
     assert_onnx_matches(expected, *paths, pixels)
 
 
-def test_m42_yolo_runs_in_onnx_runtime_opencv_and_tflite(untrained, command, pixels, tmp_path):
+def test_yolo_runs_in_onnx_runtime_opencv_and_tflite(untrained, command, pixels, tmp_path):
     run = untrained(testing.tiny_pipeline(tmp_path, "yolo", val_images=3), tmp_path / "run")
     export = ["export", run, "--out", tmp_path / "out", "--format"]
     paths = command(*export, "onnx")["path"], command(*export, "onnx", "--nosuppression")["path"]

@@ -46,9 +46,7 @@ def example(image):
 
 
 @pytest.mark.parametrize("is_large", [False, True])
-def test_m38_an_export_has_the_models_outputs_for_any_batch(
-    trained, tmp_path, monkeypatch, is_large
-):
+def test_an_export_has_the_models_outputs_for_any_batch(trained, tmp_path, monkeypatch, is_large):
     model, pipeline, _ = trained
     if is_large:
         monkeypatch.setattr(saved_model, "_MOST_BYTES_AS_CONSTANTS", 1000)

@@ -130,13 +130,13 @@ def test_a_false_alarm_ranked_first_halves_the_precision(image):
     assert (tags["DetectionBoxes_Recall/AR@1"], tags["DetectionBoxes_Recall/AR@10"]) == (0, 0.5)
 
 
-def test_m17_detections_in_an_image_without_objects_are_false(image):
+def test_detections_in_an_image_without_objects_are_false(image):
     hit = image([(1, BOX)], [(1, BOX, 0.5)])
     assert score([hit, image([], [])]).headline == 1
     assert score([hit, image([], [(1, BOX, 0.9)])]).headline == 0.5
 
 
-def test_m18_a_crowded_image_is_also_scored_without_the_limit_of_100(image):
+def test_a_crowded_image_is_also_scored_without_the_limit_of_100(image):
     boxes = [(0, 10 * column, 9, 10 * column + 9) for column in range(125)]
     scores = score([image([(1, box) for box in boxes], [(1, box, 0.5) for box in boxes])])
     assert scores.tags["DetectionBoxes_Recall/AR@100"] == pytest.approx(0.8)
@@ -145,7 +145,7 @@ def test_m18_a_crowded_image_is_also_scored_without_the_limit_of_100(image):
     assert "125 objects of one class" in scores.notes[-1]
 
 
-def test_m35_empty_size_ranges_stay_minus_one_and_are_explained(image):
+def test_empty_size_ranges_stay_minus_one_and_are_explained(image):
     scores = score([image([(1, BOX)], [(1, BOX, 0.9)])])
     assert [scores.tags[f"{MAP} ({size})"] for size in ("small", "medium", "large")] == [-1, -1, 1]
     assert "small (under 32x32 pixels) or medium" in scores.notes[0]
@@ -161,14 +161,14 @@ def test_m35_empty_size_ranges_stay_minus_one_and_are_explained(image):
         ([], "undefined: 2 images with 0 objects, and 4 detections"),
     ],
 )
-def test_m35_no_map_comes_with_counts(image, objects, warning):
+def test_an_map_of_zero_is_explained_with_counts(image, objects, warning):
     board = Scoreboard(NAMES, [CocoScorer(NAMES, coco_matching.Boxes())])
     for _ in range(2):
         board.add(image(objects, [(1, FAR, 0.3), (2, BOX, 0.2)]))
     assert warning in board.result().warnings[0]
 
 
-def test_m36_an_absent_class_is_marked_and_left_out_of_means(image):
+def test_an_absent_class_is_marked_and_left_out_of_means(image):
     breakdown = Breakdown(True, True, {"pets": [1, 2], "bipeds": [4], "odd": [2, 4]})
     board = Scoreboard(NAMES, [CocoScorer(NAMES, coco_matching.Boxes(), breakdown)])
     board.add(image([(1, BOX), (2, BOX)], [(1, BOX, 1), (2, FAR, 0.9), (2, BOX, 0.8), (4, BOX, 1)]))

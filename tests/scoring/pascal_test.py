@@ -58,7 +58,7 @@ def test_masks_decide_and_not_boxes(image):
     assert score(one, use_masks=True).tags["PascalMasks_Precision/mAP@0.5IOU"] == 0.5
 
 
-def test_m17_images_without_objects_or_detections(image):
+def test_images_without_objects_or_detections(image):
     assert score(image([(1, A)], [])).headline == 0
     assert score(image([(1, A)], [(1, A, 0.5)]), image([], [(1, A, 0.9)])).headline == 0.5
     assert math.isnan(score(image([], [(1, A, 0.9)])).headline)

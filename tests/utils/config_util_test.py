@@ -24,7 +24,7 @@ def merged(configs, params):
     [catalogue.find(POSE).config_text(), "model { ssd {} } graph_rewriter {}"],
     ids=["whole", "partial"],
 )
-def test_m6_load_save_and_reload(tmp_path, text):
+def test_load_save_and_reload(tmp_path, text):
     (tmp_path / "in.config").write_text(text)
     configs = config_util.get_configs_from_pipeline_file(tmp_path / "in.config")
     config_util.save_pipeline_config(merged(configs, {}), tmp_path / "new" / "folder")
@@ -206,7 +206,7 @@ def test_hparams_and_dataset_weights():
     assert configs["train_input_config"].sample_from_datasets_weights == [1, 3]
 
 
-def test_m6_a_named_reader_is_changed_and_the_other_is_not():
+def test_a_named_reader_is_changed_and_the_other_is_not():
     text = """eval_input_reader { name: 'a' tf_record_input_reader { input_path: 'one' } }
         eval_input_reader { name: 'b' tf_record_input_reader { input_path: '%s' } }"""
     configs = config_util.create_configs_from_pipeline_proto(pipeline.parse(text % "two"))
@@ -217,7 +217,7 @@ def test_m6_a_named_reader_is_changed_and_the_other_is_not():
         merged(configs, {"eval_input_path": "new"})
 
 
-def test_m6_an_unknown_key_gets_a_warning(caplog):
+def test_an_unknown_key_gets_a_warning(caplog):
     assert merged(configs_of(SSD), {"bach_size": 1}) == catalogue.find(SSD).config()
     assert "`bach_size` is unknown" in caplog.text
     assert "`batch_size`?" in caplog.text

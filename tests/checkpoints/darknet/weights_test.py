@@ -45,7 +45,7 @@ def small_config(num_classes):
 
 
 @pytest.mark.parametrize("checkpoint_type", ["detection", "classification", ""])
-def test_m21_other_classes_fine_tune_with_new_listed_outputs(source, yolo, checkpoint_type, caplog):
+def test_other_classes_fine_tune_with_new_listed_outputs(source, yolo, checkpoint_type, caplog):
     model = yolo(num_classes=2)
     report = restoring.fine_tune(model, str(source[1] / "tiny.weights"), checkpoint_type)
     assert parts_alike(model, source[0]) == ["darknet", "pyramid"]
@@ -53,7 +53,7 @@ def test_m21_other_classes_fine_tune_with_new_listed_outputs(source, yolo, check
     assert "80 classes" in caplog.text and "YoloOutputs/scale0, YoloOutputs/scale1" in caplog.text
 
 
-def test_m21_full_and_export_stop_with_both_class_counts(source, yolo, tmp_path):
+def test_full_and_export_stop_with_both_class_counts(source, yolo, tmp_path):
     model, path = yolo(num_classes=2), str(source[1] / "tiny.weights")
     with pytest.raises(InputError, match=r"80 classes.* 2 classes"):
         restoring.fine_tune(model, path, "full")
@@ -65,7 +65,7 @@ def test_m21_full_and_export_stop_with_both_class_counts(source, yolo, tmp_path)
     assert not (tmp_path / "export").exists()
 
 
-def test_m21_holds_for_a_tensorflow_checkpoint_of_yolo_too(source, yolo, tmp_path):
+def test_a_tensorflow_checkpoint_of_yolo_fine_tunes_to_other_classes(source, yolo, tmp_path):
     prefix = tf.train.Checkpoint(model=source[0]).write(str(tmp_path / "ckpt"))
     model = yolo(num_classes=2)
     with pytest.raises(InputError, match=r"YOLOv3 with tiny Darknet for 80 classes.* 2 classes"):

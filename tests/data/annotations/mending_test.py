@@ -10,7 +10,7 @@ from object_detection.data.annotations import pictures
 CAT = ("cat", 0.1, 0.1, 0.8, 0.5)
 
 
-def test_m13_a_cut_jpeg_is_named_and_still_counted(folder):
+def test_a_cut_jpeg_is_named_and_still_counted(folder):
     noise = np.random.default_rng(0).integers(0, 255, (100, 200, 3), np.uint8)
     data = io.BytesIO()
     Image.fromarray(noise).save(data, "JPEG")
@@ -31,7 +31,7 @@ def test_an_image_over_the_pixel_limit_is_refused_by_its_header(folder):
     [((200, 100), (0, 0, 50, 20)), ((100, 200), (80, 0, 100, 50)), ((50, 100), (40, 0, 50, 25))],
     ids=["stored", "upright", "upright and resized"],
 )
-def test_m14_the_annotated_size_decides_and_boxes_land_on_the_object(folder, size, box):
+def test_the_annotated_size_decides_and_boxes_land_on_the_object(folder, size, box):
     picture, exif = Image.new("L", (200, 100)), Image.Exif()
     picture.paste(255, (0, 0, 50, 20))
     exif[0x0112] = 6
@@ -46,7 +46,7 @@ def test_m14_the_annotated_size_decides_and_boxes_land_on_the_object(folder, siz
 
 
 @pytest.mark.parametrize(("size", "orientation"), [((200, 100), 3), ((200, 200), 6)])
-def test_m14_where_size_cannot_decide_stored_pixels_are_used(folder, size, orientation):
+def test_where_size_cannot_decide_stored_pixels_are_used(folder, size, orientation):
     folder.image("a.jpg", size, orientation=orientation)
     folder.voc("a.xml", size=size)
     assert not folder.read()["train"][0].upright
@@ -54,7 +54,7 @@ def test_m14_where_size_cannot_decide_stored_pixels_are_used(folder, size, orien
     assert folder.read(upright=True)["train"][0].upright
 
 
-def test_m15_nan_is_dropped_and_an_overshoot_is_clipped(folder):
+def test_nan_is_dropped_and_an_overshoot_is_clipped(folder):
     boxes = [("lost", "nan", 1, 5, 5), ("cat", -2, 10, 202, 80), ("gone", 300, 1, 310, 5)]
     folder.voc("a.xml", boxes)
     assert folder.boxes() == [("cat", 0.1, 0, 0.8, 1)]
@@ -63,7 +63,7 @@ def test_m15_nan_is_dropped_and_an_overshoot_is_clipped(folder):
     assert "outside their image: 1" in folder.warnings
 
 
-def test_m16_swapped_corners_work_and_an_empty_box_is_dropped(folder):
+def test_swapped_corners_work_and_an_empty_box_is_dropped(folder):
     folder.image("a.jpg")
     folder.voc("a.xml", [("cat", 100, 10, 20, 80), ("cat", 20, 80, 100, 10), ("cat", 5, 1, 5, 9)])
     assert folder.boxes() == [CAT, CAT]
@@ -71,7 +71,7 @@ def test_m16_swapped_corners_work_and_an_empty_box_is_dropped(folder):
     assert "in order: 2" in warning and "no area: 1" in warning and "a.xml" in warning
 
 
-def test_m18_crowded_images_keep_every_object(folder):
+def test_crowded_images_keep_every_object(folder):
     folder.voc("a.xml", [("cat", 1, 1, 5, 5)] * 260)
     assert len(folder.boxes()) == 260
     assert "would lose 160" in folder.warnings and "max_number_of_boxes" in folder.warnings

@@ -86,7 +86,7 @@ def test_names_that_yaml_would_take_for_other_types_stay_names(folder):
     assert [box[0] for box in folder.boxes()] == ["no", "007"]
 
 
-def test_m17_an_empty_label_file_is_a_background_image(folder):
+def test_an_empty_label_file_is_a_background_image(folder):
     pair(folder, "images/a.jpg", "labels/a.txt", "")
     folder.write("data.yaml", NAMES)
     (image,) = folder.read()["train"]
@@ -128,7 +128,7 @@ def test_keypoints_follow_kpt_shape(folder):
     assert item.keypoints == ((0.3, 0.2, 2, "ear"), (0, 0, 0, "tail"))
 
 
-def test_m15_pixels_stop(folder):
+def test_boxes_in_pixels_stop(folder):
     pair(folder, "a.jpg", "a.txt", LINE + "1 240 45 80 70")
     errors = folder.errors()
     assert "a.txt:2: The coordinate 240 looks like pixels" in errors and "divide" in errors

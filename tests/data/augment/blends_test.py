@@ -87,7 +87,7 @@ def test_mixup_weighs_two_images_and_keeps_the_objects_of_both(configure):
     np.testing.assert_array_equal(image, 0.75 * 60 + 0.25 * 40)
 
 
-def test_m32_stacked_blends_resume_exactly_and_share_no_image(configure):
+def test_stacked_blends_resume_exactly_and_share_no_image(configure):
     config = configure(MIXUP % "", MIXUP % "", "random_color_jitter {}")
     whole = read(config, 5)
     assert whole[8][2] == [8, 7, 6, 5]

@@ -127,7 +127,7 @@ def test_every_option_moves_boxes_masks_and_keypoints_with_the_image(name, heigh
 
 
 @pytest.mark.parametrize("name", ALL_NAMES)
-def test_m17_every_option_takes_an_image_without_objects(name):
+def test_every_option_takes_an_image_without_objects(name):
     image, *objects = scene(7, 9)
     for seed in range(8):
         sample = option(name)(image, *(field[:0] for field in objects), seed)

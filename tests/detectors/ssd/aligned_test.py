@@ -98,7 +98,7 @@ def test_an_object_between_the_centres_gets_the_nearest_cell():
     np.testing.assert_allclose(targets.code_weights[0], [0, 0.3, 0, 0], atol=1e-5)
 
 
-def test_m17_an_image_without_objects_is_all_background():
+def test_an_image_without_objects_is_all_background():
     targets = assign(truth_of([]), CELLS.numpy().tolist())
     assert targets.matches.negative.numpy().all()
     assert not targets.classes.numpy().any() and not targets.code_weights.numpy().any()

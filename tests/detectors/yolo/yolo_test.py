@@ -104,14 +104,14 @@ def test_an_object_without_weight_is_neither_learnt_nor_background():
     )
 
 
-def test_m16_m17_boxes_without_area_count_as_an_empty_image():
+def test_boxes_without_area_count_as_an_empty_image():
     nothing = {"localization": 0, "objectness": ANCHORS * LOG_2, "classification": 0}
     assert losses_of(truth_of([])) == pytest.approx(nothing)
     flawed = truth_of([[4, 20, 12, 10], [12, 10, 4, 20], [4, 10, 12, 10]])
     assert losses_of(flawed) == pytest.approx(nothing)
 
 
-def test_m16_swapped_corners_give_the_loss_of_the_right_ones(detector, raw_records):
+def test_swapped_corners_give_the_loss_of_the_right_ones(detector, raw_records):
     right = [(0.1, 0.1, 0.4, 0.5), (0.5, 0.5, 0.9, 0.8)]
     flawed = [(0.1, 0.5, 0.4, 0.1), (0.9, 0.5, 0.5, 0.8), (0.2, 0.3, 0.6, 0.3)]
     examples = [raw_records.example([], b, labels=[1] * len(b)) for b in (right, flawed)]

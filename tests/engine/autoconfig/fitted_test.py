@@ -29,7 +29,7 @@ def size_of(config):
 
 
 @pytest.mark.parametrize("name", sorted({model.architecture for model in catalogue.models()}))
-def test_m18_each_model_gets_a_clean_config_with_room_for_every_object(name):
+def test_each_model_gets_a_clean_config_with_room_for_every_object(name):
     config = fit(facts_of(most=260), GPUS, name)
     assert check_pipeline(config, training=True, evaluating=True) == Findings()
     text = pipeline.to_text(config)

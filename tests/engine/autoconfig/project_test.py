@@ -135,7 +135,7 @@ def test_a_config_is_never_overwritten_nor_taken_for_other_data(data, tmp_path):
     assert "num_classes: 7" in path.read_text()
 
 
-def test_m23_a_folder_with_other_checkpoints_is_left_untouched(data, tmp_path):
+def test_a_folder_with_other_checkpoints_is_left_untouched(data, tmp_path):
     tf.train.Checkpoint(x=tf.Variable(1.0)).write(str(tmp_path / "run/ckpt-0"))
     before = sorted((tmp_path / "run").iterdir())
     with pytest.raises(InputError, match="another run"):

@@ -78,7 +78,7 @@ def test_an_exported_folder_has_no_step(run, evaluate, make_model):
     assert (result["step"], result[MAP]) == (None, 1)
 
 
-def test_m36_the_table_names_each_class_and_marks_the_absent(run, capsys):
+def test_the_table_names_each_class_and_marks_the_absent(run, capsys):
     assert main(["evaluate", str(run), "--checkpoint", "last"]) == 0
     rows = [re.split(r"\s{2,}", line) for line in capsys.readouterr().out.splitlines()]
     start = rows.index(["Class", "Objects", "AP, COCO boxes"])
@@ -126,7 +126,7 @@ def test_bad_input_exits_with_2(run, capsys, monkeypatch, flags, message):
     assert not output.out
 
 
-def test_m35_classes_that_the_model_does_not_know_stop(run, scenes, tmp_path, capsys):
+def test_classes_that_the_model_does_not_know_stop(run, scenes, tmp_path, capsys):
     strange = dataclasses.replace(scenes[2].objects[0], name="zebra")
     write_voc(tmp_path / "voc", [dataclasses.replace(scenes[2], objects=(strange,))])
     assert main(["evaluate", str(run), "--data", str(tmp_path / "voc")]) == 2

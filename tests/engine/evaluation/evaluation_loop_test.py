@@ -55,7 +55,7 @@ def run(tmp_path, make_model, make_pipeline, read_events, clock):
 @pytest.mark.parametrize(
     ("step", "state"), [(100, None), (140, None), (40, RunState(finished_step=40))]
 )
-def test_m33_a_finished_run_is_evaluated_without_waiting(run, clock, tmp_path, step, state):
+def test_a_finished_run_is_evaluated_without_waiting(run, clock, tmp_path, step, state):
     run.save(10)
     run.save(step, shift=0.05)
     if state:
@@ -65,7 +65,7 @@ def test_m33_a_finished_run_is_evaluated_without_waiting(run, clock, tmp_path, s
     assert clock.now == 0
 
 
-def test_m33_a_missing_folder_says_what_it_waits_for(run, clock, caplog):
+def test_a_missing_folder_says_what_it_waits_for(run, clock, caplog):
     assert run.watch() == {}
     assert clock.now == 60
     assert f"{run.folder} (this folder does not exist yet), for at most 60 s" in caplog.text

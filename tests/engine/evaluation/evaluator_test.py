@@ -98,7 +98,7 @@ def test_a_built_in_model_takes_a_short_last_batch_in_the_same_trace(tmp_path, m
     assert np.isfinite(evaluation.losses["Loss/total_loss"])
 
 
-def test_m36_log_lines_table_and_tensorboard(
+def test_log_lines_table_and_tensorboard(
     make_model, make_pipeline, read_events, tmp_path, caplog, capsys
 ):
     text = "eval_config { include_metrics_per_category: true num_visualizations: 2 batch_size: 2 }"
@@ -147,7 +147,7 @@ def test_pictures_have_detections_left_and_ground_truth_right(
     ]
 
 
-def test_m31_a_long_run_draws_ever_fewer_evaluations(
+def test_a_long_run_draws_ever_fewer_evaluations(
     make_model, make_pipeline, scenes, read_events, tmp_path
 ):
     pipeline = make_pipeline("train_config { num_steps: 18 }", scenes[1:2])
@@ -159,7 +159,7 @@ def test_m31_a_long_run_draws_ever_fewer_evaluations(
 
 
 @pytest.mark.parametrize("source_id", [b"same", b""])
-def test_m37_images_are_not_told_apart_by_id(make_model, make_pipeline, scenes, source_id):
+def test_images_are_not_told_apart_by_id(make_model, make_pipeline, scenes, source_id):
     unlabelled = [dataclasses.replace(scene, objects=()) for scene in scenes[:3]]
 
     def evaluate(**options):
@@ -169,17 +169,17 @@ def test_m37_images_are_not_told_apart_by_id(make_model, make_pipeline, scenes, 
     shared = evaluate(source_id=source_id)
     assert shared.counts.images == 10
     assert shared.tags == evaluate().tags
-    # M17: the unlabelled images come first, with two false red detections and one green.
+    # The unlabelled images come first, with two false red detections and one green.
     assert shared.tags[MAP] == pytest.approx((7 / 9 + 4 / 5) / 2)
 
 
-def test_m18_objects_past_the_readers_limit_are_scored(make_model, make_pipeline, scenes):
+def test_objects_past_the_readers_limit_are_scored(make_model, make_pipeline, scenes):
     crowded = dataclasses.replace(scenes[2], objects=scenes[2].objects * 125)
     tags = evaluator_of(make_model(), make_pipeline(images=[crowded])).run(0)
     assert tags["DetectionBoxes_Recall/AR@100"] == pytest.approx(1 / 125)
 
 
-def test_m35_an_map_of_zero_comes_with_counts(make_model, make_pipeline, caplog):
+def test_an_map_of_zero_comes_with_counts(make_model, make_pipeline, caplog):
     model = make_model()
     model.shift.assign(0.4)
     assert evaluator_of(model, make_pipeline()).run(0)[MAP] == 0
@@ -213,7 +213,7 @@ def test_an_error_in_the_model_is_not_swallowed(make_model, make_pipeline):
         evaluator_of(Fragile(), make_pipeline()).run(0)
 
 
-def test_m12_damage_does_not_pass_for_the_end_of_the_data(make_model, make_pipeline, tmp_path):
+def test_damage_does_not_pass_for_the_end_of_the_data(make_model, make_pipeline, tmp_path):
     pipeline, records = make_pipeline(), tmp_path / "val.record"
     records.write_bytes(records.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"val\.record"):

@@ -8,7 +8,7 @@ from object_detection.engine import hardware
 from object_detection.engine.training import devices, failures, memory, step
 
 
-def test_m25_a_huge_rate_ends_the_run_and_reaches_no_checkpoint(
+def test_a_huge_rate_ends_the_run_and_reaches_no_checkpoint(
     train, configured, toys, saved, tmp_path
 ):
     rate = "momentum_optimizer { learning_rate { constant_learning_rate { learning_rate: 1e6 } } }"
@@ -50,7 +50,7 @@ def test_a_statistic_that_is_not_finite_is_not_saved(walk, toys, saved, tmp_path
 
 
 @pytest.mark.parametrize(("batch_size", "valid"), [(3, "2 or 4"), (1, "2")])
-def test_m27_a_batch_that_two_devices_cannot_share_stops(walk, tmp_path, batch_size, valid):
+def test_a_batch_that_two_devices_cannot_share_stops(walk, tmp_path, batch_size, valid):
     with (
         tf.distribute.MirroredStrategy(["/cpu:0", "/cpu:1"]).scope(),
         pytest.raises(InputError, match=f"2 devices.\n.*Set it to {valid}, or use fewer devices"),
@@ -66,7 +66,7 @@ def test_all_faults_of_a_config_are_reported_together(walk):
         assert words in str(caught.value)
 
 
-def test_m28_num_workers_without_a_cluster_trains_here(monkeypatch, caplog):
+def test_num_workers_without_a_cluster_trains_here(monkeypatch, caplog):
     monkeypatch.delenv("TF_CONFIG", raising=False)
     assert type(devices.choose_strategy(num_workers=2)) is tf.distribute.MirroredStrategy
     assert "--num_workers=2 counts machines" in caplog.text
@@ -97,7 +97,7 @@ def test_use_tpu_goes_to_tensorflow_and_explains_its_refusal(monkeypatch, kind, 
         devices.choose_strategy(use_tpu=True, tpu_name="mine")
 
 
-def test_m30_running_out_of_memory_names_a_batch_size_to_try(walk, monkeypatch):
+def test_running_out_of_memory_names_a_batch_size_to_try(walk, monkeypatch):
     def exhaust(*_):
         raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
 
@@ -113,7 +113,7 @@ def test_a_full_disk_is_not_taken_for_a_full_memory():
         raise tf.errors.ResourceExhaustedError(None, None, "events; No space left on device")
 
 
-def test_m30_a_step_too_large_for_the_machine_is_announced(monkeypatch, caplog):
+def test_a_step_too_large_for_the_machine_is_announced(monkeypatch, caplog):
     network = tf.function(
         lambda x: tf.nn.conv2d(x, tf.ones([1, 1, 3, 100]), 1, "SAME"), autograph=False
     )

@@ -25,7 +25,7 @@ def assert_same(first, second):
         np.testing.assert_array_equal(first[key], second[key], err_msg=key)
 
 
-def test_m24_a_run_killed_five_times_ends_bit_for_bit_like_an_unbroken_one(
+def test_a_run_killed_five_times_ends_bit_for_bit_like_an_unbroken_one(
     launch, configured, saved, tmp_path
 ):
     pipeline = configured(f"{RANDOM_AND_STATEFUL} num_steps: 60")
@@ -104,7 +104,7 @@ def test_two_workers_finish_after_one_is_killed_and_the_job_is_restarted(
     assert len(list((tmp_path / "run/eval").iterdir())) == 1
 
 
-def test_m28_two_workers_read_different_examples_and_only_the_chief_writes(
+def test_two_workers_read_different_examples_and_only_the_chief_writes(
     start_workers, train, configured, toys, saved, tmp_path
 ):
     pipeline = configured("num_steps: 1 optimizer { momentum_optimizer { learning_rate {"

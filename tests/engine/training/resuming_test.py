@@ -67,7 +67,7 @@ def test_a_finished_run_is_left_as_it_is(walk, tmp_path, caplog):
     assert "at step 4 already" in caplog.text
 
 
-def test_m24_a_damaged_checkpoint_is_skipped_and_the_pretrained_one_is_not_needed(
+def test_a_damaged_checkpoint_is_skipped_and_the_pretrained_one_is_not_needed(
     walk, saved, tmp_path, caplog
 ):
     walk(folder="pretrained")
@@ -82,7 +82,7 @@ def test_m24_a_damaged_checkpoint_is_skipped_and_the_pretrained_one_is_not_neede
     assert saved(tmp_path / "run") == unbroken
 
 
-def test_m26_a_run_from_a_finished_one_starts_at_step_0(walk, saved, tmp_path):
+def test_a_run_from_a_finished_one_starts_at_step_0(walk, saved, tmp_path):
     walk(MOMENTUM, folder="finished")
     start = saved(tmp_path / "finished")["model/position"]
     path = f"{tmp_path.as_posix()}/finished"
@@ -112,7 +112,7 @@ def test_a_changed_optimizer_config_wins_and_keeps_the_state_that_fits(walk, sav
     assert saved(tmp_path / "run")[MOMENTUM_SLOT] == 1 + 1.375 / 2
 
 
-def test_m23_another_models_run_or_a_pretrained_checkpoint_stops_with_the_folder_untouched(
+def test_another_models_run_or_a_pretrained_checkpoint_stops_with_the_folder_untouched(
     walk, toys, configured, tmp_path
 ):
     walk()
@@ -126,7 +126,7 @@ def test_m23_another_models_run_or_a_pretrained_checkpoint_stops_with_the_folder
     assert contents(tmp_path) == before
 
 
-def test_m23_a_checkpoint_of_something_else_is_set_aside(walk, saved, tmp_path):
+def test_a_checkpoint_of_something_else_is_set_aside(walk, saved, tmp_path):
     stranger = tf.train.Checkpoint(model=tf.train.Checkpoint(other=tf.Variable(7)))
     stranger.save(str(tmp_path / "run/ckpt"))
     walk()
@@ -176,7 +176,7 @@ def test_a_second_trainer_is_refused_while_the_first_runs(walk, at_step):
     assert refusals
 
 
-def test_m12_a_damaged_record_ends_the_run_after_a_save(
+def test_a_damaged_record_ends_the_run_after_a_save(
     train, configured, toys, saved, monkeypatch, tmp_path
 ):
     monkeypatch.setattr("object_detection.engine.checks.run_checks._SECONDS_FOR_RECORDS", 1e-9)
@@ -215,7 +215,7 @@ def test_two_replicas_resume_exactly_although_each_has_its_own_statistics(
     np.testing.assert_equal(saved(tmp_path / "run"), saved(tmp_path / "unbroken"))
 
 
-def test_m32_the_seed_decides_the_run_and_is_kept(train, configured, toys, saved, tmp_path, caplog):
+def test_the_seed_decides_the_run_and_is_kept(train, configured, toys, saved, tmp_path, caplog):
     def run(folder, seed, steps=10):
         flip = "data_augmentation_options { random_horizontal_flip {} }"
         pipeline = configured(f"{flip} num_steps: {steps} seed: {seed or 0}")

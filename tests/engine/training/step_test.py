@@ -46,7 +46,7 @@ def update(train, saved, tmp_path):
     return run
 
 
-def test_m5_frozen_variables_stay_bit_for_bit_and_cost_no_gradients(
+def test_frozen_variables_stay_bit_for_bit_and_cost_no_gradients(
     train, configured, saved, graphs, tmp_path, caplog
 ):
     train(
@@ -70,7 +70,7 @@ def test_m5_frozen_variables_stay_bit_for_bit_and_cost_no_gradients(
     assert not operations(graphs[0], "DepthwiseConv2dNativeBackpropInput")
 
 
-def test_m5_a_pattern_that_matches_nothing_stops_and_shows_real_names(train, configured):
+def test_a_pattern_that_matches_nothing_stops_and_shows_real_names(train, configured):
     with pytest.raises(InputError, match=r'(?s)mean "FeatureExtractor".*\n +FeatureExtractor/Mob'):
         train(configured('freeze_variables: ".*FeatureExtracter.*"'))
 

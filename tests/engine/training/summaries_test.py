@@ -13,7 +13,7 @@ RISING = """optimizer { momentum_optimizer { learning_rate { manual_step_learnin
   initial_learning_rate: 1 schedule { step: 200 learning_rate: 2 } } } } }"""
 
 
-def test_m31_a_thousand_steps_leave_scalars_a_few_pictures_and_the_usual_log(
+def test_a_thousand_steps_leave_scalars_a_few_pictures_and_the_usual_log(
     walk, events, tmp_path, caplog
 ):
     walk(f"{RISING} num_steps: 1000")
@@ -35,7 +35,7 @@ def test_m31_a_thousand_steps_leave_scalars_a_few_pictures_and_the_usual_log(
     assert ast.literal_eval(entries[1][1]) == expected
 
 
-def test_m31_pictures_are_small_and_can_be_turned_off(walk, events, tmp_path):
+def test_pictures_are_small_and_can_be_turned_off(walk, events, tmp_path):
     pictures = summaries._viewable(tf.random.stateless_normal([3, 512, 1024, 4], [1, 2]))
     assert pictures.shape == (3, 160, 320, 3)
     assert (np.min(pictures), np.max(pictures)) == (0, 1)
@@ -47,7 +47,7 @@ def test_m31_pictures_are_small_and_can_be_turned_off(walk, events, tmp_path):
         assert all(value[4].ndim == 0 for value in values.values())
 
 
-def test_m30_start_up_names_its_phases_and_step_1_is_logged(walk, caplog):
+def test_start_up_names_its_phases_and_step_1_is_logged(walk, caplog):
     walk()
     phases = ["Training in .* on CPU:0", "Building", "Checking", "Opening the input", "Tracing"]
     first = r"Step 1 of 4: loss -?0 \(walk -?0\); \d+\.\d s"

@@ -11,7 +11,7 @@ MAP = "DetectionBoxes_Precision/mAP"
 BY_LOSS = 'evaluation { metric: "Loss/total_loss" }'
 
 
-def test_m34_the_best_checkpoint_survives_pruning_resuming_and_a_move(walk, saved, tmp_path):
+def test_the_best_checkpoint_survives_pruning_resuming_and_a_move(walk, saved, tmp_path):
     options = {"checkpoint_every_n": 1, "checkpoint_max_to_keep": 2}
     walk(f"{BY_LOSS} num_steps: 5", **options)
     outcome = walk(f"{BY_LOSS} num_steps: 8", **options)
@@ -26,7 +26,7 @@ def test_m34_the_best_checkpoint_survives_pruning_resuming_and_a_move(walk, save
     assert len(list((tmp_path / "moved/best").glob("*.index"))) == 1
 
 
-def test_m34_early_stopping_gives_the_best_step_and_stays_stopped(walk, saved, tmp_path, caplog):
+def test_early_stopping_gives_the_best_step_and_stays_stopped(walk, saved, tmp_path, caplog):
     settings = (
         f"{BY_LOSS} num_steps: 99 evaluation {{ every_n_steps: 2 early_stopping_patience: 2 }}"
     )
