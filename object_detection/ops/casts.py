@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 
-def widened(nest: Any) -> Any:
+def bfloat16_to_float32(nest: Any) -> Any:
     """`nest` with its bfloat16 tensors as float32. One that has none is returned as it is."""
     if not any(map(_is_bfloat16, tf.nest.flatten(nest))):
         return nest

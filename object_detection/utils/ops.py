@@ -28,4 +28,4 @@ def reframe_box_masks_to_image_masks(
 
 def bfloat16_to_float32_nested(input_nested: Any) -> Any:
     """Casts the bfloat16 tensors in a nest of dicts, lists and tuples. The rest stays."""
-    return casts.widened(input_nested)
+    return casts.bfloat16_to_float32(input_nested)

@@ -122,7 +122,7 @@ def test_masks_keypoints_and_channels_are_those_of_a_crop_of_the_whole(png):
     corner = tf.minimum(tf.cast(whole.instances.boxes[-1, :2] * [90, 120], tf.int32), [50, 60])
 
     def choose(found, before):
-        moved = frames.moved(found, *map(frames.real, (before, -corner, size)))
+        moved = frames.moved(found, *map(frames.to_float, (before, -corner, size)))
         return corner, size, frames.in_view(moved)
 
     part, expected = decoder.window(record, choose), frames.crop(whole, corner, size)

@@ -10,7 +10,7 @@ import tensorflow as tf
 from object_detection.core.types import Sample
 from object_detection.data.augment import frames, warps
 from object_detection.data.augment.draws import Draws
-from object_detection.data.augment.frames import real, size_of
+from object_detection.data.augment.frames import size_of, to_float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Zoom:
 
     def drawn_size(self, sample: Sample, result_size: tf.Tensor, draws: Draws) -> tf.Tensor:
         """float [2]: a random size for the whole image."""
-        before = real(size_of(sample))
-        factors = real(result_size) / before
+        before = to_float(size_of(sample))
+        factors = to_float(result_size) / before
         if self.keep_aspect_ratio:
             factors = tf.reduce_min(factors)
         return before * factors * draws.uniform(*self.scales)
@@ -46,12 +46,12 @@ def random_affine(
     """Angles are in degrees, and `max_translation` is a share of the result's size."""
     size = zoom.result_size(sample)
     drawn = zoom.drawn_size(sample, size, draws)
-    centre = real(size) * (0.5 + draws.uniform(-max_translation, max_translation, [2]))
+    centre = to_float(size) * (0.5 + draws.uniform(-max_translation, max_translation, [2]))
     if not max_rotation and not max_shear:
         return view(sample, centre - drawn / 2, drawn, size, zoom.min_overlap)
     turn = warps.rotation(draws.uniform(-max_rotation, max_rotation), size)[:, :2]
     slopes = tf.tan(draws.uniform(-max_shear, max_shear, [2, 1]) * math.pi / 180)
-    before = real(size_of(sample))
+    before = to_float(size_of(sample))
     linear = turn @ (tf.eye(2) + slopes * (1 - tf.eye(2))) * (drawn / before)
     matrix = tf.concat([linear, centre[:, None] - linear @ before[:, None] / 2], axis=1)
     return warps.warp(sample, matrix, size, min_overlap=zoom.min_overlap, smooth=True)
@@ -65,10 +65,10 @@ def view(
     A crop, a resize and a pad in whole pixels are several times faster than a warp.
     """
     before = size_of(sample)
-    factors = drawn / real(before)
+    factors = drawn / to_float(before)
     start, extent = _span(corner, corner + drawn, size)
     source = _span(
-        (real(start) - corner) / factors, (real(start + extent) - corner) / factors, before
+        (to_float(start) - corner) / factors, (to_float(start + extent) - corner) / factors, before
     )
     part = frames.resampled(frames.crop(sample, *source, min_overlap=min_overlap), extent)
     return frames.pad(part, start, size, warps.GREY)

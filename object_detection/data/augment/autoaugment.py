@@ -11,7 +11,7 @@ from object_detection.core.types import Sample
 from object_detection.data.augment import frames, tones, warps
 from object_detection.data.augment.colours import with_rgb
 from object_detection.data.augment.draws import Draws, repeatedly
-from object_detection.data.augment.frames import real, size_of
+from object_detection.data.augment.frames import size_of, to_float
 from object_detection.data.augment.noise import covered
 from object_detection.data.augment.policies import Policy
 
@@ -77,7 +77,7 @@ def in_boxes(
 
 def _pixels_of(box: tf.Tensor, size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The corner and size of the pixels that `box` touches: at least one."""
-    edges = tf.cast(tf.reshape(box, [2, 2]) * real(size), tf.int32)
+    edges = tf.cast(tf.reshape(box, [2, 2]) * to_float(size), tf.int32)
     low, high = tf.unstack(tf.clip_by_value(edges, 0, size - 1))
     return low, tf.maximum(high - low, 0) + 1
 
@@ -123,7 +123,7 @@ def _cutout_at_box(sample: Sample, draws: Draws, strength: tf.Tensor, _: tf.Tens
     box = tf.pad(boxes, [[0, 1], [0, 0]])[draws.integer(0, tf.shape(boxes)[0])]
     corner, size = _pixels_of(box, size_of(sample))
     centre = draws.integer(corner, corner + size, [2])
-    return _greyed(sample, centre, 0.75 * strength * real(size) / 2)
+    return _greyed(sample, centre, 0.75 * strength * to_float(size) / 2)
 
 
 def _tone(change: Callable[..., tf.Tensor], *amounts: float) -> Operation:

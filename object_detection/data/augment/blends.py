@@ -9,7 +9,7 @@ import tensorflow as tf
 from object_detection.core.types import ImageLabels, Instances, Sample
 from object_detection.data.augment import affine, frames
 from object_detection.data.augment.draws import Draws
-from object_detection.data.augment.frames import real, size_of, whole
+from object_detection.data.augment.frames import size_of, to_float, to_size
 
 _QUARTERS = ((0, 0), (0, 1), (1, 0), (1, 1))
 _SPLITS = (0.25, 0.75)
@@ -18,14 +18,14 @@ _SPLITS = (0.25, 0.75)
 def mosaic(samples: Sequence[Sample], draws: Draws, *, zoom: affine.Zoom) -> Sample:
     """Splits the result at a random point, and fills each part from one of four `samples`."""
     size = tf.maximum(zoom.result_size(samples[0]), 2)
-    split = whole(real(size) * draws.uniform(*_SPLITS, [2]))
+    split = to_size(to_float(size) * draws.uniform(*_SPLITS, [2]))
     images, objects = [], []
     for sample, quarter in zip(samples, _QUARTERS, strict=True):
         is_far = tf.cast(quarter, tf.bool)
         extent = tf.where(is_far, size - split, split)
         drawn = zoom.drawn_size(sample, size, draws)
         # An image that is too large shows a random part, and one too small lies anywhere inside.
-        corner = tf.round((real(extent) - drawn) * draws.uniform(shape=[2]))
+        corner = tf.round((to_float(extent) - drawn) * draws.uniform(shape=[2]))
         part = affine.view(sample, corner, drawn, extent, zoom.min_overlap)
         images.append(part.image)
         objects.append(frames.padded_objects(part, split * quarter, size))
@@ -37,7 +37,7 @@ def mixup(samples: Sequence[Sample], draws: Draws, *, weights: tuple[float, floa
     """Stretches the second of `samples` over the first. All objects count in full."""
     first, second = samples[0], frames.resampled(samples[1], size_of(samples[0]))
     weight = draws.uniform(*weights)
-    image = weight * real(first.image) + (1 - weight) * real(second.image)
+    image = weight * to_float(first.image) + (1 - weight) * to_float(second.image)
     return _made_of(samples, frames.like(image, first.image), [first.instances, second.instances])
 
 

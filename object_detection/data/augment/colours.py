@@ -12,7 +12,7 @@ import tensorflow as tf
 from object_detection.core.errors import InputError
 from object_detection.core.types import Sample
 from object_detection.data.augment.draws import Draws
-from object_detection.data.augment.frames import real
+from object_detection.data.augment.frames import to_float
 from object_detection.ops.resize import to_grey
 
 Range = tuple[float, float]
@@ -35,7 +35,8 @@ def recolouring(change: Callable[..., tf.Tensor]) -> Callable[..., Sample]:
     @functools.wraps(change)
     def step(sample: Sample, draws: Draws, **settings: Any) -> Sample:
         return with_rgb(
-            sample, lambda rgb: tf.clip_by_value(change(real(rgb), draws, **settings), 0.0, 255.0)
+            sample,
+            lambda rgb: tf.clip_by_value(change(to_float(rgb), draws, **settings), 0.0, 255.0),
         )
 
     return step
@@ -103,7 +104,7 @@ def distort(sample: Sample, draws: Draws, *, contrast_last: bool) -> Sample:
 def normalise(sample: Sample, _: Draws, *, source: Range, target: Range) -> Sample:
     """Maps the values of every channel from the range `source` to `target`."""
     factor = (target[1] - target[0]) / (source[1] - source[0])
-    return sample._replace(image=(real(sample.image) - source[0]) * factor + target[0])
+    return sample._replace(image=(to_float(sample.image) - source[0]) * factor + target[0])
 
 
 def subtract_means(sample: Sample, _: Draws, *, means: Sequence[float]) -> Sample:
@@ -113,4 +114,4 @@ def subtract_means(sample: Sample, _: Draws, *, means: Sequence[float]) -> Sampl
             place="train_config.data_augmentation_options.subtract_channel_mean",
             fix="Give one mean for each channel.",
         )
-    return sample._replace(image=real(sample.image) - list(means))
+    return sample._replace(image=to_float(sample.image) - list(means))

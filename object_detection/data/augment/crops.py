@@ -11,7 +11,7 @@ import tensorflow as tf
 from object_detection.core.types import Sample
 from object_detection.data.augment import frames, pads
 from object_detection.data.augment.draws import Draws, only_if
-from object_detection.data.augment.frames import real, size_of, whole
+from object_detection.data.augment.frames import size_of, to_float, to_size
 
 _ATTEMPTS = 100
 
@@ -76,8 +76,8 @@ def crop_and_pad(
     colour: Sequence[float] = (),
 ) -> Sample:
     """Crops, then pads to between `min_ratios` and `max_ratios` times the size before the crop."""
-    size = real(size_of(sample))
-    least, most = whole(size * min_ratios), whole(size * max_ratios)
+    size = to_float(size_of(sample))
+    least, most = to_size(size * min_ratios), to_size(size * max_ratios)
     sample = random_crop(sample, draws, choices=choices)
     return pads.random_pad(sample, draws, min_size=least, max_size=most, colour=colour)
 
@@ -87,8 +87,8 @@ def crop_to_aspect_ratio(
 ) -> Sample:
     """Takes a window of that ratio, as large as fits, from a random place."""
     before = size_of(sample)
-    fitting = tf.round(real(tf.reverse(before, [0])) * [1 / aspect_ratio, aspect_ratio])
-    size = tf.minimum(before, whole(fitting))
+    fitting = tf.round(to_float(tf.reverse(before, [0])) * [1 / aspect_ratio, aspect_ratio])
+    size = tf.minimum(before, to_size(fitting))
     corner = draws.integer(0, before - size + 1, [2])
     return frames.crop(sample, corner, size, min_overlap=min_overlap, clip=clip)
 
@@ -98,7 +98,9 @@ def square_crop_by_scale(
 ) -> Sample:
     """Takes a square of one of `scales` times the long side. It is black outside the image."""
     before = size_of(sample)
-    side = whole(tf.gather(scales, draws.integer(0, len(scales))) * real(tf.reduce_max(before)))
+    side = to_size(
+        tf.gather(scales, draws.integer(0, len(scales))) * to_float(tf.reduce_max(before))
+    )
     # The centre keeps a distance from the edges, which is halved until both edges leave room.
     borders = tf.constant([max_border >> halvings for halvings in range(32)])
     border = tf.reduce_max(tf.where(2 * borders <= before[:, None], borders, 0), axis=1)
@@ -111,8 +113,8 @@ def square_crop_by_scale(
 
 def scale_crop_and_pad(sample: Sample, draws: Draws, *, side: int, scales: Range) -> Sample:
     """Scales the long side to a random multiple of `side`, then crops or pads to that square."""
-    before = real(size_of(sample))
-    scaled = whole(before * (draws.uniform(*scales) * side / tf.reduce_max(before)))
+    before = to_float(size_of(sample))
+    scaled = to_size(before * (draws.uniform(*scales) * side / tf.reduce_max(before)))
     corner = draws.integer(0, scaled - side, [2])
     sample = frames.crop(frames.rescale(sample, scaled), corner, tf.minimum(scaled, side))
     return frames.pad(sample, tf.constant([0, 0]), tf.constant([side, side]), None)

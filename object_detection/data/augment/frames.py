@@ -18,11 +18,11 @@ def size_of(sample: Sample) -> tf.Tensor:
     return tf.shape(sample.image)[:2]
 
 
-def real(pixels: tf.Tensor) -> tf.Tensor:
+def to_float(pixels: tf.Tensor) -> tf.Tensor:
     return tf.cast(pixels, tf.float32)
 
 
-def whole(pixels: tf.Tensor) -> tf.Tensor:
+def to_size(pixels: tf.Tensor) -> tf.Tensor:
     """Rounds a size down, but to no less than 1."""
     return tf.maximum(tf.cast(pixels, tf.int32), 1)
 
@@ -46,7 +46,7 @@ def crop(
 
 def window(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Sample:
     """Like `crop`, but every object stays whole, however far outside it lies."""
-    found = moved(sample.instances, real(size_of(sample)), -real(corner), real(size))
+    found = moved(sample.instances, to_float(size_of(sample)), -to_float(corner), to_float(size))
     image = tf.slice(sample.image, tf.pad(corner, [[0, 1]]), tf.concat([size, [-1]], 0))
     if found.masks is not None:
         masks = tf.slice(found.masks, tf.pad(corner, [[1, 0]]), tf.concat([[-1], size], 0))
@@ -79,7 +79,7 @@ def pad(
 
 def padded_objects(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Instances:
     """The objects of `pad`'s result."""
-    found = moved(sample.instances, real(size_of(sample)), real(corner), real(size))
+    found = moved(sample.instances, to_float(size_of(sample)), to_float(corner), to_float(size))
     if found.masks is None:
         return found
     margins = tf.pad(_margins(sample, corner, size), [[1, 0], [0, 0]])
@@ -101,7 +101,7 @@ def rescale(
             images=found.masks[..., None], size=size, align_corners=align_corners
         )
         found = found._replace(masks=masks[..., 0])
-    return sample._replace(image=real(image[0]), instances=found)
+    return sample._replace(image=to_float(image[0]), instances=found)
 
 
 def resampled(sample: Sample, size: tf.Tensor) -> Sample:

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.core.types import Sample
 from object_detection.data.augment.draws import Draws
-from object_detection.data.augment.frames import real, size_of
+from object_detection.data.augment.frames import size_of, to_float
 
 
 def jitter_boxes(
@@ -59,7 +59,7 @@ def soften_scores(sample: Sample, _: Draws, *, temperature: float) -> Sample:
 
 def to_pixels(sample: Sample, _: Draws) -> Sample:
     """Gives boxes and keypoints in pixels, for a user's own model that wants them so."""
-    size = real(size_of(sample))
+    size = to_float(size_of(sample))
     found = sample.instances._replace(boxes=sample.instances.boxes * tf.tile(size, [2]))
     if found.keypoints is not None:
         found = found._replace(keypoints=found.keypoints * size)

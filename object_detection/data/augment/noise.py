@@ -7,7 +7,7 @@ import tensorflow as tf
 from object_detection.core.types import Sample
 from object_detection.data.augment.colours import recolouring, with_rgb
 from object_detection.data.augment.draws import Draws
-from object_detection.data.augment.frames import real, size_of
+from object_detection.data.augment.frames import size_of, to_float
 
 
 def covered(size: tf.Tensor, lows: tf.Tensor, highs: tf.Tensor) -> tf.Tensor:
@@ -15,7 +15,7 @@ def covered(size: tf.Tensor, lows: tf.Tensor, highs: tf.Tensor) -> tf.Tensor:
 
     def spans(axis: int) -> tf.Tensor:
         pixels = tf.range(size[axis])[:, None]
-        return real((pixels >= lows[:, axis]) & (pixels < highs[:, axis]))
+        return to_float((pixels >= lows[:, axis]) & (pixels < highs[:, axis]))
 
     return tf.matmul(spans(0), spans(1), transpose_b=True)[..., None] > 0
 
@@ -25,8 +25,8 @@ def black_patches(
 ) -> Sample:
     """Each attempt may black out a square of `side_ratio` times the short side."""
     size = size_of(sample)
-    side = tf.cast(real(tf.reduce_min(size)) * side_ratio, tf.int32)
-    lows = tf.cast(draws.uniform(0.0, 1 - side_ratio, [attempts, 2]) * real(size), tf.int32)
+    side = tf.cast(to_float(tf.reduce_min(size)) * side_ratio, tf.int32)
+    lows = tf.cast(draws.uniform(0.0, 1 - side_ratio, [attempts, 2]) * to_float(size), tf.int32)
     sides = tf.where(draws.chance(probability, [attempts, 1]), side, 0)
     hidden = covered(size, lows, lows + sides)
     return with_rgb(sample, lambda rgb: rgb * tf.cast(~hidden, rgb.dtype))

@@ -10,7 +10,7 @@ import tensorflow as tf
 from object_detection.core.types import Sample
 from object_detection.data.augment import frames
 from object_detection.data.augment.draws import Draws
-from object_detection.data.augment.frames import real, size_of, whole
+from object_detection.data.augment.frames import size_of, to_float, to_size
 
 Size: TypeAlias = tuple[int, int] | tf.Tensor
 
@@ -54,11 +54,11 @@ def pad_to_aspect_ratio(
 
     As far as the ratio allows, the result is `min_ratios` to `max_ratios` times the image's size.
     """
-    before = real(size_of(sample))
+    before = to_float(size_of(sample))
     smallest = tf.maximum(before, tf.reverse(before, [0]) * [1 / aspect_ratio, aspect_ratio])
     most = tf.reduce_min(tf.maximum(before * max_ratios / smallest, 1.0))
     least = tf.reduce_max(tf.maximum(before * min_ratios / smallest, 1.0))
-    size = whole(tf.round(smallest * draws.uniform(tf.minimum(least, most), most)))
+    size = to_size(tf.round(smallest * draws.uniform(tf.minimum(least, most), most)))
     return frames.pad(sample, tf.constant([0, 0]), size, None)
 
 
@@ -75,4 +75,4 @@ def self_concat(sample: Sample, _: Draws, *, axis: int) -> Sample:
 
 def _mean_colour(image: tf.Tensor) -> tf.Tensor:
     # Summing whole rows first is many times faster than reducing to three numbers at once.
-    return tf.reduce_mean(tf.reduce_mean(real(image), axis=0), axis=0)
+    return tf.reduce_mean(tf.reduce_mean(to_float(image), axis=0), axis=0)

@@ -7,7 +7,7 @@ import tensorflow as tf
 from object_detection.core.types import Sample
 from object_detection.data.augment import frames
 from object_detection.data.augment.draws import Draws, only_if
-from object_detection.data.augment.frames import real, size_of, whole
+from object_detection.data.augment.frames import size_of, to_float, to_size
 
 
 def resize(sample: Sample, _: Draws, *, size: tuple[int, int], method: str) -> Sample:
@@ -15,11 +15,11 @@ def resize(sample: Sample, _: Draws, *, size: tuple[int, int], method: str) -> S
 
 
 def random_scale(sample: Sample, draws: Draws, *, scales: tuple[float, float]) -> Sample:
-    return frames.rescale(sample, whole(real(size_of(sample)) * draws.uniform(*scales)))
+    return frames.rescale(sample, to_size(to_float(size_of(sample)) * draws.uniform(*scales)))
 
 
 def downscale_to_pixels(sample: Sample, draws: Draws, *, pixels: tuple[int, int]) -> Sample:
     """Shrinks an image that has more than a random number of pixels to that many."""
-    before = real(size_of(sample))
-    factor = tf.sqrt(real(draws.integer(*pixels)) / tf.reduce_prod(before))
-    return only_if(factor < 1, lambda: frames.rescale(sample, whole(before * factor)), sample)
+    before = to_float(size_of(sample))
+    factor = tf.sqrt(to_float(draws.integer(*pixels)) / tf.reduce_prod(before))
+    return only_if(factor < 1, lambda: frames.rescale(sample, to_size(before * factor)), sample)

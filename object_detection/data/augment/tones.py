@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from object_detection.data.augment.frames import real
+from object_detection.data.augment.frames import to_float
 from object_detection.ops.resize import to_grey
 
 _LEVELS = 256
@@ -13,8 +13,8 @@ _SMOOTHING = ((1, 1, 1), (1, 5, 1), (1, 1, 1))
 
 def auto_contrast(rgb: tf.Tensor) -> tf.Tensor:
     """Stretches each channel to 0..255."""
-    low, high = (real(end(end(rgb, axis=0), axis=0)) for end in (tf.reduce_min, tf.reduce_max))
-    stretched = _bytes((real(rgb) - low) * tf.math.divide_no_nan(255.0, high - low))
+    low, high = (to_float(end(end(rgb, axis=0), axis=0)) for end in (tf.reduce_min, tf.reduce_max))
+    stretched = _bytes((to_float(rgb) - low) * tf.math.divide_no_nan(255.0, high - low))
     return tf.where(high > low, stretched, rgb)
 
 
@@ -38,22 +38,22 @@ def posterize(rgb: tf.Tensor, bits: tf.Tensor) -> tf.Tensor:
 
 def solarize(rgb: tf.Tensor, threshold: tf.Tensor) -> tf.Tensor:
     """Inverts the values from `threshold` up."""
-    return tf.where(real(rgb) < tf.floor(threshold), rgb, 255 - rgb)
+    return tf.where(to_float(rgb) < tf.floor(threshold), rgb, 255 - rgb)
 
 
 def solarize_add(rgb: tf.Tensor, amount: tf.Tensor) -> tf.Tensor:
     """Brightens the darker half of the values."""
-    return tf.where(rgb < 128, _bytes(real(rgb) + amount), rgb)
+    return tf.where(rgb < 128, _bytes(to_float(rgb) + amount), rgb)
 
 
 def colour(rgb: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
-    return _away_from(tf.round(to_grey(real(rgb))), rgb, factor)
+    return _away_from(tf.round(to_grey(to_float(rgb))), rgb, factor)
 
 
 def contrast(rgb: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
     # The policies were found with this pivot, which is white for all but the smallest images.
     pivot = tf.minimum(tf.size(rgb) // (3 * _LEVELS), 255)
-    return _away_from(real(pivot), rgb, factor)
+    return _away_from(to_float(pivot), rgb, factor)
 
 
 def brightness(rgb: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
@@ -63,7 +63,7 @@ def brightness(rgb: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
 def sharpness(rgb: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
     """The outermost pixels stay as they are."""
     kernel = tf.tile(tf.constant(_SMOOTHING, tf.float32)[..., None, None] / 13, [1, 1, 3, 1])
-    smooth = tf.nn.depthwise_conv2d(real(rgb)[None], kernel, [1, 1, 1, 1], "SAME")[0]
+    smooth = tf.nn.depthwise_conv2d(to_float(rgb)[None], kernel, [1, 1, 1, 1], "SAME")[0]
     rows, columns = (tf.range(tf.shape(rgb)[axis]) for axis in (0, 1))
     rows, columns = ((line > 0) & (line < tf.size(line) - 1) for line in (rows, columns))
     inner = (rows[:, None] & columns)[..., None]
@@ -71,7 +71,7 @@ def sharpness(rgb: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
 
 
 def _away_from(pivot: tf.Tensor | float, rgb: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
-    return _bytes(pivot + factor * (real(rgb) - pivot))
+    return _bytes(pivot + factor * (to_float(rgb) - pivot))
 
 
 def _bytes(values: tf.Tensor) -> tf.Tensor:

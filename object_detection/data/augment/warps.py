@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from object_detection.core.types import Sample
 from object_detection.data.augment import frames
-from object_detection.data.augment.frames import real, size_of
+from object_detection.data.augment.frames import size_of, to_float
 
 GREY = 128
 
@@ -30,7 +30,7 @@ def rotation(degrees: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
     """Anticlockwise, about the centre of an image of `size`."""
     cos, sin = tf.cos(degrees * math.pi / 180), tf.sin(degrees * math.pi / 180)
     linear = tf.stack([[cos, -sin], [sin, cos]])
-    centre = real(size)[:, None] / 2
+    centre = to_float(size)[:, None] / 2
     return tf.concat([linear, centre - linear @ centre], axis=1)
 
 
@@ -90,5 +90,5 @@ def warp_content(
 
 def _moved(points: tf.Tensor, matrix: tf.Tensor, before: tf.Tensor, after: tf.Tensor) -> tf.Tensor:
     """For `points` [n, m, 2] in 0..1."""
-    pixels = points[:, :, None] * real(before)
-    return (tf.reduce_sum(pixels * matrix[:, :2], axis=3) + matrix[:, 2]) / real(after)
+    pixels = points[:, :, None] * to_float(before)
+    return (tf.reduce_sum(pixels * matrix[:, :2], axis=3) + matrix[:, 2]) / to_float(after)

@@ -15,17 +15,17 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Evaluation, RunState
-from object_detection.engine.training.shelf import Shelf
+from object_detection.engine.training.checkpoint_manager import CheckpointManager
 
 
 def keep(folder: RunFolder, prefix: str) -> None:
-    Shelf(folder.best_folder, keep=1).add_copy(prefix)
+    CheckpointManager(folder.best_folder, keep=1).add_copy(prefix)
     classes.attach(folder.best_folder, classes.of_run(folder.path))
 
 
-def whole(folder: RunFolder) -> Contents | None:
+def read(folder: RunFolder) -> Contents | None:
     """The checkpoint in `best/`, unless it is missing or damaged."""
-    return next(filter(None, map(_read, finding.in_folder(folder.best_folder)[:1])), None)
+    return next(filter(None, map(_verified, finding.in_folder(folder.best_folder)[:1])), None)
 
 
 def replace_lost(folder: RunFolder, state: RunState, rank: Callable[[Evaluation], float]) -> None:
@@ -34,7 +34,7 @@ def replace_lost(folder: RunFolder, state: RunState, rank: Callable[[Evaluation]
     assert lost
     by_step = {
         contents.step: contents.prefix
-        for contents in filter(None, map(_read, reversed(finding.in_folder(folder.path))))
+        for contents in filter(None, map(_verified, reversed(finding.in_folder(folder.path))))
     }
     left = [past for past in [lost, *state.evaluations] if past.step in by_step]
     state.best = max(left, key=rank, default=None)
@@ -59,7 +59,7 @@ def set_aside(folder: RunFolder, known: LabelMap | None) -> None:
     logger.warning("%s is of an earlier run, and has moved to %s.", folder.best_folder, target)
 
 
-def _read(prefix: str) -> Contents | None:
+def _verified(prefix: str) -> Contents | None:
     with contextlib.suppress(InputError):
         contents = Contents(prefix)
         contents.verify()

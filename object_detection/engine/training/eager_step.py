@@ -13,7 +13,7 @@ from object_detection.core.standard_fields import InputDataFields as Keys
 from object_detection.engine.training import gradients as gradient_ops
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.failures import TOTAL_LOSS
-from object_detection.ops.casts import widened
+from object_detection.ops.casts import bfloat16_to_float32
 
 
 def update_once(
@@ -53,11 +53,11 @@ def losses_and_predictions(
     """Through the public methods of a model that has been given its ground truth."""
     images, shapes = features[Keys.image], features[Keys.true_image_shape]
     predictions = model.predict(images, shapes, **model.get_side_inputs(features))
-    predictions = widened(predictions)
+    predictions = bfloat16_to_float32(predictions)
     losses = dict(model.loss(predictions, shapes))
     penalties = model.regularization_losses() if regularize else None
     if penalties:
-        losses[training_step.REGULARIZATION_LOSS] = tf.add_n(widened(list(penalties)))
+        losses[training_step.REGULARIZATION_LOSS] = tf.add_n(bfloat16_to_float32(list(penalties)))
     return {**losses, TOTAL_LOSS: tf.add_n(list(losses.values()))}, predictions
 
 

@@ -14,8 +14,8 @@ import tensorflow as tf
 from object_detection.checkpoints.contents import Contents
 from object_detection.core.log import logger
 from object_detection.engine.training import failures
+from object_detection.engine.training.checkpoint_manager import CheckpointManager
 from object_detection.engine.training.devices import Devices
-from object_detection.engine.training.shelf import Shelf
 from object_detection.nn import optimizers
 
 
@@ -30,11 +30,11 @@ class Saver:
         model: Any,
         variables: Sequence[tf.Variable],
         optimizer: optimizers.Optimizer,
-        shelf: Shelf,
+        manager: CheckpointManager,
         devices: Devices,
     ) -> None:
         self._model, self._variables, self._optimizer = model, variables, optimizer
-        self._shelf, self._devices = shelf, devices
+        self._manager, self._devices = manager, devices
         self._step = tf.Variable(0, dtype=tf.int64, trainable=False, name="step")
         self._checkpoint = tf.train.Checkpoint(step=self._step, model=model, optimizer=optimizer)
         self._counter = self._checkpoint.save_counter
@@ -83,7 +83,7 @@ class Saver:
         self._counter.assign_add(1)
         name = f"ckpt-{int(self._counter.numpy())}"
         if self._devices.is_chief:
-            self.prefix = self._shelf.add(name, self._checkpoint.write)
+            self.prefix = self._manager.add(name, self._checkpoint.write)
         else:  # Saving averages the batch norm statistics, so every worker must take part.
             with tempfile.TemporaryDirectory() as scratch:
                 self._checkpoint.write(os.path.join(scratch, name))

@@ -33,12 +33,12 @@ from object_detection.engine.training import (
     xla,
 )
 from object_detection.engine.training import step as training_step
+from object_detection.engine.training.checkpoint_manager import CheckpointManager
 from object_detection.engine.training.devices import Devices, leanest_scope
 from object_detection.engine.training.loop import Loop
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.engine.training.plan import Plan
 from object_detection.engine.training.saver import Saver
-from object_detection.engine.training.shelf import Shelf
 from object_detection.engine.training.validation import Validation
 from object_detection.nn import layers, optimizers
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -153,9 +153,9 @@ class _Run:
             self._load_pretrained()
 
         update, loss_scale = self._make_step()
-        shelf = Shelf(self.folder.path, self.options.checkpoint_max_to_keep)
+        manager = CheckpointManager(self.folder.path, self.options.checkpoint_max_to_keep)
         saver = Saver(
-            self.ready.model, self.detector.variables, self.ready.optimizer, shelf, devices
+            self.ready.model, self.detector.variables, self.ready.optimizer, manager, devices
         )
         if start.prefix:
             logger.info("Resuming from %s, at step %d.", start.prefix, start.step)

@@ -106,7 +106,7 @@ class Validation:
 
     def take_over(self, step: int, metric: str, state: RunState) -> None:
         """Makes `state` and `best/` agree with each other and with how this run scores."""
-        kept = best.whole(self._folder)
+        kept = best.read(self._folder)
         is_unscored = kept is not None and kept.step != (state.best and state.best.step)
         if state.best and kept is None:
             best.replace_lost(self._folder, state, lambda past: gain(state.metric, past.value, 0))
@@ -165,7 +165,7 @@ class Validation:
     def _score_best(self, step: int, state: RunState) -> None:
         """`step` is where the run is."""
         state.best = None
-        if (kept := best.whole(self._folder)) is None:
+        if (kept := best.read(self._folder)) is None:
             return
         try:
             metrics = self._score(kept.step or 0, kept.prefix, state.metric, lambda: None)

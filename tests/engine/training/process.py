@@ -10,7 +10,7 @@ import threading
 
 from object_detection import model_lib_v2
 from object_detection.cli import main
-from object_detection.engine.training import devices, progress, shelf
+from object_detection.engine.training import checkpoint_manager, devices, progress
 
 job = globals()["job"]
 log = os.open(job["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
@@ -33,14 +33,14 @@ def show_or_die(display, step, last_step, show=progress.Display.show):
             die()
 
 
-def publish_or_die(folder, draft, name, publish=shelf.Shelf._publish):
+def publish_or_die(folder, draft, name, publish=checkpoint_manager.CheckpointManager._publish):
     if name == job.get("die_while_saving"):
         os.truncate(f"{draft}.index", 20)
         die()
     publish(folder, draft, name)
 
 
-progress.Display.show, shelf.Shelf._publish = show_or_die, publish_or_die
+progress.Display.show, checkpoint_manager.CheckpointManager._publish = show_or_die, publish_or_die
 if "toy" in job:
     toys = runpy.run_path(str(pathlib.Path(__file__).with_name("toys.py")))
     model_lib_v2.MODEL_BUILD_UTIL_MAP["detection_model_fn_base"] = toys[job["toy"]]

@@ -21,7 +21,7 @@ from object_detection.core.errors import RunError
 _gfile = tf.io.gfile
 
 
-class Shelf:
+class CheckpointManager:
     """Keeps the newest `keep` checkpoints that it was given, or all of them for None."""
 
     def __init__(self, folder: str, keep: int | None) -> None:
