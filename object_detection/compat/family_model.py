@@ -37,7 +37,7 @@ class FamilyModel(DetectionModel):
         roots = {}
         if isinstance(layout.get("_feature_extractor"), dict):  # Otherwise it is a user's own.
             layers = found_in([layout.get(name) for name in self._EXTRACTOR_LAYERS], Layer)
-            features = detector.extractor  # type: ignore[attr-defined]
+            features = detector.extractor
             roots["_feature_extractor"] = FeatureExtractor(features, layers, is_training)
         for name, node in build_nodes(layout, detector.layers(), roots).items():
             setattr(self, name, node)

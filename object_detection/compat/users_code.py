@@ -67,6 +67,9 @@ class UsersLayer(Layer):
             result = self.keras_layer(tf.cast(x, tf.float32), training=training)
         return tf.nest.map_structure(lambda y: tf.cast(y, mode.dtype), result)
 
+    def affine(self, channels: int) -> None:
+        """Where the layer is a feature extractor: its normalisation is not known."""
+
     @property
     def trainable(self) -> bool:
         return self.keras_layer.trainable

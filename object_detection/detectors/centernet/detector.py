@@ -14,7 +14,7 @@ from object_detection.core.types import Detections, GroundTruth, Inputs
 from object_detection.detectors.centernet.grid import HeadOutput, Outputs, Peaks, Scene
 from object_detection.detectors.centernet.keypoints import FoundKeypoints, KeypointTask
 from object_detection.detectors.centernet.objects import CENTER, BoxTask, CenterTask, MaskTask
-from object_detection.detectors.common.network import NetworkDetector
+from object_detection.detectors.common.network import OneStageDetector, SuppressionChange
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.cell_heads import CellHead
 from object_detection.ops import boxes as box_ops
@@ -36,7 +36,7 @@ class CenterNetPredictions(NamedTuple):
 
 
 @dataclasses.dataclass(eq=False)
-class CenterNet(NetworkDetector[CenterNetPredictions]):
+class CenterNet(OneStageDetector[CenterNetPredictions]):
     num_classes: int
     resizer: Resizer
     extractor: Features
@@ -47,9 +47,6 @@ class CenterNet(NetworkDetector[CenterNetPredictions]):
     keypoints: Sequence[KeypointTask] = ()
     masks: MaskTask | None = None
     suppress: Suppression | None = None
-
-    def preprocess(self, images: tf.Tensor) -> Inputs:
-        return resize_and_normalize(self.resizer, self.extractor.normalize, images)
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
@@ -110,6 +107,18 @@ class CenterNet(NetworkDetector[CenterNetPredictions]):
         found = self._rescored(self._suppressed(found))
         kept = tf.range(found.scores.shape[1]) < found.count[:, None]
         return _for_each_row(found, functools.partial(_zero_unless, kept))
+
+    def with_suppression(self, change: SuppressionChange) -> CenterNet:
+        return dataclasses.replace(self, suppress=self.suppress and change(self.suppress))
+
+    def raw_outputs(self, predictions: CenterNetPredictions) -> list[tf.Tensor]:
+        return tf.nest.flatten(predictions.maps)
+
+    def with_raw_outputs(
+        self, predictions: CenterNetPredictions, outputs: list[tf.Tensor]
+    ) -> CenterNetPredictions:
+        maps = tf.nest.pack_sequence_as(predictions.maps, outputs)
+        return predictions._replace(maps=maps, features=[])
 
     def _cells(self, true_shapes: tf.Tensor) -> tf.Tensor:
         """[B, 2]: the size of each unpadded image, in cells."""

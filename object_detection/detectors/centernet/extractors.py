@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-import tensorflow as tf
-
 from object_detection.config.support import unsupported
 from object_detection.core.errors import InputError
 from object_detection.nn import extractor as pixels
@@ -92,7 +90,7 @@ def _mobilenet_fpn(separable: bool, config: Config, in_channels: int) -> _Parts:
 
 class _Kind(NamedTuple):
     make: Callable[[Config, int], _Parts]
-    normalize: Callable[[tf.Tensor], tf.Tensor]  # After the config's own step.
+    normalize: pixels.Normalization  # After the config's own step.
 
 
 _CENTERED_BGR = ChannelStep(reverse=True, means=pixels.IMAGENET_CENTERED.mean[::-1])
@@ -124,7 +122,7 @@ def build(config: Config, in_channels: int) -> Extractor:
     return Extractor(normalizer(config), *KINDS[config.type].make(config, in_channels))
 
 
-def normalizer(config: Config) -> Callable[[tf.Tensor], tf.Tensor]:
+def normalizer(config: Config) -> pixels.Normalization:
     if 0 in config.channel_stds:
         raise InputError(
             "Pixels cannot be divided by 0.", place=f"{PLACE}.channel_stds", fix="Use 1."
@@ -132,8 +130,7 @@ def normalizer(config: Config) -> Callable[[tf.Tensor], tf.Tensor]:
     first = ChannelStep(
         config.bgr_ordering, tuple(config.channel_means), tuple(config.channel_stds)
     )
-    second = KINDS[config.type].normalize
-    return lambda images: second(first(images))
+    return pixels.Chain(first, KINDS[config.type].normalize)
 
 
 def users_arguments(config: Config) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 
 import tensorflow as tf
 
@@ -17,6 +18,9 @@ class Postprocessor:
     to_scores: ScoreConverter
     suppress: Suppression
     relative_to_image: bool = True  # Otherwise boxes stay in the frame that they came in.
+
+    def with_suppression(self, change: Callable[[Suppression], Suppression]) -> Postprocessor:
+        return dataclasses.replace(self, suppress=change(self.suppress))
 
     def __call__(
         self,

@@ -10,7 +10,7 @@ import tensorflow as tf
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.errors import InputError, InputRuntimeError
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.common.network import NetworkDetector
+from object_detection.detectors.common.network import NetworkDetector, SuppressionChange
 from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.rcnn.loss import ProposalLoss, RegionLoss, Sampler, mask_loss
 from object_detection.detectors.rcnn.proposals import ProposalNetwork
@@ -101,10 +101,12 @@ class RCNN(NetworkDetector[RCNNPredictions]):
     mask_head: MaskHead | None = None
     mask_weight: float = 1.0
 
-    def preprocess(self, images: tf.Tensor) -> Inputs:
-        """Padding is normalised too."""
-        images, true_shapes = self.resizer(images)
-        return Inputs(self.extractor.normalize(images), true_shapes)
+    def with_suppression(self, change: SuppressionChange) -> RCNN:
+        proposer = dataclasses.replace(self.proposer, suppress=change(self.proposer.suppress))
+        classifier = self.classifier and dataclasses.replace(
+            self.classifier, postprocessor=self.classifier.postprocessor.with_suppression(change)
+        )
+        return dataclasses.replace(self, proposer=proposer, classifier=classifier)
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None

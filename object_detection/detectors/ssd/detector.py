@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.common.network import NetworkDetector, visible_share
+from object_detection.detectors.common.network import AnchorCodes, DenseDetector, visible_share
 from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.loss import SSDLoss
@@ -17,7 +17,7 @@ from object_detection.detectors.ssd.targets import AnchorAssigner
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.anchor_heads import AnchorHead
 from object_detection.ops.anchors import AnchorGenerator
-from object_detection.ops.coders import BoxCoder, KeypointCoder
+from object_detection.ops.coders import BoxCoder, CenterSizeCoder, KeypointCoder
 from object_detection.ops.resize import Resizer, spatial_size
 
 
@@ -30,7 +30,7 @@ class SSDPredictions(NamedTuple):
 
 
 @dataclasses.dataclass(eq=False)
-class SSD(NetworkDetector[SSDPredictions]):
+class SSD(DenseDetector[SSDPredictions]):
     num_classes: int
     resizer: Resizer
     extractor: Features
@@ -42,9 +42,7 @@ class SSD(NetworkDetector[SSDPredictions]):
     postprocessor: Postprocessor
     has_background: bool
 
-    def preprocess(self, images: tf.Tensor) -> Inputs:
-        """Padding is 0 after normalisation."""
-        return self.resizer(self.extractor.normalize(images))
+    pads_normalized = True
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
@@ -80,4 +78,21 @@ class SSD(NetworkDetector[SSDPredictions]):
             visible_share(true_shapes, predictions.images),
             has_background=self.has_background,
             keypoints=keypoints,
+        )
+
+    def raw_outputs(self, predictions: SSDPredictions) -> list[tf.Tensor]:
+        return [predictions.codes, predictions.logits]
+
+    def with_raw_outputs(
+        self, predictions: SSDPredictions, outputs: list[tf.Tensor]
+    ) -> SSDPredictions:
+        codes, logits = outputs
+        return predictions._replace(codes=codes, logits=logits)
+
+    def anchor_codes(self, predictions: SSDPredictions) -> AnchorCodes | None:
+        if not isinstance(self.coder, CenterSizeCoder):
+            return None
+        codes = predictions.codes  # Keypoints may follow the box.
+        return AnchorCodes(
+            codes if codes.shape[2] == 4 else codes[..., :4], predictions.anchors, self.coder
         )

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.common.network import NetworkDetector, visible_share
+from object_detection.detectors.common.network import DenseDetector, visible_share
 from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.yolo.grid import AnchorGrid
 from object_detection.detectors.yolo.loss import YoloLoss
@@ -49,7 +49,7 @@ def joint_scores(logits: tf.Tensor) -> tf.Tensor:
 
 
 @dataclasses.dataclass(eq=False)
-class Yolo(NetworkDetector[YoloPredictions]):
+class Yolo(DenseDetector[YoloPredictions]):
     num_classes: int
     resizer: Resizer
     extractor: Extractor
@@ -57,11 +57,6 @@ class Yolo(NetworkDetector[YoloPredictions]):
     anchors: Sequence[Sequence[Pair]]  # (height, width) in pixels, for each scale
     loss: YoloLoss
     postprocessor: Postprocessor
-
-    def preprocess(self, images: tf.Tensor) -> Inputs:
-        """Padding is 0 before normalisation."""
-        images, true_shapes = self.resizer(images)
-        return Inputs(self.extractor.normalize(images), true_shapes)
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
@@ -96,6 +91,14 @@ class Yolo(NetworkDetector[YoloPredictions]):
         boxes = self._boxes(predictions, codes)[:, :, None]
         extent = visible_share(true_shapes, predictions.images)
         return self.postprocessor(boxes, logits, extent, has_background=False)
+
+    def raw_outputs(self, predictions: YoloPredictions) -> list[tf.Tensor]:
+        return predictions.maps
+
+    def with_raw_outputs(
+        self, predictions: YoloPredictions, outputs: list[tf.Tensor]
+    ) -> YoloPredictions:
+        return predictions._replace(maps=outputs)
 
     def _rows(self, predictions: YoloPredictions) -> tuple[tf.Tensor, tf.Tensor]:
         """Codes [B, A, 4] with y before x, and logits [B, A, 1 + C]."""
