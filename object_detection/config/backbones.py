@@ -1,0 +1,142 @@
+"""The table of backbones: what is known of each without TensorFlow.
+
+A row names its network in nn/backbones/. Every family takes a row's name as its
+`feature_extractor.type`, and puts its usual neck on that backbone.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from object_detection.core.errors import InputError
+
+# Level n of a pyramid has a stride of 2 ** n pixels. A neck makes those above this one.
+TOP_LEVEL = 5
+
+
+class Pixels(NamedTuple):
+    """A network expects (x - mean) / std of pixels x in 0..255. One value serves all channels."""
+
+    mean: tuple[float, ...] = (0.0,)
+    std: tuple[float, ...] = (1.0,)
+    bgr: bool = False  # The channels are reversed first.
+
+
+ZERO_TO_ONE = Pixels(std=(255.0,))
+MINUS_ONE_TO_ONE = Pixels((127.5,), (127.5,))
+IMAGENET_CENTERED = Pixels((123.68, 116.779, 103.939))
+IMAGENET_CENTERED_BGR = Pixels(IMAGENET_CENTERED.mean[::-1], bgr=True)
+IMAGENET_STANDARDIZED = Pixels((123.675, 116.28, 103.53), (58.395, 57.12, 57.375))
+
+
+class Pretrained(NamedTuple):
+    """Published weights, and what to freeze with them, as patterns in variables' names."""
+
+    hub_model: str  # Their name on Hugging Face.
+    variables: str  # The whole backbone, which trains at a lower rate.
+    norms: str  # Always frozen.
+    early_layers: str  # Frozen on a CPU, to save time.
+
+
+@dataclasses.dataclass(frozen=True)
+class Backbone:
+    network: str  # A class in nn/backbones/, as "module.Class".
+    pixels: Pixels
+    variant: int = 0  # Which of that class's sizes, such as a depth.
+    min_level: int = 2  # The finest level that a pyramid may read.
+    scalable: bool = False  # `depth_multiplier` scales its channels.
+    pretrained: Pretrained | None = None
+
+    def levels(self, low: int, high: int, place: str) -> range:
+        """Those that the backbone gives to a pyramid from level `low` to level `high`."""
+        offered = range(self.min_level, TOP_LEVEL + 1)
+        if low not in offered or high < low:
+            raise InputError(
+                f"There are no levels {low} to {high}.",
+                place=place,
+                fix=f"Set min_level to one of {list(offered)}, and max_level to that or more.",
+            )
+        return range(low, min(high, TOP_LEVEL) + 1)
+
+
+def _timm_resnet(depth: int) -> Backbone:
+    scope = "/resnet[0-9]+/"
+    weights = Pretrained(
+        hub_model=f"timm/resnet{depth}.a1_in1k",
+        variables=scope,
+        norms=f"{scope}.*BatchNorm",
+        early_layers=f"{scope}(conv1|layer1|layer2)/",
+    )
+    return Backbone("timm_resnet.TimmResNet", IMAGENET_STANDARDIZED, depth, pretrained=weights)
+
+
+BACKBONES = {
+    "mobilenet_v1": Backbone("mobilenet.MobileNetV1", MINUS_ONE_TO_ONE, scalable=True),
+    "mobilenet_v2": Backbone("mobilenet.MobileNetV2", MINUS_ONE_TO_ONE, scalable=True),
+    **{
+        f"efficientnet_b{n}": Backbone(
+            "efficientnet.EfficientNet", IMAGENET_STANDARDIZED, n, min_level=1
+        )
+        for n in range(8)
+    },
+    **{
+        f"resnet{n}": Backbone("resnet.ResNet", IMAGENET_CENTERED, n, scalable=True)
+        for n in (50, 101, 152)
+    },
+    **{
+        f"keras_resnet{n}": Backbone("resnet.KerasResNet", IMAGENET_CENTERED_BGR, n)
+        for n in (50, 101)
+    },
+    **{
+        f"resnet{n}_v2": Backbone("resnet_v2.ResNetV2", MINUS_ONE_TO_ONE, n)
+        for n in (18, 34, 50, 101)
+    },
+    **{f"timm_resnet{n}": _timm_resnet(n) for n in (18, 50)},
+    "inception_resnet_v2": Backbone(
+        "inception_resnet.InceptionResNetV2", MINUS_ONE_TO_ONE, scalable=True
+    ),
+    **{
+        f"hourglass_{n}": Backbone("hourglass.StackedHourglass", IMAGENET_STANDARDIZED, n)
+        for n in (10, 20, 32, 52, 104)
+    },
+    "darknet53": Backbone("darknet.Darknet53", ZERO_TO_ONE, scalable=True),
+    "darknet_tiny": Backbone("darknet.DarknetTiny", ZERO_TO_ONE, scalable=True),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class ExtractorType:
+    """What a value of `feature_extractor.type` stands for."""
+
+    backbone: Backbone
+    neck: str  # In the words of its family.
+    # The stages that the neck reads, where they are not the backbone's levels.
+    stages: tuple[str, ...] = ()
+    # Existing checkpoints hold the stages after the last one that is read.
+    keeps_unused_stages: bool = False
+
+
+def alias(
+    backbone: str,
+    neck: str,
+    *,
+    stages: tuple[str, ...] = (),
+    keeps_unused_stages: bool = False,
+    pixels: Pixels | None = None,
+) -> ExtractorType:
+    """A type with a name of its own. `pixels` replaces the backbone's normalisation."""
+    row = BACKBONES[backbone]
+    row = dataclasses.replace(row, pixels=pixels or row.pixels)
+    return ExtractorType(row, neck, stages, keeps_unused_stages)
+
+
+def extractor_types(
+    usual_neck: str, aliases: Mapping[str, ExtractorType] | None = None
+) -> dict[str, ExtractorType]:
+    """A family's types: its aliases, then every backbone whose name is not among them."""
+    types = dict(aliases or {})
+    for name, backbone in BACKBONES.items():
+        types.setdefault(name, ExtractorType(backbone, usual_neck))
+    return types
