@@ -1,8 +1,14 @@
+import difflib
 import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import hypothesis
 import pytest
 
+import object_detection
 from object_detection.core.log import logger
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
@@ -123,3 +129,51 @@ def same_boxes(tmp_path):
         return pipeline
 
     return change
+
+
+class CopiedPackage:
+    """A copy of the package, to extend as a contributor would and to run in a subprocess."""
+
+    def __init__(self, folder):
+        self.original = Path(object_detection.__file__).parent
+        self.root = folder / "object_detection"
+        shutil.copytree(self.original, self.root)
+
+    def add(self, source, path):
+        """Copies the file or folder `source` to a new `path` in the package."""
+        assert not (self.root / path).exists()
+        (shutil.copytree if Path(source).is_dir() else shutil.copy)(source, self.root / path)
+
+    def replace(self, path, old, new):
+        text = (self.root / path).read_text(encoding="utf-8")
+        assert text.count(old) == 1
+        (self.root / path).write_text(text.replace(old, new), encoding="utf-8")
+
+    def edited_lines(self):
+        """How many lines of existing, hand-written Python files were added, changed or removed."""
+        count = 0
+        for file in self.original.rglob("*.py"):
+            if not file.name.endswith("_pb2.py"):
+                pair = (file, self.root / file.relative_to(self.original))
+                old, new = (path.read_text(encoding="utf-8").splitlines() for path in pair)
+                edits = [] if old == new else difflib.SequenceMatcher(a=old, b=new).get_opcodes()
+                count += sum(max(j - i, m - k) for tag, i, j, k, m in edits if tag != "equal")
+        return count
+
+    def run(self, *arguments):
+        """Runs Python where it finds the copy first, and returns what it printed."""
+        folder = str(self.root.parent)
+        result = subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": folder},
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+
+@pytest.fixture
+def copied_package(tmp_path):
+    return CopiedPackage(tmp_path / "copy")

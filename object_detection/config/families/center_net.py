@@ -2,9 +2,43 @@
 
 from __future__ import annotations
 
-from object_detection.config import support
+from object_detection.config import backbones
+from object_detection.config.backbones import alias
 from object_detection.config.families.family import Capabilities, Family, limit_suppression
 from object_detection.protos.model_pb2 import DetectionModel
+
+_MOBILENET_STAGES = ("block_2", "block_5", "block_9", "top")
+EXTRACTORS = backbones.extractor_types(
+    usual_neck="fpn",
+    aliases={
+        # Their configs normalise the pixels, with channel_means and channel_stds.
+        **{
+            f"hourglass_{n}": alias(f"hourglass_{n}", "none", pixels=backbones.Pixels())
+            for n in (10, 20, 32, 52, 104)
+        },
+        # In spite of their names, the two smallest are of the second version.
+        **{
+            f"resnet_v1_{n}_fpn": alias(
+                f"resnet{n}_v2",
+                "fpn",
+                keeps_unused_stages=True,
+                pixels=backbones.IMAGENET_CENTERED_BGR,
+            )
+            for n in (18, 34)
+        },
+        **{f"resnet_v1_{n}_fpn": alias(f"keras_resnet{n}", "fpn") for n in (50, 101)},
+        **{
+            f"resnet_v2_{n}": alias(f"resnet{n}_v2", "deconvolutions", keeps_unused_stages=True)
+            for n in (50, 101)
+        },
+        "mobilenet_v2": alias("mobilenet_v2", "light_deconvolutions"),
+        "mobilenet_v2_fpn": alias("mobilenet_v2", "mobile_fpn", stages=_MOBILENET_STAGES),
+        "mobilenet_v2_fpn_sep_conv": alias(
+            "mobilenet_v2", "separable_mobile_fpn", stages=_MOBILENET_STAGES
+        ),
+        **{f"timm_resnet{n}_fpn": alias(f"timm_resnet{n}", "fpn") for n in (18, 50)},
+    },
+)
 
 
 def _capabilities(model: DetectionModel) -> Capabilities:
@@ -32,7 +66,7 @@ def _set_max_detections(model: DetectionModel, count: int) -> None:
 FAMILY = Family(
     name="center_net",
     package="object_detection.detectors.centernet",
-    extractors=support.EXTRACTORS["center_net"],
+    extractors=EXTRACTORS,
     capabilities=_capabilities,
     set_max_detections=_set_max_detections,
     keypoint_map_field="keypoint_label_map_path",

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+from object_detection.config.backbones import ExtractorType
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression
 
@@ -30,7 +31,7 @@ class Family:
 
     name: str  # Of its block under `model`.
     package: str  # Holds its detector, and a `build` module.
-    extractors: tuple[str, ...]  # The values of `feature_extractor.type`.
+    extractors: Mapping[str, ExtractorType]  # By the value of `feature_extractor.type`.
     capabilities: Callable[[DetectionModel], Capabilities]
     set_max_detections: Callable[[DetectionModel, int], None]
     # The field of its block that names a label map with keypoints, if it has one.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 
-from object_detection.config import support
+from object_detection.config import backbones
+from object_detection.config.backbones import alias
 from object_detection.config.families.family import (
     Capabilities,
     Family,
@@ -12,6 +13,26 @@ from object_detection.config.families.family import (
     limit_suppression,
 )
 from object_detection.protos.model_pb2 import DetectionModel
+
+# Without a neck, the backbone's last stage serves the second stage.
+EXTRACTORS = backbones.extractor_types(
+    usual_neck="fpn",
+    aliases={
+        **{
+            f"faster_rcnn_resnet{n}_keras": alias(
+                f"resnet{n}", "none", stages=("conv4",), keeps_unused_stages=True
+            )
+            for n in (50, 101, 152)
+        },
+        **{
+            f"faster_rcnn_resnet{n}_fpn_keras": alias(f"resnet{n}", "fpn", keeps_unused_stages=True)
+            for n in (50, 101, 152)
+        },
+        "faster_rcnn_inception_resnet_v2_keras": alias(
+            "inception_resnet_v2", "none", stages=("block17",), keeps_unused_stages=True
+        ),
+    },
+)
 
 
 def _capabilities(model: DetectionModel) -> Capabilities:
@@ -30,7 +51,7 @@ def _capabilities(model: DetectionModel) -> Capabilities:
 FAMILY = Family(
     name="faster_rcnn",
     package="object_detection.detectors.rcnn",
-    extractors=support.EXTRACTORS["faster_rcnn"],
+    extractors=EXTRACTORS,
     capabilities=_capabilities,
     set_max_detections=lambda model, count: limit_suppression(
         model.faster_rcnn.second_stage_post_processing.batch_non_max_suppression, count
