@@ -12,13 +12,14 @@ _TIERS = [
     ("core", ["__init__.py", "core/**", "protos/**"]),
     ("ops_and_config", ["ops/**", "config/**", "outputs/**"]),
     ("parts", ["nn/**", "data/**", "scoring/**", "drawing/**"]),
-    ("detectors", ["detectors/**"]),
     ("checkpoints", ["checkpoints/**"]),
     ("compat", ["compat/**"]),
+    ("detectors", ["detectors/**"]),
     ("builders", ["builders/**"]),
     ("engine", ["engine/**"]),
+    ("inference", ["inference/**"]),
     ("export", ["export/**"]),
-    ("public", ["*_lib_*.py", "model_lib.py", "eval_util.py", "inference/**", "inputs.py", "utils/**", "meta_architectures/**", "metrics/**", "data_decoders/**", "dataset_tools/**"]),
+    ("public", ["*_lib_*.py", "model_lib.py", "eval_util.py", "inputs.py", "utils/**", "meta_architectures/**", "metrics/**", "data_decoders/**", "dataset_tools/**"]),
     ("commands", ["cli/**", "testing/**"]),
 ]
 

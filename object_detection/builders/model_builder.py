@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
-from typing import Any
 
-import tensorflow as tf
+from google.protobuf.message import Message
 
 from object_detection.config import limits
-from object_detection.config.support import unsupported
+from object_detection.config.support import EXTRACTORS, unsupported
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
-from object_detection.core.types import Inputs
+from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.protos import model_pb2
 
 # Your own feature extractors, by the `type` that names them in a config. They win over ours.
-SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP: dict[str, Any] = {}
-FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP: dict[str, Any] = {}
-CENTER_NET_EXTRACTOR_FUNCTION_MAP: dict[str, Any] = {}
+SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP: dict[str, Callable[..., object]] = {}
+FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP: dict[str, Callable[..., object]] = {}
+CENTER_NET_EXTRACTOR_FUNCTION_MAP: dict[str, Callable[..., object]] = {}
 
 
 def build(
@@ -34,18 +33,20 @@ def build(
     `add_summaries` has no effect: models write none. `num_additional_channels` is the input
     reader's. A config that cannot be built raises a `ValueError`.
     """
-    family, config, users_extractors = _family(model_config)
-    return family.build(config, is_training, users_extractors, 3 + num_additional_channels)
+    builder, config, users_extractor = _look_up(model_config)
+    return builder.build(config, Request(is_training, 3 + num_additional_channels, users_extractor))
 
 
-def build_preprocessor(model_config: model_pb2.DetectionModel) -> Callable[[tf.Tensor], Inputs]:
+def build_preprocessor(model_config: model_pb2.DetectionModel) -> Preprocess:
     """Returns the model's `preprocess` without building its network."""
-    family, config, users_extractors = _family(model_config)
-    return family.preprocessor(config, users_extractors)
+    builder, config, users_extractor = _look_up(model_config)
+    return builder.preprocessor(config, Request(users_extractor=users_extractor))
 
 
-def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str, Any]]:
-    """The module that builds the config's family, its message, and the user's extractors."""
+def _look_up(
+    model_config: model_pb2.DetectionModel,
+) -> tuple[Builder[Message], Message, Callable[..., object] | None]:
+    """The builder of the config's family, its block, and the user's extractor that it names."""
     if not isinstance(model_config, model_pb2.DetectionModel):
         raise InputError(
             f"model_config is a {type(model_config).__name__}, not a model_pb2.DetectionModel.",
@@ -70,6 +71,10 @@ def _family(model_config: model_pb2.DetectionModel) -> tuple[Any, Any, dict[str,
             fix="Set it to the largest id in the label map.",
         )
     limits.require_within(model_config, "model.")
+    kind, known = config.feature_extractor.type, [*EXTRACTORS[name], *extractors[name]]
+    if kind not in known:
+        place = f"model.{name}.feature_extractor.type"
+        raise unsupported("feature extractor", kind, known, place=place)
     package = {"faster_rcnn": "rcnn", "center_net": "centernet"}.get(name, name)
     module = importlib.import_module(f"object_detection.detectors.{package}.build")
-    return module, config, extractors[name]
+    return module.BUILDER, config, extractors[name].get(kind)

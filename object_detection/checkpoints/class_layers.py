@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+import tensorflow as tf
 
-from object_detection.detectors.centernet import objects
-from object_detection.detectors.centernet.detector import CenterNet
-from object_detection.detectors.rcnn.detector import RCNN
-from object_detection.detectors.ssd.detector import SSD
-from object_detection.detectors.yolo.detector import CHANNELS_BEFORE_CLASSES, Yolo
 from object_detection.nn.blocks import Block
+from object_detection.nn.detector import NetworkDetector
 from object_detection.nn.layers import Linear
 
 
@@ -48,38 +45,16 @@ class ClassAxis(NamedTuple):
         return slice(self.lead + (id_ - 1) * self.width, self.lead + id_ * self.width)
 
 
-def class_axes(detector: object) -> dict[int, ClassAxis] | None:
-    """By the `id` of each class-dependent variable. None for a model whose layers are unknown."""
-    if not isinstance(detector, SSD | RCNN | CenterNet | Yolo):
-        return None
+def class_axes(detector: NetworkDetector[object]) -> dict[int, ClassAxis]:
+    """By the `id` of each class-dependent variable."""
     return {
         id(variable): ClassAxis(detector.num_classes, lead, width)
-        for output, lead, width in _outputs(detector)
+        for output, lead, width in detector.class_layers()
         for variable in _by_output_channel(output)
     }
 
 
-def _outputs(detector: SSD | RCNN | CenterNet | Yolo) -> Iterator[tuple[Block | Linear, int, int]]:
-    if isinstance(detector, SSD):
-        background = detector.head.options.class_columns - detector.num_classes
-        for branch in detector.head.class_branches:
-            yield branch.steps[-1], background, 1
-    elif isinstance(detector, Yolo):
-        for conv in detector.outputs:
-            yield conv, CHANNELS_BEFORE_CLASSES, 1
-    elif isinstance(detector, CenterNet):
-        for head in [*detector.heads[objects.CENTER], *detector.heads.get(objects.MASK, [])]:
-            yield head.output, 0, 1
-    elif detector.classifier is not None:
-        box_head, mask_head = detector.classifier.head, detector.mask_head
-        yield box_head.class_branch.steps[-1], 1, 1
-        if box_head.boxes_per_region > 1:
-            yield box_head.box_branch.steps[-1], 0, 4
-        if mask_head is not None and mask_head.options.masks > 1:
-            yield mask_head.blocks[-1], 0, 1
-
-
-def _by_output_channel(output: Block | Linear) -> list[object]:
+def _by_output_channel(output: Block | Linear) -> list[tf.Variable]:
     if isinstance(output, Block):
         return [*_by_output_channel(output.conv), *(output.norm.variables if output.norm else [])]
     return [output.kernel] if output.bias is None else [output.kernel, output.bias]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
 
 from object_detection.checkpoints import class_layers, classes
 from object_detection.checkpoints.class_layers import ClassAxis
@@ -11,7 +10,9 @@ from object_detection.checkpoints.matching import Match, Pair
 from object_detection.config.class_changes import Changes, compare
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
+from object_detection.core.model import DetectionModel
 from object_detection.core.wording import listed
+from object_detection.nn.detector import NetworkDetector
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,17 +32,20 @@ class Renumbering:
             variable.assign(value)
 
 
-def plan(model: Any, match: Match, given: LabelMap, is_whole: bool) -> Renumbering | None:
+def plan(
+    model: DetectionModel, match: Match, given: LabelMap, is_whole: bool
+) -> Renumbering | None:
     """None if the checkpoint is to be restored as it is, or not at all."""
     trained = classes.of_checkpoint(match.contents.prefix)
     if trained is None:
         return None
     changes = compare(trained, given)
-    axes = class_layers.class_axes(getattr(model, "_detector", None))
-    if axes is None:
+    detector = getattr(model, "_detector", None)
+    if not isinstance(detector, NetworkDetector):
         if is_whole and match.complete:
             _require_same_ids(changes, trained, given)
         return None
+    axes = class_layers.class_axes(detector)
     if not any(id(pair.variable) in axes for pair in match.fitting + match.misshapen):
         return None
     saved_count = trained.max_id if match.misshapen else model.num_classes

@@ -175,7 +175,9 @@ def _plan_darknet(model: Any, path: str, requested: str) -> tuple[Report, Callab
     else:
         chosen = "classification" if weights.num_classes is None else "detection"
         values = [saved for saved in values if saved.part != "output head"]
-        outputs = ", ".join(conv.name for conv in weights.network.detector.outputs)
+        outputs = ", ".join(
+            layer.conv.name for layer in weights.network.of_part("output head")[::-1]
+        )
         if weights.num_classes:
             notes.append(f"The file is for {counted(weights.num_classes, 'class')}.")
         notes.append(f"The layers that depend on the classes start anew: {outputs}.")

@@ -15,7 +15,7 @@ from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import GroundTruth, Inputs
-from object_detection.detectors.common.network import NetworkDetector
+from object_detection.nn.detector import NetworkDetector
 from object_detection.nn.layers import Layer, found_in
 
 # Our code has no Python control flow on tensors, and converting it would only slow a trace down.
@@ -37,8 +37,7 @@ class FamilyModel(DetectionModel):
         roots = {}
         if isinstance(layout.get("_feature_extractor"), dict):  # Otherwise it is a user's own.
             layers = found_in([layout.get(name) for name in self._EXTRACTOR_LAYERS], Layer)
-            features = detector.extractor
-            roots["_feature_extractor"] = FeatureExtractor(features, layers, is_training)
+            roots["_feature_extractor"] = FeatureExtractor(detector.extractor, layers, is_training)
         for name, node in build_nodes(layout, detector.layers(), roots).items():
             setattr(self, name, node)
         self.built = True

@@ -1,15 +1,12 @@
-"""A YOLO model as Darknet sees it: numbered sections, in the order of its files."""
+"""A model as Darknet sees it: numbered sections, in the order of its files."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from object_detection.core.errors import InputError
-from object_detection.detectors.yolo.detector import Yolo
-from object_detection.nn.backbones.darknet import Darknet, MaxPool
-from object_detection.nn.blocks import Block, Chain, Residual
+from object_detection.core.model import DetectionModel
 from object_detection.nn.layers import BatchNorm, Conv
 
 
@@ -22,7 +19,9 @@ class Convolution(NamedTuple):
 
 @dataclasses.dataclass
 class Network:
-    detector: Yolo
+    num_classes: int
+    anchors: list[int]  # How many each of the layers that predict has, in their order.
+    inputs: dict[str, int] = dataclasses.field(default_factory=dict)  # Width, height and channels.
     sections: list[tuple[str, dict[str, object]]] = dataclasses.field(default_factory=list)
     convolutions: list[Convolution] = dataclasses.field(default_factory=list)
 
@@ -33,77 +32,21 @@ class Network:
     def last(self) -> int:
         return len(self.sections) - 1
 
+    def of_part(self, part: str) -> list[Convolution]:
+        return [layer for layer in self.convolutions if layer.part == part]
 
-def of_model(model: Any, place: str = "") -> Network:
-    """`model` is what `model_builder.build` returns."""
-    detector = getattr(model, "_detector", None)
-    if not (isinstance(detector, Yolo) and isinstance(detector.extractor.backbone, Darknet)):
+
+@runtime_checkable
+class _Describable(Protocol):
+    def _darknet_network(self) -> Network | None: ...
+
+
+def of_model(model: DetectionModel, place: str = "") -> Network:
+    network = model._darknet_network() if isinstance(model, _Describable) else None
+    if network is None:
         raise InputError(
             "Darknet's files go only with YOLO on a Darknet backbone, which this model is not.",
             place=place,
             fix="Use a `yolo` model of the type yolo_darknet53 or yolo_darknet_tiny.",
         )
-    network, extractor = Network(detector), detector.extractor
-    ends = {}
-    for stage in extractor.backbone.stages:
-        _add_module(network, stage.module, "backbone")
-        ends[stage.name] = network.last
-    trunk_end = 0
-    for index, scale in reversed(list(enumerate(extractor.neck.scales))):
-        if scale.entry is not None:
-            network.add("route", {"layers": trunk_end - len(network.sections)})
-            _add_module(network, scale.entry, "neck")
-            network.add("upsample", {"stride": 2})
-            network.add("route", {"layers": f"-1,{ends[extractor.backbone.outputs[index]]}"})
-        _add_module(network, scale.trunk, "neck")
-        trunk_end = network.last
-        _add_module(network, scale.exit, "neck")
-        _add_convolution(network, detector.outputs[index], None, "output head")
-        network.add("yolo", _yolo_options(detector, index))
     return network
-
-
-def _add_module(network: Network, module: Any, part: str) -> None:
-    if isinstance(module, Chain):
-        for step in module.steps:
-            _add_module(network, step, part)
-    elif isinstance(module, Residual):
-        start = network.last
-        _add_module(network, module.branch, part)
-        network.add("shortcut", {"from": start - len(network.sections), "activation": "linear"})
-    elif isinstance(module, MaxPool):
-        network.add("maxpool", {"size": 2, "stride": module.stride})
-    else:
-        assert isinstance(module, Block) and isinstance(module.conv, Conv)
-        _add_convolution(network, module.conv, module.norm, part)
-
-
-def _add_convolution(network: Network, conv: Conv, norm: BatchNorm | None, part: str) -> None:
-    options: dict[str, object] = {
-        "batch_normalize": int(norm is not None),
-        "filters": conv.out_channels,
-        "size": conv.size[0],
-        "stride": conv.stride,
-        "pad": 1,
-        "activation": "linear" if norm is None else "leaky",
-    }
-    network.add("convolutional", options)
-    network.convolutions.append(Convolution(network.last, conv, norm, part))
-
-
-def _yolo_options(detector: Yolo, scale: int) -> dict[str, object]:
-    shapes = [shape for own in detector.anchors for shape in own]
-    first = sum(map(len, detector.anchors[:scale]))
-    return {
-        "mask": _listed(range(first, first + len(detector.anchors[scale]))),
-        "anchors": _listed([side for height, width in shapes for side in (width, height)]),
-        "classes": detector.num_classes,
-        "num": len(shapes),
-        "ignore_thresh": f"{detector.loss.ignore_threshold:g}",
-        # OpenCV sets lower scores to 0, and takes 0.2 unless it is told.
-        "thresh": f"{detector.postprocessor.suppress.score_threshold:g}",
-    }
-
-
-def _listed(numbers: Sequence[float]) -> str:
-    return ",".join(f"{number:g}" for number in numbers)

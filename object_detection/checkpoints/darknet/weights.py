@@ -10,18 +10,18 @@ import dataclasses
 import itertools
 import os
 import struct
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.checkpoints.darknet import network as networks
 from object_detection.checkpoints.darknet.network import Convolution, Network
-from object_detection.config import yolo_anchors
+from object_detection.config.yolo_anchors import CHANNELS_BEFORE_CLASSES, PER_SCALE
 from object_detection.core import files
 from object_detection.core.errors import InputAssertionError, InputError, InputOSError
+from object_detection.core.model import DetectionModel
 from object_detection.core.wording import counted
-from object_detection.detectors.yolo.detector import CHANNELS_BEFORE_CLASSES
 
 MAX_BYTES = 2 * 2**30  # YOLOv3 takes 248 MB.
 
@@ -56,23 +56,25 @@ class Weights:
 
     def require_whole(self, fix: str) -> None:
         """Raises unless the file has every variable of the model, in its shape."""
-        classes = counted(self.network.detector.num_classes, "class")
+        classes = counted(self.network.num_classes, "class")
         if self.num_classes is None:
             problem = "It holds only the first layers of a network, not a whole detector."
-        elif self.num_classes != self.network.detector.num_classes:
+        elif self.num_classes != self.network.num_classes:
             problem = (
                 f"It holds YOLOv3 for {counted(self.num_classes, 'class')}, but the config builds"
                 f" it for {classes}."
             )
             fix = f"Set num_classes to {self.num_classes}, or {fix[0].lower()}{fix[1:-1]}."
         elif any(saved.array.shape != tuple(saved.variable.shape) for saved in self.values):
-            problem = f"It holds {yolo_anchors.PER_SCALE} anchors a scale, unlike the config."
+            problem = f"It holds {PER_SCALE} anchors a scale, unlike the config."
         else:
             return
         raise InputAssertionError(problem, place=self.path, fix=fix)
 
 
-def read_weights(model: Any, path: files.PathLike, *, backbone_only: bool = False) -> None:
+def read_weights(
+    model: DetectionModel, path: files.PathLike, *, backbone_only: bool = False
+) -> None:
     """Fills a model from a whole file, or its backbone from any file that has one.
 
     If the file does not fit, an `InputError` is raised and the model stays as it is.
@@ -83,13 +85,15 @@ def read_weights(model: Any, path: files.PathLike, *, backbone_only: bool = Fals
         weights.require_whole("Use the weights of the config's own model.")
     else:
         values = [saved for saved in values if saved.part == "backbone"]
-        if len(values) < len(weights.network.detector.extractor.backbone.variables):
+        if len(values) < len(_backbone_variables(weights.network)):
             fix = "Name it in fine_tune_checkpoint, which takes the layers that there are."
             raise InputAssertionError("It ends inside the backbone.", place=weights.path, fix=fix)
     assign(values)
 
 
-def write_weights(model: Any, path: files.PathLike, *, backbone_only: bool = False) -> None:
+def write_weights(
+    model: DetectionModel, path: files.PathLike, *, backbone_only: bool = False
+) -> None:
     """Writes a whole model as in yolov3.weights, or its backbone as in darknet53.conv.74."""
     chunks = [_HEADER.pack(0, 2, 0, 0)]
     for layer in networks.of_model(model).convolutions:
@@ -105,7 +109,7 @@ def assign(values: list[Saved]) -> None:
         saved.variable.assign(saved.array)
 
 
-def parse(model: Any, path: files.PathLike) -> Weights:
+def parse(model: DetectionModel, path: files.PathLike) -> Weights:
     """Reads and checks every value, and leaves the model as it is."""
     path = os.fspath(path)
     network, floats = networks.of_model(model, path), read_values(path)
@@ -161,13 +165,17 @@ def _variables(layer: Convolution) -> dict[str, tf.Variable]:
     return {"biases": norm.beta, "scales": norm.gamma, **statistics, "weights": conv.kernel}
 
 
+def _backbone_variables(network: Network) -> list[tf.Variable]:
+    return [v for layer in network.of_part("backbone") for v in _variables(layer).values()]
+
+
 def _per_filter(layer: Convolution) -> int:
     return sum(variable.shape[:-1].num_elements() for variable in _variables(layer).values())
 
 
 def _fit(network: Network, count: int, path: str) -> tuple[list[int], int | None]:
     """The filters of each layer in a file of `count` values, and its number of classes."""
-    layers, detector = network.convolutions, network.detector
+    layers = network.convolutions
     filters = [layer.conv.out_channels for layer in layers]
     sizes = [number * _per_filter(layer) for number, layer in zip(filters, layers, strict=True)]
     outputs = [index for index, layer in enumerate(layers) if layer.norm is None]
@@ -176,8 +184,7 @@ def _fit(network: Network, count: int, path: str) -> tuple[list[int], int | None
         return filters[: ends.index(count) + 1], None
 
     in_outputs = count - sum(sizes) + sum(sizes[index] for index in outputs)
-    own_anchors = [len(shapes) for shapes in reversed(detector.anchors)]
-    for anchors in own_anchors, [yolo_anchors.PER_SCALE] * len(outputs):
+    for anchors in network.anchors, [PER_SCALE] * len(outputs):
         by_layer = dict(zip(outputs, anchors, strict=True))
         per_channel = sum(number * _per_filter(layers[index]) for index, number in by_layer.items())
         channels, rest = divmod(in_outputs, per_channel)
@@ -186,9 +193,7 @@ def _fit(network: Network, count: int, path: str) -> tuple[list[int], int | None
                 by_layer.get(index, 0) * channels or own for index, own in enumerate(filters)
             ]
             return filters, channels - CHANNELS_BEFORE_CLASSES
-    backbone = sum(
-        variable.shape.num_elements() for variable in detector.extractor.backbone.variables
-    )
+    backbone = sum(variable.shape.num_elements() for variable in _backbone_variables(network))
     raise InputAssertionError(
         f"It holds {describe(count)}. The config's network has {sum(sizes):,}, of which"
         f" {backbone:,} are its backbone's, and no other number of classes fits.",

@@ -98,3 +98,7 @@ def functional(layers: Sequence[Layer]) -> Layout:
 def sequence(blocks: Iterable[Block]) -> list[Layer | None]:
     """A list that gives each block three positions: convolution, norm and activation."""
     return [entry for block in blocks for entry in (block.conv, block.norm, None)]
+
+
+def conv_and_norm(block: Block) -> Layout:
+    return {"conv": block.conv, "norm": block.norm}

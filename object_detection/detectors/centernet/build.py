@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import tensorflow as tf
-
-from object_detection.checkpoints.layouts.tree import Layout
 from object_detection.config.support import NOT_BUILT, unsupported
 from object_detection.core.errors import InputError
-from object_detection.core.types import Inputs
 from object_detection.detectors.centernet import build_keypoints, extractors, objects
 from object_detection.detectors.centernet import build_parts as parts
-from object_detection.detectors.centernet import legacy as layouts
 from object_detection.detectors.centernet.build_parts import PLACE
-from object_detection.detectors.centernet.detector import CenterNet, resize_and_normalize
+from object_detection.detectors.centernet.detector import CenterNet
 from object_detection.detectors.centernet.keypoints import KeypointTask
-from object_detection.detectors.centernet.meta_arch import CenterNetMetaArch, UsersCenterNetFeatures
+from object_detection.detectors.centernet.legacy import CenterNetMetaArch
+from object_detection.detectors.centernet.users_extractor import UsersCenterNetFeatures
+from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import postprocessing, resizers
+from object_detection.nn.detector import resize_and_normalize
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.heads.cell_heads import CellHead, HeadShape
 from object_detection.ops.nms import Suppression
@@ -29,10 +26,8 @@ from object_detection.protos.center_net_pb2 import CenterNet as Config
 _Heads = dict[str, HeadShape]
 
 
-def build(
-    config: Config, is_training: bool, users_extractors: Mapping[str, Any], in_channels: int = 3
-) -> CenterNetMetaArch:
-    _require_supported(config, users_extractors)
+def build(config: Config, request: Request) -> CenterNetMetaArch:
+    _require_supported(config)
     keypoints, keypoint_heads = build_keypoints.build(config)
     centers, center_heads = _centers(config, keypoints)
     boxes, box_heads = _boxes(config)
@@ -44,16 +39,15 @@ def build(
             fix="Add an object_detection_task or a keypoint_estimation_task.",
         )
     resizer, given = resizers.build(config.image_resizer), config.feature_extractor
-    shape = resizers.example_shape(resizer, in_channels)
+    shape = resizers.example_shape(resizer, request.in_channels)
     extractor: Extractor | UsersCenterNetFeatures
-    layout: Layout | UsersCenterNetFeatures
-    if given.type in users_extractors:
-        own = users_extractors[given.type](**extractors.users_arguments(given))
+    if request.users_extractor:
+        own = request.users_extractor(**extractors.users_arguments(given))
         extractor = UsersCenterNetFeatures(own, shape)
-        stride, layout = extractor.stride, extractor
+        stride = extractor.stride
     else:
         extractor = extractors.build(given, shape[-1])
-        stride, layout = extractors.STRIDE, layouts.feature_extractor(extractor)
+        stride = extractors.STRIDE
     shapes = center_heads | box_heads | keypoint_heads | mask_heads
     detector = CenterNet(
         num_classes=config.num_classes,
@@ -67,29 +61,21 @@ def build(
         masks=masks,
         suppress=_suppression(config),
     )
-    keys = {"_feature_extractor": layout, "_prediction_head_dict": layouts.heads(detector.heads)}
-    return CenterNetMetaArch(detector, keys, is_training, config.output_prediction_dict)
+    return CenterNetMetaArch(detector, request.is_training, config.output_prediction_dict)
 
 
-def preprocessor(
-    config: Config, users_extractors: Mapping[str, Any]
-) -> Callable[[tf.Tensor], Inputs]:
-    """The model's `preprocess`, without its network."""
-    _require_supported(config, users_extractors)
-    if config.feature_extractor.type in users_extractors:
-        return build(config, False, users_extractors)._detector.preprocess
+def preprocessor(config: Config, request: Request) -> Preprocess:
+    _require_supported(config)
+    if request.users_extractor:
+        return build(config, request)._detector.preprocess
     normalize = extractors.normalizer(config.feature_extractor)
     return functools.partial(resize_and_normalize, resizers.build(config.image_resizer), normalize)
 
 
-def _require_supported(config: Config, users_extractors: Mapping[str, Any]) -> None:
+def _require_supported(config: Config) -> None:
     for field, _ in config.ListFields():
         if field.name in NOT_BUILT:
             raise unsupported("task", field.name, place=f"{PLACE}.{field.name}")
-    kind, known = config.feature_extractor.type, [*extractors.KINDS, *users_extractors]
-    if kind not in known:
-        place = f"{extractors.PLACE}.type"
-        raise unsupported("feature extractor", kind, known, place=place)
 
 
 def _heads(shapes: _Heads, depths: Sequence[int], separable: bool) -> dict[str, list[CellHead]]:
@@ -188,3 +174,6 @@ def _suppression(config: Config) -> Suppression | None:
         return None
     place = f"{PLACE}.post_processing.batch_non_max_suppression"
     return postprocessing.suppression(config.post_processing.batch_non_max_suppression, place)
+
+
+BUILDER = Builder(build, preprocessor)

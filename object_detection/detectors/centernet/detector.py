@@ -13,8 +13,9 @@ from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
 from object_detection.detectors.centernet.grid import HeadOutput, Outputs, Peaks, Scene
 from object_detection.detectors.centernet.keypoints import FoundKeypoints, KeypointTask
-from object_detection.detectors.centernet.objects import CENTER, BoxTask, CenterTask, MaskTask
-from object_detection.detectors.common.network import OneStageDetector, SuppressionChange
+from object_detection.detectors.centernet.objects import CENTER, MASK, BoxTask, CenterTask, MaskTask
+from object_detection.detectors.common.network import OneStageDetector
+from object_detection.nn.detector import ClassLayer, SuppressionChange
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.cell_heads import CellHead
 from object_detection.ops import boxes as box_ops
@@ -47,6 +48,9 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
     keypoints: Sequence[KeypointTask] = ()
     masks: MaskTask | None = None
     suppress: Suppression | None = None
+
+    def class_layers(self) -> list[ClassLayer]:
+        return [ClassLayer(head.output) for head in self.heads[CENTER] + self.heads.get(MASK, [])]
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
@@ -184,14 +188,6 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
         order = tf.math.top_k(scores, scores.shape[1]).indices
         reordered = functools.partial(tf.gather, indices=order, batch_dims=1)
         return _for_each_row(found._replace(scores=scores), reordered)
-
-
-def resize_and_normalize(
-    resizer: Resizer, normalize: Callable[[tf.Tensor], tf.Tensor], images: tf.Tensor
-) -> Inputs:
-    """Padding is 0 before normalisation."""
-    resized = resizer(images)
-    return resized._replace(images=normalize(resized.images))
 
 
 def _for_each_row(found: Detections, change: Callable[[tf.Tensor], tf.Tensor]) -> Detections:

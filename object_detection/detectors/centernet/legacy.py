@@ -1,22 +1,95 @@
-"""The checkpoint keys of CenterNet's feature extractors and heads."""
+"""CenterNet under its old names: the `DetectionModel`, its dict keys and its checkpoint keys."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
 
 from object_detection.checkpoints.layouts.backbones import layers_in_order
-from object_detection.checkpoints.layouts.tree import Layout, functional
+from object_detection.checkpoints.layouts.tree import Layout, conv_and_norm, functional
+from object_detection.compat.extractor import FeatureExtractor
+from object_detection.compat.family_model import FamilyModel, no_autograph
+from object_detection.detectors.centernet.detector import CenterNet, CenterNetPredictions
 from object_detection.nn.backbones.backbone import up_to_last
 from object_detection.nn.backbones.hourglass import Hourglass, StackedHourglass
 from object_detection.nn.backbones.resnet import ResidualUnit
-from object_detection.nn.blocks import Block, Chain
+from object_detection.nn.blocks import Chain
 from object_detection.nn.extractor import Extractor
-from object_detection.nn.heads.cell_heads import CellHead
 from object_detection.nn.necks.upsampling import Deconvolutions
 
+_WHOLE_NUMBERS = ("detection_classes", "num_detections", "detection_masks")
 
-def heads(by_name: Mapping[str, Sequence[CellHead]]) -> Layout:
-    return {name: [functional(head.layers()) for head in row] for name, row in by_name.items()}
+
+class CenterNetMetaArch(FamilyModel):
+    """What `model_builder.build` returns for CenterNet."""
+
+    _detector: CenterNet
+
+    def __init__(self, detector: CenterNet, is_training: bool, returns_maps: bool = False) -> None:
+        """With `returns_maps`, `postprocess` passes on its arguments too."""
+        features = detector.extractor
+        layout = {
+            "_feature_extractor": feature_extractor(features)
+            if isinstance(features, Extractor)
+            else features,
+            "_prediction_head_dict": {
+                name: [functional(head.layers()) for head in row]
+                for name, row in detector.heads.items()
+            },
+        }
+        super().__init__(detector, layout, is_training)
+        self._stride = detector.stride
+        self._returns_maps = returns_maps
+        if isinstance(self._feature_extractor, FeatureExtractor):
+            self._feature_extractor.out_stride = detector.stride
+            self._feature_extractor.num_feature_outputs = len(detector.extractor.out_channels)
+
+    def _prediction_dict(self, predictions: CenterNetPredictions) -> dict[str, Any]:
+        return {
+            "preprocessed_inputs": predictions.images,
+            "extracted_features": list(predictions.features),
+            **{name: _Maps(maps, predictions.features) for name, maps in predictions.maps.items()},
+        }
+
+    def _predictions(self, prediction_dict: dict[str, Any]) -> CenterNetPredictions:
+        maps = {name: prediction_dict[name] for name in self._detector.heads}
+        return CenterNetPredictions(
+            prediction_dict.get("preprocessed_inputs"),
+            _Maps.common_source(list(maps.values())),
+            {name: [tf.cast(x, tf.float32) for x in row] for name, row in maps.items()},
+        )
+
+    @no_autograph
+    def postprocess(
+        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
+    ) -> dict[str, tf.Tensor]:
+        found = super().postprocess(prediction_dict, true_image_shapes)
+        found |= {key: tf.cast(found[key], tf.int32) for key in _WHOLE_NUMBERS if key in found}
+        if self._returns_maps:
+            found |= {**prediction_dict, "true_image_shapes": true_image_shapes}
+        return found
+
+
+class _Maps(list[tf.Tensor]):
+    """A head's maps, which know the features that they came from until a script changes them."""
+
+    def __init__(self, maps: Sequence[tf.Tensor] = (), features: Sequence[tf.Tensor] = ()) -> None:
+        super().__init__(maps)
+        self._as_predicted, self._features = list(self), features
+
+    @staticmethod
+    def common_source(rows: Sequence[Sequence[tf.Tensor]]) -> list[tf.Tensor]:
+        """The features, if every row is just as one call of `predict` left it."""
+        features = getattr(rows[0], "_features", ())
+        untouched = all(
+            isinstance(row, _Maps)
+            and row._features is features
+            and list(map(id, row)) == list(map(id, row._as_predicted))
+            for row in rows
+        )
+        return list(features) if untouched else []
 
 
 def feature_extractor(extractor: Extractor) -> Layout:
@@ -40,13 +113,17 @@ def feature_extractor(extractor: Extractor) -> Layout:
 def _stacked_hourglass(network: StackedHourglass) -> Layout:
     return {
         "downsample_input": {
-            "conv_block": _block(network.stem),
+            "conv_block": conv_and_norm(network.stem),
             "residual_block": _unit(network.stem_unit),
         },
         "hourglass_network": [_hourglass(hourglass) for hourglass in network.hourglasses],
-        "output_conv": [_block(block) for block in network.exits],
-        "intermediate_conv1": [_block(junction.from_input) for junction in network.junctions],
-        "intermediate_conv2": [_block(junction.from_output) for junction in network.junctions],
+        "output_conv": [conv_and_norm(block) for block in network.exits],
+        "intermediate_conv1": [
+            conv_and_norm(junction.from_input) for junction in network.junctions
+        ],
+        "intermediate_conv2": [
+            conv_and_norm(junction.from_output) for junction in network.junctions
+        ],
         "intermediate_residual": [_unit(junction.unit) for junction in network.junctions],
     }
 
@@ -67,9 +144,5 @@ def _units(chain: Chain) -> list[Layout]:
 
 def _unit(unit: ResidualUnit) -> Layout:
     first, second = unit.branch.steps
-    skip = unit.shortcut and _block(unit.shortcut)
-    return {"conv_block": _block(first), **_block(second), "skip": skip}
-
-
-def _block(block: Block) -> Layout:
-    return {"conv": block.conv, "norm": block.norm}
+    skip = unit.shortcut and conv_and_norm(unit.shortcut)
+    return {"conv_block": conv_and_norm(first), **conv_and_norm(second), "skip": skip}

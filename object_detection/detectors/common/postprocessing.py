@@ -54,3 +54,8 @@ class Postprocessor:
             raw_scores=all_scores,
             keypoints=None if keypoints is None else found.gather(keypoints) * factors[:, None],
         )
+
+
+def visible_share(true_shapes: tf.Tensor, images: tf.Tensor) -> tf.Tensor:
+    """The part of the padded `images` that is not padding, as (y, x) fractions [B, 2]."""
+    return tf.cast(true_shapes[:, :2], tf.float32) / tf.cast(tf.shape(images)[1:3], tf.float32)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -12,7 +13,7 @@ import tensorflow as tf
 from object_detection.compat.users_code import as_written
 from object_detection.config.support import unsupported
 from object_detection.core.errors import InputError, raise_together
-from object_detection.core.types import Inputs
+from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import (
     anchors,
     losses,
@@ -23,9 +24,10 @@ from object_detection.detectors.common.builders import (
 from object_detection.detectors.common.builders.choices import chosen
 from object_detection.detectors.rcnn import extractors
 from object_detection.detectors.rcnn.detector import RCNN, RegionClassifier, RegionPooling
+from object_detection.detectors.rcnn.legacy import FasterRCNNMetaArch, PublicOptions
 from object_detection.detectors.rcnn.loss import ProposalLoss, RegionLoss, Sampler
-from object_detection.detectors.rcnn.meta_arch import FasterRCNNMetaArch, PublicOptions
 from object_detection.detectors.rcnn.proposals import ProposalNetwork
+from object_detection.nn.detector import resize_and_normalize
 from object_detection.nn.heads import region_heads
 from object_detection.ops.anchors import AnchorGenerator, PixelAnchors
 from object_detection.ops.nms import Suppression
@@ -43,15 +45,13 @@ _CLASS_LOSSES = (
 )
 
 
-def build(
-    config: FasterRcnn, is_training: bool, users_extractors: Mapping[str, Any], in_channels: int = 3
-) -> FasterRCNNMetaArch:
-    kind, resizer = _known_type(config, users_extractors), resizers.build(config.image_resizer)
+def build(config: FasterRcnn, request: Request) -> FasterRCNNMetaArch:
+    resizer, is_training = resizers.build(config.image_resizer), request.is_training
     _check(config, is_training)
-    shape = resizers.example_shape(resizer, in_channels)
-    if kind in users_extractors:
+    shape = resizers.example_shape(resizer, request.in_channels)
+    if request.users_extractor:
         source = extractors.users_source(
-            users_extractors[kind], config.feature_extractor, is_training
+            request.users_extractor, config.feature_extractor, is_training
         )
         parts = extractors.users_parts(source, shape)
     else:
@@ -81,31 +81,15 @@ def build(
     return FasterRCNNMetaArch(detector, is_training, options)
 
 
-def preprocessor(
-    config: FasterRcnn, users_extractors: Mapping[str, Any]
-) -> Callable[[tf.Tensor], Inputs]:
-    """The model's `preprocess`, without its network."""
-    kind, resizer = _known_type(config, users_extractors), resizers.build(config.image_resizer)
-    source = None
-    if kind in users_extractors:
-        source = extractors.users_source(users_extractors[kind], config.feature_extractor, False)
-
-    def preprocess(images: tf.Tensor) -> Inputs:
-        images, true_shapes = resizer(images)
-        if source is None:
-            return Inputs(extractors.KINDS[kind].normalize(images), true_shapes)
-        return Inputs(as_written(source.preprocess, images), true_shapes)
-
-    return preprocess
-
-
-def _known_type(config: FasterRcnn, users_extractors: Mapping[str, Any]) -> str:
-    kind, known = config.feature_extractor.type, [*extractors.KINDS, *users_extractors]
-    if kind not in known:
-        raise unsupported(
-            "feature extractor", kind, known, place=f"{_PLACE}.feature_extractor.type"
-        )
-    return kind
+def preprocessor(config: FasterRcnn, request: Request) -> Preprocess:
+    given = config.feature_extractor
+    normalize: Callable[[tf.Tensor], tf.Tensor]
+    if request.users_extractor:
+        source = extractors.users_source(request.users_extractor, given, False)
+        normalize = functools.partial(as_written, source.preprocess)
+    else:
+        normalize = extractors.KINDS[given.type].normalize
+    return functools.partial(resize_and_normalize, resizers.build(config.image_resizer), normalize)
 
 
 def _check(config: FasterRcnn, is_training: bool) -> None:
@@ -132,7 +116,7 @@ def _check(config: FasterRcnn, is_training: bool) -> None:
     )
 
 
-def _value(config: Any, path: str) -> str:
+def _value(config: FasterRcnn, path: str) -> str:
     value = operator.attrgetter(path)(config)
     return f"{value:g}" if isinstance(value, float) else str(value).lower()
 
@@ -261,3 +245,6 @@ def _mask_head(
         upsample_last=config.convolve_then_upsample_masks,
     )
     return region_heads.MaskHead(channels, options)
+
+
+BUILDER = Builder(build, preprocessor)

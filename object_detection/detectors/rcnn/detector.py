@@ -10,7 +10,6 @@ import tensorflow as tf
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.errors import InputError, InputRuntimeError
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.common.network import NetworkDetector, SuppressionChange
 from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.rcnn.loss import ProposalLoss, RegionLoss, Sampler, mask_loss
 from object_detection.detectors.rcnn.proposals import ProposalNetwork
@@ -21,6 +20,7 @@ from object_detection.detectors.rcnn.types import (
     SecondStage,
     of_classes,
 )
+from object_detection.nn.detector import ClassLayer, NetworkDetector, SuppressionChange
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.region_heads import BoxHead, MaskHead
 from object_detection.nn.layers import BatchNorm, Module
@@ -107,6 +107,17 @@ class RCNN(NetworkDetector[RCNNPredictions]):
             self.classifier, postprocessor=self.classifier.postprocessor.with_suppression(change)
         )
         return dataclasses.replace(self, proposer=proposer, classifier=classifier)
+
+    def class_layers(self) -> list[ClassLayer]:
+        if self.classifier is None:
+            return []
+        box_head, mask_head = self.classifier.head, self.mask_head
+        layers = [ClassLayer(box_head.class_branch.steps[-1], lead=1)]
+        if box_head.boxes_per_region > 1:
+            layers.append(ClassLayer(box_head.box_branch.steps[-1], width=4))
+        if mask_head is not None and mask_head.options.masks > 1:
+            layers.append(ClassLayer(mask_head.blocks[-1]))
+        return layers
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None

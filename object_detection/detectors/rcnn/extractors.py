@@ -12,7 +12,7 @@ from object_detection.compat.hyperparams import KerasLayerHyperparams
 from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builders import styles
-from object_detection.detectors.rcnn.meta_arch import UsersProposalFeatures, UsersTail
+from object_detection.detectors.rcnn.users_extractor import UsersProposalFeatures, UsersTail
 from object_detection.nn import extractor as pixels
 from object_detection.nn.backbones import inception_resnet, resnet
 from object_detection.nn.backbones.backbone import Backbone, up_to_last

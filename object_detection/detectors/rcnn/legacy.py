@@ -1,29 +1,201 @@
-"""The checkpoint keys of Faster R-CNN and Mask R-CNN."""
+"""Faster R-CNN under its old names: the `DetectionModel`, its dict keys and its checkpoint keys."""
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
-from object_detection.checkpoints.layouts import heads, necks
+import tensorflow as tf
+
+from object_detection.checkpoints.layouts import necks
 from object_detection.checkpoints.layouts.backbones import layers_in_order
 from object_detection.checkpoints.layouts.tree import Layout, functional, sequence
-from object_detection.detectors.rcnn.detector import RCNN
+from object_detection.compat import detections, groundtruth
+from object_detection.compat.anchors import Anchors, HasAnchors
+from object_detection.compat.family_model import FamilyModel, no_autograph
+from object_detection.core.detector import Mode
+from object_detection.core.types import GroundTruth
+from object_detection.detectors.common.layouts import per_level_head
+from object_detection.detectors.rcnn.detector import RCNN, final_regions, relative_to_image
+from object_detection.detectors.rcnn.types import (
+    FirstStage,
+    RCNNPredictions,
+    Regions,
+    SecondStage,
+    flatten,
+)
+from object_detection.detectors.rcnn.users_extractor import UsersProposalFeatures
 from object_detection.nn.backbones.backbone import Stage
 from object_detection.nn.blocks import Chain
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.heads.region_heads import BoxHead, MaskHead
 from object_detection.nn.layers import Layer
 from object_detection.nn.necks.fpn import FeaturePyramid
+from object_detection.ops import boxes as box_ops
+from object_detection.ops.resize import resize
 
 FIRST_FEATURES = "_feature_extractor_for_proposal_features"
 SECOND_FEATURES = "_feature_extractor_for_box_classifier_features"
 
 
-def rcnn(detector: RCNN) -> Layout:
+@dataclasses.dataclass(frozen=True)
+class PublicOptions:
+    """The settings that only the `DetectionModel` methods act on."""
+
+    resize_masks: bool = True
+    raw_boxes_in_predict: bool = False
+    detection_features: bool = False
+    detection_crops: bool = False
+
+
+class FasterRCNNMetaArch(HasAnchors, FamilyModel):
+    """What `model_builder.build` returns for Faster R-CNN and Mask R-CNN."""
+
+    _EXTRACTOR_LAYERS = (FIRST_FEATURES, SECOND_FEATURES, "_feature_extractor")
+    _detector: RCNN
+
+    def __init__(self, detector: RCNN, is_training: bool, options: PublicOptions) -> None:
+        super().__init__(detector, _layout(detector), is_training)
+        self._options = options
+        if isinstance(detector.extractor, UsersProposalFeatures):
+            # Untracked, as its layers are in the checkpoint already.
+            object.__setattr__(self, "_feature_extractor", detector.extractor.source)
+
+    @property
+    def _EXTRACTOR_ATTRIBUTES(self) -> tuple[str, ...]:  # type: ignore[override]
+        names = (FIRST_FEATURES, SECOND_FEATURES)
+        return tuple(name for name in names if hasattr(self, name))
+
+    def _groundtruth_for_predict(self) -> GroundTruth | None:
+        given = self._is_training and self.groundtruth_has_field("boxes")
+        return groundtruth.from_model(self) if given else None
+
+    @no_autograph
+    def predict(
+        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: Any
+    ) -> dict[str, Any]:
+        outputs = super().predict(preprocessed_inputs, true_image_shapes)
+        second = self._predictions(outputs).second
+        if self._options.raw_boxes_in_predict and second is not None:
+            shapes, boxes = _true_shapes(true_image_shapes, outputs), second.boxes
+            rows = relative_to_image(tf.reshape(boxes, [tf.shape(boxes)[0], -1, 4]), shapes)
+            outputs.setdefault("raw_detection_boxes", tf.reshape(rows, tf.shape(boxes)))
+            outputs["raw_detection_feature_map_indices"] = tf.zeros_like(boxes[..., 0], tf.int32)
+        return outputs
+
+    @no_autograph
+    def postprocess(
+        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
+    ) -> dict[str, tf.Tensor]:
+        shapes = _true_shapes(true_image_shapes, prediction_dict)
+        predictions, classifier = self._predictions(prediction_dict), self._detector.classifier
+        found = self._detector.detect(predictions, shapes)
+        outputs = detections.to_dict(found)
+        if predictions.detections is not None:
+            outputs |= {k: v for k, v in prediction_dict.items() if not isinstance(v, list)}
+        if classifier is not None:
+            final = final_regions(found, shapes)
+            if self._options.detection_features:
+                features = classifier.features(predictions.first, final.boxes, Mode())
+                outputs["detection_features"] = final.unflatten(features)
+            if self._options.detection_crops:
+                crops = classifier.pool(predictions.first, final.boxes)
+                outputs["cropped_rpn_box_features"] = final.unflatten(crops)
+        return outputs
+
+    @no_autograph
+    def loss(
+        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, scope: Any = None
+    ) -> dict[str, tf.Tensor]:
+        shapes = _true_shapes(true_image_shapes, prediction_dict)
+        predictions, truth = self._predictions(prediction_dict), groundtruth.from_model(self)
+        if self._options.resize_masks and truth.masks is not None:
+            truth = truth._replace(masks=self._like_images(truth.masks, predictions.first))
+        return self._detector.losses(predictions, shapes, truth, self._mode)
+
+    def _like_images(self, masks: tf.Tensor, first: FirstStage) -> tf.Tensor:
+        """Resizes and pads `masks` [B, N, h, w] as the images were, unless they have that size."""
+        given, wanted = tf.shape(masks)[2:], first.image_shape[1:3]
+
+        def resized() -> tf.Tensor:
+            size = self._detector.resizer.scaled_size(given)
+            planes = resize(tf.transpose(masks, [0, 2, 3, 1]), size, "nearest")
+            planes = tf.image.pad_to_bounding_box(planes, 0, 0, wanted[0], wanted[1])
+            return tf.transpose(planes, [0, 3, 1, 2])
+
+        return tf.cond(tf.reduce_all(given == wanted), lambda: masks, resized)
+
+    def _prediction_dict(self, predictions: RCNNPredictions) -> dict[str, Any]:
+        first, second, found, mask_logits = predictions
+        self._anchors = Anchors(first.anchors)
+        outputs = {
+            "rpn_box_predictor_features": first.hidden_maps,
+            "rpn_features_to_crop": first.maps,
+            "feature_maps": first.maps,
+            "image_shape": first.image_shape,
+            "anchors": first.anchors,
+            "rpn_box_encodings": first.codes,
+            "rpn_objectness_predictions_with_background": first.logits,
+        }
+        if second is None:
+            return outputs
+        normalized = box_ops.scale(second.proposals.boxes, 1 / first.image_size)
+        outputs |= {
+            "refined_box_encodings": flatten(second.codes),
+            "class_predictions_with_background": flatten(second.logits),
+            "box_classifier_features": second.features,
+            "num_proposals": second.proposals.count,
+            "proposal_boxes": second.proposals.boxes,
+            "proposal_boxes_normalized": normalized,
+            "final_anchors": normalized,
+        }
+        if (mask_head := self._detector.mask_head) is not None:
+            if mask_logits is None:
+                mask_logits = mask_head(second.features, self._mode)
+            outputs["mask_predictions"] = tf.transpose(mask_logits, [0, 3, 1, 2])
+        return outputs if found is None else outputs | detections.to_dict(found)
+
+    def _predictions(self, prediction_dict: dict[str, Any]) -> RCNNPredictions:
+        given = prediction_dict
+        first = FirstStage(
+            image_shape=given["image_shape"],
+            maps=given.get("rpn_features_to_crop", []),
+            hidden_maps=given.get("rpn_box_predictor_features", []),
+            anchors=given.get("anchors"),
+            codes=given.get("rpn_box_encodings"),
+            logits=given.get("rpn_objectness_predictions_with_background"),
+        )
+        if self._detector.classifier is None:
+            return RCNNPredictions(first)
+        proposals = Regions(given["proposal_boxes"], given["num_proposals"])
+        second = SecondStage(
+            proposals,
+            features=given.get("box_classifier_features"),
+            codes=proposals.unflatten(given["refined_box_encodings"]),
+            logits=proposals.unflatten(given["class_predictions_with_background"]),
+        )
+        masks = given.get("mask_predictions")
+        return RCNNPredictions(
+            first,
+            second,
+            detections.from_dict(given) if "detection_masks" in given else None,
+            None if masks is None else tf.transpose(masks, [0, 2, 3, 1]),
+        )
+
+
+def _true_shapes(true_image_shapes: Any, prediction_dict: dict[str, Any]) -> tf.Tensor:
+    """int32 [B, 3]. Scripts pass lists, or None where nothing is padded."""
+    if true_image_shapes is None:
+        shape = prediction_dict["image_shape"]
+        return tf.tile(shape[None, 1:], [shape[0], 1])
+    return tf.reshape(tf.cast(true_image_shapes, tf.int32), [-1, 3])
+
+
+def _layout(detector: RCNN) -> Layout:
     head, classifier = detector.proposer.head, detector.classifier
     layout = _features(detector.extractor, classifier and classifier.tail) | {
         "_first_stage_box_predictor_first_conv": functional(head.hidden.layers()),
-        "_first_stage_box_predictor": heads.anchor_head(head.outputs),
+        "_first_stage_box_predictor": per_level_head(head.outputs),
     }
     if classifier is not None:
         layout["_mask_rcnn_box_predictor"] = _predictor(classifier.head, detector.mask_head)

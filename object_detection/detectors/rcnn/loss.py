@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.core.types import GroundTruth
+from object_detection.detectors.common.targets import AnchorAssigner, Targets
 from object_detection.detectors.rcnn.types import (
     CODER,
     FirstStage,
@@ -18,7 +19,6 @@ from object_detection.detectors.rcnn.types import (
     flatten,
     of_classes,
 )
-from object_detection.detectors.ssd.targets import AnchorAssigner, Targets
 from object_detection.nn import losses
 from object_detection.ops import boxes as box_ops
 from object_detection.ops import sampling

@@ -7,7 +7,7 @@ import dataclasses
 import tensorflow as tf
 
 from object_detection.core.types import GroundTruth
-from object_detection.detectors.ssd.targets import Targets
+from object_detection.detectors.common.targets import Targets
 from object_detection.ops import boxes as box_ops
 from object_detection.ops.coders import BoxCoder
 from object_detection.ops.matching import Matches

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any
-
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts import heads as head_layouts
-from object_detection.config.support import unsupported
 from object_detection.core.errors import InputError
-from object_detection.core.types import Inputs
+from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import (
     anchors,
     assignment,
@@ -20,13 +15,13 @@ from object_detection.detectors.common.builders import (
     styles,
 )
 from object_detection.detectors.common.builders.choices import chosen
+from object_detection.detectors.common.targets import AnchorAssigner
 from object_detection.detectors.ssd import extractors
-from object_detection.detectors.ssd import legacy as ssd_layouts
 from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.detector import SSD
+from object_detection.detectors.ssd.legacy import SSDMetaArch
 from object_detection.detectors.ssd.loss import ExpectedNegatives, SSDLoss
-from object_detection.detectors.ssd.meta_arch import SSDMetaArch, UsersSSDFeatures
-from object_detection.detectors.ssd.targets import AnchorAssigner
+from object_detection.detectors.ssd.users_extractor import UsersSSDFeatures
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.heads.anchor_heads import (
     AnchorHead,
@@ -42,9 +37,7 @@ from object_detection.protos.ssd_pb2 import Ssd
 _PLACE = "model.ssd"
 
 
-def build(
-    config: Ssd, is_training: bool, users_extractors: Mapping[str, Any], in_channels: int = 3
-) -> SSDMetaArch:
+def build(config: Ssd, request: Request) -> SSDMetaArch:
     if config.add_background_class and config.explicit_background_class:
         raise InputError(
             "add_background_class and explicit_background_class are both true.",
@@ -52,12 +45,11 @@ def build(
             fix="Set `add_background_class: false`.",
         )
     resizer = resizers.build(config.image_resizer)
-    shape = resizers.example_shape(resizer, in_channels)
-    kind = _known_type(config, users_extractors)
+    shape = resizers.example_shape(resizer, request.in_channels)
     extractor: Extractor | UsersSSDFeatures
-    if kind in users_extractors:
-        arguments = extractors.users_arguments(config, is_training)
-        extractor = UsersSSDFeatures(users_extractors[kind](**arguments), shape)
+    if request.users_extractor:
+        arguments = extractors.users_arguments(config, request.is_training)
+        extractor = UsersSSDFeatures(request.users_extractor(**arguments), shape)
     else:
         extractor = extractors.build(config, shape[-1])
     maps = extractor.out_channels
@@ -77,32 +69,14 @@ def build(
         postprocessor=postprocessing.build(config.post_processing, f"{_PLACE}.post_processing"),
         has_background=config.add_background_class or config.explicit_background_class,
     )
-    layout = {
-        "_box_predictor": head_layouts.anchor_head(detector.head),
-        "_feature_extractor": (
-            ssd_layouts.feature_extractor(extractor)
-            if isinstance(extractor, Extractor)
-            else extractor
-        ),
-    }
-    return SSDMetaArch(detector, layout, is_training)
+    return SSDMetaArch(detector, request.is_training)
 
 
-def preprocessor(config: Ssd, users_extractors: Mapping[str, Any]) -> Callable[[tf.Tensor], Inputs]:
-    """The model's `preprocess`, without its network."""
-    kind, resizer = _known_type(config, users_extractors), resizers.build(config.image_resizer)
-    if kind in users_extractors:
-        return build(config, False, users_extractors)._detector.preprocess
+def preprocessor(config: Ssd, request: Request) -> Preprocess:
+    kind, resizer = config.feature_extractor.type, resizers.build(config.image_resizer)
+    if request.users_extractor:
+        return build(config, request)._detector.preprocess
     return lambda images: resizer(extractors.KINDS[kind].normalize(images))
-
-
-def _known_type(config: Ssd, users_extractors: Mapping[str, Any]) -> str:
-    kind, known = config.feature_extractor.type, [*extractors.KINDS, *users_extractors]
-    if kind not in known:
-        raise unsupported(
-            "feature extractor", kind, known, place=f"{_PLACE}.feature_extractor.type"
-        )
-    return kind
 
 
 def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) -> AnchorHead:
@@ -240,3 +214,6 @@ def _loss(config: Ssd) -> SSDLoss:
         expected_negatives=expected,
         sparse_targets=config.encode_background_as_zeros,
     )
+
+
+BUILDER = Builder(build, preprocessor)

@@ -9,11 +9,12 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.common.network import AnchorCodes, DenseDetector, visible_share
-from object_detection.detectors.common.postprocessing import Postprocessor
+from object_detection.detectors.common.network import AnchorCodes, DenseDetector
+from object_detection.detectors.common.postprocessing import Postprocessor, visible_share
+from object_detection.detectors.common.targets import AnchorAssigner
 from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.loss import SSDLoss
-from object_detection.detectors.ssd.targets import AnchorAssigner
+from object_detection.nn.detector import ClassLayer
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.anchor_heads import AnchorHead
 from object_detection.ops.anchors import AnchorGenerator
@@ -43,6 +44,10 @@ class SSD(DenseDetector[SSDPredictions]):
     has_background: bool
 
     pads_normalized = True
+
+    def class_layers(self) -> list[ClassLayer]:
+        background = self.head.options.class_columns - self.num_classes
+        return [ClassLayer(branch.steps[-1], background) for branch in self.head.class_branches]
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None

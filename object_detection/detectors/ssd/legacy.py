@@ -1,14 +1,60 @@
-"""The checkpoint keys of SSD feature extractors."""
+"""SSD under its old names: the `DetectionModel`, its dict keys and its checkpoint keys."""
 
 from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
 
 from object_detection.checkpoints.layouts import necks
 from object_detection.checkpoints.layouts.backbones import layers_in_order
 from object_detection.checkpoints.layouts.tree import Layout, functional
+from object_detection.compat.anchors import Anchors, HasAnchors
+from object_detection.compat.family_model import FamilyModel
+from object_detection.detectors.common.layouts import BOXES, CLASSES, per_level_head
+from object_detection.detectors.ssd.detector import SSD, SSDPredictions
 from object_detection.nn.backbones.backbone import up_to_last
 from object_detection.nn.extractor import Extractor
+from object_detection.nn.heads.anchor_heads import SharedHead
 from object_detection.nn.necks.bifpn import BidirectionalPyramid
 from object_detection.nn.necks.extra_maps import ExtraMaps
+
+
+class SSDMetaArch(HasAnchors, FamilyModel):
+    """What `model_builder.build` returns for SSD, RetinaNet and EfficientDet."""
+
+    def __init__(self, detector: SSD, is_training: bool) -> None:
+        head, features = detector.head, detector.extractor
+        layout = {
+            "_box_predictor": _shared_head(head)
+            if isinstance(head, SharedHead)
+            else per_level_head(head),
+            "_feature_extractor": feature_extractor(features)
+            if isinstance(features, Extractor)
+            else features,
+        }
+        super().__init__(detector, layout, is_training)
+
+    def _prediction_dict(self, predictions: SSDPredictions) -> dict[str, Any]:
+        self._anchors = Anchors(predictions.anchors)
+        batch = tf.shape(predictions.codes)[0]
+        return {
+            "preprocessed_inputs": predictions.images,
+            "feature_maps": predictions.feature_maps,
+            "anchors": predictions.anchors,
+            "final_anchors": tf.tile(predictions.anchors[None], [batch, 1, 1]),
+            "box_encodings": predictions.codes,
+            "class_predictions_with_background": predictions.logits,
+        }
+
+    def _predictions(self, prediction_dict: dict[str, Any]) -> SSDPredictions:
+        return SSDPredictions(
+            images=prediction_dict["preprocessed_inputs"],
+            feature_maps=prediction_dict.get("feature_maps", []),
+            anchors=prediction_dict["anchors"],
+            codes=prediction_dict["box_encodings"],
+            logits=prediction_dict["class_predictions_with_background"],
+        )
 
 
 def feature_extractor(extractor: Extractor) -> Layout:
@@ -26,3 +72,23 @@ def feature_extractor(extractor: Extractor) -> Layout:
         name = "feature_map_generator" if is_v2 else "_feature_map_generator"
         return {"classification_backbone": backbone, name: necks.extra_maps(neck)}
     return {"classification_backbone": backbone, **necks.feature_pyramid(neck)}
+
+
+def _shared_head(head: SharedHead) -> Layout:
+    # Without batch norm, a tower block takes two positions, not three.
+    towers = [
+        [[entry for block in blocks for entry in (*block.layers(), None)] for blocks in levels]
+        for levels in head.towers.values()
+    ]
+    dropout = [None] * (head.options.dropout is not None)
+    return {
+        "_box_prediction_head": {"_box_encoder_layers": [head.box_output.conv]},
+        "_prediction_heads": {
+            CLASSES: {"_class_predictor_layers": [*dropout, head.class_output.conv]}
+        },
+        "_additional_projection_layers": [block and block.layers() for block in head.projections],
+        "_base_tower_layers_for_heads": dict(zip((BOXES, CLASSES), towers, strict=False)),
+        "_head_scope_conv_layers": {
+            scope: [block.conv for block in levels[0]] for scope, levels in head.towers.items()
+        },
+    }

@@ -8,7 +8,7 @@ import zlib
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.detectors.ssd.targets import Targets
+from object_detection.detectors.common.targets import Targets
 from object_detection.nn.losses import BoxOverlap, Loss, SigmoidFocal
 from object_detection.ops import boxes as box_ops
 from object_detection.ops import sampling

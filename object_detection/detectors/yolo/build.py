@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
-
-import tensorflow as tf
+from typing import NamedTuple
 
 from object_detection.config import yolo_anchors
-from object_detection.config.support import unsupported
-from object_detection.core.types import Inputs
-from object_detection.detectors.centernet.detector import resize_and_normalize
+from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import postprocessing, resizers
 from object_detection.detectors.common.postprocessing import Postprocessor
-from object_detection.detectors.yolo import legacy as yolo_layouts
 from object_detection.detectors.yolo.detector import Yolo, joint_scores, output_layer
+from object_detection.detectors.yolo.legacy import YoloMetaArch
 from object_detection.detectors.yolo.loss import YoloLoss
-from object_detection.detectors.yolo.meta_arch import YoloMetaArch
 from object_detection.nn.backbones import darknet, timm_resnet
 from object_detection.nn.backbones.backbone import Backbone
 from object_detection.nn.blocks import rounded_depth
+from object_detection.nn.detector import resize_and_normalize
 from object_detection.nn.extractor import IMAGENET_STANDARDIZED, Extractor, Standardize
 from object_detection.nn.necks.yolo_pyramid import ScalePlan, YoloPyramid
 from object_detection.nn.style import Style
@@ -59,15 +55,14 @@ KINDS = {
 }
 
 
-def build(
-    config: yolo_pb2.Yolo,
-    is_training: bool,
-    users_extractors: Mapping[str, Any],
-    in_channels: int = 3,
-) -> YoloMetaArch:
-    kind, resizer, loss = _kind(config), resizers.build(config.image_resizer), config.loss
+def build(config: yolo_pb2.Yolo, request: Request) -> YoloMetaArch:
+    kind, resizer, loss = (
+        KINDS[config.feature_extractor.type],
+        resizers.build(config.image_resizer),
+        config.loss,
+    )
     anchors = yolo_anchors.shapes(config)
-    extractor = _extractor(config, kind, resizers.example_shape(resizer, in_channels)[-1])
+    extractor = _extractor(config, kind, resizers.example_shape(resizer, request.in_channels)[-1])
     outputs = [
         output_layer(f"YoloOutputs/scale{index}", channels, len(anchors[index]), config.num_classes)
         for index, channels in enumerate(extractor.out_channels)
@@ -87,22 +82,12 @@ def build(
         ),
         postprocessor=_postprocessor(config),
     )
-    return YoloMetaArch(detector, yolo_layouts.model(detector), is_training)
+    return YoloMetaArch(detector, request.is_training)
 
 
-def preprocessor(
-    config: yolo_pb2.Yolo, users_extractors: Mapping[str, Any]
-) -> Callable[[tf.Tensor], Inputs]:
-    """The model's `preprocess`, without its network."""
+def preprocessor(config: yolo_pb2.Yolo, request: Request) -> Preprocess:
     resizer = resizers.build(config.image_resizer)
-    return partial(resize_and_normalize, resizer, _kind(config).normalize)
-
-
-def _kind(config: yolo_pb2.Yolo) -> Kind:
-    name = config.feature_extractor.type
-    if name not in KINDS:
-        raise unsupported("YOLO network", name, KINDS, place=f"{_PLACE}.feature_extractor.type")
-    return KINDS[name]
+    return partial(resize_and_normalize, resizer, KINDS[config.feature_extractor.type].normalize)
 
 
 def _extractor(config: yolo_pb2.Yolo, kind: Kind, in_channels: int) -> Extractor:
@@ -121,3 +106,6 @@ def _postprocessor(config: yolo_pb2.Yolo) -> Postprocessor:
     usual = postprocessing.build(config.post_processing, f"{_PLACE}.post_processing")
     to_scores = dataclasses.replace(usual.to_scores, squash=joint_scores)
     return dataclasses.replace(usual, to_scores=to_scores)
+
+
+BUILDER = Builder(build, preprocessor)

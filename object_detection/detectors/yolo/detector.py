@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from object_detection.config.yolo_anchors import CHANNELS_BEFORE_CLASSES
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.common.network import DenseDetector, visible_share
-from object_detection.detectors.common.postprocessing import Postprocessor
+from object_detection.detectors.common.network import DenseDetector
+from object_detection.detectors.common.postprocessing import Postprocessor, visible_share
 from object_detection.detectors.yolo.grid import AnchorGrid
 from object_detection.detectors.yolo.loss import YoloLoss
+from object_detection.nn.detector import ClassLayer
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.layers import Conv
 from object_detection.nn.style import Style, truncated_normal
@@ -22,8 +24,6 @@ from object_detection.ops import boxes as box_ops
 from object_detection.ops.anchors import Pair
 from object_detection.ops.resize import Resizer, spatial_size
 
-# An anchor's channels are in Darknet's order: x, y, width, height, objectness, then the classes.
-CHANNELS_BEFORE_CLASSES = 5
 _OBJECTNESS = 4
 _RARE = -4.6  # The logit of 0.01.
 
@@ -57,6 +57,9 @@ class Yolo(DenseDetector[YoloPredictions]):
     anchors: Sequence[Sequence[Pair]]  # (height, width) in pixels, for each scale
     loss: YoloLoss
     postprocessor: Postprocessor
+
+    def class_layers(self) -> list[ClassLayer]:
+        return [ClassLayer(conv, lead=CHANNELS_BEFORE_CLASSES) for conv in self.outputs]
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None

@@ -1,15 +1,39 @@
-"""The checkpoint keys of YOLO models."""
+"""YOLO as a `DetectionModel`, with its dict keys and its checkpoint keys."""
 
 from __future__ import annotations
 
+from typing import Any
+
+from object_detection.checkpoints.darknet.network import Network
 from object_detection.checkpoints.layouts.backbones import layers_in_order
-from object_detection.checkpoints.layouts.tree import Layout, functional
-from object_detection.detectors.yolo.detector import Yolo
-from object_detection.nn.blocks import Block
+from object_detection.checkpoints.layouts.tree import Layout, conv_and_norm, functional
+from object_detection.compat.family_model import FamilyModel
+from object_detection.detectors.yolo import darknet
+from object_detection.detectors.yolo.detector import Yolo, YoloPredictions
 from object_detection.nn.necks.yolo_pyramid import Scale
 
 
-def model(detector: Yolo) -> Layout:
+class YoloMetaArch(FamilyModel):
+    """What `model_builder.build` returns for YOLOv3."""
+
+    _detector: Yolo
+
+    def __init__(self, detector: Yolo, is_training: bool) -> None:
+        super().__init__(detector, _layout(detector), is_training)
+
+    def _darknet_network(self) -> Network | None:
+        return darknet.describe(self._detector)
+
+    def _prediction_dict(self, predictions: YoloPredictions) -> dict[str, Any]:
+        return {"preprocessed_inputs": predictions.images, "output_maps": predictions.maps}
+
+    def _predictions(self, prediction_dict: dict[str, Any]) -> YoloPredictions:
+        return YoloPredictions(
+            prediction_dict["preprocessed_inputs"], prediction_dict["output_maps"]
+        )
+
+
+def _layout(detector: Yolo) -> Layout:
     extractor, outputs = detector.extractor, zip(detector.outputs, detector.anchors, strict=True)
     return {
         "_feature_extractor": {
@@ -23,11 +47,7 @@ def model(detector: Yolo) -> Layout:
 
 def _scale(scale: Scale) -> Layout:
     return {
-        "entry": scale.entry and _block(scale.entry),
-        "trunk": [_block(block) for block in scale.trunk.steps],
-        "exit": _block(scale.exit),
+        "entry": scale.entry and conv_and_norm(scale.entry),
+        "trunk": [conv_and_norm(block) for block in scale.trunk.steps],
+        "exit": conv_and_norm(scale.exit),
     }
-
-
-def _block(block: Block) -> Layout:
-    return {"conv": block.conv, "norm": block.norm}

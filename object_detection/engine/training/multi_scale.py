@@ -15,7 +15,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.types import Inputs
 from object_detection.data.batching import Preprocess
 from object_detection.detectors.common.builders import resizers
-from object_detection.detectors.common.network import NetworkDetector
+from object_detection.nn.detector import NetworkDetector
 from object_detection.protos.image_resizer_pb2 import ImageResizer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 

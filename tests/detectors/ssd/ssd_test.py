@@ -10,8 +10,8 @@ from object_detection.builders import model_builder
 from object_detection.compat.adapters import detector_of
 from object_detection.core.detector import Mode
 from object_detection.core.types import GroundTruth
+from object_detection.detectors.common.targets import AnchorAssigner
 from object_detection.detectors.ssd.loss import ExpectedNegatives, SSDLoss
-from object_detection.detectors.ssd.targets import AnchorAssigner
 from object_detection.nn import losses
 from object_detection.ops import boxes, coders, matching
 

@@ -1,4 +1,4 @@
-"""What each anchor of a single-shot detector should predict."""
+"""What each anchor or proposal should predict."""
 
 from __future__ import annotations
 

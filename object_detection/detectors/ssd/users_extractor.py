@@ -1,4 +1,4 @@
-"""The public faces of single-shot detectors: the model, and users' own feature extractors."""
+"""The base class of users' own SSD feature extractors, and how a detector runs them."""
 
 from __future__ import annotations
 
@@ -7,37 +7,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.compat.anchors import Anchors, HasAnchors
-from object_detection.compat.family_model import FamilyModel
 from object_detection.compat.users_code import UsersLayer, as_written
 from object_detection.core.detector import Mode
 from object_detection.core.layer import HostLayer
-from object_detection.detectors.ssd.detector import SSDPredictions
-
-
-class SSDMetaArch(HasAnchors, FamilyModel):
-    """What `model_builder.build` returns for SSD, RetinaNet and EfficientDet."""
-
-    def _prediction_dict(self, predictions: SSDPredictions) -> dict[str, Any]:
-        self._anchors = Anchors(predictions.anchors)
-        batch = tf.shape(predictions.codes)[0]
-        return {
-            "preprocessed_inputs": predictions.images,
-            "feature_maps": predictions.feature_maps,
-            "anchors": predictions.anchors,
-            "final_anchors": tf.tile(predictions.anchors[None], [batch, 1, 1]),
-            "box_encodings": predictions.codes,
-            "class_predictions_with_background": predictions.logits,
-        }
-
-    def _predictions(self, prediction_dict: dict[str, Any]) -> SSDPredictions:
-        return SSDPredictions(
-            images=prediction_dict["preprocessed_inputs"],
-            feature_maps=prediction_dict.get("feature_maps", []),
-            anchors=prediction_dict["anchors"],
-            codes=prediction_dict["box_encodings"],
-            logits=prediction_dict["class_predictions_with_background"],
-        )
 
 
 class SSDKerasFeatureExtractor(HostLayer, metaclass=abc.ABCMeta):

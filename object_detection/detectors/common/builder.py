@@ -1,0 +1,35 @@
+"""What `model_builder` needs of a family: each `build.py` ends with a `BUILDER`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import tensorflow as tf
+from google.protobuf.message import Message
+
+from object_detection.compat.family_model import FamilyModel
+from object_detection.core.types import Inputs
+
+Config = TypeVar("Config", bound=Message)
+Preprocess = Callable[[tf.Tensor], Inputs]
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    """What a model depends on, besides its config."""
+
+    is_training: bool = False
+    in_channels: int = 3
+    # What makes the feature extractor, if the config names one that the user has registered.
+    users_extractor: Callable[..., Any] | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Builder(Generic[Config]):
+    """Both functions take the family's block of the config."""
+
+    build: Callable[[Config, Request], FamilyModel]
+    # The model's `preprocess`, without the cost of building its network.
+    preprocessor: Callable[[Config, Request], Preprocess]
