@@ -1,11 +1,16 @@
 """Say what configs, label maps, records, annotations or scripts hold, and what is wrong with them.
 
-Every record is read and every image decoded. The exit status is 2 if any file has an error.
+Every record is read and every image decoded. Nothing is downloaded, and no script is run. A file's
+kind is told from its name, or else from its content. The exit status is 2 if any file has an error.
 
   object-detection check pipeline.config          the config, its data and its checkpoint
   object-detection check train.record --label_map label_map.pbtxt
   object-detection check annotations/
   object-detection check script.py notebook.ipynb   the names in them that are not offered
+  object-detection check run/ckpt-3.index         its checksums, architecture, classes and step
+
+--json prints `file`, `kind`, `ok`, `errors`, `warnings` and `notes`. Data adds `images`, `objects`
+and `classes`: the objects of each name, or for a label map its id.
 """
 
 from __future__ import annotations

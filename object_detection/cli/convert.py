@@ -2,6 +2,8 @@
 
 The format, the images and the split are found from SOURCE. A source without a validation split
 gets one out of its training images. Test images go only to test.record.
+
+--json prints the keys of `check`, with `splits`, `records` and `label_map`.
 """
 
 from __future__ import annotations
@@ -20,11 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="SOURCE", help="a folder of annotations, or one annotation file")
     add("--out", metavar="DIR", required=True, help="where the records and the label map go")
-    add("--val_fraction", metavar="F", type=float, help="the share to validate on (default: 0.2)")
-    add("--seed", metavar="N", type=int, default=0, help="decides which images validate")
+    add("--val_fraction", metavar="F", type=float, help="to validate on (default: 0.2; 0: none)")
+    add("--seed", metavar="N", type=int, default=0, help="of the validation draw (default: 0)")
     add("--label_map", metavar="FILE", help="use these class ids, and drop other classes")
     add("--nomasks", action="store_true", help="leave masks out: smaller and faster")
-    add("--shard_megabytes", metavar="MB", type=float, default=200, help="(default: 200)")
+    add("--shard_megabytes", metavar="MB", type=float, default=200, help="of a file (default: 200)")
     add(
         "--pixel_range",
         metavar=("BLACK", "WHITE"),

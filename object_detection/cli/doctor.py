@@ -3,6 +3,9 @@
 It prints versions, devices, and what keeps TensorFlow from a GPU. Then it trains a tiny model of
 each family for a few steps on each device, and compares the losses with the CPU's. The exit status
 is 1 if they differ or there is a fault. It takes about a minute and downloads nothing.
+
+A loss may differ by 1% in float32, 3% in float16 and 5% in bfloat16. XLA, evaluation and several
+GPUs at once are not tried. --json prints `ok`, `versions`, `devices`, `faults`, `notes`, `trials`.
 """
 
 from __future__ import annotations

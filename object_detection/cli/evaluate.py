@@ -4,6 +4,9 @@ object-detection evaluate run/                      the best checkpoint, on the 
 object-detection evaluate run/ --checkpoint last
 object-detection evaluate run/ --data photos/ --report report.html
 object-detection evaluate lite/model.tflite         through the exported file
+
+Class names in --data are matched to the model's label map. Nothing is written into the model's
+folder. --json prints `step` and every TensorBoard tag, with null for NaN.
 """
 
 from __future__ import annotations

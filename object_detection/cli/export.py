@@ -3,6 +3,8 @@
 object-detection export run/ --out exported/                   a SavedModel
 object-detection export run/ --out lite/ --format tflite_int8
 object-detection export run/ --out onnx/ --format onnx --checkpoint last
+
+--json prints `format`, `path`, `bytes`, `agreement`, `latency_ms` and the rest of the description.
 """
 
 from __future__ import annotations

@@ -52,7 +52,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     word = argv[0] if argv else ""
     # Importing only the command that runs keeps the quick ones quick.
     for name in [word] if word in COMMANDS else COMMANDS:
-        _add_command(commands, name)
+        add_command(commands, name)
     if not argv:
         parser.print_help(sys.stderr)
         parser.exit(BAD_INPUT)
@@ -61,7 +61,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def _add_command(commands: argparse._SubParsersAction, name: str) -> None:
+def add_command(commands: argparse._SubParsersAction, name: str) -> None:
     module = importlib.import_module(f"{__package__}.{name}")
     description = module.__doc__ or ""
     parser = commands.add_parser(

@@ -3,6 +3,11 @@
 object-detection predict run/ photos/ --out found/
 object-detection predict lite/model.tflite street.mp4 --out found/ --threshold 0.3
 object-detection predict run/ aerial.jpg --out found/ --tile 640
+
+Subfolders are searched, and repeated in --out. JPEG and PNG files keep their format, other images
+become PNG, and videos MP4 without sound. Of two sources with one name, the second gets `_2`. A file
+that cannot be read is named, the others are done, and the exit status is 2. --json prints `path`,
+`images`, `frames`, `detections`, `classes`, `unreadable` and `passed_over`.
 """
 
 from __future__ import annotations
@@ -18,7 +23,9 @@ from object_detection.core.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a run's model_dir, or any export")
-    parser.add_argument("sources", metavar="IMAGE_VIDEO_OR_FOLDER", nargs="+")
+    parser.add_argument(
+        "sources", metavar="IMAGE_VIDEO_OR_FOLDER", nargs="+", help="what to look at"
+    )
     parser.add_argument(
         "--out", metavar="DIR", required=True, help="for the pictures and detections.json"
     )

@@ -4,6 +4,9 @@ object-detection train FOLDER_OF_DATA --model_dir run --minutes 10
 object-detection train pipeline.config --model_dir run
 object-detection train pipeline.config --model_dir run --minutes 30
 object-detection train pipeline.config --model_dir run --set train_config.batch_size=4
+
+Data is first converted and given a config, as by `init`. A repeated command reads that config, with
+your edits. --json ends with one line that has `step` and every TensorBoard tag.
 """
 
 from __future__ import annotations
@@ -33,14 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model_dir", metavar="DIR", required=True, help="the run's folder")
     init.add_data_arguments(parser)
     parser.add_argument(
-        "--minutes", metavar="N", type=float, help="fit the schedule to this much time"
+        "--minutes", metavar="N", type=float, help="fit the schedule to end after this long"
     )
     parser.add_argument(
         "--set",
         metavar="PATH=VALUE",
         action="append",
         default=[],
-        help="change a field of the config, such as train_config.batch_size=8; may be repeated",
+        help="change a field of the config, for this command only; may be repeated",
     )
     parser.add_argument(
         "--checkpoint_every_n",
@@ -49,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="steps between checkpoints (default: 1000, or fewer in a short run)",
     )
     parser.add_argument(
-        "--profile", action="store_true", help="write a TensorBoard profile of a few steps"
+        "--profile", action="store_true", help="profile steps 4 to 8, for TensorBoard"
     )
 
 
