@@ -5,31 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-Shapes = Mapping[str, tuple[int, ...]]
+from object_detection.config.families import FAMILIES
+from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes
 
-_BACKBONE = (
-    r"^feature_extractor/|/(classification_backbone|_base_model|_efficientnet|_network)/"
-    r"|/_feature_extractor_for_\w+/layer_with_weights"
-)
-# The first pattern that a path contains names its part.
-_PARTS = {
-    "backbone": _BACKBONE,
+# The parts that all families name alike.
+_COMMON_PARTS = {
+    "backbone": r"^feature_extractor/|/classification_backbone/",
     "neck": r"/_feature_extractor",
-    "proposal network": r"/_first_stage_",
-    "mask head": r"/_third_stage_heads/",
-    "keypoint heads": r"/_prediction_head_dict/.*keypoint",
-    "class head": r"/_class_predictor_layers/|/_prediction_head_dict/object_center/",
-    "output head": r"/_yolo_outputs/",
-    "box head": r"/_box_encoder_layers/|/_prediction_head_dict/box",
-    "head towers": r"/_box_predictor/",
-}
-_FAMILIES = {
-    "Mask R-CNN": r"/_third_stage_heads/",
-    "Faster R-CNN": r"/_feature_extractor_for_proposal_features/",
-    "CenterNet": r"/_prediction_head_dict/",
-    "YOLOv3": r"/_yolo_outputs/",
-    "EfficientDet": r"/_bifpn_stage/",
-    "SSD": r"/_box_predictor/",
 }
 _NECKS = {
     "FPNLite": r"fpn_features_generator/.*depthwise",
@@ -57,43 +39,26 @@ _NEAREST_TO_TF1 = {
 
 def describe(shapes: Shapes) -> str | None:
     """Such as "SSD with MobileNet v2 and FPNLite". None if the layout is not one of ours."""
-    family, backbone = _first(_FAMILIES, shapes), _backbone(shapes)
-    if family is None:
+    keys, backbone = _keys_of(shapes), _backbone(shapes)
+    if keys is None:
         return backbone and f"a {backbone} backbone alone"
+    family = _first(keys.architectures, shapes)
     pieces = " and ".join(filter(None, [backbone, _first(_NECKS, shapes)]))
     return f"{family} with {pieces}" if pieces else family
 
 
 def part_of(path: str) -> str:
     """The part of a model that a variable is in. In users' own models, its top attribute."""
-    return _first(_PARTS, [path]) or path.split("/")[:2][-1]
-
-
-def _class_columns(shapes: Shapes) -> int | None:
-    """The scores that the model gives each box: its classes, and the background if it has one."""
-
-    def width(pattern: str) -> int | None:
-        # The output layer of a head is its last, and has a bias.
-        biases = sorted(path for path in shapes if re.search(pattern + r".*/bias$", path))
-        return shapes[biases[-1]][0] if biases else None
-
-    scores, codes = (
-        width(f"/_box_predictor/(.*/)?{layers}/")
-        for layers in ("_class_predictor_layers", "_box_encoder_layers")
-    )
-    if scores and codes:
-        return scores * 4 // codes
-    return width("/_class_prediction_head/") or width("/object_center/")
+    for parts in (*(family.checkpoint_keys.parts for family in FAMILIES.values()), _COMMON_PARTS):
+        if name := _first(parts, [path]):
+            return name
+    return path.split("/")[:2][-1]
 
 
 def class_count(shapes: Shapes) -> int | None:
     """The number of classes, if the background column is as in the published configs."""
-    for path, shape in shapes.items():
-        if anchors := re.search(r"/_yolo_outputs/\d+/anchors_(\d+)/bias$", path):
-            return shape[0] // int(anchors[1]) - 5  # Less the box and the objectness.
-    columns = _class_columns(shapes)
-    has_background = _first(_FAMILIES, shapes) not in ("CenterNet", "EfficientDet")
-    return columns and columns - has_background
+    keys = _keys_of(shapes)
+    return keys.class_count(shapes) if keys else None
 
 
 def nearest_to_tf1(variable_names: Iterable[str]) -> str:
@@ -101,6 +66,11 @@ def nearest_to_tf1(variable_names: Iterable[str]) -> str:
     names = "\n".join(variable_names)
     found = (model for pattern, model in _NEAREST_TO_TF1.items() if re.search(pattern, names))
     return next(found, "ssd_mobilenet_v2_keras")
+
+
+def _keys_of(shapes: Shapes) -> CheckpointKeys | None:
+    candidates = (family.checkpoint_keys for family in FAMILIES.values())
+    return next((keys for keys in candidates if _first(keys.architectures, shapes)), None)
 
 
 def _first(patterns: Mapping[str, str], paths: Iterable[str]) -> str | None:
@@ -113,7 +83,7 @@ def _backbone(shapes: Shapes) -> str | None:
     kernels = {
         path: shape
         for path, shape in shapes.items()
-        if len(shape) == 4 and re.search(_BACKBONE, path)
+        if len(shape) == 4 and part_of(path) == "backbone"
     }
     depthwise = [shape for path, shape in kernels.items() if path.endswith("depthwise_kernel")]
     sizes = [shape[:2] for shape in kernels.values()]

@@ -12,8 +12,6 @@ from object_detection.protos.yolo_pb2 import Yolo
 Shape = tuple[float, float]  # Height and width, in pixels.
 
 PER_SCALE = 3
-# An anchor's channels are in Darknet's order: x, y, width, height, objectness, then the classes.
-CHANNELS_BEFORE_CLASSES = 5
 _PLACE = "model.yolo.anchors"
 
 

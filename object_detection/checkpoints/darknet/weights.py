@@ -17,7 +17,8 @@ import tensorflow as tf
 
 from object_detection.checkpoints.darknet import network as networks
 from object_detection.checkpoints.darknet.network import Convolution, Network
-from object_detection.config.yolo_anchors import CHANNELS_BEFORE_CLASSES, PER_SCALE
+from object_detection.config.families.yolo import CHANNELS_BEFORE_CLASSES
+from object_detection.config.yolo_anchors import PER_SCALE
 from object_detection.core import files
 from object_detection.core.errors import InputAssertionError, InputError, InputOSError
 from object_detection.core.model import DetectionModel

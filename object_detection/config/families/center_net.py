@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from object_detection.config import backbones
 from object_detection.config.backbones import alias
+from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
 from object_detection.config.families.family import Capabilities, Family, limit_suppression
 from object_detection.protos.model_pb2 import DetectionModel
 
@@ -63,6 +64,21 @@ def _set_max_detections(model: DetectionModel, count: int) -> None:
         limit_suppression(config.post_processing.batch_non_max_suppression, count)
 
 
+def _class_count(shapes: Shapes) -> int | None:
+    return output_channels(shapes, "/object_center/")
+
+
+_CHECKPOINT_KEYS = CheckpointKeys(
+    architectures={"CenterNet": r"/_prediction_head_dict/"},
+    parts={
+        "backbone": r"/(_base_model|_network)/",
+        "keypoint heads": r"/_prediction_head_dict/.*keypoint",
+        "class head": r"/_prediction_head_dict/object_center/",
+        "box head": r"/_prediction_head_dict/box",
+    },
+    class_count=_class_count,
+)
+
 FAMILY = Family(
     name="center_net",
     package="object_detection.detectors.centernet",
@@ -70,4 +86,5 @@ FAMILY = Family(
     capabilities=_capabilities,
     set_max_detections=_set_max_detections,
     keypoint_map_field="keypoint_label_map_path",
+    checkpoint_keys=_CHECKPOINT_KEYS,
 )

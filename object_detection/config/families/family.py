@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Callable, Mapping
 
 from object_detection.config.backbones import ExtractorType
+from object_detection.config.families.checkpoint_keys import CheckpointKeys
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression
 
@@ -36,6 +37,7 @@ class Family:
     set_max_detections: Callable[[DetectionModel, int], None]
     # The field of its block that names a label map with keypoints, if it has one.
     keypoint_map_field: str | None
+    checkpoint_keys: CheckpointKeys
 
 
 def boxes_only(suppression: BatchNonMaxSuppression) -> Capabilities:

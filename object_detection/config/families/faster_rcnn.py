@@ -6,6 +6,7 @@ import dataclasses
 
 from object_detection.config import backbones
 from object_detection.config.backbones import alias
+from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
 from object_detection.config.families.family import (
     Capabilities,
     Family,
@@ -48,6 +49,26 @@ def _capabilities(model: DetectionModel) -> Capabilities:
     )
 
 
+def _class_count(shapes: Shapes) -> int | None:
+    columns = output_channels(shapes, "/_class_prediction_head/")
+    return columns and columns - 1
+
+
+_CHECKPOINT_KEYS = CheckpointKeys(
+    architectures={
+        "Mask R-CNN": r"/_third_stage_heads/",
+        "Faster R-CNN": r"/_feature_extractor_for_proposal_features/",
+    },
+    parts={
+        "backbone": r"/_feature_extractor_for_\w+/layer_with_weights",
+        "proposal network": r"/_first_stage_",
+        "mask head": r"/_third_stage_heads/",
+        "class head": r"/_mask_rcnn_box_predictor/_class_prediction_head/",
+        "box head": r"/_mask_rcnn_box_predictor/_box_prediction_head/",
+    },
+    class_count=_class_count,
+)
+
 FAMILY = Family(
     name="faster_rcnn",
     package="object_detection.detectors.rcnn",
@@ -57,4 +78,5 @@ FAMILY = Family(
         model.faster_rcnn.second_stage_post_processing.batch_non_max_suppression, count
     ),
     keypoint_map_field=None,
+    checkpoint_keys=_CHECKPOINT_KEYS,
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from object_detection.config import backbones
 from object_detection.config.backbones import alias
+from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
 from object_detection.config.families.family import Family, boxes_only, limit_suppression
 
 EXTRACTORS = backbones.extractor_types(
@@ -30,6 +31,30 @@ EXTRACTORS = backbones.extractor_types(
 )
 
 
+_BIFPN = "/_bifpn_stage/"
+_CLASS_HEAD = r"/_box_predictor/(.*/)?_class_predictor_layers/"
+_BOX_HEAD = r"/_box_predictor/(.*/)?_box_encoder_layers/"
+
+
+def _class_count(shapes: Shapes) -> int | None:
+    scores, codes = output_channels(shapes, _CLASS_HEAD), output_channels(shapes, _BOX_HEAD)
+    if not (scores and codes):
+        return None
+    has_background = not any(_BIFPN in path for path in shapes)
+    return scores * 4 // codes - has_background
+
+
+_CHECKPOINT_KEYS = CheckpointKeys(
+    architectures={"EfficientDet": _BIFPN, "SSD": r"/_box_predictor/"},
+    parts={
+        "backbone": r"/_efficientnet/",
+        "class head": _CLASS_HEAD,
+        "box head": _BOX_HEAD,
+        "head towers": r"/_box_predictor/",
+    },
+    class_count=_class_count,
+)
+
 FAMILY = Family(
     name="ssd",
     package="object_detection.detectors.ssd",
@@ -39,4 +64,5 @@ FAMILY = Family(
         model.ssd.post_processing.batch_non_max_suppression, count
     ),
     keypoint_map_field=None,
+    checkpoint_keys=_CHECKPOINT_KEYS,
 )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from object_detection.config.yolo_anchors import CHANNELS_BEFORE_CLASSES
+from object_detection.config.families.yolo import CHANNELS_BEFORE_CLASSES
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
 from object_detection.detectors.common.network import DenseDetector
