@@ -5,10 +5,8 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 
-from google.protobuf.message import Message
-
-from object_detection.config import limits
-from object_detection.config.support import EXTRACTORS, unsupported
+from object_detection.config import families, limits
+from object_detection.config.support import unsupported
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
@@ -33,48 +31,44 @@ def build(
     `add_summaries` has no effect: models write none. `num_additional_channels` is the input
     reader's. A config that cannot be built raises a `ValueError`.
     """
-    builder, config, users_extractor = _look_up(model_config)
-    return builder.build(config, Request(is_training, 3 + num_additional_channels, users_extractor))
+    builder, users_extractor = _look_up(model_config)
+    request = Request(is_training, 3 + num_additional_channels, users_extractor)
+    return builder.build(families.block(model_config), request)
 
 
 def build_preprocessor(model_config: model_pb2.DetectionModel) -> Preprocess:
     """Returns the model's `preprocess` without building its network."""
-    builder, config, users_extractor = _look_up(model_config)
-    return builder.preprocessor(config, Request(users_extractor=users_extractor))
+    builder, users_extractor = _look_up(model_config)
+    return builder.preprocessor(
+        families.block(model_config), Request(users_extractor=users_extractor)
+    )
 
 
 def _look_up(
     model_config: model_pb2.DetectionModel,
-) -> tuple[Builder[Message], Message, Callable[..., object] | None]:
-    """The builder of the config's family, its block, and the user's extractor that it names."""
+) -> tuple[Builder[families.Block], Callable[..., object] | None]:
+    """The builder of the config's family, and the user's extractor that it names."""
     if not isinstance(model_config, model_pb2.DetectionModel):
         raise InputError(
             f"model_config is a {type(model_config).__name__}, not a model_pb2.DetectionModel.",
             fix="Pass `configs['model']` or `pipeline_config.model`.",
         )
-    extractors = {
-        "ssd": SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
-        "faster_rcnn": FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
-        "center_net": CENTER_NET_EXTRACTOR_FUNCTION_MAP,
-        "yolo": {},
-    }
-    name = model_config.WhichOneof("model")
-    if name is None:
-        raise InputError("It is empty.", place="model", fix=f"Add one of: {', '.join(extractors)}.")
-    if name not in extractors:
-        raise unsupported("model", name, list(extractors), place="model")
-    config = getattr(model_config, name)
+    family, config = families.of(model_config), families.block(model_config)
     if config.num_classes < 1:
         raise InputError(
             "There must be at least one class.",
-            place=f"model.{name}.num_classes",
+            place=f"model.{family.name}.num_classes",
             fix="Set it to the largest id in the label map.",
         )
     limits.require_within(model_config, "model.")
-    kind, known = config.feature_extractor.type, [*EXTRACTORS[name], *extractors[name]]
+    # Read at each call, as scripts also replace these dicts.
+    registered = {
+        "ssd": SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "faster_rcnn": FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "center_net": CENTER_NET_EXTRACTOR_FUNCTION_MAP,
+    }.get(family.name, {})
+    kind, known = config.feature_extractor.type, [*family.extractors, *registered]
     if kind not in known:
-        place = f"model.{name}.feature_extractor.type"
+        place = f"model.{family.name}.feature_extractor.type"
         raise unsupported("feature extractor", kind, known, place=place)
-    package = {"faster_rcnn": "rcnn", "center_net": "centernet"}.get(name, name)
-    module = importlib.import_module(f"object_detection.detectors.{package}.build")
-    return module.BUILDER, config, extractors[name].get(kind)
+    return importlib.import_module(f"{family.package}.build").BUILDER, registered.get(kind)

@@ -11,7 +11,7 @@ from object_detection.compat import detections, groundtruth
 from object_detection.compat.family_model import FamilyModel
 from object_detection.compat.users_code import as_written
 from object_detection.core.detector import INFERENCE, Detector, Mode
-from object_detection.core.model import DetectionModel
+from object_detection.core.model import DetectionModel, PredictionDict
 from object_detection.core.types import Detections, GroundTruth, Inputs
 
 
@@ -21,7 +21,7 @@ def detector_of(model: DetectionModel) -> Detector[Any]:
     return model._detector if isinstance(model, FamilyModel) and not patched else UsersModel(model)
 
 
-class UsersModel(Detector[dict[str, Any]]):
+class UsersModel(Detector[PredictionDict]):
     """Calls only the public methods of `model`, by position."""
 
     needs_static_batch = True  # Ground truth goes in as one list entry for each image.
@@ -35,14 +35,14 @@ class UsersModel(Detector[dict[str, Any]]):
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
-    ) -> dict[str, Any]:
+    ) -> PredictionDict:
         if groundtruth is not None:
             self._provide(groundtruth)
         return as_written(self.model.predict, *inputs, training=mode.training)
 
     def losses(
         self,
-        predictions: dict[str, Any],
+        predictions: PredictionDict,
         true_shapes: tf.Tensor,
         groundtruth: GroundTruth,
         mode: Mode = INFERENCE,
@@ -52,7 +52,7 @@ class UsersModel(Detector[dict[str, Any]]):
         losses = as_written(self.model.loss, predictions, true_shapes, training=mode.training)
         return {name: tf.reduce_sum(tf.cast(loss, tf.float32)) for name, loss in losses.items()}
 
-    def detect(self, predictions: dict[str, Any], true_shapes: tf.Tensor) -> Detections:
+    def detect(self, predictions: PredictionDict, true_shapes: tf.Tensor) -> Detections:
         return detections.from_dict(as_written(self.model.postprocess, predictions, true_shapes))
 
     def regularization_losses(self) -> list[tf.Tensor]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import tensorflow as tf
 
@@ -24,7 +23,9 @@ _MULTI_HOT = (
 class Frames:
     """The sizes of a batch's images: padded, without the padding, and as decoded."""
 
-    def __init__(self, images: tf.Tensor, original_sizes: Any, true_shapes: Any) -> None:
+    def __init__(
+        self, images: tf.Tensor, original_sizes: tf.Tensor | None, true_shapes: tf.Tensor | None
+    ) -> None:
         shape = tf.shape(images)
         whole = tf.tile(shape[None, 1:], [shape[0], 1])
         self.images = images

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from typing import Any, ClassVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import tensorflow as tf
 import tf_keras
@@ -11,9 +11,9 @@ import tf_keras
 from object_detection.checkpoints.layouts.tree import Layout, build_nodes
 from object_detection.compat import detections, groundtruth
 from object_detection.compat.extractor import FeatureExtractor
-from object_detection.core.detector import Mode
+from object_detection.core.detector import Mode, Predictions
 from object_detection.core.errors import InputError
-from object_detection.core.model import DetectionModel
+from object_detection.core.model import DetectionModel, PredictionDict
 from object_detection.core.types import GroundTruth, Inputs
 from object_detection.nn.detector import NetworkDetector
 from object_detection.nn.layers import Layer, found_in
@@ -21,8 +21,10 @@ from object_detection.nn.layers import Layer, found_in
 # Our code has no Python control flow on tensors, and converting it would only slow a trace down.
 no_autograph = tf.autograph.experimental.do_not_convert
 
+Fields = TypeVar("Fields", bound=NamedTuple)
 
-class FamilyModel(DetectionModel):
+
+class FamilyModel(DetectionModel, Generic[Predictions]):
     """The entries of `layout` become its attributes, and so the keys of its checkpoints."""
 
     # What a checkpoint of type `detection` fills.
@@ -30,7 +32,9 @@ class FamilyModel(DetectionModel):
     # What `feature_extractor.trainable` covers.
     _EXTRACTOR_LAYERS: ClassVar[tuple[str, ...]] = ("_feature_extractor",)
 
-    def __init__(self, detector: NetworkDetector[Any], layout: Layout, is_training: bool) -> None:
+    def __init__(
+        self, detector: NetworkDetector[Predictions], layout: Layout, is_training: bool
+    ) -> None:
         super().__init__(detector.num_classes)
         self._detector = detector
         self._is_training = is_training
@@ -43,7 +47,7 @@ class FamilyModel(DetectionModel):
         self.built = True
 
     @property
-    def feature_extractor(self) -> Any:
+    def feature_extractor(self) -> tf.Module:
         return self._feature_extractor
 
     @property
@@ -57,11 +61,11 @@ class FamilyModel(DetectionModel):
             layer.trainable = bool(value)
 
     @abc.abstractmethod
-    def _prediction_dict(self, predictions: Any) -> dict[str, Any]:
+    def _prediction_dict(self, predictions: Predictions) -> PredictionDict:
         """The detector's predictions under their public keys."""
 
     @abc.abstractmethod
-    def _predictions(self, prediction_dict: dict[str, Any]) -> Any:
+    def _predictions(self, prediction_dict: PredictionDict) -> Predictions:
         """The reverse of `_prediction_dict`."""
 
     def _groundtruth_for_predict(self) -> GroundTruth | None:
@@ -83,8 +87,8 @@ class FamilyModel(DetectionModel):
 
     @no_autograph
     def predict(
-        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: Any
-    ) -> dict[str, Any]:
+        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: tf.Tensor
+    ) -> PredictionDict:
         images = tf.convert_to_tensor(preprocessed_inputs, tf.float32)
         inputs = Inputs(images, _shapes(true_image_shapes, images))
         return self._prediction_dict(
@@ -93,14 +97,17 @@ class FamilyModel(DetectionModel):
 
     @no_autograph
     def postprocess(
-        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
+        self, prediction_dict: PredictionDict, true_image_shapes: tf.Tensor, **params: object
     ) -> dict[str, tf.Tensor]:
         shapes = _shapes(true_image_shapes, prediction_dict.get("preprocessed_inputs"))
         return detections.to_dict(self._detector.detect(self._predictions(prediction_dict), shapes))
 
     @no_autograph
     def loss(
-        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, scope: Any = None
+        self,
+        prediction_dict: PredictionDict,
+        true_image_shapes: tf.Tensor,
+        scope: str | None = None,
     ) -> dict[str, tf.Tensor]:
         shapes = _shapes(true_image_shapes, prediction_dict.get("preprocessed_inputs"))
         predictions, truth = self._predictions(prediction_dict), groundtruth.from_model(self)
@@ -113,12 +120,14 @@ class FamilyModel(DetectionModel):
     def updates(self) -> list[tf.Operation]:
         return []  # Batch norms update their statistics as they run.
 
-    def restore_from_objects(self, fine_tune_checkpoint_type: str = "detection") -> dict[str, Any]:
+    def restore_from_objects(
+        self, fine_tune_checkpoint_type: str = "detection"
+    ) -> dict[str, tf.Module | tf.train.Checkpoint]:
         if fine_tune_checkpoint_type == "full":
             return {"model": self}
         if fine_tune_checkpoint_type == "detection":
-            parts = {name: getattr(self, name) for name in self._EXTRACTOR_ATTRIBUTES}
-            return {"model": tf.train.Checkpoint(**parts)}
+            names = [name for name in self._EXTRACTOR_ATTRIBUTES if hasattr(self, name)]
+            return {"model": tf.train.Checkpoint(**{name: getattr(self, name) for name in names})}
         place = "train_config.fine_tune_checkpoint_type"
         if fine_tune_checkpoint_type != "classification":
             renamed = fine_tune_checkpoint_type == "fine_tune"
@@ -128,7 +137,7 @@ class FamilyModel(DetectionModel):
                 place=place,
                 fix="Write 'detection', 'classification' or 'full'.",
             )
-        backbone = self._classification_backbone()
+        backbone = getattr(self._feature_extractor, "classification_backbone", None)
         if backbone is None:
             raise InputError(
                 "This feature extractor has no classification backbone.",
@@ -137,14 +146,11 @@ class FamilyModel(DetectionModel):
             )
         return {"feature_extractor": backbone}
 
-    def _classification_backbone(self) -> Any:
-        return getattr(self._feature_extractor, "classification_backbone", None)
-
     def restore_map(
         self,
         fine_tune_checkpoint_type: str = "detection",
         load_all_detection_checkpoint_vars: bool = False,
-    ) -> Any:
+    ) -> dict[str, tf.Variable]:
         raise NotImplementedError("restore_map is for TensorFlow 1. Use restore_from_objects.")
 
     @property
@@ -157,7 +163,32 @@ class FamilyModel(DetectionModel):
         return [variable for variable in self._detector.variables if id(variable) not in trainable]
 
 
-def _shapes(true_image_shapes: Any, images: tf.Tensor | None) -> tf.Tensor:
+class NamedTupleModel(FamilyModel[Fields]):
+    """`predict` gives each field of the detector's predictions under its name, or its `_KEYS`."""
+
+    _KEYS: ClassVar[dict[str, str]] = {"images": "preprocessed_inputs"}
+
+    def __init__(
+        self,
+        detector: NetworkDetector[Fields],
+        layout: Layout,
+        is_training: bool,
+        predictions_type: type[Fields],
+    ) -> None:
+        super().__init__(detector, layout, is_training)
+        self._predictions_type = predictions_type
+
+    def _prediction_dict(self, predictions: Fields) -> PredictionDict:
+        return dict(zip(self._keys(), predictions, strict=True))
+
+    def _predictions(self, prediction_dict: PredictionDict) -> Fields:
+        return self._predictions_type._make(prediction_dict[key] for key in self._keys())
+
+    def _keys(self) -> list[str]:
+        return [self._KEYS.get(field, field) for field in self._predictions_type._fields]
+
+
+def _shapes(true_image_shapes: tf.Tensor | None, images: tf.Tensor | None) -> tf.Tensor:
     """int32 [B, 3]. Scripts pass lists, or None where nothing is padded."""
     if true_image_shapes is None and images is not None:
         return tf.tile(tf.shape(images)[None, 1:], [tf.shape(images)[0], 1])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import tensorflow as tf
 
@@ -29,7 +28,7 @@ def from_model(model: DetectionModel) -> GroundTruth:
     count = tf.stack([tf.shape(image)[0] for image in boxes])
     rows = tf.maximum(tf.reduce_max(count), 1)
 
-    def stacked(images: Sequence[Any], dtype: tf.DType = tf.float32) -> tf.Tensor:
+    def stacked(images: Sequence[tf.Tensor], dtype: tf.DType = tf.float32) -> tf.Tensor:
         padded = []
         for image in images:
             image = tf.cast(image, dtype)
@@ -37,7 +36,7 @@ def from_model(model: DetectionModel) -> GroundTruth:
             padded.append(tf.ensure_shape(tf.pad(image, padding), [None, *image.shape[1:]]))
         return tf.stack(padded)
 
-    def given(field: str) -> Sequence[Any] | None:
+    def given(field: str) -> Sequence[tf.Tensor] | None:
         lists = model.groundtruth_lists(field) if model.groundtruth_has_field(field) else None
         return None if lists is None or any(item is None for item in lists) else lists
 
@@ -64,7 +63,7 @@ def provide(model: DetectionModel, truth: GroundTruth, step: tf.Tensor | None = 
             values = tf.cast(values, tf.float32)
         return [rows[:count] for rows, count in zip(tf.unstack(values), counts, strict=True)]
 
-    extras: dict[str, Any] = {
+    extras: dict[str, tf.Tensor | list[tf.Tensor]] = {
         f"groundtruth_{field}_list": unpadded(getattr(truth, field))
         for field in ("weights", *_OPTIONAL_FIELDS, *_EVALUATION_FIELDS)
         if getattr(truth, field) is not None

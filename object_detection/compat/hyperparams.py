@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import tensorflow as tf
 import tf_keras
 
@@ -22,7 +20,7 @@ class KerasLayerHyperparams:
     def use_bias(self) -> bool:
         return self._style.has_bias
 
-    def params(self, include_activation: bool = False, **overrides: Any) -> dict[str, Any]:
+    def params(self, include_activation: bool = False, **overrides: object) -> dict[str, object]:
         """Keyword arguments for a convolution or a dense layer."""
         penalty = self._style.penalty
         return {
@@ -34,19 +32,21 @@ class KerasLayerHyperparams:
             **overrides,
         }
 
-    def batch_norm_params(self, **overrides: Any) -> dict[str, Any]:
+    def batch_norm_params(self, **overrides: object) -> dict[str, object]:
         norm = self._style.norm
         names = ("momentum", "epsilon", "center", "scale") if norm else ()
         return {name: getattr(norm, name) for name in names} | overrides
 
-    def build_batch_norm(self, training: bool | None = None, **overrides: Any) -> Any:
+    def build_batch_norm(
+        self, training: bool | None = None, **overrides: object
+    ) -> tf_keras.layers.Layer:
         """A layer that always uses its stored statistics if `training` is False."""
         if self._style.norm is None:
             return tf_keras.layers.Lambda(tf.identity)
         kind = _StoredBatchNorm if training is False else tf_keras.layers.BatchNormalization
         return kind(**self.batch_norm_params(**overrides))
 
-    def build_activation_layer(self, name: str = "activation") -> Any:
+    def build_activation_layer(self, name: str = "activation") -> tf_keras.layers.Layer:
         return tf_keras.layers.Lambda(self._style.activation or tf.identity, name=name)
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import tensorflow as tf
 
 from object_detection.compat.batches import LABEL_KEYS
 from object_detection.core.errors import InputError
+from object_detection.core.model import DetectionModel
 from object_detection.core.standard_fields import InputDataFields as Keys
 
 _OF_OTHER_READERS = (
@@ -58,6 +58,8 @@ def unstack(batch: Mapping[str, tf.Tensor], unpad: bool) -> dict[str, list[tf.Te
     }
 
 
-def provide(model: Any, labels: Mapping[str, Sequence[tf.Tensor]], step: Any) -> None:
+def provide(
+    model: DetectionModel, labels: Mapping[str, Sequence[tf.Tensor]], step: tf.Tensor | int | None
+) -> None:
     given = {argument: labels[key] for key, argument in _ARGUMENTS.items() if key in labels}
     model.provide_groundtruth(**given, training_step=step)

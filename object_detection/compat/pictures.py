@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -19,7 +18,11 @@ _OF_DETECTIONS = ("boxes", "classes", "scores", "keypoints", "keypoint_scores")
 
 @no_autograph
 def draw_batch(
-    paint: Painter, images: Any, arrays: Mapping[str, Any], sizes: Any, true_shapes: Any
+    paint: Painter,
+    images: tf.Tensor,
+    arrays: Mapping[str, tf.Tensor | None],
+    sizes: tf.Tensor | None,
+    true_shapes: tf.Tensor | None,
 ) -> tf.Tensor:
     """uint8 [B, H, W, 3]. With `sizes` [B, 2], the unpadded images are resized to them first."""
     images = tf.convert_to_tensor(images)
@@ -56,7 +59,7 @@ def draw_batch(
 
 @no_autograph
 def side_by_side(
-    draw: Callable[..., tf.Tensor], eval_dict: Mapping[str, tf.Tensor], limits: Mapping[str, Any]
+    draw: Callable[..., tf.Tensor], eval_dict: Mapping[str, tf.Tensor], limits: Mapping[str, object]
 ) -> list[tf.Tensor]:
     """`draw` is `draw_bounding_boxes_on_image_tensors`. `limits` apply to the detections."""
     pictures = []

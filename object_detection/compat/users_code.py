@@ -7,7 +7,7 @@ import functools
 import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Protocol, TypeVar
 
 import tensorflow as tf
 import tf_keras
@@ -17,9 +17,11 @@ from object_detection.core.detector import Mode
 from object_detection.core.variables import is_keras3_layer, keras3_layers
 from object_detection.nn.layers import Layer
 
+Result = TypeVar("Result")
+
 
 @contextlib.contextmanager
-def _learning_phase(host: Any, training: bool) -> Iterator[None]:
+def _learning_phase(host: object, training: bool) -> Iterator[None]:
     """Sets the mode of the layers in `host` that are called without a `training` argument."""
     with contextlib.ExitStack() as stack:
         # Keras 3 has no learning phase, and takes no mode from a `tf_keras` layer around it.
@@ -34,8 +36,8 @@ def _learning_phase(host: Any, training: bool) -> Iterator[None]:
 
 
 def as_written(
-    function: Callable[..., Any], *args: Any, training: bool = False, **keywords: Any
-) -> Any:
+    function: Callable[..., Result], *args: object, training: bool = False, **keywords: object
+) -> Result:
     """Calls `function` with AutoGraph and Keras's learning phase, which our own code needs not."""
     with _learning_phase(getattr(function, "__self__", None), training):
         if tf.executing_eagerly():
@@ -49,26 +51,23 @@ class UsersLayer(Layer):
     Keras creates variables at the first call, so call `probe` while the detector is built.
     """
 
-    def __init__(self, keras_layer: Any, *, frozen: bool = False) -> None:
+    def __init__(self, keras_layer: tf_keras.layers.Layer, *, frozen: bool = False) -> None:
         """A `frozen` layer is always called as for inference."""
         super().__init__(keras_layer.name)
         self.keras_layer, self.frozen = keras_layer, frozen
 
-    def probe(self, shape: Sequence[int]) -> Any:
-        """Calls the layer on zeros of `shape` and returns the result."""
-        result = self(tf.zeros(shape), Mode())
+    def probe(self, shape: Sequence[int]) -> list[tf.Tensor]:
+        """Calls the layer on zeros of `shape`, and returns its outputs."""
+        outputs = self.outputs(tf.zeros(shape), Mode())
         self.weights = {str(i): v for i, v in enumerate(self._unwrapped(self.keras_layer.weights))}
-        return result
+        return outputs
 
-    def __call__(self, x: tf.Tensor, mode: Mode) -> Any:
+    def outputs(self, x: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
         """Computes in float32, whatever `mode.dtype` is."""
         training = mode.training and not self.frozen
         with _learning_phase(self.keras_layer, training):
             result = self.keras_layer(tf.cast(x, tf.float32), training=training)
-        return tf.nest.map_structure(lambda y: tf.cast(y, mode.dtype), result)
-
-    def affine(self, channels: int) -> None:
-        """Where the layer is a feature extractor: its normalisation is not known."""
+        return [tf.cast(y, mode.dtype) for y in tf.nest.flatten(result)]
 
     @property
     def trainable(self) -> bool:
@@ -84,8 +83,39 @@ class UsersLayer(Layer):
     def extra_losses(self) -> list[tf.Tensor]:
         return list(self.keras_layer.losses)
 
-    def trackable(self) -> Any:
+    def trackable(self) -> tf_keras.layers.Layer:
         return self.keras_layer
 
-    def _unwrapped(self, weights: Sequence[Any]) -> list[tf.Variable]:
+    def _unwrapped(self, weights: Sequence[tf.Variable]) -> list[tf.Variable]:
         return [w.value for w in weights] if is_keras3_layer(self.keras_layer) else list(weights)
+
+
+class _Preprocessing(Protocol):
+    def preprocess(self, resized_inputs: tf.Tensor, /) -> tf.Tensor: ...
+
+
+class UsersFeatures(UsersLayer):
+    """A user's feature extractor as the features of a detector."""
+
+    def __init__(
+        self,
+        keras_layer: tf_keras.layers.Layer,
+        image_shape: Sequence[int],
+        *,
+        frozen: bool = False,
+        source: _Preprocessing | None = None,
+    ) -> None:
+        """Probes the layer with `image_shape` [H, W, channels]. `source` defaults to the layer."""
+        super().__init__(keras_layer, frozen=frozen)
+        self.source = keras_layer if source is None else source
+        self.map_shapes = [x.shape for x in self.probe([1, *image_shape])]
+        self.out_channels: list[int] = [shape[-1] for shape in self.map_shapes]
+
+    def normalize(self, images: tf.Tensor) -> tf.Tensor:
+        return as_written(self.source.preprocess, images)
+
+    def affine(self, channels: int) -> None:
+        """A user's `preprocess` can be any function."""
+
+    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
+        return self.outputs(images, mode)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Sequence
-from typing import Any
 
 import tensorflow as tf
 
 from object_detection.core.layer import HostLayer
 
+# What `predict` returns. A list has a tensor for each feature map.
+PredictionDict = dict[str, tf.Tensor | list[tf.Tensor]]
 _Tensors = Sequence[tf.Tensor] | None
+_Fields = dict[str, Sequence[tf.Tensor] | tf.Tensor]
 
 # The arguments of `provide_groundtruth` whose field is not simply their middle word or words.
 _FIELD_OF_ARGUMENT = {
@@ -25,12 +27,12 @@ class _Provided:
     """Ground truth by replica, as mirrored replicas share one model. Checkpoints skip it."""
 
     def __init__(self) -> None:
-        self._by_replica: dict[int, dict[str, Any]] = {}
+        self._by_replica: dict[int, _Fields] = {}
 
-    def get(self) -> dict[str, Any]:
+    def get(self) -> _Fields:
         return self._by_replica.get(_replica(), self._by_replica.get(0, {}))
 
-    def set(self, fields: dict[str, Any]) -> None:
+    def set(self, fields: _Fields) -> None:
         self._by_replica[_replica()] = fields
 
 
@@ -62,13 +64,13 @@ class DetectionModel(HostLayer, metaclass=abc.ABCMeta):
 
     @abc.abstractmethod
     def predict(
-        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: Any
-    ) -> dict[str, Any]:
+        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: tf.Tensor
+    ) -> PredictionDict:
         """Runs the network. The result goes to `loss` or `postprocess`."""
 
     @abc.abstractmethod
     def postprocess(
-        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
+        self, prediction_dict: PredictionDict, true_image_shapes: tf.Tensor, **params: object
     ) -> dict[str, tf.Tensor]:
         """Detections, best first, relative to the unpadded image.
 
@@ -78,7 +80,7 @@ class DetectionModel(HostLayer, metaclass=abc.ABCMeta):
 
     @abc.abstractmethod
     def loss(
-        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor
+        self, prediction_dict: PredictionDict, true_image_shapes: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         """Weighted scalar losses against the provided ground truth, without regularisation."""
 
@@ -87,7 +89,9 @@ class DetectionModel(HostLayer, metaclass=abc.ABCMeta):
         """Scalars to add to the loss."""
 
     @abc.abstractmethod
-    def restore_from_objects(self, fine_tune_checkpoint_type: str = "detection") -> dict[str, Any]:
+    def restore_from_objects(
+        self, fine_tune_checkpoint_type: str = "detection"
+    ) -> dict[str, tf.Module | tf.train.Checkpoint]:
         """The objects to fill from a checkpoint of this type, by their names in it."""
 
     @abc.abstractmethod
@@ -95,7 +99,7 @@ class DetectionModel(HostLayer, metaclass=abc.ABCMeta):
         self,
         fine_tune_checkpoint_type: str = "detection",
         load_all_detection_checkpoint_vars: bool = False,
-    ) -> Any:
+    ) -> dict[str, tf.Variable]:
         """For TensorFlow 1 checkpoints. Nothing here calls it."""
 
     @abc.abstractmethod
@@ -103,7 +107,7 @@ class DetectionModel(HostLayer, metaclass=abc.ABCMeta):
         """For TensorFlow 1 graphs. Nothing here calls it."""
 
     @staticmethod
-    def get_side_inputs(features: dict[str, tf.Tensor]) -> dict[str, Any]:
+    def get_side_inputs(features: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         """The entries of `features` that `predict` takes as keywords."""
         return {}
 

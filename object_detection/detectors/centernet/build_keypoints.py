@@ -60,10 +60,8 @@ def _task(config: CenterNet, given: _Task, classes: label_map.LabelMap, place: s
             fix=f"Use the same ids in {classes.place} as in the label map of the records.",
         )
     if unknown := sorted(given.keypoint_label_to_std.keys() - indices.keys()):
-        logger.warning(
-            "%s.keypoint_label_to_std: %r has no keypoint %s.",
-            *(place, name, wording.listed(map(repr, unknown))),
-        )
+        labels = wording.listed(map(repr, unknown))
+        logger.warning("%s.keypoint_label_to_std: %r has no keypoint %s.", place, name, labels)
     widths = tuple(given.keypoint_label_to_std.get(label, 1.0) for label in indices)
     if min(widths) <= 0:
         raise InputError("A width must be above 0.", place=f"{place}.keypoint_label_to_std")

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from google.protobuf.message import Message
 
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builders import losses
 from object_detection.nn.heads.cell_heads import HeadShape
 from object_detection.nn.losses import Loss
+from object_detection.protos.center_net_pb2 import CenterNet
+from object_detection.protos.losses_pb2 import Loss as LossConfig
 
 PLACE = "model.center_net"
 
 
-def head(task: Any, field: str, place: str, channels: int, bias: float = 0.0) -> HeadShape:
+def head(task: Message, field: str, place: str, channels: int, bias: float = 0.0) -> HeadShape:
     """The head that the `PredictionHeadParams` in `field` of `task` describes."""
     if not task.HasField(field):
         return HeadShape(channels, bias=bias)
@@ -27,11 +29,13 @@ def head(task: Any, field: str, place: str, channels: int, bias: float = 0.0) ->
     return HeadShape(channels, tuple(zip(filters, sizes, strict=True)), bias)
 
 
-def class_loss(task: Any, place: str) -> Loss:
+def class_loss(
+    task: CenterNet.ObjectCenterParams | CenterNet.MaskEstimation | LossConfig, place: str
+) -> Loss:
     return losses.build(task.classification_loss, f"{place}.classification_loss")
 
 
-def point_loss(task: Any, place: str) -> Loss:
+def point_loss(task: CenterNet.ObjectDetection | LossConfig, place: str) -> Loss:
     given, place = task.localization_loss, f"{place}.localization_loss"
     if given.HasField("weighted_iou") or given.HasField("weighted_giou"):
         raise InputError(
@@ -42,7 +46,7 @@ def point_loss(task: Any, place: str) -> Loss:
     return losses.build(given, place)
 
 
-def at_least(least: int, task: Any, field: str, place: str) -> int:
+def at_least(least: int, task: Message, field: str, place: str) -> int:
     value = getattr(task, field)
     if value < least:
         raise InputError(

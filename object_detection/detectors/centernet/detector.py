@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.types import Detections, GroundTruth, Inputs
-from object_detection.detectors.centernet.grid import HeadOutput, Outputs, Peaks, Scene
+from object_detection.detectors.centernet.grid import GridTruth, HeadOutput, Outputs, Peaks
 from object_detection.detectors.centernet.keypoints import FoundKeypoints, KeypointTask
 from object_detection.detectors.centernet.objects import CENTER, MASK, BoxTask, CenterTask, MaskTask
 from object_detection.detectors.common.network import OneStageDetector
@@ -71,13 +71,13 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
     ) -> dict[str, tf.Tensor]:
         size = spatial_size(predictions.maps[CENTER][-1])
         extent = tf.cast(tf.stack(spatial_size(predictions.images)), tf.float32) / self.stride
-        scene = Scene(groundtruth, extent, size, heatmaps.within(self._cells(true_shapes), size))
+        grid = GridTruth(groundtruth, extent, size, heatmaps.within(self._cells(true_shapes), size))
         outputs = self._outputs(predictions)
         return {
             f"Loss/{name}": loss
             for task in (self.centers, self.boxes, *self.keypoints, self.masks)
             if task is not None
-            for name, loss in task.losses(outputs, scene).items()
+            for name, loss in task.losses(outputs, grid).items()
         }
 
     def detect(self, predictions: CenterNetPredictions, true_shapes: tf.Tensor) -> Detections:

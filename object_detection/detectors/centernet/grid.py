@@ -27,7 +27,7 @@ class HeadOutput(NamedTuple):
 Outputs = Mapping[str, Sequence[HeadOutput]]
 
 
-class Scene(NamedTuple):
+class GridTruth(NamedTuple):
     """The ground truth of a batch, and its place on the grid."""
 
     truth: GroundTruth  # In 0..1.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from object_detection.core.errors import InputError, InputRuntimeError
-from object_detection.detectors.centernet.grid import Outputs, Peaks, Scene, mean_loss
+from object_detection.detectors.centernet.grid import GridTruth, Outputs, Peaks, mean_loss
 from object_detection.detectors.centernet.snapping import Snapper
 from object_detection.nn.losses import Loss
 from object_detection.ops import heatmaps
@@ -30,12 +30,12 @@ class KeypointSet:
     class_id: int
     indices: tuple[int, ...]
 
-    def of(self, scene: Scene) -> tuple[tf.Tensor, tf.Tensor]:
+    def of(self, grid: GridTruth) -> tuple[tf.Tensor, tf.Tensor]:
         """Points [B, N, K, 2] and weights [B, N, K], which are 0 for other classes."""
-        truth = scene.truth
+        truth = grid.truth
         points, labelled = keypoint_ops.labelled(self.select(truth.keypoints, "keypoints"))
         weights = truth.weights * truth.classes[..., self.class_id]
-        return points * scene.extent, labelled * weights[..., None]
+        return points * grid.extent, labelled * weights[..., None]
 
     def select(self, values: tf.Tensor | None, what: str) -> tf.Tensor:
         """This class's part of the ground truth [B, N, all keypoints, ...]."""
@@ -76,29 +76,29 @@ class KeypointTask:
     clips: bool = False
     rescoring_threshold: float | None = None
 
-    def targets(self, scene: Scene) -> tuple[tf.Tensor, tf.Tensor]:
+    def targets(self, grid: GridTruth) -> tuple[tf.Tensor, tf.Tensor]:
         """The heatmaps, and the weights of their cells. Both are [B, h, w, K]."""
-        points, weights = self.keypoints.of(scene)
-        sigmas = heatmaps.peak_sigma(scene.sizes)[..., None] * self.widths
-        peaks = heatmaps.gaussians(points, sigmas, weights, scene.size)
+        points, weights = self.keypoints.of(grid)
+        sigmas = heatmaps.peak_sigma(grid.sizes)[..., None] * self.widths
+        peaks = heatmaps.gaussians(points, sigmas, weights, grid.size)
         maps = tf.transpose(tf.reduce_max(peaks, axis=1), [0, 2, 3, 1])
         # A keypoint may be anywhere in a box that lacks its label.
-        unsure = heatmaps.covered(scene.boxes, weights < _LEAST_WEIGHT, scene.size)
-        return maps, scene.visible[..., None] * tf.cast(~unsure, tf.float32)
+        unsure = heatmaps.covered(grid.boxes, weights < _LEAST_WEIGHT, grid.size)
+        return maps, grid.visible[..., None] * tf.cast(~unsure, tf.float32)
 
-    def losses(self, outputs: Outputs, scene: Scene) -> dict[str, tf.Tensor]:
-        points, weights = self.keypoints.of(scene)
+    def losses(self, outputs: Outputs, grid: GridTruth) -> dict[str, tf.Tensor]:
+        points, weights = self.keypoints.of(grid)
         logits = [output.map for output in outputs[head_name(self.name, HEATMAP)]]
         count = tf.reduce_sum(tf.floor(tf.reduce_sum(weights, axis=1)))
         losses = {
-            HEATMAP: mean_loss(self.heatmap_loss, logits, *self.targets(scene), count),
-            **self._losses_near_points(outputs, scene, points, weights),
-            REGRESSION: self._regression_loss(outputs, scene, points, weights),
+            HEATMAP: mean_loss(self.heatmap_loss, logits, *self.targets(grid), count),
+            **self._losses_near_points(outputs, grid, points, weights),
+            REGRESSION: self._regression_loss(outputs, grid, points, weights),
         }
         return {head_name(self.name, part): w * losses[part] for part, w in self.weights.items()}
 
     def _losses_near_points(
-        self, outputs: Outputs, scene: Scene, points: tf.Tensor, weights: tf.Tensor
+        self, outputs: Outputs, grid: GridTruth, points: tf.Tensor, weights: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         def by_keypoint(values: tf.Tensor) -> tf.Tensor:
             """[B, N, K, R, c] to [B, K, N * R, c]."""
@@ -114,22 +114,22 @@ class KeypointTask:
             count = tf.reduce_sum(weights)
             return mean_loss(self.point_loss, values, by_keypoint(targets), weights, count)
 
-        cells, on_grid = heatmaps.cells_around(points, self.radius, scene.size)
+        cells, on_grid = heatmaps.cells_around(points, self.radius, grid.size)
         weights = weights[..., None] * on_grid
         losses = {OFFSET: loss(OFFSET, points[..., None, :] - tf.cast(cells, tf.float32), weights)}
         if DEPTH in self.weights:
-            depths = self.keypoints.select(scene.truth.keypoint_depths, "keypoint depths")
+            depths = self.keypoints.select(grid.truth.keypoint_depths, "keypoint depths")
             depths, known = keypoint_ops.labelled(depths[..., None])
-            if scene.truth.keypoint_depth_weights is not None:
-                known *= self.keypoints.select(scene.truth.keypoint_depth_weights, "depths")
+            if grid.truth.keypoint_depth_weights is not None:
+                known *= self.keypoints.select(grid.truth.keypoint_depth_weights, "depths")
             targets = (depths * tf.ones_like(on_grid))[..., None]
             losses[DEPTH] = loss(DEPTH, targets, weights * known[..., None])
         return losses
 
     def _regression_loss(
-        self, outputs: Outputs, scene: Scene, points: tf.Tensor, weights: tf.Tensor
+        self, outputs: Outputs, grid: GridTruth, points: tf.Tensor, weights: tf.Tensor
     ) -> tf.Tensor:
-        cells, on_grid = heatmaps.cells_around(scene.centers, self.radius, scene.size)
+        cells, on_grid = heatmaps.cells_around(grid.centers, self.radius, grid.size)
         targets = points[:, :, None] - tf.cast(cells, tf.float32)[:, :, :, None]  # [B, N, R, K, 2]
         weights = weights[:, :, None] * on_grid[..., None]
         batch = tf.shape(cells)[0]

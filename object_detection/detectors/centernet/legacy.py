@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import tensorflow as tf
 
@@ -11,6 +10,7 @@ from object_detection.checkpoints.layouts.backbones import layers_in_order
 from object_detection.checkpoints.layouts.tree import Layout, conv_and_norm, functional
 from object_detection.compat.extractor import FeatureExtractor
 from object_detection.compat.family_model import FamilyModel, no_autograph
+from object_detection.core.model import PredictionDict
 from object_detection.detectors.centernet.detector import CenterNet, CenterNetPredictions
 from object_detection.nn.backbones.backbone import up_to_last
 from object_detection.nn.backbones.hourglass import Hourglass, StackedHourglass
@@ -22,7 +22,7 @@ from object_detection.nn.necks.upsampling import Deconvolutions
 _WHOLE_NUMBERS = ("detection_classes", "num_detections", "detection_masks")
 
 
-class CenterNetMetaArch(FamilyModel):
+class CenterNetMetaArch(FamilyModel[CenterNetPredictions]):
     """What `model_builder.build` returns for CenterNet."""
 
     _detector: CenterNet
@@ -46,14 +46,14 @@ class CenterNetMetaArch(FamilyModel):
             self._feature_extractor.out_stride = detector.stride
             self._feature_extractor.num_feature_outputs = len(detector.extractor.out_channels)
 
-    def _prediction_dict(self, predictions: CenterNetPredictions) -> dict[str, Any]:
+    def _prediction_dict(self, predictions: CenterNetPredictions) -> PredictionDict:
         return {
             "preprocessed_inputs": predictions.images,
             "extracted_features": list(predictions.features),
             **{name: _Maps(maps, predictions.features) for name, maps in predictions.maps.items()},
         }
 
-    def _predictions(self, prediction_dict: dict[str, Any]) -> CenterNetPredictions:
+    def _predictions(self, prediction_dict: PredictionDict) -> CenterNetPredictions:
         maps = {name: prediction_dict[name] for name in self._detector.heads}
         return CenterNetPredictions(
             prediction_dict.get("preprocessed_inputs"),
@@ -63,7 +63,7 @@ class CenterNetMetaArch(FamilyModel):
 
     @no_autograph
     def postprocess(
-        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
+        self, prediction_dict: PredictionDict, true_image_shapes: tf.Tensor, **params: object
     ) -> dict[str, tf.Tensor]:
         found = super().postprocess(prediction_dict, true_image_shapes)
         found |= {key: tf.cast(found[key], tf.int32) for key in _WHOLE_NUMBERS if key in found}

@@ -6,7 +6,7 @@ import dataclasses
 
 import tensorflow as tf
 
-from object_detection.detectors.centernet.grid import Outputs, Peaks, Scene, mean_loss
+from object_detection.detectors.centernet.grid import GridTruth, Outputs, Peaks, mean_loss
 from object_detection.detectors.centernet.keypoints import KeypointSet
 from object_detection.nn.losses import Loss
 from object_detection.ops import boxes as box_ops
@@ -26,9 +26,9 @@ class KeypointCenters:
     keypoints: KeypointSet
     weights: tuple[float, ...]
 
-    def __call__(self, scene: Scene) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    def __call__(self, grid: GridTruth) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """Centres and sizes [B, N, 2], and [B, N]: 1 for the objects that have any."""
-        points, weights = self.keypoints.of(scene)
+        points, weights = self.keypoints.of(grid)
         centers = keypoint_ops.weighted_center(points, weights * self.weights)
         _, sizes = box_ops.to_center_size(keypoint_ops.enclosing_boxes(points, weights > 0))
         return centers, sizes, tf.sign(tf.reduce_sum(weights * self.weights, axis=-1))
@@ -44,33 +44,33 @@ class CenterTask:
     labeled_classes_only: bool = False
     from_keypoints: KeypointCenters | None = None
 
-    def targets(self, scene: Scene) -> tf.Tensor:
+    def targets(self, grid: GridTruth) -> tf.Tensor:
         """[B, h, w, C]. Each object is drawn once, whatever the number of classes."""
-        centers, sizes, heights = scene.centers, scene.sizes, scene.truth.weights
+        centers, sizes, heights = grid.centers, grid.sizes, grid.truth.weights
         if self.from_keypoints is not None:
-            centers, sizes, placed = self.from_keypoints(scene)
+            centers, sizes, placed = self.from_keypoints(grid)
             heights *= placed
-        labels = heatmaps.labels(scene.truth.classes)
+        labels = heatmaps.labels(grid.truth.classes)
         peaks = heatmaps.gaussians(
             labels.of_objects(centers),
             labels.of_objects(heatmaps.peak_sigma(sizes, self.min_overlap)),
             labels.of_objects(heights) * labels.strengths,
-            scene.size,
+            grid.size,
         )
-        return heatmaps.merge_by_class(peaks, labels.classes, scene.truth.classes.shape[-1])
+        return heatmaps.merge_by_class(peaks, labels.classes, grid.truth.classes.shape[-1])
 
-    def losses(self, outputs: Outputs, scene: Scene) -> dict[str, tf.Tensor]:
-        weights = scene.visible[..., None]
-        if self.labeled_classes_only and scene.truth.labeled_classes is not None:
-            weights *= scene.truth.labeled_classes[:, None, None]
+    def losses(self, outputs: Outputs, grid: GridTruth) -> dict[str, tf.Tensor]:
+        weights = grid.visible[..., None]
+        if self.labeled_classes_only and grid.truth.labeled_classes is not None:
+            weights *= grid.truth.labeled_classes[:, None, None]
         logits = [output.map for output in outputs[CENTER]]
-        loss = mean_loss(self.loss, logits, self.targets(scene), weights, scene.object_count)
+        loss = mean_loss(self.loss, logits, self.targets(grid), weights, grid.object_count)
         return {CENTER: self.weight * loss}
 
     def decode(self, outputs: Outputs, true_sizes: tf.Tensor) -> tuple[Peaks, tf.Tensor]:
         """The peaks, and the scores of all classes at each, [B, D, C]."""
         scores = tf.sigmoid(outputs[CENTER][-1].map)
-        # Cells against pixels, as existing exports have it: this drops only far padding.
+        # Existing exports compare cell indices with the size in pixels, so only far padding goes.
         scores *= heatmaps.within(true_sizes, spatial_size(scores))[..., None]
         only_peaks = heatmaps.only_peaks(scores, self.peak_window)
         peaks = Peaks(*heatmaps.highest(only_peaks, self.max_detections))
@@ -83,16 +83,16 @@ class BoxTask:
     scale_weight: float = 0.1
     offset_weight: float = 1.0
 
-    def losses(self, outputs: Outputs, scene: Scene) -> dict[str, tf.Tensor]:
-        cells = heatmaps.cells_around(scene.centers, 0, scene.size)[0][:, :, 0]
+    def losses(self, outputs: Outputs, grid: GridTruth) -> dict[str, tf.Tensor]:
+        cells = heatmaps.cells_around(grid.centers, 0, grid.size)[0][:, :, 0]
 
         def loss(head: str, targets: tf.Tensor) -> tf.Tensor:
             values = [output.at(cells) for output in outputs[head]]
-            return mean_loss(self.loss, values, targets, scene.truth.weights, scene.object_count)
+            return mean_loss(self.loss, values, targets, grid.truth.weights, grid.object_count)
 
         return {
-            SCALE: self.scale_weight * loss(SCALE, scene.sizes),
-            OFFSET: self.offset_weight * loss(OFFSET, scene.centers - tf.cast(cells, tf.float32)),
+            SCALE: self.scale_weight * loss(SCALE, grid.sizes),
+            OFFSET: self.offset_weight * loss(OFFSET, grid.centers - tf.cast(cells, tf.float32)),
         }
 
     def decode(self, outputs: Outputs, peaks: Peaks) -> tf.Tensor:
@@ -112,36 +112,36 @@ class MaskTask:
     mask_size: tuple[int, int] = (256, 256)
     threshold: float = 0.5
 
-    def targets(self, scene: Scene) -> tf.Tensor:
+    def targets(self, grid: GridTruth) -> tf.Tensor:
         """[B, h, w, C]."""
-        masks, classes = scene.truth.masks, scene.truth.classes
+        masks, classes = grid.truth.masks, grid.truth.classes
         if masks is None:
             raise RuntimeError("This model learns masks, but its ground truth has none.")
         if masks.dtype == tf.uint8:  # A GPU has no kernel that resizes those.
             masks = tf.cast(masks, tf.float16)
         planes = tf.reshape(masks, [-1, tf.shape(masks)[2], tf.shape(masks)[3], 1])
-        filled = tf.minimum(tf.cast(tf.math.ceil(scene.extent), tf.int32), scene.size)
+        filled = tf.minimum(tf.cast(tf.math.ceil(grid.extent), tf.int32), grid.size)
         small = tf.image.resize(planes, filled)
-        small = tf.image.pad_to_bounding_box(small, 0, 0, *scene.size)
+        small = tf.image.pad_to_bounding_box(small, 0, 0, *grid.size)
         labels = heatmaps.labels(classes)
-        small = labels.of_objects(tf.reshape(small, [tf.shape(masks)[0], -1, *scene.size]))
+        small = labels.of_objects(tf.reshape(small, [tf.shape(masks)[0], -1, *grid.size]))
         small *= labels.strengths[..., None, None]
         return heatmaps.merge_by_class(small, labels.classes, classes.shape[-1])
 
-    def cell_weights(self, scene: Scene) -> tf.Tensor:
+    def cell_weights(self, grid: GridTruth) -> tf.Tensor:
         """[B, h, w]: the highest mask weight of the boxes over a cell, or 0 if any of them is."""
-        if scene.truth.mask_weights is None:
-            return scene.visible
-        grown = box_ops.from_center_size(scene.centers, scene.sizes * _MASK_WEIGHT_MARGIN)
-        rows, columns = heatmaps.box_spans(grown, scene.size)
-        weights = scene.truth.mask_weights[..., None]
+        if grid.truth.mask_weights is None:
+            return grid.visible
+        grown = box_ops.from_center_size(grid.centers, grid.sizes * _MASK_WEIGHT_MARGIN)
+        rows, columns = heatmaps.box_spans(grown, grid.size)
+        weights = grid.truth.mask_weights[..., None]
         highest = tf.reduce_max((rows * weights)[..., None] * columns[:, :, None], axis=1)
-        ignored = heatmaps.covered(grown, weights <= 0, scene.size)[..., 0]
-        return tf.where(ignored, 0.0, scene.visible * tf.where(highest > 0, highest, 1.0))
+        ignored = heatmaps.covered(grown, weights <= 0, grid.size)[..., 0]
+        return tf.where(ignored, 0.0, grid.visible * tf.where(highest > 0, highest, 1.0))
 
-    def losses(self, outputs: Outputs, scene: Scene) -> dict[str, tf.Tensor]:
-        weights, logits = self.cell_weights(scene), [output.map for output in outputs[MASK]]
-        targets, count = self.targets(scene), tf.reduce_sum(weights)
+    def losses(self, outputs: Outputs, grid: GridTruth) -> dict[str, tf.Tensor]:
+        weights, logits = self.cell_weights(grid), [output.map for output in outputs[MASK]]
+        targets, count = self.targets(grid), tf.reduce_sum(weights)
         return {
             MASK: self.weight * mean_loss(self.loss, logits, targets, weights[..., None], count)
         }

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from object_detection.compat.users_code import UsersLayer, as_written
-from object_detection.core.detector import Mode
+from object_detection.compat.users_code import UsersFeatures
 from object_detection.core.errors import InputError
 from object_detection.core.layer import HostLayer
 from object_detection.nn.extractor import ChannelStep
@@ -37,19 +36,18 @@ class CenterNetFeatureExtractor(HostLayer):
         return ChannelStep(self._bgr_ordering, self._channel_means, self._channel_stds)(inputs)
 
 
-class UsersCenterNetFeatures(UsersLayer):
+class UsersCenterNetFeatures(UsersFeatures):
     """A `CenterNetFeatureExtractor` as the features of a detector."""
 
     def __init__(self, extractor: CenterNetFeatureExtractor, image_shape: list[int]) -> None:
-        super().__init__(extractor)
         place = type(extractor).__name__
         for name in ("out_stride", "num_feature_outputs"):
             if not hasattr(extractor, name):
                 raise InputError(f"It has no `{name}`.", place=place, fix="Add that property.")
-        maps = self.probe([1, *image_shape])
+        super().__init__(extractor, image_shape)
         self.stride, count = extractor.out_stride, extractor.num_feature_outputs
         wanted = [side / self.stride for side in image_shape[:2]]
-        sizes = [x.shape[1:3].as_list() for x in maps]
+        sizes = [shape[1:3].as_list() for shape in self.map_shapes]
         if len(sizes) != count or any(
             abs(side - due) >= 1 for size in sizes for side, due in zip(size, wanted, strict=True)
         ):
@@ -59,10 +57,3 @@ class UsersCenterNetFeatures(UsersLayer):
                 place=place,
                 fix="Return that many maps, each that many times smaller than the image.",
             )
-        self.out_channels = [x.shape[-1] for x in maps]
-
-    def normalize(self, images: tf.Tensor) -> tf.Tensor:
-        return as_written(self.keras_layer.preprocess, images)
-
-    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
-        return tf.nest.flatten(super().__call__(images, mode))

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import tensorflow as tf
-from google.protobuf.message import Message
 
-from object_detection.compat.family_model import FamilyModel
+from object_detection.config import families
+from object_detection.core.model import DetectionModel
 from object_detection.core.types import Inputs
 
-Config = TypeVar("Config", bound=Message)
+Config = TypeVar("Config", bound=families.Block)
 Preprocess = Callable[[tf.Tensor], Inputs]
 
 
@@ -30,6 +30,6 @@ class Request:
 class Builder(Generic[Config]):
     """Both functions take the family's block of the config."""
 
-    build: Callable[[Config, Request], FamilyModel]
+    build: Callable[[Config, Request], DetectionModel]
     # The model's `preprocess`, without the cost of building its network.
     preprocessor: Callable[[Config, Request], Preprocess]

@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any
 
 import tensorflow as tf
 
@@ -222,14 +221,16 @@ def _add_later_stages(detector: RCNN, config: FasterRcnn, parts: extractors.Part
 def _region_loss(config: FasterRcnn) -> RegionLoss:
     class_weight = config.second_stage_classification_loss_weight
     box_weight = config.second_stage_localization_loss_weight
-    options: dict[str, Any] = {}
+    loss = RegionLoss(box_weight=box_weight, class_weight=class_weight)
     given = config.second_stage_classification_loss
     if any(map(given.HasField, _CLASS_LOSSES)):
-        options["class_loss"] = losses.build(given, f"{_PLACE}.second_stage_classification_loss")
-    if config.HasField("hard_example_miner"):
-        miner = losses.miner(config.hard_example_miner, class_weight, box_weight)
-        options["miner"] = dataclasses.replace(miner, max_negatives_per_positive=None)
-    return RegionLoss(box_weight=box_weight, class_weight=class_weight, **options)
+        class_loss = losses.build(given, f"{_PLACE}.second_stage_classification_loss")
+        loss = dataclasses.replace(loss, class_loss=class_loss)
+    if not config.HasField("hard_example_miner"):
+        return loss
+    miner = losses.miner(config.hard_example_miner, class_weight, box_weight)
+    miner = dataclasses.replace(miner, max_negatives_per_positive=None)
+    return dataclasses.replace(loss, miner=miner)
 
 
 def _mask_head(

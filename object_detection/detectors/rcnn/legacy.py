@@ -14,6 +14,7 @@ from object_detection.compat import detections, groundtruth
 from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel, no_autograph
 from object_detection.core.detector import Mode
+from object_detection.core.model import PredictionDict
 from object_detection.core.types import GroundTruth
 from object_detection.detectors.common.layouts import per_level_head
 from object_detection.detectors.rcnn.detector import RCNN, final_regions, relative_to_image
@@ -48,9 +49,10 @@ class PublicOptions:
     detection_crops: bool = False
 
 
-class FasterRCNNMetaArch(HasAnchors, FamilyModel):
+class FasterRCNNMetaArch(HasAnchors, FamilyModel[RCNNPredictions]):
     """What `model_builder.build` returns for Faster R-CNN and Mask R-CNN."""
 
+    _EXTRACTOR_ATTRIBUTES = (FIRST_FEATURES, SECOND_FEATURES)
     _EXTRACTOR_LAYERS = (FIRST_FEATURES, SECOND_FEATURES, "_feature_extractor")
     _detector: RCNN
 
@@ -61,19 +63,14 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel):
             # Untracked, as its layers are in the checkpoint already.
             object.__setattr__(self, "_feature_extractor", detector.extractor.source)
 
-    @property
-    def _EXTRACTOR_ATTRIBUTES(self) -> tuple[str, ...]:  # type: ignore[override]
-        names = (FIRST_FEATURES, SECOND_FEATURES)
-        return tuple(name for name in names if hasattr(self, name))
-
     def _groundtruth_for_predict(self) -> GroundTruth | None:
         given = self._is_training and self.groundtruth_has_field("boxes")
         return groundtruth.from_model(self) if given else None
 
     @no_autograph
     def predict(
-        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: Any
-    ) -> dict[str, Any]:
+        self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: tf.Tensor
+    ) -> PredictionDict:
         outputs = super().predict(preprocessed_inputs, true_image_shapes)
         second = self._predictions(outputs).second
         if self._options.raw_boxes_in_predict and second is not None:
@@ -85,7 +82,7 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel):
 
     @no_autograph
     def postprocess(
-        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, **params: Any
+        self, prediction_dict: PredictionDict, true_image_shapes: tf.Tensor, **params: object
     ) -> dict[str, tf.Tensor]:
         shapes = _true_shapes(true_image_shapes, prediction_dict)
         predictions, classifier = self._predictions(prediction_dict), self._detector.classifier
@@ -105,7 +102,10 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel):
 
     @no_autograph
     def loss(
-        self, prediction_dict: dict[str, Any], true_image_shapes: tf.Tensor, scope: Any = None
+        self,
+        prediction_dict: PredictionDict,
+        true_image_shapes: tf.Tensor,
+        scope: str | None = None,
     ) -> dict[str, tf.Tensor]:
         shapes = _true_shapes(true_image_shapes, prediction_dict)
         predictions, truth = self._predictions(prediction_dict), groundtruth.from_model(self)
@@ -125,7 +125,7 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel):
 
         return tf.cond(tf.reduce_all(given == wanted), lambda: masks, resized)
 
-    def _prediction_dict(self, predictions: RCNNPredictions) -> dict[str, Any]:
+    def _prediction_dict(self, predictions: RCNNPredictions) -> PredictionDict:
         first, second, found, mask_logits = predictions
         self._anchors = Anchors(first.anchors)
         outputs = {
@@ -155,7 +155,7 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel):
             outputs["mask_predictions"] = tf.transpose(mask_logits, [0, 3, 1, 2])
         return outputs if found is None else outputs | detections.to_dict(found)
 
-    def _predictions(self, prediction_dict: dict[str, Any]) -> RCNNPredictions:
+    def _predictions(self, prediction_dict: PredictionDict) -> RCNNPredictions:
         given = prediction_dict
         first = FirstStage(
             image_shape=given["image_shape"],
@@ -183,10 +183,10 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel):
         )
 
 
-def _true_shapes(true_image_shapes: Any, prediction_dict: dict[str, Any]) -> tf.Tensor:
+def _true_shapes(true_image_shapes: tf.Tensor | None, prediction_dict: PredictionDict) -> tf.Tensor:
     """int32 [B, 3]. Scripts pass lists, or None where nothing is padded."""
     if true_image_shapes is None:
-        shape = prediction_dict["image_shape"]
+        shape: tf.Tensor = prediction_dict["image_shape"]
         return tf.tile(shape[None, 1:], [shape[0], 1])
     return tf.reshape(tf.cast(true_image_shapes, tf.int32), [-1, 3])
 

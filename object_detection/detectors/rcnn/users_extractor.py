@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import abc
-from typing import Any
 
 import tensorflow as tf
+import tf_keras
 
-from object_detection.compat.users_code import UsersLayer, as_written
+from object_detection.compat.users_code import UsersFeatures, UsersLayer
 from object_detection.core.detector import Mode
 
 
@@ -34,27 +34,20 @@ class FasterRCNNKerasFeatureExtractor(abc.ABC):
         """Normalises RGB [B, H, W, 3] in 0..255."""
 
     @abc.abstractmethod
-    def get_proposal_feature_extractor_model(self, name: str) -> Any:
+    def get_proposal_feature_extractor_model(self, name: str) -> tf_keras.Model:
         """A Keras model from [B, H, W, 3] to one map [B, h, w, c], or a list, finest first."""
 
     @abc.abstractmethod
-    def get_box_classifier_feature_extractor_model(self, name: str) -> Any:
+    def get_box_classifier_feature_extractor_model(self, name: str) -> tf_keras.Model:
         """A Keras model from the pooled crops [n, side, side, c] to features [n, h, w, d]."""
 
 
-class UsersProposalFeatures(UsersLayer):
+class UsersProposalFeatures(UsersFeatures):
     """The first-stage model of a `FasterRCNNKerasFeatureExtractor` as a detector's features."""
 
     def __init__(self, source: FasterRCNNKerasFeatureExtractor, image_shape: list[int]) -> None:
-        super().__init__(source.get_proposal_feature_extractor_model("FirstStageFeatureExtractor"))
-        self.source = source
-        self.out_channels = [x.shape[-1] for x in self.probe([1, *image_shape])]
-
-    def normalize(self, images: tf.Tensor) -> tf.Tensor:
-        return as_written(self.source.preprocess, images)
-
-    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
-        return tf.nest.flatten(super().__call__(images, mode))
+        model = source.get_proposal_feature_extractor_model("FirstStageFeatureExtractor")
+        super().__init__(model, image_shape, source=source)
 
 
 class UsersTail(UsersLayer):
@@ -63,4 +56,7 @@ class UsersTail(UsersLayer):
     def __init__(self, source: FasterRCNNKerasFeatureExtractor, side: int, channels: int) -> None:
         name = "SecondStageFeatureExtractor"
         super().__init__(source.get_box_classifier_feature_extractor_model(name))
-        self.out_channels = self.probe([1, side, side, channels]).shape[-1]
+        self.out_channels = self.probe([1, side, side, channels])[0].shape[-1]
+
+    def __call__(self, crops: tf.Tensor, mode: Mode) -> tf.Tensor:
+        return self.outputs(crops, mode)[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
+from object_detection.compat.users_code import UsersFeatures
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import (
@@ -21,8 +22,7 @@ from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.detector import SSD
 from object_detection.detectors.ssd.legacy import SSDMetaArch
 from object_detection.detectors.ssd.loss import ExpectedNegatives, SSDLoss
-from object_detection.detectors.ssd.users_extractor import UsersSSDFeatures
-from object_detection.nn.extractor import Extractor
+from object_detection.nn.extractor import Features
 from object_detection.nn.heads.anchor_heads import (
     AnchorHead,
     HeadOptions,
@@ -46,10 +46,11 @@ def build(config: Ssd, request: Request) -> SSDMetaArch:
         )
     resizer = resizers.build(config.image_resizer)
     shape = resizers.example_shape(resizer, request.in_channels)
-    extractor: Extractor | UsersSSDFeatures
+    extractor: Features
     if request.users_extractor:
         arguments = extractors.users_arguments(config, request.is_training)
-        extractor = UsersSSDFeatures(request.users_extractor(**arguments), shape)
+        own = request.users_extractor(**arguments)
+        extractor = UsersFeatures(own, shape, frozen=own._freeze_batchnorm)
     else:
         extractor = extractors.build(config, shape[-1])
     maps = extractor.out_channels

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import tensorflow as tf
 
 from object_detection.checkpoints.layouts import necks
@@ -11,6 +9,7 @@ from object_detection.checkpoints.layouts.backbones import layers_in_order
 from object_detection.checkpoints.layouts.tree import Layout, functional
 from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel
+from object_detection.core.model import PredictionDict
 from object_detection.detectors.common.layouts import BOXES, CLASSES, per_level_head
 from object_detection.detectors.ssd.detector import SSD, SSDPredictions
 from object_detection.nn.backbones.backbone import up_to_last
@@ -20,7 +19,7 @@ from object_detection.nn.necks.bifpn import BidirectionalPyramid
 from object_detection.nn.necks.extra_maps import ExtraMaps
 
 
-class SSDMetaArch(HasAnchors, FamilyModel):
+class SSDMetaArch(HasAnchors, FamilyModel[SSDPredictions]):
     """What `model_builder.build` returns for SSD, RetinaNet and EfficientDet."""
 
     def __init__(self, detector: SSD, is_training: bool) -> None:
@@ -35,7 +34,7 @@ class SSDMetaArch(HasAnchors, FamilyModel):
         }
         super().__init__(detector, layout, is_training)
 
-    def _prediction_dict(self, predictions: SSDPredictions) -> dict[str, Any]:
+    def _prediction_dict(self, predictions: SSDPredictions) -> PredictionDict:
         self._anchors = Anchors(predictions.anchors)
         batch = tf.shape(predictions.codes)[0]
         return {
@@ -47,7 +46,7 @@ class SSDMetaArch(HasAnchors, FamilyModel):
             "class_predictions_with_background": predictions.logits,
         }
 
-    def _predictions(self, prediction_dict: dict[str, Any]) -> SSDPredictions:
+    def _predictions(self, prediction_dict: PredictionDict) -> SSDPredictions:
         return SSDPredictions(
             images=prediction_dict["preprocessed_inputs"],
             feature_maps=prediction_dict.get("feature_maps", []),

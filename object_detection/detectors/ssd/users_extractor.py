@@ -1,14 +1,12 @@
-"""The base class of users' own SSD feature extractors, and how a detector runs them."""
+"""The base class of users' own SSD feature extractors."""
 
 from __future__ import annotations
 
 import abc
-from typing import Any
 
 import tensorflow as tf
 
-from object_detection.compat.users_code import UsersLayer, as_written
-from object_detection.core.detector import Mode
+from object_detection.compat.hyperparams import KerasLayerHyperparams
 from object_detection.core.layer import HostLayer
 
 
@@ -21,7 +19,7 @@ class SSDKerasFeatureExtractor(HostLayer, metaclass=abc.ABCMeta):
         depth_multiplier: float,
         min_depth: int,
         pad_to_multiple: int,
-        conv_hyperparams: Any,
+        conv_hyperparams: KerasLayerHyperparams,
         freeze_batchnorm: bool,
         inplace_batchnorm_update: bool,
         use_explicit_padding: bool = False,
@@ -47,19 +45,5 @@ class SSDKerasFeatureExtractor(HostLayer, metaclass=abc.ABCMeta):
     def _extract_features(self, preprocessed_inputs: tf.Tensor) -> list[tf.Tensor]:
         """[B, H, W, 3] to one [B, h, w, c] map for each set of anchors, finest first."""
 
-    def call(self, inputs: tf.Tensor, **kwargs: Any) -> list[tf.Tensor]:
+    def call(self, inputs: tf.Tensor, **kwargs: object) -> list[tf.Tensor]:
         return self._extract_features(inputs)
-
-
-class UsersSSDFeatures(UsersLayer):
-    """A `SSDKerasFeatureExtractor` as the features of a detector."""
-
-    def __init__(self, extractor: SSDKerasFeatureExtractor, image_shape: list[int]) -> None:
-        super().__init__(extractor, frozen=extractor._freeze_batchnorm)
-        self.out_channels = [x.shape[-1] for x in self.probe([1, *image_shape])]
-
-    def normalize(self, images: tf.Tensor) -> tf.Tensor:
-        return as_written(self.keras_layer.preprocess, images)
-
-    def __call__(self, x: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
-        return list(super().__call__(x, mode))

@@ -19,7 +19,7 @@ _MAX_LOG_SIZE = 20.0  # Keeps sizes and areas finite in float32.
 
 
 class Assignment(NamedTuple):
-    """The one anchor that answers for each of [B, N] objects, and what it should predict."""
+    """The anchor assigned to each of [B, N] objects, and what it should predict."""
 
     anchors: tf.Tensor  # int32 [B, N], into the A anchors
     offsets: tf.Tensor  # [B, N, 2], the centre's place in its cell, in 0..1
@@ -52,7 +52,9 @@ class AnchorGrid:
         )
         best = tf.argmax(shared / union, axis=2, output_type=tf.int32)
 
-        first, per_cell, stride, rows, columns = tf.unstack(tf.gather(self._kinds(), best), axis=2)
+        first, per_cell, stride, rows, columns = tf.unstack(
+            tf.gather(self._shape_table(), best), axis=2
+        )
         place = centers / tf.cast(stride, tf.float32)[..., None]
         last_cell = tf.cast(tf.stack([rows, columns], axis=2) - 1, tf.float32)
         cell = tf.clip_by_value(tf.floor(place), 0.0, last_cell)
@@ -75,7 +77,7 @@ class AnchorGrid:
             )
         return tf.concat(tables, axis=0)
 
-    def _kinds(self) -> tf.Tensor:
+    def _shape_table(self) -> tf.Tensor:
         """int32 [shapes, 5]: its first anchor, and its scale's shapes, stride, rows and columns."""
         kinds, start = [], 0
         for shapes, stride, (rows, columns) in zip(

@@ -2,35 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from object_detection.checkpoints.darknet.network import Network
 from object_detection.checkpoints.layouts.backbones import layers_in_order
 from object_detection.checkpoints.layouts.tree import Layout, conv_and_norm, functional
-from object_detection.compat.family_model import FamilyModel
+from object_detection.compat.family_model import NamedTupleModel
 from object_detection.detectors.yolo import darknet
 from object_detection.detectors.yolo.detector import Yolo, YoloPredictions
 from object_detection.nn.necks.yolo_pyramid import Scale
 
 
-class YoloMetaArch(FamilyModel):
+class YoloMetaArch(NamedTupleModel[YoloPredictions]):
     """What `model_builder.build` returns for YOLOv3."""
 
+    _KEYS = NamedTupleModel._KEYS | {"maps": "output_maps"}
     _detector: Yolo
 
     def __init__(self, detector: Yolo, is_training: bool) -> None:
-        super().__init__(detector, _layout(detector), is_training)
+        super().__init__(detector, _layout(detector), is_training, YoloPredictions)
 
     def _darknet_network(self) -> Network | None:
         return darknet.describe(self._detector)
-
-    def _prediction_dict(self, predictions: YoloPredictions) -> dict[str, Any]:
-        return {"preprocessed_inputs": predictions.images, "output_maps": predictions.maps}
-
-    def _predictions(self, prediction_dict: dict[str, Any]) -> YoloPredictions:
-        return YoloPredictions(
-            prediction_dict["preprocessed_inputs"], prediction_dict["output_maps"]
-        )
 
 
 def _layout(detector: Yolo) -> Layout:

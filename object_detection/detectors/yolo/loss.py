@@ -30,9 +30,9 @@ class YoloLoss:
     ) -> dict[str, tf.Tensor]:
         """Takes `codes` [B, A, 4], and `logits` [B, A, 1 + C] with objectness first."""
         boxes = box_ops.scale(truth.boxes, image_size)
-        real = truth.valid & tf.reduce_all(box_ops.to_center_size(boxes)[1] > 0, axis=2)
+        valid = truth.valid & tf.reduce_all(box_ops.to_center_size(boxes)[1] > 0, axis=2)
         wanted = grid.assign(boxes)
-        weights, classes = _one_for_each_anchor(wanted.anchors, real, truth)
+        weights, classes = _one_for_each_anchor(wanted.anchors, valid, truth)
         own_codes, own_logits = (
             tf.gather(x, wanted.anchors, batch_dims=1) for x in (codes, logits)
         )
@@ -45,7 +45,7 @@ class YoloLoss:
         class_losses = losses.sigmoid(own_logits[..., 1:], classes, weights[..., None])
 
         predicted = grid.decode(tf.stop_gradient(codes))
-        background = self._background(predicted, boxes, wanted.anchors, real)
+        background = self._background(predicted, boxes, wanted.anchors, valid)
         objectness = tf.reduce_sum(weights * tf.nn.softplus(-own_logits[..., 0]))
         objectness += tf.reduce_sum(background * tf.nn.softplus(logits[..., 0]))
 
@@ -57,22 +57,22 @@ class YoloLoss:
         }
 
     def _background(
-        self, predicted: tf.Tensor, boxes: tf.Tensor, anchors: tf.Tensor, real: tf.Tensor
+        self, predicted: tf.Tensor, boxes: tf.Tensor, anchors: tf.Tensor, valid: tf.Tensor
     ) -> tf.Tensor:
-        """[B, A]: 1 for the anchors that neither answer for an object nor overlap one well."""
+        """[B, A]: 1 for the anchors that are neither assigned an object nor overlap one well."""
         near = box_ops.pairwise_iou(boxes, predicted) > self.ignore_threshold
         own = tf.one_hot(anchors, tf.shape(predicted)[1], True, False)
-        return tf.cast(~tf.reduce_any((near | own) & real[..., None], axis=1), tf.float32)
+        return tf.cast(~tf.reduce_any((near | own) & valid[..., None], axis=1), tf.float32)
 
 
 def _one_for_each_anchor(
-    anchors: tf.Tensor, real: tf.Tensor, truth: GroundTruth
+    anchors: tf.Tensor, valid: tf.Tensor, truth: GroundTruth
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Weights [B, N] and classes [B, N, C]. The first object of an anchor stands for all."""
-    weights = tf.where(real, truth.weights, 0.0)
+    weights = tf.where(valid, truth.weights, 0.0)
     anchors = tf.cast(anchors, tf.int64)  # A GPU leaves comparing int32 to the host.
-    rivals = tf.equal(anchors[:, :, None], anchors[:, None]) & (weights[:, None] > 0)
+    same_anchor = tf.equal(anchors[:, :, None], anchors[:, None]) & (weights[:, None] > 0)
     rows = tf.range(tf.shape(anchors)[1])
-    is_later = tf.reduce_any(rivals & (rows < rows[:, None]), axis=2)
-    classes = tf.minimum(tf.cast(rivals, tf.float32) @ truth.classes, 1.0)
+    is_later = tf.reduce_any(same_anchor & (rows < rows[:, None]), axis=2)
+    classes = tf.minimum(tf.cast(same_anchor, tf.float32) @ truth.classes, 1.0)
     return tf.where(is_later, 0.0, weights), classes

@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import tensorflow as tf
 
@@ -182,11 +181,17 @@ class SharedHead(AnchorHead):
         )
 
     def _conv(
-        self, name: str, before: int, after: int, style: Style, pointwise: Style, **options: Any
+        self,
+        name: str,
+        before: int,
+        after: int,
+        style: Style,
+        pointwise: Style,
+        bias_init: float = 0.0,
     ) -> Conv:
         size = self.options.kernel_size
         if self.options.depthwise:
             return SeparableConv(
-                name, before, after, size, pointwise, depthwise_style=style, **options
+                name, before, after, size, pointwise, depthwise_style=style, bias_init=bias_init
             )
-        return Conv(name, before, after, size, style, **options)
+        return Conv(name, before, after, size, style, bias_init=bias_init)

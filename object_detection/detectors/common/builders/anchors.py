@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from typing import Any
+from collections.abc import Callable, Sized
 
 import numpy as np
 
@@ -18,6 +18,13 @@ from object_detection.ops.anchors import (
     shape_of,
 )
 from object_detection.protos import anchor_generator_pb2
+from object_detection.protos.flexible_grid_anchor_generator_pb2 import (
+    AnchorGrid,
+    FlexibleGridAnchorGenerator,
+)
+from object_detection.protos.grid_anchor_generator_pb2 import GridAnchorGenerator
+from object_detection.protos.multiscale_anchor_generator_pb2 import MultiscaleAnchorGenerator
+from object_detection.protos.ssd_anchor_generator_pb2 import SsdAnchorGenerator
 
 
 def build(
@@ -49,13 +56,13 @@ def build(
     return generator
 
 
-def _grid(config: Any, place: str) -> AnchorGenerator:
+def _grid(config: GridAnchorGenerator, place: str) -> AnchorGenerator:
     units = [shape_of(scale, ratio) for ratio in config.aspect_ratios for scale in config.scales]
     shapes = tuple((height * config.height, width * config.width) for height, width in units)
     return PixelAnchors((_placed(shapes, config),))
 
 
-def _flexible(config: Any, place: str) -> AnchorGenerator:
+def _flexible(config: FlexibleGridAnchorGenerator, place: str) -> AnchorGenerator:
     grids = []
     for grid in config.anchor_grid:
         _same_length(place, base_sizes=grid.base_sizes, aspect_ratios=grid.aspect_ratios)
@@ -63,12 +70,14 @@ def _flexible(config: Any, place: str) -> AnchorGenerator:
     return PixelAnchors(tuple(grids), config.normalize_coordinates)
 
 
-def _placed(shapes: tuple[tuple[float, float], ...], config: Any) -> Grid:
+def _placed(
+    shapes: tuple[tuple[float, float], ...], config: GridAnchorGenerator | AnchorGrid
+) -> Grid:
     stride = (config.height_stride, config.width_stride)
     return Grid(shapes, stride, (config.height_offset, config.width_offset))
 
 
-def _multiscale(config: Any, place: str) -> AnchorGenerator:
+def _multiscale(config: MultiscaleAnchorGenerator, place: str) -> AnchorGenerator:
     octave = [2 ** (i / config.scales_per_octave) for i in range(config.scales_per_octave)]
     grids = []
     for level in range(config.min_level, config.max_level + 1):
@@ -79,7 +88,7 @@ def _multiscale(config: Any, place: str) -> AnchorGenerator:
     return PixelAnchors(tuple(grids), config.normalize_coordinates, offset_needs_even_fit=True)
 
 
-def _ssd(config: Any, place: str) -> AnchorGenerator:
+def _ssd(config: SsdAnchorGenerator, place: str) -> AnchorGenerator:
     evenly = np.linspace(config.min_scale, config.max_scale, max(config.num_layers, 0)).tolist()
     scales = list(config.scales) or evenly
     layers = []
@@ -102,13 +111,13 @@ def _ssd(config: Any, place: str) -> AnchorGenerator:
     return RelativeAnchors(tuple(layers), pairs("stride"), pairs("offset"))
 
 
-def _same_length(place: str, **lists: Any) -> None:
+def _same_length(place: str, **lists: Sized) -> None:
     if len({len(values) for values in lists.values()}) > 1:
         counts = ", ".join(f"{len(values)} {name}" for name, values in lists.items())
         raise InputError(f"There are {counts}.", place=place, fix="Give as many of each.")
 
 
-_BUILDERS = {
+_BUILDERS: dict[str, Callable[..., AnchorGenerator]] = {
     "grid_anchor_generator": _grid,
     "flexible_grid_anchor_generator": _flexible,
     "multiscale_anchor_generator": _multiscale,

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from google.protobuf.message import Message
+
 from object_detection.core.errors import InputError
 
 
-def chosen(config: Any, place: str) -> tuple[str, Any]:
+def chosen(config: Message, place: str) -> tuple[str, Any]:
     """The name and the message of the option that is set in a message with one `oneof`."""
     (oneof,) = config.DESCRIPTOR.oneofs
     name = config.WhichOneof(oneof.name)

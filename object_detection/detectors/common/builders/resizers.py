@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from google.protobuf.message import Message
 
 from object_detection.core.errors import InputError
 from object_detection.ops import resize
@@ -27,16 +27,19 @@ def build(config: image_resizer_pb2.ImageResizer) -> resize.Resizer:
     if kind == "identity_resizer":
         return resize.PadToMultiple(1)
     chosen = getattr(config, kind)
-    common: dict[str, Any] = {"grayscale": chosen.convert_to_grayscale}
+    gray = chosen.convert_to_grayscale
     if kind == "pad_to_multiple_resizer":
-        return resize.PadToMultiple(*_sizes(chosen, kind, "multiple"), **common)
-    common["method"] = _METHODS[chosen.resize_method]
+        (multiple,) = _sizes(chosen, kind, "multiple")
+        return resize.PadToMultiple(multiple, grayscale=gray)
+    method = _METHODS[chosen.resize_method]
     if kind == "fixed_shape_resizer":
         height, width = _sizes(chosen, kind, "height", "width")
-        return resize.FixedShape(height, width, **common)
+        return resize.FixedShape(height, width, grayscale=gray, method=method)
     if kind == "conditional_shape_resizer":
         (threshold,) = _sizes(chosen, kind, "size_threshold")
-        return resize.LimitSize(threshold, chosen.condition == chosen.SMALLER, **common)
+        return resize.LimitSize(
+            threshold, chosen.condition == chosen.SMALLER, grayscale=gray, method=method
+        )
     low, high = _sizes(chosen, kind, "min_dimension", "max_dimension")
     if low > high:
         raise InputError(
@@ -45,10 +48,12 @@ def build(config: image_resizer_pb2.ImageResizer) -> resize.Resizer:
             fix="Swap them.",
         )
     pad_values = tuple(chosen.per_channel_pad_value)
-    return resize.KeepAspectRatio(low, high, chosen.pad_to_max_dimension, pad_values, **common)
+    return resize.KeepAspectRatio(
+        low, high, chosen.pad_to_max_dimension, pad_values, grayscale=gray, method=method
+    )
 
 
-def _sizes(config: Any, kind: str, *names: str) -> list[int]:
+def _sizes(config: Message, kind: str, *names: str) -> list[int]:
     for name in names:
         if getattr(config, name) < 1:
             raise InputError(
