@@ -190,8 +190,8 @@ def test_a_users_extractor_trains_and_is_saved(library, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ("second_stage_batch_size: 25", r"second_stage_batch_size: it is 25\n.*\(24\)"),
-        ("number_of_stages: 3", "predict_instance_masks: it is false"),
+        ("second_stage_batch_size: 25", r"second_stage_batch_size: It is 25\n.*\(24\)"),
+        ("number_of_stages: 3", "predict_instance_masks: It is false"),
         ("number_of_stages: 4 initial_crop_size: 0", "3 faults"),
         ("context_config {}", "Context R-CNN"),
         ("second_stage_box_predictor { rfcn_box_predictor {} }", "R-FCN"),

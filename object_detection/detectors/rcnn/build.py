@@ -95,7 +95,7 @@ def _check(config: FasterRcnn, is_training: bool) -> None:
     if config.HasField("context_config"):
         raise unsupported("block", "context_config", place=f"{_PLACE}.context_config")
     # Each field, whether its value can be used, and the fix.
-    rules = [("number_of_stages", config.number_of_stages in (1, 2, 3), "use 1, 2 or 3")]
+    rules = [("number_of_stages", config.number_of_stages in (1, 2, 3), "Use 1, 2 or 3.")]
     counts = ["first_stage_" + name for name in ("max_proposals", "minibatch_size", "atrous_rate")]
     counts += ["first_stage_box_predictor_depth", "first_stage_box_predictor_kernel_size"]
     shares = ["first_stage_nms_iou_threshold", "first_stage_positive_balance_fraction"]
@@ -104,8 +104,8 @@ def _check(config: FasterRcnn, is_training: bool) -> None:
         counts += ["second_stage_batch_size"]
         shares += ["second_stage_balance_fraction"]
         rules += _later_stage_rules(config, is_training)
-    rules += [(name, getattr(config, name) > 0, "set it to 1 or more") for name in counts]
-    rules += [(name, 0 <= getattr(config, name) <= 1, "use a value in 0..1") for name in shares]
+    rules += [(name, getattr(config, name) > 0, "Set it to 1 or more.") for name in counts]
+    rules += [(name, 0 <= getattr(config, name) <= 1, "Use a value in 0..1.") for name in shares]
     raise_together(
         [
             InputError(f"It is {_value(config, name)}.", place=f"{_PLACE}.{name}", fix=fix)
@@ -134,25 +134,25 @@ def _later_stage_rules(config: FasterRcnn, is_training: bool) -> list[tuple[str,
         (
             "second_stage_batch_size",
             not is_training or config.second_stage_batch_size <= proposals,
-            f"lower it to first_stage_max_proposals ({proposals}), or raise that",
+            f"Lower it to first_stage_max_proposals ({proposals}), or raise that.",
         ),
         (
             "maxpool_kernel_size",
             config.maxpool_kernel_size <= config.initial_crop_size,
-            "make it no larger than initial_crop_size",
+            "Make it no larger than initial_crop_size.",
         ),
-        (f"{_PREDICTOR}.box_code_size", given.box_code_size == 4, "set it to 4"),
+        (f"{_PREDICTOR}.box_code_size", given.box_code_size == 4, "Set it to 4."),
         (
             f"{_PREDICTOR}.dropout_keep_probability",
             not given.use_dropout or 0 < given.dropout_keep_probability <= 1,
-            "use a value above 0, up to 1",
+            "Use a value above 0, up to 1.",
         ),
     ]
     if config.number_of_stages == 3:
         fix = "Set it to true, or set number_of_stages to 2."
         rules.append((f"{_PREDICTOR}.predict_instance_masks", given.predict_instance_masks, fix))
         for name in ("mask_height", "mask_width", "mask_prediction_num_conv_layers"):
-            rules.append((f"{_PREDICTOR}.{name}", getattr(given, name) > 0, "set it to 1 or more"))
+            rules.append((f"{_PREDICTOR}.{name}", getattr(given, name) > 0, "Set it to 1 or more."))
     return rules
 
 

@@ -35,13 +35,13 @@ def suppression(config: BatchNonMaxSuppression, place: str) -> Suppression:
         f"max_detections_per_class ({per_class}) must lie in 1..max_total_detections ({total})": (
             0 < per_class <= total
         ),
-        "with use_class_agnostic_nms, max_classes_per_detection must be 1": (
+        "With use_class_agnostic_nms, max_classes_per_detection must be 1": (
             not config.use_class_agnostic_nms or config.max_classes_per_detection == 1
         ),
     }
     for rule, holds in rules.items():
         if not holds:
-            raise InputError(rule, place=place, fix="Change that value.")
+            raise InputError(f"{rule}.", place=place, fix="Change that value.")
     return Suppression(
         config.score_threshold,
         config.iou_threshold,
