@@ -1,4 +1,4 @@
-"""The largest sizes that a config may ask for. docs/configs.md lists them.
+"""The largest sizes that a config may ask for. docs/fields.md shows them.
 
 They are far above real use. A slip such as a doubled digit is then refused at once, where building
 the model would go on until memory runs out.
@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
 
 from object_detection.config import schema
 from object_detection.core.errors import InputError, raise_together
@@ -66,6 +68,14 @@ _LONGEST_LISTS = _each(
 )
 
 
+def largest_value(field: FieldDescriptor) -> int | None:
+    return _LARGEST_VALUES.get(schema.key_of(field)) or _LARGEST_VALUES.get(field.name)
+
+
+def longest_list(field: FieldDescriptor) -> int | None:
+    return _LONGEST_LISTS.get(field.name) if schema.is_repeated(field) else None
+
+
 def require_within(message: Any, prefix: str = "") -> None:
     raise_together(list(excesses(message, prefix)))
 
@@ -77,14 +87,14 @@ def excesses(message: Any, prefix: str = "") -> Iterator[InputError]:
             continue
         place = prefix + field.name
         values = value if schema.is_repeated(field) else [value]
-        if len(values) > _LONGEST_LISTS.get(field.name, len(values)):
-            problem = f"It has {len(values):,} entries; the limit is {_LONGEST_LISTS[field.name]}."
+        if (longest := longest_list(field)) and len(values) > longest:
+            problem = f"It has {len(values):,} entries; the limit is {longest}."
             yield InputError(problem, place=place, fix="Remove some.")
         elif field.message_type:
             for index, block in enumerate(values):
                 yield from excesses(block, place + (f"[{index}]." if len(values) > 1 else "."))
         else:
-            limit = _LARGEST_VALUES.get(schema.key_of(field)) or _LARGEST_VALUES.get(field.name)
+            limit = largest_value(field)
             if limit and max(values) > limit:
                 problem = f"The value is {max(values):,}; the limit is {limit:,}."
                 fix = RENUMBER if field.name == "num_classes" else "Lower it."
