@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
+from object_detection.core.model import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+ModelBuilder = Callable[..., DetectionModel]
 
 
 def model_of(
-    pipeline: TrainEvalPipelineConfig, build: Callable[..., Any], *, is_training: bool
-) -> Any:
+    pipeline: TrainEvalPipelineConfig, build: ModelBuilder, *, is_training: bool
+) -> DetectionModel:
     readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
     channels = max(reader.num_additional_channels for reader in readers)
     # Users' builders know only the first two keywords.

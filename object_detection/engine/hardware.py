@@ -21,7 +21,7 @@ _NVIDIA, _DISPLAY_CONTROLLER = "0x10de", "0x03"
 
 
 class Obstacle(NamedTuple):
-    """What keeps the user from something, and how to remove it."""
+    """A problem with the installation or the machine, and its fix."""
 
     problem: str
     fix: str
@@ -49,7 +49,7 @@ def gpus() -> list[Gpu]:
 
 def device_memory(kind: str) -> list[int]:
     """The bytes that TensorFlow may take on each device of `kind`: what was free at its start."""
-    tf.config.list_logical_devices()  # The devices must begin with the user's settings.
+    tf.config.list_logical_devices()  # Starts them with the user's settings, not the session's.
     with tf.compat.v1.Session(graph=tf.Graph()) as session:  # Nothing newer tells the limit.
         return [d.memory_limit_bytes for d in session.list_devices() if d.device_type == kind]
 
@@ -64,10 +64,10 @@ def unused_gpu() -> Obstacle | None:
     """Why TensorFlow finds no GPU, on a machine that has one of NVIDIA's."""
     if tf.config.list_physical_devices("GPU"):
         return None
-    cards, complaint = _ask_the_driver()
+    cards, driver_error = _ask_the_driver()
     if not cards and not _has_card_on_bus():
         return None
-    cause = _cause(cards, complaint)
+    cause = _cause(cards, driver_error)
     card = cards[0].name if cards else "NVIDIA GPU"
     return cause._replace(problem=f"TensorFlow does not use this machine's {card}: {cause.problem}")
 
@@ -103,7 +103,7 @@ def _has_card_on_bus() -> bool:
         return False
 
 
-def _cause(cards: list[_Card], complaint: str) -> Obstacle:
+def _cause(cards: list[_Card], driver_error: str) -> Obstacle:
     """The first that applies, in the order in which they have to be removed."""
     install = f'`pip install "tensorflow[and-cuda]=={tf.__version__}"`'
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
@@ -121,7 +121,7 @@ def _cause(cards: list[_Card], complaint: str) -> Obstacle:
         )
     if not cards:
         return Obstacle(
-            f"NVIDIA's driver is missing or does not work ({complaint}).",
+            f"NVIDIA's driver is missing or does not work ({driver_error}).",
             f"Install driver {_OLDEST_DRIVER} or newer, and restart the machine. Start a Docker"
             " container with `--gpus all`.",
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import platform
-from typing import Any
+from typing import TypedDict
 
 import tensorflow as tf
 
@@ -16,9 +16,15 @@ from object_detection.engine.training import memory
 _BUCKETS = ("gs://", "s3://")
 
 
-def devices() -> list[dict[str, Any]]:
-    """The `name`, `model` and `memory` in bytes of each CPU and GPU that TensorFlow uses."""
-    found = [
+class Device(TypedDict):
+    name: str
+    model: str
+    memory: int | None  # In bytes.
+
+
+def devices() -> list[Device]:
+    """Each CPU and GPU that TensorFlow uses."""
+    found: list[Device] = [
         {"name": f"CPU:{index}", "model": platform.machine(), "memory": memory.of_machine()}
         for index, _ in enumerate(tf.config.list_logical_devices("CPU"))
     ]

@@ -20,15 +20,15 @@ from object_detection.data.records.examples import Example
 from object_detection.data.records.tfrecord import Location, Record
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
-_FILES_PROBED, _RECORDS_PROBED = 8, 4  # For whether there are deep images at all.
+_FILES_PROBED, _RECORDS_PROBED = 8, 4  # To see whether any image has more than 8 bits.
 _RECORDS_MEASURED = 256
 
 
 def settle(pipeline: TrainEvalPipelineConfig, resumed: files.PathLike | None = None) -> None:
-    """`resumed` is the folder of a run that has begun. It keeps its scaling, even the default."""
+    """Sets the range if it is unset. The run in the folder `resumed` keeps the one that it had."""
     model = pipeline.model
     earlier = None if resumed is None else _of_run(resumed)
-    with contextlib.suppress(InputError):  # The checks report bad paths, and a range that is none.
+    with contextlib.suppress(InputError):  # The checks report bad paths, and an invalid range.
         if not model.HasField("pixel_range"):
             _set(pipeline, earlier or _of_records(pipeline, measure=resumed is None))
         if used := PixelRange.of_model(model):
@@ -53,7 +53,7 @@ def _set(pipeline: TrainEvalPipelineConfig, found: PixelRange | None) -> None:
 
 
 def _of_run(folder: files.PathLike) -> PixelRange | None:
-    """An export keeps its config at the top."""
+    """The range of a run, or of an export, whose config is not in a subfolder."""
     for name in ("run/pipeline.config", "pipeline.config"):
         if files.exists(path := f"{files.native(folder).rstrip('/')}/{name}"):
             with contextlib.suppress(InputError):  # Whatever needs that config reports its faults.
@@ -73,7 +73,7 @@ def _of_records(pipeline: TrainEvalPipelineConfig, measure: bool) -> PixelRange 
     ]
     ranges = [example.scaled_from for example in probed if example.scaled_from]
     if measure and any(example.header.is_deep for example in probed):
-        measured = [*probed, *_examples(_spread([*itertools.chain(*groups)]))]
+        measured = [*probed, *_examples(_evenly_spaced([*itertools.chain(*groups)]))]
         if found := pixel_range.fitting(e.header.levels for e in measured if e.header.levels):
             ranges.append(found)
     return PixelRange.spanning(ranges) if ranges else None
@@ -85,7 +85,7 @@ def _examples(records: Iterator[Record]) -> Iterator[Example]:
             yield examples.examine(record, None, decode=False)
 
 
-def _spread(paths: Sequence[str]) -> Iterator[Record]:
+def _evenly_spaced(paths: Sequence[str]) -> Iterator[Record]:
     stride = -(-tfrecord.count(paths) // _RECORDS_MEASURED)
     locations = (
         Location(path, number, offset)

@@ -368,6 +368,12 @@ class BatchNorm(Layer):
         return tf.cast(tf.reshape(rows * scale + shift, tf.shape(x)), x.dtype)
 
 
+def wrapped_objects(model: object) -> list[tf.Module]:
+    """The Keras layers or modules of a user's own that the layers of `model` wrap."""
+    wrapped = (layer.trackable() for layer in found_in([model], Layer))
+    return [each for each in wrapped if each is not None]
+
+
 def synchronize_batch_norms(model: object) -> int:
     """Makes the batch norms of `model` use the statistics of all replicas, and counts them."""
     norms = list(dict.fromkeys(found_in([model], BatchNorm)))

@@ -1,4 +1,4 @@
-"""Keeps `best/` true to the run's state."""
+"""The folder `best/` of a run, which holds a copy of its best checkpoint."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def read(folder: RunFolder) -> Contents | None:
 
 
 def replace_lost(folder: RunFolder, state: RunState, rank: Callable[[Evaluation], float]) -> None:
-    """Fills `best/` with the highest in rank of the evaluated checkpoints that the run has."""
+    """Refills `best/` with the best by `rank` of the evaluated checkpoints that still exist."""
     lost = state.best
     assert lost
     by_step = {
@@ -38,20 +38,18 @@ def replace_lost(folder: RunFolder, state: RunState, rank: Callable[[Evaluation]
     }
     left = [past for past in [lost, *state.evaluations] if past.step in by_step]
     state.best = max(left, key=rank, default=None)
-    if state.best is None:
-        remedy = "The next evaluation takes its place."
-    else:
+    remedy = "The next evaluation takes its place."
+    if state.best:
         keep(folder, by_step[state.best.step])
         remedy = f"Step {state.best.step:,}, the best that is left, takes its place."
-    logger.warning(
-        "The checkpoint of step %s in %s is missing or damaged. %s",
-        *(f"{lost.step:,}", folder.best_folder),
-        "It is copied there again." if state.best == lost else remedy,
-    )
+    if state.best == lost:
+        remedy = "It is copied there again."
+    what = f"The checkpoint of step {lost.step:,} in {folder.best_folder}"
+    logger.warning("%s is missing or damaged. %s", what, remedy)
 
 
 def set_aside(folder: RunFolder, known: LabelMap | None) -> None:
-    """Moves `best/` out of the way of a run that it is not from. `known` are its classes."""
+    """Renames a `best/` that an earlier run left, and records its `known` classes in it."""
     names = (folder.join(f"earlier_best_{number}") for number in itertools.count(1))
     target = next(name for name in names if not tf.io.gfile.exists(name))
     classes.attach(folder.best_folder, known)

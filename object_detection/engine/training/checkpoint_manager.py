@@ -1,8 +1,8 @@
 """A folder of checkpoints in the layout of `tf.train.CheckpointManager`.
 
 That class writes in place, so a process that dies can leave half an index file under a
-checkpoint's name. Here a checkpoint is written aside and reaches the disk before it gets its
-name, and older ones are deleted only after that.
+checkpoint's name. Here a checkpoint is written to a temporary folder, synced to the disk and
+then renamed. Older ones are deleted only after that.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ class CheckpointManager:
         return self.add(os.path.basename(prefix), copy)
 
     def _publish(self, draft: str, name: str) -> None:
-        # Readers go by the index file, so it is the first to go and the last to come.
+        # A checkpoint exists once its index file does, so delete that first and rename it last.
         self._delete(name)
         for path in sorted(finding.files_of(draft), key=_is_index):
             if not files.is_url(path):

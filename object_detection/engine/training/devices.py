@@ -64,7 +64,7 @@ def _workers_in_cluster() -> int:
         jobs = config.get("cluster", {})
         count = len(jobs.get("chief", [])) + len(jobs.get("worker", []))
         if count > 1:
-            jobs[config["task"]["type"]][int(config["task"]["index"])]
+            jobs[config["task"]["type"]][int(config["task"]["index"])]  # It must exist.
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
             f"It does not describe a cluster and one of its tasks: {error!r}.",
@@ -76,18 +76,18 @@ def _workers_in_cluster() -> int:
 
 
 @contextlib.contextmanager
-def leanest_scope() -> Iterator[Devices]:
-    """Goes on with the caller's devices, but mirrors no variables if there is only one."""
+def training_scope() -> Iterator[Devices]:
+    """Keeps the caller's strategy, but replaces one that mirrors on a single device."""
     devices = Devices()
     if devices.replicas > 1 and isinstance(devices.strategy, tf.distribute.MirroredStrategy):
         renew_collective_group(devices.strategy)
     if devices.replicas > 1 or devices.kind == "TPU" or not tf.distribute.has_strategy():
         yield devices
         return
-    is_default = devices.names == ["CPU:0"] and not tf.config.list_logical_devices("GPU")
+    needs_no_strategy = devices.names == ["CPU:0"] and not tf.config.list_logical_devices("GPU")
     scope = contextlib.nullcontext()
     with outside_strategy():
-        if not is_default:
+        if not needs_no_strategy:
             scope = tf.distribute.OneDeviceStrategy(devices.names[0]).scope()
         with scope:
             yield Devices()
@@ -126,7 +126,7 @@ class Devices:
         role = "the chief" if self.is_chief else "not the chief"
         return f"{self.replicas} devices of several workers (this one, {role}, has {here})"
 
-    def of_all(self, value: int) -> list[int]:
+    def all_gather(self, value: int) -> list[int]:
         """Each replica's `value`, the chief's first. It waits for the other workers."""
         if not self.has_peers:
             return [value]
@@ -140,22 +140,22 @@ class Devices:
 
         return self.strategy.experimental_local_results(self.strategy.run(share))[0]
 
-    def share_of_batch(self, batch_size: int, parts: int) -> int:
+    def per_replica_batch_size(self, batch_size: int, accumulation_steps: int) -> int:
         """How many images pass through one device at a time."""
-        if parts < 1:
+        if accumulation_steps < 1:
             raise InputError(
                 "It is 0.",
                 place="train_config.gradient_accumulation_steps",
                 fix="Set it to 1 or more.",
             )
-        shares = self.replicas * parts
-        if batch_size and not batch_size % shares:
-            return batch_size // shares
-        below = batch_size // shares * shares
-        fix = f"Set it to {' or '.join(str(size) for size in (below, below + shares) if size)}."
+        divisor = self.replicas * accumulation_steps
+        if batch_size and not batch_size % divisor:
+            return batch_size // divisor
+        below = batch_size // divisor * divisor
+        fix = f"Set it to {' or '.join(str(size) for size in (below, below + divisor) if size)}."
         among = [f"{self.replicas} devices"] if self.replicas > 1 else []
-        if parts > 1:
-            among.append(f"{parts} gradient_accumulation_steps")
+        if accumulation_steps > 1:
+            among.append(f"{accumulation_steps} gradient_accumulation_steps")
         if self.replicas > 1:
             fix += (
                 ", or use fewer devices: set CUDA_VISIBLE_DEVICES=0, or name them, as in"

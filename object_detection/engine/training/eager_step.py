@@ -1,14 +1,15 @@
-"""For users' own loops, whose batches are `(features, labels)` dicts."""
+"""A training step for users' own loops, whose batches are `(features, labels)` dicts."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tensorflow as tf
 
 from object_detection.compat import adapters, batches
 from object_detection.core.detector import Mode
+from object_detection.core.model import DetectionModel
 from object_detection.core.standard_fields import InputDataFields as Keys
 from object_detection.engine.training import gradients as gradient_ops
 from object_detection.engine.training import step as training_step
@@ -17,12 +18,12 @@ from object_detection.ops.casts import bfloat16_to_float32
 
 
 def update_once(
-    model: Any,
+    model: DetectionModel,
     features: Mapping[str, tf.Tensor],
     labels: Mapping[str, tf.Tensor],
     optimizer: Any,
     *,
-    step: Any,
+    step: tf.Variable | tf.Tensor | int,
     regularize: bool,
     clip_norm: float | None,
     replicas: float,
@@ -41,28 +42,26 @@ def update_once(
     if clip_norm and pairs:
         # The optimizer sums the replicas' gradients, so each takes the factor that the sum needs.
         summed = tf.distribute.get_replica_context().all_reduce("SUM", [g for g, _ in pairs])
-        factor = gradient_ops.shrinkage(tf.norm(gradient_ops.norms(summed)), clip_norm)
+        factor = gradient_ops.clip_factor(tf.norm(gradient_ops.norms(summed)), clip_norm)
         pairs = [(g * tf.cast(factor, g.dtype), variable) for g, variable in pairs]
     optimizer.apply_gradients(pairs)
     return losses
 
 
 def losses_and_predictions(
-    model: Any, features: Mapping[str, tf.Tensor], regularize: bool
+    model: DetectionModel, features: Mapping[str, tf.Tensor], regularize: bool
 ) -> tuple[dict[str, tf.Tensor], dict[str, Any]]:
-    """Through the public methods of a model that has been given its ground truth."""
+    """Calls `predict` and `loss` of a model that has been given its ground truth."""
     images, shapes = features[Keys.image], features[Keys.true_image_shape]
     predictions = model.predict(images, shapes, **model.get_side_inputs(features))
     predictions = bfloat16_to_float32(predictions)
     losses = dict(model.loss(predictions, shapes))
     penalties = model.regularization_losses() if regularize else None
-    if penalties:
-        losses[training_step.REGULARIZATION_LOSS] = tf.add_n(bfloat16_to_float32(list(penalties)))
-    return {**losses, TOTAL_LOSS: tf.add_n(list(losses.values()))}, predictions
+    return training_step.with_total(losses, bfloat16_to_float32(list(penalties or ()))), predictions
 
 
-def create_variables(model: Any, dataset: Any) -> None:
-    """Shows a user's model the first batch of `dataset`. Our models have their variables."""
+def create_variables(model: DetectionModel, dataset: Iterable[object]) -> None:
+    """Builds a user's model on the first batch of `dataset`. Ours are built from the start."""
     detector = adapters.detector_of(model)
     if isinstance(detector, adapters.UsersModel):
         element = next(iter(dataset))

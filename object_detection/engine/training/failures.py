@@ -6,6 +6,7 @@ import contextlib
 import math
 import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -25,7 +26,7 @@ class BatchTooLargeError(InputError, MemoryError):
     pass
 
 
-def _kept(checkpoint: str) -> str:
+def _last_saved(checkpoint: str) -> str:
     return f" Nothing was saved after {checkpoint}, which is whole." if checkpoint else ""
 
 
@@ -38,7 +39,7 @@ def diverged(
     dtype: tf.DType,
     checkpoint: str,
 ) -> DivergenceError:
-    """For a loss that is not finite, or else for such a gradient of `variable`."""
+    """The error for a loss that is not finite or, if all are, for the gradient of `variable`."""
     bad = [f"{tag} is {value}" for tag, value in losses.items() if not math.isfinite(value)]
     terms = [text for text in bad if not text.startswith(TOTAL_LOSS)] or bad
     if not terms:
@@ -61,40 +62,49 @@ def diverged(
         )
     if dtype == tf.float16:
         fix += " If values overflow float16, set train_config.precision: FLOAT32."
-    problem = f"Training diverged at step {step}: {', '.join(terms)}. {cause}.{_kept(checkpoint)}"
+    problem = (
+        f"Training diverged at step {step}: {', '.join(terms)}. {cause}.{_last_saved(checkpoint)}"
+    )
     return DivergenceError(problem, fix=fix)
 
 
-def unfit_to_save(step: int, variable: str, checkpoint: str) -> DivergenceError:
+def non_finite_weights(step: int, variable: str, checkpoint: str) -> DivergenceError:
     return DivergenceError(
         f"Training diverged by step {step}: {variable} is not finite, though every loss term was."
-        f" The likely cause is a learning rate that is too high.{_kept(checkpoint)}",
+        f" The likely cause is a learning rate that is too high.{_last_saved(checkpoint)}",
         fix="Divide the rate by 10, or set train_config.gradient_clipping_by_norm: 10.",
     )
 
 
-def _batch_in_words(batch_size: int, image_size: tuple[int, int] | None) -> str:
-    size = width_by_height(width=image_size[1], height=image_size[0]) if image_size else "any size"
-    return f"train_config.batch_size {batch_size}, with images of {size}"
+class BatchLayout(NamedTuple):
+    """What decides the memory that a step needs."""
 
+    size: int
+    image_size: tuple[int, int] | None
+    replicas: int = 1
+    accumulation_steps: int = 1
 
-def _smaller_batch(batch_size: int, shares: int, parts: int, excess: float) -> str:
-    """`shares` is how many ways a batch is split, `parts` of them by accumulation."""
-    share = batch_size // shares
-    if share == 1:
-        return "Use a smaller image_resizer size or a smaller model."
-    cuts = next((n for n in range(math.ceil(excess), share) if n > 1 and not share % n), share)
-    return (
-        f"Try batch_size: {batch_size // cuts}. Or keep the batch, and set"
-        f" gradient_accumulation_steps: {parts * cuts}."
-    )
+    def __str__(self) -> str:
+        sides = self.image_size
+        images = width_by_height(width=sides[1], height=sides[0]) if sides else "any size"
+        return f"train_config.batch_size {self.size}, with images of {images}"
+
+    def advice(self, excess: float) -> str:
+        """How to make a step take `excess` times less memory."""
+        at_once = self.size // (self.replicas * self.accumulation_steps)
+        if at_once == 1:
+            return "Use a smaller image_resizer size or a smaller model."
+        divisors = (n for n in range(max(math.ceil(excess), 2), at_once) if not at_once % n)
+        divisor = next(divisors, at_once)
+        return (
+            f"Try batch_size: {self.size // divisor}. Or keep the batch, and set"
+            f" gradient_accumulation_steps: {self.accumulation_steps * divisor}."
+        )
 
 
 @contextlib.contextmanager
-def explaining_exhaustion(
-    batch_size: int, image_size: tuple[int, int] | None, replicas: int, parts: int
-) -> Iterator[None]:
-    """TensorFlow has one error for a full memory and a full disk."""
+def explaining_exhaustion(batch: BatchLayout) -> Iterator[None]:
+    """Tells a full memory from a full disk, for which TensorFlow raises the same error."""
     try:
         yield
     except tf.errors.ResourceExhaustedError as error:
@@ -102,10 +112,7 @@ def explaining_exhaustion(
             raise RunError(
                 f"{error.message}\n  Fix: Check the disk's free space. The same command resumes."
             ) from error
-        raise BatchTooLargeError(
-            f"Memory ran out at {_batch_in_words(batch_size, image_size)}.",
-            fix=_smaller_batch(batch_size, replicas * parts, parts, 2),
-        ) from error
+        raise BatchTooLargeError(f"Memory ran out at {batch}.", fix=batch.advice(2)) from error
 
 
 @contextlib.contextmanager
@@ -120,17 +127,15 @@ def explaining_lost_workers() -> Iterator[None]:
         ) from error
 
 
-def warn_if_memory_is_short(
-    needed: int, batch_size: int, image_size: tuple[int, int] | None, replicas: int, parts: int
-) -> None:
-    """For a step on the CPU. The system ends a process that overfills memory without a word."""
+def warn_if_memory_is_short(needed: int, batch: BatchLayout) -> None:
+    """For a step on the CPU. When memory runs out, the system kills the process with no message."""
     available = memory.of_machine()
     if available and needed > available:
         logger.warning(
             "A step at %s, needs about %.0f GB, and this machine has %.0f GB. If the process is"
             " killed, memory ran out. %s",
-            _batch_in_words(batch_size, image_size),
+            batch,
             needed / 1e9,
             available / 1e9,
-            _smaller_batch(batch_size, replicas * parts, parts, 1.5 * needed / available),
+            batch.advice(1.5 * needed / available),
         )

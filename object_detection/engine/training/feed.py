@@ -1,13 +1,14 @@
-"""The batches of a run, from any step on."""
+"""The input of a training run: its batches, from any step on."""
 
 from __future__ import annotations
 
-from typing import Any
+import functools
 
 import tensorflow as tf
 
 from object_detection.builders import batch_builder, preprocessor_builder
 from object_detection.core.detector import Detector
+from object_detection.core.types import Batch
 from object_detection.data.records import faults
 from object_detection.engine.training import multi_scale
 from object_detection.engine.training.devices import Devices
@@ -22,18 +23,19 @@ def worker_batches(
     step: int = 0,
     context: tf.distribute.InputContext | None = None,
 ) -> tf.data.Dataset:
-    """One worker's batches. Its devices, and the parts of an update, take them in turn."""
+    """One worker's batches. Its devices and the accumulation steps take them in turn."""
     config = pipeline.train_config
     workers = context.num_input_pipelines if context else 1
-    parts = config.gradient_accumulation_steps
-    per_step = parts * (devices.replicas // workers)
+    per_step = config.gradient_accumulation_steps * (devices.replicas // workers)
     sizes = multi_scale.sizes_of(pipeline, detector)
     return batch_builder.training_batches(
         config,
         pipeline.train_input_reader,
         pipeline.model,
         detector.preprocess,
-        batch_size=devices.share_of_batch(config.batch_size, parts),
+        batch_size=devices.per_replica_batch_size(
+            config.batch_size, config.gradient_accumulation_steps
+        ),
         seed=config.seed,
         first_batch=step * per_step,
         shard_index=context.input_pipeline_id if context else 0,
@@ -43,6 +45,8 @@ def worker_batches(
 
 
 class Feed:
+    """Iterates over the training batches, distributed over the replicas."""
+
     def __init__(
         self, pipeline: TrainEvalPipelineConfig, detector: Detector, devices: Devices, step: int
     ) -> None:
@@ -53,27 +57,24 @@ class Feed:
         self._signature = signature_of(self.element_spec)
 
     def _open(self) -> None:
-        pipeline, detector, devices, step = (
-            self._pipeline,
-            self._detector,
-            self._devices,
-            self._step,
+        devices = self._devices
+        self._opened_for_steps = self._pipeline.train_config.num_steps
+        batches = functools.partial(
+            worker_batches, self._pipeline, self._detector, devices, self._step
         )
-        self._opened_for_steps = pipeline.train_config.num_steps
 
         def dataset(context: tf.distribute.InputContext) -> tf.data.Dataset:
-            batches = worker_batches(pipeline, detector, devices, step, context)
-            # Otherwise the strategy gives up static shapes, and fills a last step with empty
-            # batches. Where the data does end, this claim fails, and `next` takes that as the end.
+            # For a finite data set, the strategy drops static shapes and pads the last step with
+            # empty batches. If the data does end, this assertion fails, and `next` handles that.
             endless = tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY)
-            return batches.apply(endless)
+            return batches(context).apply(endless)
 
         if devices.replicas == 1 and devices.kind == "CPU":
-            self._iterator = iter(worker_batches(pipeline, detector, devices, step))
+            self._iterator = iter(batches())
         else:
             self._iterator = iter(devices.strategy.distribute_datasets_from_function(dataset))
 
-    def _follow_the_plan(self) -> None:
+    def _reopen_if_blending_moved(self) -> None:
         """Fitting a run to a time moves the step at which mosaic and mixup end."""
         config = self._pipeline.train_config
         opened, planned = (
@@ -83,7 +84,7 @@ class Feed:
         if opened != planned:
             self._open()
 
-    def _next_batch(self) -> Any:
+    def _next_batch(self) -> Batch:
         # A mirrored iterator gives a None for each replica where the traced step has just one.
         return tf.nest.map_structure(
             lambda spec, value: None if spec is None else value,
@@ -91,15 +92,15 @@ class Feed:
             next(self._iterator),
         )
 
-    def next(self) -> list[Any] | None:
+    def next(self) -> list[Batch] | None:
         """The batches of one update, or None once the reader's `num_epochs` are over."""
         reader = self._pipeline.train_input_reader
-        parts = self._pipeline.train_config.gradient_accumulation_steps
-        self._follow_the_plan()
+        count = self._pipeline.train_config.gradient_accumulation_steps
+        self._reopen_if_blending_moved()
         self._step += 1
         with faults.explaining(reader):
             try:
-                return [self._next_batch() for _ in range(parts)]
+                return [self._next_batch() for _ in range(count)]
             except StopIteration:
                 return None
             except tf.errors.FailedPreconditionError as error:

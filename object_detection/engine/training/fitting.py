@@ -1,4 +1,4 @@
-"""Which schedule a run follows when it has been, or is to be, fitted to a time."""
+"""Fitting a run to `--minutes`: its learning rate schedule is stretched to another length."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from object_detection.protos.train_pb2 import TrainConfig
 @dataclasses.dataclass(frozen=True)
 class Fitting:
     configured: TrainConfig  # Its `num_steps` is the length that its schedule was written for.
-    fit: Fit | None = None  # What holds from the first step on.
+    fit: Fit | None = None  # The number of steps, if it is known already.
     minutes: float | None = None  # A time that has yet to be turned into steps.
     longest_warm_up: int | None = None
 
@@ -28,7 +28,7 @@ class Fitting:
 def decide(
     config: TrainConfig, minutes: float | None, fit: Fit | None, used: TrainConfig | None, step: int
 ) -> Fitting:
-    """`fit` and `used` are the fit and the config by which the run has come to `step`."""
+    """How a run at `step` goes on. `fit` and `used` are the fit and the config it had so far."""
     configured = TrainConfig()
     configured.CopyFrom(config)
     warm_up = schedule_builder.warm_up_steps(used) if used else None
@@ -43,11 +43,12 @@ def decide(
     if not config.num_steps or (same_length and fit.minutes):
         return fitting
 
-    # Another num_steps takes the place of the time.
+    # The user has changed num_steps, which now sets the length in place of the minutes.
     configured.num_steps = fit.configured_steps
     rate = schedule_builder.rate_of(fitting.stretched(fit.steps))
     is_edited = used is not None and rate != schedule_builder.rate_of(used)
-    if is_edited and not rate.HasField("cosine_decay_learning_rate"):  # That has its own length.
+    # An edited schedule is meant for the new num_steps. A cosine one states its own length.
+    if is_edited and not rate.HasField("cosine_decay_learning_rate"):
         configured.num_steps = config.num_steps
         return Fitting(configured)
     return dataclasses.replace(fitting, fit=Fit(0, fit.configured_steps, config.num_steps))

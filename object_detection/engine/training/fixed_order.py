@@ -1,4 +1,4 @@
-"""Keeps the order of every sum in a step on the CPU, so that one seed gives one result.
+"""Makes a training step on the CPU deterministic, by fixing the order of every sum.
 
 Rounding makes a sum of three or more terms depend on their order. TensorFlow leaves that order to
 the timing of its threads in two ops:
@@ -25,7 +25,7 @@ _JOINS_ADDITIONS = "arithmetic_optimization"
 
 
 def tracing() -> contextlib.AbstractContextManager[None]:
-    """While it lasts, traces get other ops in place of those two. Call them in `running`."""
+    """Replaces those two ops in what is traced inside it. Call the result inside `running`."""
     return tf_internals.substituting_ops(_in_fixed_order)
 
 
@@ -45,7 +45,9 @@ def _in_fixed_order(op: tf.Operation) -> tf.Tensor | None:
         total = functools.reduce(tf.add, op.inputs)
     elif op.type == "CropAndResizeGradImage":
         crops, boxes, sources, shape = op.inputs
-        total = _spread_crops(crops, boxes, sources, shape, op.get_attr("method") == b"nearest")
+        total = _crop_and_resize_gradient(
+            crops, boxes, sources, shape, op.get_attr("method") == b"nearest"
+        )
         total = tf.cast(total, op.outputs[0].dtype)
     else:
         return None
@@ -53,7 +55,7 @@ def _in_fixed_order(op: tf.Operation) -> tf.Tensor | None:
     return total
 
 
-def _spread_crops(
+def _crop_and_resize_gradient(
     crops: tf.Tensor, boxes: tf.Tensor, sources: tf.Tensor, shape: tf.Tensor, nearest: bool
 ) -> tf.Tensor:
     """Adds each cell of `crops` [n, ch, cw, c] to the cells of [B, h, w, c] that it was read from.
@@ -63,17 +65,17 @@ def _spread_crops(
     count, crop_height, crop_width, channels = tf.unstack(tf.shape(crops), 4)
     batch, height, width, _ = tf.unstack(shape, 4)
     top, left, bottom, right = tf.unstack(boxes, 4, axis=1)
-    rows, row_shares = _neighbours(top, bottom, crop_height, height, nearest)
-    columns, column_shares = _neighbours(left, right, crop_width, width, nearest)
+    rows, row_weights = _neighbours(top, bottom, crop_height, height, nearest)
+    columns, column_weights = _neighbours(left, right, crop_width, width, nearest)
 
     rows += sources[:, None, None] * height
     cells = rows[:, :, None, :, None] * width + columns[:, None, :, None, :]  # [n, ch, cw, 2, 2]
-    shares = row_shares[:, :, None, :, None] * column_shares[:, None, :, None, :]
+    weights = row_weights[:, :, None, :, None] * column_weights[:, None, :, None, :]
     samples = count * crop_height * crop_width
     places = tf.stack([tf.range(4 * samples) // 4, tf.reshape(cells, [-1])], axis=1)
     reading = tf.raw_ops.SparseTensorToCSRSparseMatrix(
         indices=tf.cast(places, tf.int64),
-        values=tf.reshape(shares, [-1]),
+        values=tf.reshape(weights, [-1]),
         dense_shape=tf.cast([samples, batch * height * width], tf.int64),
     )
     # With `transpose_a`, threads would share the sums again.
@@ -85,7 +87,7 @@ def _spread_crops(
 def _neighbours(
     start: tf.Tensor, end: tf.Tensor, samples: tf.Tensor, side: tf.Tensor, nearest: bool
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Along one axis, the two cells around each sample and their shares: [n, samples, 2] each."""
+    """Along one axis, the two cells around each sample and their weights: [n, samples, 2] each."""
     start, end = start[:, None], end[:, None]
     last, gaps = tf.cast(side - 1, tf.float32), tf.cast(samples - 1, tf.float32)
     spaced = start * last + tf.range(gaps + 1) * ((end - start) * last / gaps)
@@ -93,6 +95,6 @@ def _neighbours(
     inside = (places >= 0) & (places <= last)
     places = tf.where(inside, tf.floor(places + 0.5) if nearest else places, 0.0)
     before, after = tf.floor(places), tf.math.ceil(places)
-    shares = tf.stack([1 - (places - before), places - before], axis=2)
+    weights = tf.stack([1 - (places - before), places - before], axis=2)
     cells = tf.cast(tf.stack([before, after], axis=2), tf.int32)
-    return cells, tf.where(inside[..., None], shares, 0.0)
+    return cells, tf.where(inside[..., None], weights, 0.0)

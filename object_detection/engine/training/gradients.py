@@ -54,12 +54,12 @@ def norms(gradients: Sequence[tf.Tensor], order: float = 2.0) -> tf.Tensor:
     return tf.stack([reduce(tf.abs(gradient)) for gradient in gradients])
 
 
-def shrinkage(norm: tf.Tensor, limit: float) -> tf.Tensor:
+def clip_factor(norm: tf.Tensor, limit: float) -> tf.Tensor:
     """The factor that brings `norm` down to `limit`, and at most 1."""
     return limit / tf.maximum(norm, limit)
 
 
-def prepare(
+def scale_and_clip(
     gradients: Sequence[tf.Tensor], factors: tf.Tensor | None, clipping: Clipping | None
 ) -> tuple[list[tf.Tensor], tf.Tensor]:
     """Multiplies each gradient by its factor, then clips it.
@@ -67,15 +67,17 @@ def prepare(
     Also returns the L2 norm of each before clipping, which is not finite if an element is not.
     """
     scales = tf.ones([len(gradients)]) if factors is None else factors
-    lengths = norms(gradients) * scales
+    l2_norms = norms(gradients) * scales
     if clipping and clipping.kind != "by_value":
-        sizes = lengths if clipping.order == 2 else norms(gradients, clipping.order) * scales
+        clipped_norms = (
+            l2_norms if clipping.order == 2 else norms(gradients, clipping.order) * scales
+        )
         if clipping.kind == "by_global_norm":
-            sizes = tf.norm(sizes, clipping.order)
-        factors = scales * shrinkage(sizes, clipping.limit)
+            clipped_norms = tf.norm(clipped_norms, clipping.order)
+        factors = scales * clip_factor(clipped_norms, clipping.limit)
     if factors is not None:
         pairs = zip(gradients, tf.unstack(factors), strict=True)
         gradients = [gradient * tf.cast(factor, gradient.dtype) for gradient, factor in pairs]
     if clipping and clipping.kind == "by_value":
         gradients = [tf.clip_by_value(g, -clipping.limit, clipping.limit) for g in gradients]
-    return list(gradients), lengths
+    return list(gradients), l2_norms

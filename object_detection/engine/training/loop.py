@@ -8,13 +8,13 @@ import enum
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
+from object_detection.core.types import Batch
 from object_detection.engine.training import failures
 from object_detection.engine.training.devices import Devices
 from object_detection.engine.training.feed import Feed
@@ -30,10 +30,10 @@ from object_detection.engine.training.validation import Validation
 from object_detection.nn import optimizers
 
 _STEPS_BETWEEN_LOG_LINES = 100
-_PROFILED_STEPS = range(3, 8)  # Of this process, so that the graph is optimised and warm.
+_PROFILED_STEPS = range(3, 8)  # Counted from this process's start. The first ones warm up.
 
 
-class Halt(enum.IntEnum):
+class StopReason(enum.IntEnum):
     """Why a worker cannot take the next step. Of several workers' reasons, the highest counts."""
 
     NONE = 0
@@ -74,19 +74,20 @@ class Loop:
             self.saver.save(self.step)
             # An earlier process may have died between a save and its evaluation.
             self._evaluate(due=self.step > 0 and self.plan.evaluates_at(self.step))
-            halt = Halt.NONE
+            stop = StopReason.NONE
             if self._has_steps_left():
                 feed = self.prepare()
                 with self._display.open():
-                    halt = self._take_steps(feed)
+                    stop = self._take_steps(feed)
             self._end_iteration()
             self.saver.save(self.step)
-            if halt == Halt.INTERRUPTED:
+            if stop == StopReason.INTERRUPTED:
                 self._end_interrupted()
-            if halt == Halt.DATA_ENDED:
+            if stop == StopReason.DATA_ENDED:
                 logger.warning(
                     "The data ended at step %d of %d: train_input_reader.num_epochs is not 0.",
-                    *(self.step, self.plan.last_step),
+                    self.step,
+                    self.plan.last_step,
                 )
             self._signals.deliver()
             self._evaluate(due=not self.stopped_early)
@@ -94,29 +95,29 @@ class Loop:
     def _has_steps_left(self) -> bool:
         return self.plan.has_steps_after(self.step) and not self.stopped_early
 
-    def _take_steps(self, feed: Feed) -> Halt:
+    def _take_steps(self, feed: Feed) -> StopReason:
         while self._has_steps_left():
             started = time.perf_counter()
-            batches, halt = self._fetch(feed)
-            if halt:
-                return halt
+            batches, stop = self._fetch(feed)
+            if stop:
+                return stop
             waiting = time.perf_counter() - started
             self._train_on(batches, started, waiting)
             self._signals.hold()
             self._after_step(batches)
-        return Halt.NONE
+        return StopReason.NONE
 
-    def _fetch(self, feed: Feed) -> tuple[Sequence[Any], Halt]:
-        batches, halt = None, Halt.INTERRUPTED
+    def _fetch(self, feed: Feed) -> tuple[Sequence[Batch], StopReason]:
+        batches, stop = None, StopReason.INTERRUPTED
         if not self._signals.received:
             try:
                 batches = feed.next()
-                halt = Halt.NONE if batches else Halt.DATA_ENDED
+                stop = StopReason.NONE if batches else StopReason.DATA_ENDED
             except InputError as fault:
                 self._fault = fault
-        return batches or (), Halt(max(self.devices.of_all(halt)))
+        return batches or (), StopReason(max(self.devices.all_gather(stop)))
 
-    def _train_on(self, batches: Sequence[Any], started: float, waiting: float) -> None:
+    def _train_on(self, batches: Sequence[Batch], started: float, waiting: float) -> None:
         rate = self.plan.rate_at(self.step)
         scale = self.loss_scale.value if self.loss_scale else 1.0
         with self._profiled():
@@ -147,7 +148,7 @@ class Loop:
             checkpoint=self.saver.prefix,
         )
 
-    def _after_step(self, batches: Sequence[Any]) -> None:
+    def _after_step(self, batches: Sequence[Batch]) -> None:
         step, plan = self.step, self.plan
         plan.refit(step, self._meter.seconds_per_step, self._evaluation_seconds())
         self._display.show(step, plan.last_step if plan.is_known else None)
@@ -175,14 +176,14 @@ class Loop:
         if self.validation and due and not self._signals.received:
             self._signals.release()  # All is saved, so a signal need not wait for the scores.
             self.validation.run(self.step, self.saver.prefix, self.plan.state)
-        tired = bool(self.validation and self.validation.is_out_of_patience(self.plan.state))
-        if any(self.devices.of_all(tired)) and self.plan.has_steps_after(self.step):
+        should_stop = bool(self.validation and self.validation.should_stop_early(self.plan.state))
+        if any(self.devices.all_gather(should_stop)) and self.plan.has_steps_after(self.step):
             self.stopped_early = True
 
     def _evaluation_seconds(self) -> float:
         if self.validation is None:
             return 0.0
-        # Until there has been one, the first step is a guide: both mostly prepare a graph.
+        # Before the first evaluation, guess the first step's time: both mostly build a graph.
         return self.validation.seconds or self._first_step_seconds
 
     def _end_interrupted(self) -> None:
@@ -196,7 +197,7 @@ class Loop:
             raise RunError(f"Training was interrupted. {saved}")  # The caller's handler returned.
         raise RunError(f"Another worker stopped, and its log says why. {saved}")
 
-    def _profiled(self) -> contextlib.AbstractContextManager[Any]:
+    def _profiled(self) -> contextlib.AbstractContextManager[object]:
         if not (self.options.profile and self.devices.is_chief):
             return contextlib.nullcontext()
         steps_taken = self._meter.steps

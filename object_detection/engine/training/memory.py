@@ -13,10 +13,8 @@ import numpy as np
 import tensorflow as tf
 
 # The backward pass needs the outputs of these, so all of them are in memory at once.
-_KEPT_FOR_BACKWARD_PASS = {
-    *("Conv2D", "DepthwiseConv2dNative", "MatMul", "FusedBatchNormV3"),
-    *("Relu", "Relu6", "Sigmoid"),
-}
+_LINEAR_OPS = {"Conv2D", "DepthwiseConv2dNative", "MatMul"}
+_KEPT_FOR_BACKWARD_PASS = _LINEAR_OPS | {"FusedBatchNormV3", "Relu", "Relu6", "Sigmoid"}
 
 
 def of_step(graph: tf.Graph) -> int:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import functools
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -15,11 +14,12 @@ from object_detection.core.errors import InputError
 from object_detection.core.types import Inputs
 from object_detection.data.batching import Preprocess
 from object_detection.detectors.common.builders import resizers
+from object_detection.nn import layers
 from object_detection.nn.detector import NetworkDetector
-from object_detection.protos.image_resizer_pb2 import ImageResizer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _DRAWS = 1 << 16  # Then the sizes come again in the same order.
+_Steps = TypeVar("_Steps", tf.Tensor, np.ndarray)
 
 
 def sizes_of(pipeline: TrainEvalPipelineConfig, detector: Detector) -> Sizes | None:
@@ -28,7 +28,7 @@ def sizes_of(pipeline: TrainEvalPipelineConfig, detector: Detector) -> Sizes | N
 
 
 class Sizes:
-    """The input sizes of a run, whose config has its seed by now."""
+    """The input size at each step of a run. `train_config.seed` must be set."""
 
     def __init__(self, pipeline: TrainEvalPipelineConfig, detector: Detector) -> None:
         if not isinstance(detector, NetworkDetector):
@@ -41,7 +41,7 @@ class Sizes:
             )
         self._resizers = settings.resizers(pipeline)
         self._channels = 3 + pipeline.train_input_reader.num_additional_channels
-        self._detectors = [_with_resizer(detector, resizer) for resizer in self._resizers]
+        self._detectors = [detector.with_resizer(resizers.build(each)) for each in self._resizers]
         self._steps_per_draw = pipeline.train_config.multi_scale.every_n_steps
         # Unlike NumPy's newer generators, this one draws the same in every release.
         random = np.random.RandomState(pipeline.train_config.seed)
@@ -62,7 +62,7 @@ class Sizes:
         if device_kind == "TPU":
             problem = "A TPU needs all batches to have one size."
             raise InputError(problem, place=settings.FIELD, fix="Remove the block.")
-        if all(layer.trackable() is None for layer in self._detectors[0].layers()):
+        if not layers.wrapped_objects(self._detectors[0]):
             return
         for resizer, detector in zip(self._resizers, self._detectors, strict=True):
             images = detector.preprocess(tf.zeros([1, 64, 64, self._channels])).images
@@ -86,12 +86,5 @@ class Sizes:
             lines.append(f"{settings.describe(resizer):>11} {count:>9,} {count / len(steps):>6.0%}")
         return "\n".join(lines)
 
-    def _draw_number(self, step: Any) -> Any:
+    def _draw_number(self, step: _Steps) -> _Steps:
         return step // self._steps_per_draw % _DRAWS
-
-
-def _with_resizer(detector: Any, resizer: ImageResizer) -> Any:
-    """A detector that shares all else with `detector`."""
-    changed = copy.copy(detector)
-    changed.resizer = resizers.build(resizer)
-    return changed

@@ -23,8 +23,8 @@ class TrainingOptions:
     minutes: float | None = None  # Fits the schedule to this much time.
     started: float | None = None  # When that time began, by `time.monotonic`.
     profile: bool = False
-    overwrite: bool = False  # Whether a user's files may make way for the run's.
-    config_path: str = ""  # That one never does.
+    overwrite: bool = False  # Whether the run may replace files of the user's.
+    config_path: str = ""  # It is never overwritten.
 
     def __post_init__(self) -> None:
         counts = {

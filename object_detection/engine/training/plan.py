@@ -19,7 +19,7 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.train_pb2 import TrainConfig
 
 _ROUND_INTERVALS = (1000, 500, 200, 100, 50, 20, 10)
-_CHANGE_WORTH_A_LINE = 0.25
+_CHANGE_WORTH_LOGGING = 0.25
 
 
 class Plan:
@@ -41,7 +41,7 @@ class Plan:
         self.config, self.folder, self.state = pipeline.train_config, folder, state
         self.evaluates = evaluates
         self._fitting, state.fit = fitting, fitting.fit
-        self._follow(fitting.at_start())
+        self._use_schedule_of(fitting.at_start())
         self._budget: TimeBudget | None = None
         self._announced_steps = 0
         self.is_known = not fitting.minutes  # False until a time has been turned into steps.
@@ -85,8 +85,8 @@ class Plan:
 
     @property
     def _checkpoint_interval(self) -> int:
-        fitting = (steps for steps in _ROUND_INTERVALS if 4 * steps <= self.last_step)
-        return self._options.checkpoint_every_n or next(fitting, _ROUND_INTERVALS[-1])
+        short = (steps for steps in _ROUND_INTERVALS if 4 * steps <= self.last_step)
+        return self._options.checkpoint_every_n or next(short, _ROUND_INTERVALS[-1])
 
     @property
     def _evaluation_interval(self) -> int:
@@ -99,25 +99,26 @@ class Plan:
         return math.ceil(steps / unit) * unit
 
     def refit(self, step: int, seconds_per_step: float, evaluation_seconds: float) -> None:
+        """Under `--minutes`, estimates the last step anew, and stretches the schedule to it."""
         budget = self._budget
         if budget is None or step != budget.next_plan:
             return
         steps = budget.steps_that_fit(
             step, seconds_per_step, evaluation_seconds, self._evaluation_interval
         )
-        steps = self._devices.of_all(steps)[0]
+        steps = self._devices.all_gather(steps)[0]
         budget.planned(step, steps)
-        self._follow(self._fitting.stretched(steps))
+        self._use_schedule_of(self._fitting.stretched(steps))
         self.is_known = True
         self.state.fit = Fit(budget.minutes, self._fitting.configured.num_steps, steps)
         self.record()
-        if abs(steps - self._announced_steps) > _CHANGE_WORTH_A_LINE * steps:
+        if abs(steps - self._announced_steps) > _CHANGE_WORTH_LOGGING * steps:
             self._announced_steps = steps
             logger.info(
                 "The schedule is fitted to %g minutes: %s steps.", budget.minutes, f"{steps:,}"
             )
 
-    def _follow(self, config: TrainConfig) -> None:
+    def _use_schedule_of(self, config: TrainConfig) -> None:
         self.config.CopyFrom(config)
         self._schedule = schedule_builder.build(self.config.optimizer)
 

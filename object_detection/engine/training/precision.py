@@ -1,4 +1,4 @@
-"""Which type convolutions compute in, and the loss scale that float16 needs."""
+"""Mixed precision: the type that convolutions compute in, and float16's dynamic loss scale."""
 
 from __future__ import annotations
 
@@ -80,12 +80,12 @@ class LossScale:
 
     def adapt(self, gradients_are_finite: bool) -> bool:
         """Returns False if the gradients overflow even without scaling."""
-        scale, calm_steps = self.state.numpy()
+        scale, good_steps = self.state.numpy()
         if not gradients_are_finite:
             self.state.assign([max(scale / 2, 1.0), 0.0])
             return bool(scale > 1)
-        if calm_steps + 1 < self._STEPS_BEFORE_DOUBLING:
-            self.state.assign([scale, calm_steps + 1])
+        if good_steps + 1 < self._STEPS_BEFORE_DOUBLING:
+            self.state.assign([scale, good_steps + 1])
         else:
             self.state.assign([min(scale * 2, 2.0**24), 0.0])
         return True

@@ -60,7 +60,7 @@ def prepare(
     _choose_seed(config, folder, devices)
     logger.info("Building the model.")
     with findings.catching():
-        devices.share_of_batch(config.batch_size, config.gradient_accumulation_steps)
+        devices.per_replica_batch_size(config.batch_size, config.gradient_accumulation_steps)
     with findings.catching():
         _require_an_end(config, folder, options)
     with findings.catching():
@@ -116,7 +116,7 @@ def _choose_seed(config: TrainConfig, folder: RunFolder, devices: Devices) -> No
         earlier = folder.state().seed
         if earlier is None and (used := folder.used_config()):
             earlier = used.train_config.seed
-        config.seed = devices.of_all(random.getrandbits(31) if earlier is None else earlier)[0]
+        config.seed = devices.all_gather(random.getrandbits(31) if earlier is None else earlier)[0]
     logger.info("The seed is %d (train_config.seed).", config.seed)
 
 

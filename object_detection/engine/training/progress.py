@@ -76,8 +76,10 @@ class Display:
             return
         console = rich.console.Console(stderr=True)
         # A stdout that goes to a file must not be drawn on the terminal instead.
-        options = {"redirect_stdout": sys.stdout.isatty(), "auto_refresh": False, "transient": True}
-        with rich.live.Live(console=console, **options) as self._live:  # type: ignore[arg-type]
+        self._live = rich.live.Live(
+            console=console, auto_refresh=False, transient=True, redirect_stdout=sys.stdout.isatty()
+        )
+        with self._live:
             yield
 
     def show(self, step: int, last_step: int | None) -> None:
@@ -109,7 +111,7 @@ class Display:
 
 
 def _losses_in_words(losses: Mapping[str, float]) -> str:
-    """Takes the total last, as a step gives it."""
+    """The last of `losses` must be the total."""
     *terms, (_, total) = losses.items()
     short = (f"{tag.removeprefix('Loss/').removesuffix('_loss')} {x:.4g}" for tag, x in terms)
     return f"loss {total:.4g} ({', '.join(short)})"

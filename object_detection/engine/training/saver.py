@@ -6,13 +6,13 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.checkpoints.contents import Contents
 from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
 from object_detection.engine.training import failures
 from object_detection.engine.training.checkpoint_manager import CheckpointManager
 from object_detection.engine.training.devices import Devices
@@ -27,7 +27,7 @@ class Saver:
 
     def __init__(
         self,
-        model: Any,
+        model: DetectionModel,
         variables: Sequence[tf.Variable],
         optimizer: optimizers.Optimizer,
         manager: CheckpointManager,
@@ -42,13 +42,13 @@ class Saver:
         self.prefix = ""
 
     def restore(self, prefix: str) -> None:
-        """The config may have changed since the save, and it wins over the checkpoint."""
+        """Restores the state, but keeps the config's hyperparameters and choice of averaging."""
         contents, optimizer = Contents(prefix), self._optimizer
         saved_optimizer = contents.children().get("optimizer")
         saved_parts = {} if saved_optimizer is None else contents.children(saved_optimizer)
         has_averages = optimizers.AVERAGED_OPTIMIZER in saved_parts
         wants_averages = isinstance(optimizer, optimizers.MovingAverage)
-        as_saved: Any = optimizer
+        as_saved: optimizers.Optimizer | tf.train.Checkpoint = optimizer
         if has_averages and not wants_averages:
             as_saved = tf.train.Checkpoint(**{optimizers.AVERAGED_OPTIMIZER: optimizer})
         elif wants_averages and not has_averages:
@@ -78,7 +78,7 @@ class Saver:
         values = [variable.read_value() for variable in self._variables]
         for variable, value in zip(self._variables, values, strict=True):
             if value.dtype.is_floating and not np.isfinite(value.numpy()).all():
-                raise failures.unfit_to_save(step, optimizers.name_of(variable), self.prefix)
+                raise failures.non_finite_weights(step, optimizers.name_of(variable), self.prefix)
         self._step.assign(step)
         self._counter.assign_add(1)
         name = f"ckpt-{int(self._counter.numpy())}"
@@ -89,9 +89,9 @@ class Saver:
                 self._checkpoint.write(os.path.join(scratch, name))
         self.saved_step = step
         if self._devices.replicas > 1:
-            self._level_replicas(values)
+            self._sync_moving_statistics(values)
 
-    def _level_replicas(self, values: Sequence[tf.Tensor]) -> None:
+    def _sync_moving_statistics(self, values: Sequence[tf.Tensor]) -> None:
         """Gives each replica the mean statistics that were saved, as a resumed run would have."""
         for variable, value in zip(self._variables, values, strict=True):
             if (

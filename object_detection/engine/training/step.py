@@ -10,7 +10,7 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -27,13 +27,14 @@ from object_detection.nn import layers, optimizers
 from object_detection.protos.train_pb2 import TrainConfig
 
 REGULARIZATION_LOSS = "Loss/regularization_loss"
+_Function: TypeAlias = tf.types.experimental.PolymorphicFunction
 
 
 @dataclasses.dataclass(frozen=True)
 class StepOptions:
     seed: int = 0
     dtype: tf.DType = tf.float32
-    parts: int = 1  # How many batches' gradients make one update.
+    accumulation_steps: int = 1  # How many batches' gradients make one update.
     regularize: bool = True
     bias_multiplier: float = 1.0
     clipping: gradient_ops.Clipping | None = None
@@ -45,7 +46,7 @@ class StepOptions:
         return cls(
             seed=config.seed,
             dtype=dtype,
-            parts=config.gradient_accumulation_steps,
+            accumulation_steps=config.gradient_accumulation_steps,
             regularize=config.add_regularization_loss,
             bias_multiplier=config.bias_grad_multiplier or 1.0,
             clipping=gradient_ops.clipping_of(config),
@@ -66,19 +67,19 @@ def losses_of(
     predictions = detector.predict(batch.inputs, mode, batch.groundtruth)
     terms = detector.losses(predictions, batch.inputs.true_shapes, batch.groundtruth, mode)
     losses = {tag: tf.cast(term, tf.float32) for tag, term in terms.items()}
-    if regularize and (penalties := detector.regularization_losses()):
-        losses[REGULARIZATION_LOSS] = tf.add_n([tf.cast(p, tf.float32) for p in penalties])
+    penalties = detector.regularization_losses() if regularize else []
+    return with_total(losses, [tf.cast(penalty, tf.float32) for penalty in penalties])
+
+
+def with_total(losses: dict[str, tf.Tensor], penalties: list[tf.Tensor]) -> dict[str, tf.Tensor]:
+    """Adds two entries: the sum of the regularisation `penalties`, if any, and the total."""
+    if penalties:
+        losses = {**losses, REGULARIZATION_LOSS: tf.add_n(penalties)}
     return {**losses, TOTAL_LOSS: tf.add_n(list(losses.values()))}
 
 
-def _holds_users_layers(detector: Detector) -> bool:
-    """They may branch on tensors. Our own code does not, and traces faster without AutoGraph."""
-    parts = detector.layers() if isinstance(detector, layers.Module) else []
-    return any(layer.trackable() is not None for layer in parts)
-
-
 def create_variables(detector: UsersModel, batch_or_spec: Batch) -> None:
-    """Keras layers make their variables when first called. Tracing does that, and moves none."""
+    """Keras layers make their variables when first called. A trace does so, and changes none."""
     strategy = tf.distribute.get_strategy()
 
     def forward(batch: Batch) -> None:
@@ -89,7 +90,7 @@ def create_variables(detector: UsersModel, batch_or_spec: Batch) -> None:
     function.get_concrete_function(signature_of(batch_or_spec))
 
 
-def signature_of(element_spec: Any) -> Any:
+def signature_of(element_spec: Batch) -> Batch:
     """A dataset's `element_spec` with None again for the fields that its elements lack."""
     return tf.nest.map_structure(
         lambda spec: spec if tf.nest.flatten(spec, expand_composites=True) else None, element_spec
@@ -112,63 +113,57 @@ class TrainingStep:
         self._replicas = self._strategy.num_replicas_in_sync
         self._compiled = options.use_xla and self._replicas == 1
         self._device = local_devices()[0]
-        self._autograph = _holds_users_layers(detector)
+        # Users' layers may branch on tensors. Ours do not, and trace faster without AutoGraph.
+        self._autograph = bool(layers.wrapped_objects(detector))
         # Tracing sets these two. A variable that the loss does not depend on is not updated.
         self.updated: list[tf.Variable] = []
         self.loss_tags: list[str] = []
         self._sums: list[tf.Variable] = []
-        self._traced: dict[str, Any] = {}
 
-    def trace(self, element_spec: Any) -> tf.Graph:
+    def trace(self, element_spec: Batch) -> tf.Graph:
         """Traces for the batches of an iterator, and returns the graph that has the network."""
         batch = signature_of(element_spec)
         number, scalar = tf.TensorSpec([], tf.int64), tf.TensorSpec([], tf.float32)
-        if self.options.parts == 1:
-            self._traced["whole"] = self.function.get_concrete_function(
-                batch, number, scalar, scalar
-            )
-            return self._traced["whole"].graph
-        self._sums = [_zeros_on_each_replica(variable) for variable in self._variables]
-        part, finish = self._distributed(self._accumulate), self._distributed(self._finish)
-        self._traced["part"] = part.get_concrete_function(batch, number, scalar)
-        self._traced["finish"] = finish.get_concrete_function(scalar, scalar)
-        return self._traced["part"].graph
+        if self.options.accumulation_steps == 1:
+            self._traced = self.function.get_concrete_function(batch, number, scalar, scalar)
+        else:
+            self._sums = [_zeros_on_each_replica(variable) for variable in self._variables]
+            accumulate, apply = map(self._distributed, [self._accumulate, self._apply_accumulated])
+            self._traced = accumulate.get_concrete_function(batch, number, scalar)
+            self._traced_apply = apply.get_concrete_function(scalar, scalar)
+        return self._traced.graph
 
     @functools.cached_property
-    def function(self) -> Any:
+    def function(self) -> _Function:
         """The `tf.function` of `(batch, step, rate, loss_scale)` for an update from one batch."""
-        return self._distributed(self._whole)
+        return self._distributed(self._single_step)
 
     def __call__(
-        self, batches: Sequence[Any], step: int, rate: tf.Tensor, loss_scale: float = 1.0
+        self, batches: Sequence[Batch], step: int, rate: tf.Tensor, loss_scale: float = 1.0
     ) -> StepResult:
-        """`step` counts the updates before this one. There is one batch for each part."""
+        """`step` counts the updates before this one. Each accumulation step takes one batch."""
+        count = self.options.accumulation_steps
         with (
             # XLA runs a function on the device that calls it, whatever the strategy inside it says.
             tf.device(self._device) if self._compiled else contextlib.nullcontext(),
             fixed_order.running() if self.options.for_cpu else contextlib.nullcontext(),
         ):
-            return self._run(batches, step, rate, loss_scale)
-
-    def _run(
-        self, batches: Sequence[Any], step: int, rate: tf.Tensor, loss_scale: float
-    ) -> StepResult:
-        scale, parts = tf.constant(loss_scale, tf.float32), self.options.parts
-        draws = [tf.constant(step * parts + part, tf.int64) for part in range(parts)]
-        if parts == 1:
-            figures = self._traced["whole"](batches[0], draws[0], rate, scale).numpy()
-            losses, norms = np.split(figures, [len(self.loss_tags)])
-        else:
-            pairs = zip(batches, draws, strict=True)
-            shares = [self._traced["part"](batch, draw, scale) for batch, draw in pairs]
-            norms = self._traced["finish"](rate, scale).numpy()
-            losses = np.sum([share.numpy() for share in shares], axis=0)
+            scale = tf.constant(loss_scale, tf.float32)
+            micro_steps = [tf.constant(step * count + index, tf.int64) for index in range(count)]
+            if count == 1:
+                figures = self._traced(batches[0], micro_steps[0], rate, scale).numpy()
+                losses, norms = np.split(figures, [len(self.loss_tags)])
+            else:
+                pairs = zip(batches, micro_steps, strict=True)
+                shares = [self._traced(batch, micro_step, scale) for batch, micro_step in pairs]
+                norms = self._traced_apply(rate, scale).numpy()
+                losses = np.sum([share.numpy() for share in shares], axis=0)
         return StepResult(dict(zip(self.loss_tags, losses.tolist(), strict=True)), norms)
 
-    def _distributed(self, on_replica: Callable[..., tf.Tensor]) -> Any:
+    def _distributed(self, on_replica: Callable[..., tf.Tensor]) -> _Function:
         strategy = self._strategy
 
-        def on_all_replicas(*arguments: Any) -> tf.Tensor:
+        def on_all_replicas(*arguments: Batch | tf.Tensor) -> tf.Tensor:
             with fixed_order.tracing() if self.options.for_cpu else contextlib.nullcontext():
                 figures = strategy.run(on_replica, arguments)
             # Every replica returns the same figures.
@@ -177,20 +172,24 @@ class TrainingStep:
         compiled = self._compiled or None
         return tf.function(on_all_replicas, autograph=self._autograph, jit_compile=compiled)
 
-    def _whole(self, batch: Batch, draw: tf.Tensor, rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
-        losses, gradients = self._local_gradients(batch, draw, scale)
-        losses, *gradients = self._summed([losses, *gradients])
+    def _single_step(
+        self, batch: Batch, micro_step: tf.Tensor, rate: tf.Tensor, scale: tf.Tensor
+    ) -> tf.Tensor:
+        losses, gradients = self._local_gradients(batch, micro_step, scale)
+        losses, *gradients = self._all_reduce([losses, *gradients])
         return tf.concat([losses, self._update(gradients, rate, scale)], 0)
 
-    def _accumulate(self, batch: Batch, draw: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
-        losses, gradients = self._local_gradients(batch, draw, scale)
+    def _accumulate(self, batch: Batch, micro_step: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        losses, gradients = self._local_gradients(batch, micro_step, scale)
         for total, gradient in zip(self._sums_of_updated(), gradients, strict=True):
             total.assign_add(gradient, read_value=False)
-        return self._summed([losses])[0]
+        return self._all_reduce([losses])[0]
 
-    def _finish(self, rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+    def _apply_accumulated(self, rate: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
         totals = self._sums_of_updated()
-        norms = self._update(self._summed([total.read_value() for total in totals]), rate, scale)
+        norms = self._update(
+            self._all_reduce([total.read_value() for total in totals]), rate, scale
+        )
         for total in totals:
             total.assign(tf.zeros(total.shape, total.dtype), read_value=False)
         return norms
@@ -200,24 +199,24 @@ class TrainingStep:
         return [totals[id(variable)] for variable in self.updated]
 
     def _local_gradients(
-        self, batch: Batch, draw: tf.Tensor, scale: tf.Tensor
+        self, batch: Batch, micro_step: tf.Tensor, scale: tf.Tensor
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
         differentiate = self._differentiate
-        if self.options.use_xla and self._replicas > 1:  # XLA cannot take in the sum over them.
+        if self.options.use_xla and self._replicas > 1:  # XLA cannot compile the all-reduce.
             differentiate = tf.function(differentiate, autograph=self._autograph, jit_compile=True)
         replica = tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int64)
-        seed = tf.stack([self.options.seed, draw * self._replicas + replica])
-        return differentiate(batch, draw, seed, scale)
+        seed = tf.stack([self.options.seed, micro_step * self._replicas + replica])
+        return differentiate(batch, micro_step, seed, scale)
 
     def _differentiate(
-        self, batch: Batch, draw: tf.Tensor, seed: tf.Tensor, scale: tf.Tensor
+        self, batch: Batch, micro_step: tf.Tensor, seed: tf.Tensor, scale: tf.Tensor
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
         """This batch's share of each loss, and of the scaled gradient of each of `updated`."""
         options = self.options
-        share = 1 / (self._replicas * options.parts)
+        share = 1 / (self._replicas * options.accumulation_steps)
         if isinstance(self._detector, UsersModel):
-            self._detector.step = draw // options.parts
-        elif options.for_cpu:  # It gains more from skipping the padding than from static shapes.
+            self._detector.step = micro_step // options.accumulation_steps
+        elif options.for_cpu:  # A CPU gains more from skipping padding than from static shapes.
             batch = batch._replace(groundtruth=batch.groundtruth.trimmed())
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self._variables)
@@ -235,7 +234,7 @@ class TrainingStep:
         dense = [tf.convert_to_tensor(gradient) for gradient in gradients if gradient is not None]
         return tf.stack(list(losses.values())) * share, dense
 
-    def _summed(self, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
+    def _all_reduce(self, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
         if self._replicas == 1:
             return tensors
         return tf.distribute.get_replica_context().all_reduce("SUM", tensors)
@@ -247,12 +246,12 @@ class TrainingStep:
         if scaled or options.bias_multiplier != 1:
             is_bias = [optimizers.matches(v, [optimizers.BIASES]) for v in self.updated]
             factors = tf.where(is_bias, options.bias_multiplier, 1.0) / scale
-        gradients, norms = gradient_ops.prepare(gradients, factors, options.clipping)
+        gradients, norms = gradient_ops.scale_and_clip(gradients, factors, options.clipping)
 
         def apply() -> None:
             self._optimizer.update_replica(gradients, self.updated, rate)
 
-        if scaled:  # An overflow is routine here. In other types it ends the run, unsaved.
+        if scaled:  # With loss scaling, an overflow only skips the update.
             tf.cond(tf.math.is_finite(tf.reduce_sum(norms)), apply, lambda: None)
         else:
             apply()

@@ -19,7 +19,7 @@ _LONGEST_PICTURE_SIDE = 320
 
 
 class Summaries:
-    """Writes no events without a `folder`."""
+    """An iteration is `steps_per_iteration` steps. Without a `folder`, no events are written."""
 
     def __init__(self, folder: str | None, meter: Meter, original_log_lines: bool) -> None:
         self._folder, self._meter, self._original_log_lines = folder, meter, original_log_lines
@@ -84,7 +84,7 @@ class Summaries:
                     pictures = _viewable(images[:_PICTURES])
                     tf.summary.image("train_input_images", pictures, step, _PICTURES)
             self._writer.flush()
-        except tf.errors.OpError as error:  # The steps since the last checkpoint are worth more.
+        except tf.errors.OpError as error:  # Not worth losing the steps since the last save.
             logger.warning("Step %d could not be written for TensorBoard: %s", step, error.message)
 
     def close(self) -> None:

@@ -8,9 +8,9 @@ _SETTLED_SHARE = 0.05
 
 
 class TimeBudget:
-    """Plans again and again, as the pace becomes known and as it changes.
+    """Estimates the last step several times, as the speed becomes known and as it changes.
 
-    Plans are made at steps, not at times, so that all workers make them together.
+    It does so at given steps, not at given times, so that all workers do it together.
     """
 
     def __init__(self, minutes: float, started: float, first_step: int) -> None:
@@ -29,7 +29,7 @@ class TimeBudget:
         return step + max(int(seconds_left / pace), 0)
 
     def planned(self, step: int, last_step: int) -> None:
-        """Sets the next plan: soon after the start, and ever sooner towards the end."""
+        """Chooses the step of the next estimate. They are frequent at the start and the end."""
         done, left = step - self._first_step, last_step - step
         is_settled = left <= _SETTLED_SHARE * (done + left)
         self.next_plan = None if is_settled else step + max(1, min(done, left // 3))

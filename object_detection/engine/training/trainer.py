@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import dataclasses
-from collections.abc import Callable
-from typing import Any
 
 import tensorflow as tf
 
@@ -13,11 +12,13 @@ from object_detection.builders import model_builder
 from object_detection.checkpoints import classes, finding, restoring, resuming
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
+from object_detection.config import families
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine import fingerprints, hardware, run_claim
+from object_detection.engine.building import ModelBuilder
 from object_detection.engine.evaluation.evaluator import Evaluator
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Evaluation, RunState
@@ -34,7 +35,7 @@ from object_detection.engine.training import (
 )
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.checkpoint_manager import CheckpointManager
-from object_detection.engine.training.devices import Devices, leanest_scope
+from object_detection.engine.training.devices import Devices, training_scope
 from object_detection.engine.training.loop import Loop
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.engine.training.plan import Plan
@@ -61,25 +62,25 @@ def train(
     pipeline: TrainEvalPipelineConfig,
     model_dir: files.PathLike,
     options: TrainingOptions | None = None,
-    build_model: Callable[..., Any] = model_builder.build,
+    build_model: ModelBuilder = model_builder.build,
 ) -> Outcome:
     """Trains to `train_config.num_steps`, or resumes the run that is in `model_dir`."""
     folder, options = RunFolder(model_dir), options or TrainingOptions()
     with (
-        leanest_scope() as devices,
+        training_scope() as devices,
         folder.locked() if devices.is_chief else contextlib.nullcontext(),
         failures.explaining_lost_workers() if devices.has_peers else contextlib.nullcontext(),
     ):
         logger.info("Training in %s, on %s.", folder.path, devices)
         hardware.warn_once_of_unused_gpu()
-        in_the_way = run_claim.claim(folder, options.overwrite, _inputs(pipeline, options))
+        in_the_way = run_claim.claim(folder, options.overwrite, _input_files(pipeline, options))
         if in_the_way and devices.is_chief:
-            with in_the_way.staging():
+            with in_the_way.staging():  # Staging nothing removes the files that were claimed.
                 pass
-        return _Run(pipeline, folder, options, devices, build_model).run()
+        return _Trainer(pipeline, folder, options, devices, build_model).run()
 
 
-def _inputs(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) -> list[str]:
+def _input_files(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) -> list[str]:
     readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
     paths = [options.config_path, *(reader.label_map_path for reader in readers)]
     with contextlib.suppress(InputError):  # The checks report it.
@@ -88,17 +89,16 @@ def _inputs(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) -> list
     return list(filter(None, paths))
 
 
-class _Run:
+class _Trainer:
     def __init__(
         self,
         pipeline: TrainEvalPipelineConfig,
         folder: RunFolder,
         options: TrainingOptions,
         devices: Devices,
-        build_model: Callable[..., Any],
+        build_model: ModelBuilder,
     ) -> None:
-        self.pipeline = TrainEvalPipelineConfig()
-        self.pipeline.CopyFrom(pipeline)
+        self.pipeline = copy.deepcopy(pipeline)
         self.config = self.pipeline.train_config
         self.folder, self.options, self.devices = folder, options, devices
         self.build_model = build_model
@@ -107,8 +107,8 @@ class _Run:
         self.validation: Validation | None = None
 
     def run(self) -> Outcome:
-        with failures.explaining_exhaustion(*self._batch_facts()):
-            loop = self._load()
+        with failures.explaining_exhaustion(self._batch_layout()):
+            loop = self._prepare_loop()
             loop.run()
         return self._finish(loop)
 
@@ -132,10 +132,10 @@ class _Run:
             files.write_text(report, weights.in_full())
         logger.info("%s\n  The full list is in %s.", weights.summary(), report)
 
-    def _load(self) -> Loop:
+    def _prepare_loop(self) -> Loop:
         """Brings model, optimizer and folder to the step at which training starts."""
         devices, start = self.devices, self.start
-        if len(set(devices.of_all(start.step if start.resuming else -1))) > 1:
+        if len(set(devices.all_gather(start.step if start.resuming else -1))) > 1:
             raise InputError(
                 "The workers find different checkpoints in it.",
                 place=self.folder.path,
@@ -143,7 +143,11 @@ class _Run:
             )
         state = self._state_at_start()
         plan = Plan(
-            *(self.pipeline, self.options, self.folder, state, devices),
+            self.pipeline,
+            self.options,
+            self.folder,
+            state,
+            devices,
             fitting=self.ready.fitting,
             first_step=start.step,
             evaluates=self.ready.evaluates,
@@ -164,17 +168,21 @@ class _Run:
             if start.foreign:
                 resuming.set_foreign_aside(self.folder.path)
             if not start.resuming:
-                self._leave_earlier_run()
+                self._set_earlier_best_aside()
             classes.record(self.folder.path, self.pipeline, self.ready.learned)
             self._note_training_records(state)
             if self.validation and start.resuming:
-                self.validation.take_over(start.step, metric, state)
+                self.validation.resume(start.step, metric, state)
             state.metric = metric or state.metric
             if self.options.save_final_config:
                 run_claim.save_final_config(self.pipeline, self.folder)
         plan.record()
         return Loop(
-            *(plan, self.options, devices, saver, update),
+            plan,
+            self.options,
+            devices,
+            saver,
+            update,
             prepare=lambda: self._open_and_trace(update),
             loss_scale=loss_scale,
             validation=self.validation,
@@ -190,14 +198,15 @@ class _Run:
             logger.warning(
                 "fine_tune_checkpoint has changed to %s, but is not loaded: the run in %s resumes."
                 " To start from it, use an empty model_dir.",
-                *(path, self.folder.path),
+                path,
+                self.folder.path,
             )
         state.seed, state.finished_step = self.config.seed, None
         # The checkpoints of any later evaluations are gone, so those steps are taken again.
         state.evaluations = [past for past in state.evaluations if past.step <= self.start.step]
         return state
 
-    def _leave_earlier_run(self) -> None:
+    def _set_earlier_best_aside(self) -> None:
         """A run whose checkpoints were deleted may have left its only weights in `best/`."""
         folder = self.folder
         if folder.state().location:
@@ -219,9 +228,7 @@ class _Run:
     def _prepare_validation(self) -> str:
         """Returns the metric that picks the best checkpoint."""
         self.validation = Validation(
-            *(self.pipeline, self.build_model, self.folder, self.devices),
-            pictures=self.options.record_images,
-            quiet=not self.options.original_log_lines,
+            self.pipeline, self.build_model, self.folder, self.devices, self.options
         )
         return self.validation.check_metric(Evaluator(self.detector, self.pipeline))
 
@@ -236,7 +243,7 @@ class _Run:
             optimizer.also_save("loss_scale", loss_scale.state)
         optimizer.create_slots(self.ready.trained)
         if isinstance(optimizer, optimizers.MovingAverage):
-            # Of the frozen ones too: other programs take a missing average for zero.
+            # Of frozen variables too: other programs take a missing average for zero.
             optimizer.create_averages(variable_groups.averaged_variables(detector))
         logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
         options = training_step.StepOptions.from_config(config, self.devices.kind, dtype)
@@ -249,7 +256,7 @@ class _Run:
         dtype, reason = precision.choose(self.config, self.devices.kind, self.detector.variables)
         if dtype != tf.float32 and isinstance(self.detector, adapters.UsersModel):
             reason = "a DetectionModel of your own sets the types of its layers itself"
-            if self.config.precision != FLOAT16:  # With that, it may still need loss scaling.
+            if self.config.precision != FLOAT16:  # Under FLOAT16 it still gets loss scaling.
                 dtype = tf.float32
         if reason or dtype != tf.float32:
             logger.info("Precision: %s%s.", dtype.name, reason and f" ({reason})")
@@ -264,15 +271,15 @@ class _Run:
             self.validation.check_loss(update.loss_tags)
         if self.devices.kind == "CPU":
             needed = memory.of_step(graph)
-            failures.warn_if_memory_is_short(needed, *self._batch_facts())
+            failures.warn_if_memory_is_short(needed, self._batch_layout())
             memory.use_huge_pages(needed)
         logger.info("Running step %d.", self.start.step + 1)
         return batches
 
-    def _batch_facts(self) -> tuple[int, tuple[int, int] | None, int, int]:
-        size = pipelines.input_size(pipelines.family(self.pipeline.model).image_resizer)
-        parts = self.config.gradient_accumulation_steps
-        return self.config.batch_size, size, self.devices.replicas, parts
+    def _batch_layout(self) -> failures.BatchLayout:
+        size = pipelines.input_size(families.block(self.pipeline.model).image_resizer)
+        steps = self.config.gradient_accumulation_steps
+        return failures.BatchLayout(self.config.batch_size, size, self.devices.replicas, steps)
 
     def _finish(self, loop: Loop) -> Outcome:
         state, step = loop.plan.state, loop.step
@@ -291,9 +298,9 @@ class _Run:
         else:
             logger.info("Training finished at step %d.", step)
         if state.best:
+            score = f"step {state.best.step}, with {state.metric} {state.best.value:.4f}"
             logger.info(
-                "The best checkpoint is that of step %d, with %s %.4f. It is in %s.",
-                *(state.best.step, state.metric, state.best.value, self.folder.best_folder),
+                "The best checkpoint is that of %s. It is in %s.", score, self.folder.best_folder
             )
         is_evaluated = state.evaluations and state.evaluations[-1].step == step
         metrics = {**loop.summaries.last, **(state.last_metrics if is_evaluated else {})}

@@ -6,8 +6,7 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
@@ -16,6 +15,7 @@ from object_detection.compat import adapters
 from object_detection.core import wording
 from object_detection.core.errors import InputAssertionError, InputError
 from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
 from object_detection.engine import building, fingerprints
 from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_folder import RunFolder
@@ -23,12 +23,13 @@ from object_detection.engine.run_state import Evaluation, RunState
 from object_detection.engine.training import best
 from object_detection.engine.training.devices import Devices, outside_strategy
 from object_detection.engine.training.failures import TOTAL_LOSS
+from object_detection.engine.training.options import TrainingOptions
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _SAME_SCORE = 1e-4  # Another device gives nearly the same figure, but not the same.
 
 
-def gain(metric: str, value: float, over: float | None) -> float:
+def improvement(metric: str, value: float, over: float | None) -> float:
     """By how much `value` is better than `over`. NaN is worse than anything."""
     if math.isnan(value):
         return -math.inf
@@ -42,11 +43,11 @@ def _is_loss(metric: str) -> bool:
 
 
 def evaluations_without_progress(metric: str, values: Sequence[float], min_delta: float) -> int:
-    record, count = None, 0
+    best_value, count = None, 0
     for value in values:
         count += 1
-        if gain(metric, value, record) > min_delta:
-            record, count = value, 0
+        if improvement(metric, value, best_value) > min_delta:
+            best_value, count = value, 0
     return count
 
 
@@ -60,17 +61,15 @@ class Validation:
     def __init__(
         self,
         pipeline: TrainEvalPipelineConfig,
-        build_model: Callable[..., Any],
+        build_model: building.ModelBuilder,
         folder: RunFolder,
         devices: Devices,
-        *,
-        pictures: bool,
-        quiet: bool,
+        options: TrainingOptions,
     ) -> None:
         self._pipeline, self._config = pipeline, pipeline.train_config.evaluation
         self._build_model, self._folder = build_model, folder
-        self._pictures, self._quiet = pictures, quiet
-        self._alone = devices.has_peers or devices.kind == "TPU"
+        self._pictures, self._quiet = options.record_images, not options.original_log_lines
+        self._needs_own_scope = devices.has_peers or devices.kind == "TPU"
         self._scoring = fingerprints.of_scoring(pipeline)
         self._writer: tf.summary.SummaryWriter | None = None
         self.seconds: float | None = None  # How long the latest evaluation took.
@@ -97,33 +96,35 @@ class Validation:
                 fix=f'Did you mean "{nearest}"?' if nearest else f"Use {wording.listed(tags)}.",
             )
 
-    def is_out_of_patience(self, state: RunState) -> bool:
+    def should_stop_early(self, state: RunState) -> bool:
         values = [evaluation.value for evaluation in state.evaluations]
         idle = evaluations_without_progress(
             state.metric, values, self._config.early_stopping_min_delta
         )
         return 0 < self._config.early_stopping_patience <= idle
 
-    def take_over(self, step: int, metric: str, state: RunState) -> None:
+    def resume(self, step: int, metric: str, state: RunState) -> None:
         """Makes `state` and `best/` agree with each other and with how this run scores."""
         kept = best.read(self._folder)
         is_unscored = kept is not None and kept.step != (state.best and state.best.step)
         if state.best and kept is None:
-            best.replace_lost(self._folder, state, lambda past: gain(state.metric, past.value, 0))
-        if not self._follow_changes(step, state, metric) and is_unscored:
+            best.replace_lost(
+                self._folder, state, lambda past: improvement(state.metric, past.value, 0)
+            )
+        if not self._drop_stale_scores(step, state, metric) and is_unscored:
             logger.warning("The run has no score for what %s holds.", self._folder.best_folder)
             self._score_best(step, state)
 
     def run(self, step: int, prefix: str, state: RunState) -> None:
         """Scores the checkpoint of `step`, unless `state` has that, and records the result."""
-        self._follow_changes(step, state, state.metric)  # Records can be replaced at any time.
+        self._drop_stale_scores(step, state, state.metric)  # Records can be replaced at any time.
         if state.evaluations and state.evaluations[-1].step == step:
             return
         started = time.monotonic()
         metrics = self._score(step, prefix, state.metric, self._summary_writer)
         evaluation = Evaluation(step, metrics[state.metric])
         # The copy comes first: a run that dies before the record evaluates this step again.
-        if gain(state.metric, evaluation.value, state.best and state.best.value) > 0:
+        if improvement(state.metric, evaluation.value, state.best and state.best.value) > 0:
             best.keep(self._folder, prefix)
             state.best = evaluation
         state.evaluations.append(evaluation)
@@ -132,8 +133,8 @@ class Validation:
         self.seconds = time.monotonic() - started
         self._log(evaluation, metrics, state)
 
-    def _follow_changes(self, step: int, state: RunState, metric: str) -> bool:
-        """Leaves only scores that compare with the next. Returns whether it scored the best."""
+    def _drop_stale_scores(self, step: int, state: RunState, metric: str) -> bool:
+        """Drops earlier scores if the metric or the data changed. True if it rescored `best/`."""
         records = fingerprints.of_records(self._pipeline.eval_input_reader[0])
         changes = state.scoring_changes(self._scoring, records)
         if metric != state.metric:
@@ -152,7 +153,7 @@ class Validation:
         self._score_best(step, state)
         if changes:
             return True
-        # A state without fingerprints shows a change only by the score of its best checkpoint.
+        # An older run has no fingerprints. Its data is the same if `best/` scores as it did.
         now = state.best
         if earlier and now and abs(now.value - earlier.value) <= _SAME_SCORE * max(now.value, 1):
             state.best, state.evaluations = Evaluation(now.step, earlier.value), history
@@ -163,7 +164,7 @@ class Validation:
         return True
 
     def _score_best(self, step: int, state: RunState) -> None:
-        """`step` is where the run is."""
+        """Scores the checkpoint in `best/` again, in a run that is at `step`."""
         state.best = None
         if (kept := best.read(self._folder)) is None:
             return
@@ -175,10 +176,8 @@ class Validation:
         state.best = Evaluation(kept.step or 0, metrics[state.metric])
         if not state.evaluations and state.best.step < step:
             state.evaluations = [state.best]  # Early stopping counts from it.
-        logger.info(
-            "The best checkpoint so far, of step %s, scores %s %.4f.",
-            *(f"{state.best.step:,}", state.metric, state.best.value),
-        )
+        score = f"of step {state.best.step:,}, scores {state.metric} {state.best.value:.4f}"
+        logger.info("The best checkpoint so far, %s.", score)
 
     def _score(
         self,
@@ -187,7 +186,7 @@ class Validation:
         metric: str,
         writer: Callable[[], tf.summary.SummaryWriter | None],
     ) -> dict[str, float]:
-        with self._scope():
+        with outside_strategy() if self._needs_own_scope else contextlib.nullcontext():
             model, evaluator = self._model_and_evaluator
             averaged = self._pipeline.eval_config.use_moving_averages
             restoring.restore_whole(model, prefix, averaged=averaged)
@@ -199,13 +198,8 @@ class Validation:
         if self._writer is not None:
             self._writer.close()
 
-    @contextlib.contextmanager
-    def _scope(self) -> Iterator[None]:
-        with outside_strategy() if self._alone else contextlib.nullcontext():
-            yield
-
     @functools.cached_property
-    def _model_and_evaluator(self) -> tuple[Any, Evaluator]:
+    def _model_and_evaluator(self) -> tuple[DetectionModel, Evaluator]:
         model = building.model_of(self._pipeline, self._build_model, is_training=False)
         detector = adapters.detector_of(model)
         evaluator = Evaluator(detector, self._pipeline)

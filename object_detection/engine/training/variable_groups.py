@@ -1,10 +1,9 @@
-"""Which variables train, and the account of that which a run gives when it starts."""
+"""Which variables train and which are frozen, and the log line that says so."""
 
 from __future__ import annotations
 
 import collections
 from collections.abc import Sequence
-from typing import Any
 
 import tensorflow as tf
 import tf_keras
@@ -12,6 +11,7 @@ import tf_keras
 from object_detection.core import wording
 from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError, raise_together
+from object_detection.core.model import DetectionModel
 from object_detection.nn import layers, optimizers
 from object_detection.protos import train_pb2
 
@@ -21,7 +21,7 @@ _EXAMPLE_NAMES = 6
 def trained_variables(config: train_pb2.TrainConfig, detector: Detector) -> list[tf.Variable]:
     """Those that `update_trainable_variables` lists, less those of `freeze_variables`.
 
-    A pattern that matches nothing is a fault, as training would then do something else unseen.
+    A pattern that matches nothing is a fault, as a typing error would go unnoticed.
     """
     fields = {
         "freeze_variables": config.freeze_variables,
@@ -52,8 +52,10 @@ def averaged_variables(detector: Detector) -> list[tf.Variable]:
     """The trainable ones, and those of our layers that a script froze by `trainable = False`."""
     parts = detector.layers() if isinstance(detector, layers.Module) else []
     frozen = [layer for layer in parts if layer.trackable() is None and not layer.trainable]
-    thawable = [variable for layer in frozen for variable in layer.variables if variable.trainable]
-    return [*detector.trainable_variables, *thawable]
+    switched_off = [
+        variable for layer in frozen for variable in layer.variables if variable.trainable
+    ]
+    return [*detector.trainable_variables, *switched_off]
 
 
 def _is_frozen(config: train_pb2.TrainConfig, variable: tf.Variable) -> bool:
@@ -63,20 +65,23 @@ def _is_frozen(config: train_pb2.TrainConfig, variable: tf.Variable) -> bool:
     return optimizers.matches(variable, filter(None, config.freeze_variables))
 
 
-def freeze_statistics(config: train_pb2.TrainConfig, model: Any, detector: Detector) -> None:
+def freeze_statistics(
+    config: train_pb2.TrainConfig, model: DetectionModel, detector: Detector
+) -> None:
     """Batch norms whose variables are all frozen use, and so keep, their stored statistics."""
     if not (config.freeze_variables or config.update_trainable_variables):
         return
-    holders = [model]
-    if isinstance(detector, layers.Module):
-        holders = [layer.trackable() for layer in detector.layers()]
-        for layer in detector.layers():
-            if isinstance(layer, layers.BatchNorm):
-                layer.frozen |= all(_is_frozen(config, variable) for variable in layer.variables)
-    for holder in holders:
+    for norm in layers.found_in([detector], layers.BatchNorm):
+        norm.frozen |= all(_is_frozen(config, variable) for variable in norm.variables)
+    for holder in users_modules(model, detector):
         for layer in holder.submodules if isinstance(holder, tf.Module) else ():
             if isinstance(layer, tf_keras.layers.BatchNormalization):
                 layer.trainable &= not all(_is_frozen(config, weight) for weight in layer.weights)
+
+
+def users_modules(model: DetectionModel, detector: Detector) -> list[tf.Module]:
+    """The parts of a model that a user wrote: all of it, or such as its feature extractor."""
+    return layers.wrapped_objects(detector) if isinstance(detector, layers.Module) else [model]
 
 
 def describe(detector: Detector, trained: Sequence[tf.Variable], rules: optimizers.Rules) -> str:

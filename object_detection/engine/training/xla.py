@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import tensorflow as tf
 
 from object_detection.core.detector import Detector
 from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
+from object_detection.engine.training import variable_groups
 from object_detection.engine.training.devices import Devices
 from object_detection.nn import layers
 
 
-def is_usable(model: Any, detector: Detector, devices: Devices) -> bool:
-    """Says why, if `use_xla` must give way. It changes only the speed, and the norms the result."""
+def is_usable(model: DetectionModel, detector: Detector, devices: Devices) -> bool:
+    """False, with a warning, if batch norms are synchronised: they matter more than speed."""
     if devices.replicas == 1 or not _has_synchronized_norms(model, detector):
         return True
     logger.warning(
@@ -24,16 +24,11 @@ def is_usable(model: Any, detector: Detector, devices: Devices) -> bool:
     return False
 
 
-def _has_synchronized_norms(model: Any, detector: Detector) -> bool:
-    ours, holders = [], [model]
-    if isinstance(detector, layers.Module):
-        ours = detector.layers()
-        holders = [layer.trackable() for layer in ours]
-    if any(isinstance(n, layers.BatchNorm) and n.synchronized and not n.frozen for n in ours):
+def _has_synchronized_norms(model: DetectionModel, detector: Detector) -> bool:
+    if any(n.synchronized and not n.frozen for n in layers.found_in([detector], layers.BatchNorm)):
         return True
     return any(
         getattr(layer, "synchronized", False) and getattr(layer, "trainable", True)
-        for holder in holders
-        if holder is not None
+        for holder in variable_groups.users_modules(model, detector)
         for layer in tf.train.TrackableView(holder).descendants()
     )

@@ -109,7 +109,8 @@ def test_running_out_of_memory_names_a_batch_size_to_try(walk, monkeypatch):
 
 
 def test_a_full_disk_is_not_taken_for_a_full_memory():
-    with pytest.raises(RunError, match="No space"), failures.explaining_exhaustion(8, None, 1, 1):
+    batch = failures.BatchLayout(8, None)
+    with pytest.raises(RunError, match="No space"), failures.explaining_exhaustion(batch):
         raise tf.errors.ResourceExhaustedError(None, None, "events; No space left on device")
 
 
@@ -120,7 +121,9 @@ def test_a_step_too_large_for_the_machine_is_announced(monkeypatch, caplog):
     graph = network.get_concrete_function(tf.TensorSpec([40, 500, 500, 3])).graph  # 4 GB.
     for gigabytes, warnings in [(5, 0), (2, 1)]:
         monkeypatch.setattr(memory, "of_machine", lambda size=gigabytes: size * 10**9)
-        failures.warn_if_memory_is_short(memory.of_step(graph), 40, (500, 500), replicas=1, parts=1)
+        failures.warn_if_memory_is_short(
+            memory.of_step(graph), failures.BatchLayout(40, (500, 500))
+        )
         assert len(caplog.records) == warnings
     assert "needs about 4 GB" in caplog.text and "Try batch_size: 10." in caplog.text
 

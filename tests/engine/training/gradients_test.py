@@ -13,7 +13,7 @@ from object_detection.protos import train_pb2
 def prepared(settings, factors=None):
     clipping = gradients.clipping_of(text_format.Merge(settings, train_pb2.TrainConfig()))
     given = [tf.constant([3.0, -4.0]), tf.constant([[12.0]])]
-    result, norms = gradients.prepare(given, factors and tf.constant(factors), clipping)
+    result, norms = gradients.scale_and_clip(given, factors and tf.constant(factors), clipping)
     return np.concatenate([np.ravel(gradient) for gradient in result]), norms.numpy()
 
 
@@ -50,7 +50,9 @@ def test_factors_come_before_clipping():
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf])
 def test_clipping_by_value_does_not_hide_a_gradient_that_is_not_finite(bad):
-    _, norms = gradients.prepare([tf.constant([1.0, bad])], None, gradients.Clipping("by_value", 1))
+    _, norms = gradients.scale_and_clip(
+        [tf.constant([1.0, bad])], None, gradients.Clipping("by_value", 1)
+    )
     assert not np.isfinite(norms[0])
 
 
