@@ -41,9 +41,9 @@ EVAL_METRICS_CLASS_DICT: dict[str, Callable[..., DictEvaluator]] = {
 }
 
 
-def evaluator_options_from_eval_config(eval_config: EvalConfig) -> dict[str, dict[str, Any]]:
+def evaluator_options_from_eval_config(eval_config: EvalConfig) -> dict[str, dict[str, object]]:
     """The keywords for the evaluator of each metric set that takes any."""
-    both: dict[str, Any] = {
+    both: dict[str, object] = {
         "include_metrics_per_category": eval_config.include_metrics_per_category
     }
     if eval_config.all_metrics_per_category:
@@ -63,7 +63,7 @@ def evaluator_options_from_eval_config(eval_config: EvalConfig) -> dict[str, dic
 def get_evaluators(
     eval_config: EvalConfig,
     categories: Iterable[Mapping[str, Any]],
-    evaluator_options: Mapping[str, Mapping[str, Any]] | None = None,
+    evaluator_options: Mapping[str, Mapping[str, object]] | None = None,
 ) -> list[DictEvaluator]:
     """One evaluator for each `metrics_set`, then one for each `parameterized_metric`."""
     categories, evaluators = list(categories), []
@@ -107,7 +107,7 @@ def result_dict_for_batched_example(
     )
 
 
-def has_densepose(eval_dict: Mapping[str, Any]) -> bool:
+def has_densepose(eval_dict: Mapping[str, object]) -> bool:
     return {"detection_masks", "detection_surface_coords"} <= eval_dict.keys()
 
 

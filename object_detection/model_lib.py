@@ -11,6 +11,7 @@ from object_detection import inputs
 from object_detection.builders import model_builder
 from object_detection.compat import labels as label_lists
 from object_detection.core import not_offered
+from object_detection.core.model import DetectionModel
 from object_detection.utils import config_util
 
 __all__ = ["MODEL_BUILD_UTIL_MAP", "provide_groundtruth", "unstack_batch"]
@@ -36,7 +37,9 @@ def unstack_batch(
 
 
 def provide_groundtruth(
-    model: Any, labels: Mapping[str, Sequence[tf.Tensor]], training_step: Any = None
+    model: DetectionModel,
+    labels: Mapping[str, Sequence[tf.Tensor]],
+    training_step: tf.Tensor | int | None = None,
 ) -> None:
     """Hands `labels`, as `unstack_batch` gives them, to `model.provide_groundtruth`."""
     label_lists.provide(model, labels, training_step)

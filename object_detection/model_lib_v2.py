@@ -11,7 +11,9 @@ import tensorflow as tf
 from object_detection import model_lib
 from object_detection.checkpoints import restoring
 from object_detection.compat import eval_dicts
+from object_detection.config.parts import Configs
 from object_detection.core.files import PathLike
+from object_detection.core.model import DetectionModel
 from object_detection.engine import building, run_claim
 from object_detection.engine.evaluation import eval_loop
 from object_detection.engine.run_folder import RunFolder
@@ -32,7 +34,7 @@ def train_loop(
     checkpoint_every_n: int = 1000,
     checkpoint_max_to_keep: int | None = 7,
     record_summaries: bool = True,
-    performance_summary_exporter: Callable[[dict[str, float], str], Any] | None = None,
+    performance_summary_exporter: Callable[[dict[str, float], str], object] | None = None,
     num_steps_per_iteration: int = 100,
     **kwargs: Any,
 ) -> None:
@@ -103,12 +105,12 @@ def eval_continuously(
 
 
 def eager_eval_loop(
-    detection_model: Any,
-    configs: dict[str, Any],
-    eval_dataset: Any,
+    detection_model: DetectionModel,
+    configs: Configs,
+    eval_dataset: tf.data.Dataset | tf.distribute.DistributedDataset,
     use_tpu: bool = False,
     postprocess_on_cpu: bool = False,
-    global_step: Any = None,
+    global_step: tf.Variable | int | None = None,
 ) -> dict[str, float]:
     """Returns the metrics and mean losses, logs them, and writes them to the current writer."""
     pipeline = config_util.create_pipeline_proto_from_configs(configs)
@@ -116,12 +118,12 @@ def eager_eval_loop(
 
 
 def eager_train_step(
-    detection_model: Any,
+    detection_model: DetectionModel,
     features: Mapping[str, tf.Tensor],
     labels: Mapping[str, tf.Tensor],
     unpad_groundtruth_tensors: bool,
     optimizer: Any,
-    training_step: Any,
+    training_step: tf.Variable | tf.Tensor | int,
     add_regularization_loss: bool = True,
     clip_gradients_value: float | None = None,
     num_replicas: float = 1.0,
@@ -144,10 +146,10 @@ def eager_train_step(
 
 
 def _compute_losses_and_predictions_dicts(
-    model: Any,
+    model: DetectionModel,
     features: Mapping[str, tf.Tensor],
     labels: Mapping[str, Sequence[tf.Tensor]],
-    training_step: Any = None,
+    training_step: tf.Tensor | int | None = None,
     add_regularization_loss: bool = True,
 ) -> tuple[dict[str, tf.Tensor], dict[str, Any]]:
     """The losses, with `Loss/total_loss`, and the result of `model.predict`.
@@ -173,12 +175,12 @@ def prepare_eval_dict(
 
 
 def load_fine_tune_checkpoint(
-    model: Any,
+    model: DetectionModel,
     checkpoint_path: str,
     checkpoint_type: str,
     checkpoint_version: int,
     run_model_on_dummy_input: bool,
-    input_dataset: Any,
+    input_dataset: tf.data.Dataset | tf.distribute.DistributedDataset,
     unpad_groundtruth_tensors: bool,
 ) -> None:
     """Restores `model.restore_from_objects(checkpoint_type)`, which must match completely.
@@ -191,7 +193,7 @@ def load_fine_tune_checkpoint(
     restoring.load_strictly(model, checkpoint_path, checkpoint_type, checkpoint_version)
 
 
-def _load(path: PathLike, override: str | None, /, **overrides: Any) -> TrainEvalPipelineConfig:
+def _load(path: PathLike, override: str | None, /, **overrides: object) -> TrainEvalPipelineConfig:
     configs = MODEL_BUILD_UTIL_MAP["get_configs_from_pipeline_file"](path, config_override=override)
     merge = MODEL_BUILD_UTIL_MAP["merge_external_params_with_configs"]
     configs = merge(configs, None, kwargs_dict=overrides)

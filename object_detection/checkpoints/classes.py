@@ -1,7 +1,7 @@
 """Which class each output of a checkpoint stands for, and whether a config agrees.
 
-A checkpoint holds no names. A run has them twice: in `run/label_map.pbtxt`, where a user may
-rename a class, and in `run/trained_classes.json`, by which any other change to that file shows.
+A checkpoint holds no class names. A run keeps them in `run/label_map.pbtxt`, where a user may
+rename a class. A copy in `run/trained_classes.json` reveals any other edit of that file.
 """
 
 from __future__ import annotations
@@ -30,11 +30,11 @@ _join = tf.io.gfile.join
 class _Record(NamedTuple):
     text: str  # Of the label map that the run was last trained with.
     last: LabelMap
-    ever: LabelMap  # Also with the classes that were left out on resuming.
+    ever: LabelMap  # `last`, and the classes that were dropped when the run was resumed.
 
 
 def path_in(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) -> str | None:
-    """The label map that names the model's outputs, if it is at hand."""
+    """The label map that names the model's outputs, if its file exists."""
     readers = [pipeline.train_input_reader, *pipeline.eval_input_reader[eval_index:]]
     paths = (reader.label_map_path for reader in readers if reader.label_map_path)
     return next(filter(files.exists, paths), None)
@@ -125,7 +125,7 @@ def record(model_dir: str, pipeline: TrainEvalPipelineConfig, earlier: LabelMap 
     """Notes the classes that a run goes on with. `earlier` are those that it has learned so far."""
     path, given = _join(model_dir, "run", _RECORD), of_pipeline(pipeline)
     if given is None:
-        if earlier is None:  # What is there is of a run whose checkpoints are gone.
+        if earlier is None:  # Any such files are from a run whose checkpoints are gone.
             for stale in filter(files.exists, [path, _join(model_dir, "run", _MAP)]):
                 tf.io.gfile.remove(stale)
         return
@@ -139,7 +139,7 @@ def record(model_dir: str, pipeline: TrainEvalPipelineConfig, earlier: LabelMap 
 
 
 def attach(folder: str, known: LabelMap | None) -> None:
-    """Lets a folder of checkpoints keep its classes when it is taken out of its run."""
+    """Records the classes in a folder of checkpoints, so that a copy of it has them too."""
     if known:
         _write_record(_join(folder, _RECORD), "", known)
 

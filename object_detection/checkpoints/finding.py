@@ -33,10 +33,10 @@ def resolve(path: str, field: str = "") -> str:
     prefix = _FILE_SUFFIX.sub("", path)
     if tf.io.gfile.exists(prefix + ".index"):
         return prefix
-    if files.is_darknet_weights(path) and _is_file(path):
+    if files.is_darknet_weights(path) and files.is_file(path):
         return path
     folders = [path, tf.io.gfile.join(path, "checkpoint")]
-    if os.path.basename(path) == STATE_FILE and _is_file(path):
+    if os.path.basename(path) == STATE_FILE and files.is_file(path):
         folders = [os.path.dirname(path) or "."]
     for folder in folders:
         if found := in_folder(folder):
@@ -67,7 +67,7 @@ def warn_of_gaps(folder: str) -> None:
     state = tf.io.gfile.join(folder, STATE_FILE)
     if found and recorded and recorded[0] != os.path.basename(found[0]):
         warn_once(f"{state} names {recorded[0]}, which is gone. The latest is now {found[0]}.")
-    elif found and not recorded and _is_file(state):
+    elif found and not recorded and files.is_file(state):
         warn_once(f"{state} is damaged. The highest number, {found[0]}, counts as the latest.")
 
 
@@ -88,12 +88,8 @@ def _list(folder: str) -> list[str]:
         return []
 
 
-def _is_file(path: str) -> bool:
-    return tf.io.gfile.exists(path) and not tf.io.gfile.isdir(path)
-
-
 def recorded_names(folder: str) -> list[str]:
-    if not _is_file(tf.io.gfile.join(folder, STATE_FILE)):
+    if not files.is_file(tf.io.gfile.join(folder, STATE_FILE)):
         return []
     try:
         state = tf.train.get_checkpoint_state(folder)
@@ -117,7 +113,7 @@ def _not_found(typed: str, field: str) -> InputOSError:
     if orphans := files_of(_FILE_SUFFIX.sub("", path)):
         problem = f'"{orphans[0]}" is only a part of a checkpoint: its .index file is missing.'
         fix = "Copy the .index file beside it."
-    elif _is_file(path):
+    elif files.is_file(path):
         problem = f'"{path}" is not a TensorFlow checkpoint, which is an .index and a .data file.'
         if path.endswith((".gz", ".tgz", ".tar", ".zip")):
             fix = "Unpack it, and give the folder that comes out."
@@ -133,7 +129,7 @@ def _nearby(path: str) -> list[str]:
         return difflib.SequenceMatcher(None, path, other).ratio()
 
     start = path
-    while start != os.path.dirname(start) and not tf.io.gfile.isdir(start):
+    while start != os.path.dirname(start) and not files.is_folder(start):
         start = os.path.dirname(start)
     if start == os.path.dirname(start):  # The path is from another machine, or a placeholder.
         start = "."
@@ -151,8 +147,8 @@ def _nearby(path: str) -> list[str]:
 
 
 def _subfolders(folder: str) -> list[str]:
-    # Going by names first spares a call for each of a hundred thousand images.
+    # Filter by name first: `isdir` on each of 100,000 images would be slow.
     names = [name for name in _list(folder) if not _HAS_EXTENSION.search(name)]
     wanted = [name for name in names if not name.startswith(".") and name != "saved_model"]
     paths = [tf.io.gfile.join(folder, name) for name in wanted[:_MAX_FOLDERS_SEARCHED]]
-    return [path for path in paths if tf.io.gfile.isdir(path)]
+    return [path for path in paths if files.is_folder(path)]

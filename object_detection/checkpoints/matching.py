@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from object_detection.checkpoints import architectures
 from object_detection.checkpoints.contents import Contents
+from object_detection.core.model import DetectionModel
 from object_detection.core.wording import counted
 
 
@@ -23,6 +24,8 @@ class Pair(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Match:
+    """The live variables, by whether the checkpoint has them, and in the same shape."""
+
     contents: Contents
     fitting: list[Pair]
     misshapen: list[Pair]
@@ -59,7 +62,7 @@ def match(contents: Contents, root: tf.train.Checkpoint) -> Match:
 def variables_by_path(root: tf.train.Checkpoint) -> dict[str, tf.Variable]:
     """Each variable under `root`, by the shortest path to it, which names it in a checkpoint."""
     variables = {}
-    seen = {id(root): root}  # Holding the objects keeps their ids apart.
+    seen = {id(root): root}  # It holds the objects, or Python could reuse their ids.
     queue = collections.deque([("", root)])
     while queue:
         path, node = queue.popleft()
@@ -74,7 +77,7 @@ def variables_by_path(root: tf.train.Checkpoint) -> dict[str, tf.Variable]:
     return variables
 
 
-def explain(result: Match, model: Any) -> tuple[str, str | None]:
+def explain(result: Match, model: DetectionModel) -> tuple[str, str | None]:
     """Why a checkpoint does not fit `model`, and the change of config that would make it fit."""
     saved = result.contents.shapes_by_path
     variables = variables_by_path(tf.train.Checkpoint(model=model))
@@ -85,7 +88,8 @@ def explain(result: Match, model: Any) -> tuple[str, str | None]:
     their_classes = architectures.class_count(saved)
     assumed = architectures.class_count(live)
     if theirs == ours and their_classes and assumed and our_classes:
-        their_classes += our_classes - assumed  # The model shows if there is a background column.
+        # The count from shapes may include a background column. The live model tells if it does.
+        their_classes += our_classes - assumed
 
     remedy = None
     if theirs == ours and their_classes not in (None, our_classes) and _only_heads_differ(result):
@@ -102,7 +106,7 @@ def explain(result: Match, model: Any) -> tuple[str, str | None]:
     )
 
 
-def _is_variable(node: Any) -> bool:
+def _is_variable(node: object) -> bool:
     # Keras 3's variables are saved as variables, but are not instances of tf.Variable.
     return isinstance(node, tf.Variable) or (hasattr(node, "assign") and hasattr(node, "shape"))
 
@@ -133,10 +137,8 @@ def _only_heads_differ(result: Match) -> bool:
 def _first_of_other_separability(result: Match, saved: architectures.Shapes) -> str | None:
     """The path of a kernel whose convolution is plain on one side and separable on the other."""
     other = {"kernel": "pointwise_kernel", "pointwise_kernel": "kernel"}
-    halves = (pair.path.rpartition("/") for pair in result.absent)
-    paths = (
-        f"{layer}/{name}" for layer, _, name in halves if f"{layer}/{other.get(name)}" in saved
-    )
+    split = (pair.path.rpartition("/") for pair in result.absent)
+    paths = (f"{layer}/{name}" for layer, _, name in split if f"{layer}/{other.get(name)}" in saved)
     return next(paths, None)
 
 

@@ -1,11 +1,10 @@
-"""Restores a model whole or not at all: every value is compared and read before any is set."""
+"""Restores checkpoints. All values are read and checked first, so a failure changes nothing."""
 
 from __future__ import annotations
 
 import collections
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
 import tensorflow as tf
 
@@ -20,6 +19,7 @@ from object_detection.core.errors import (
     InputTypeError,
 )
 from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
 from object_detection.core.wording import capitalised, counted
 from object_detection.protos import train_pb2
 
@@ -51,8 +51,12 @@ class Report:
         return "\n  ".join(lines)
 
 
+# What a restore would do, and the function that does it.
+_Plan = tuple[Report, Callable[[], object]]
+
+
 def fine_tune(
-    model: Any, path: str, checkpoint_type: str, label_map: LabelMap | None = None
+    model: DetectionModel, path: str, checkpoint_type: str, label_map: LabelMap | None = None
 ) -> Report:
     """Loads the pretrained parts of a `DetectionModel`, and logs which they are.
 
@@ -65,19 +69,19 @@ def fine_tune(
 
 
 def preview_fine_tune(
-    model: Any, path: str, checkpoint_type: str, label_map: LabelMap | None = None
+    model: DetectionModel, path: str, checkpoint_type: str, label_map: LabelMap | None = None
 ) -> Report:
     """Raises or reports as `fine_tune` would, and leaves the model as it is."""
     return _plan(model, path, checkpoint_type, label_map)[0]
 
 
 def load_strictly(
-    model: Any,
+    model: DetectionModel,
     path: str,
     checkpoint_type: str,
     checkpoint_version: int = train_pb2.CheckpointVersion.V2,
 ) -> Report:
-    """As `fine_tune`, but takes the type and the version at their word."""
+    """As `fine_tune`, but never corrects a `checkpoint_type` that does not suit the checkpoint."""
     prefix = finding.resolve(path, PATH_FIELD)
     if finding.is_darknet(prefix):
         return fine_tune(model, prefix, checkpoint_type)
@@ -88,7 +92,7 @@ def load_strictly(
             place="train_config.fine_tune_checkpoint_version",
             fix="Set it to V2.",
         )
-    report, load = _fit(model, contents, checkpoint_type, may_be_unbuilt=True)
+    report, load = _plan_tensorflow(model, contents, checkpoint_type, may_be_unbuilt=True)
     if not report.restored:
         note = "The model has no variables yet. They get their values as they are created."
         report = dataclasses.replace(report, note=note)
@@ -97,7 +101,7 @@ def load_strictly(
     return report
 
 
-def restore_whole(model: Any, prefix: str, averaged: bool = False) -> int | None:
+def restore_whole(model: DetectionModel, prefix: str, averaged: bool = False) -> int | None:
     """Restores every variable of a model, for evaluation or export. Returns the step, if saved.
 
     With `averaged`, variables take their moving averages. An export's checkpoint has none, as its
@@ -111,7 +115,7 @@ def restore_whole(model: Any, prefix: str, averaged: bool = False) -> int | None
     root = tf.train.Checkpoint(model=model)
     result = matching.match(contents, root)
     if not result.complete or "model" not in contents.children():
-        raise _misfit(result, model)
+        raise _mismatch_error(result, model)
     average_keys = contents.average_keys if averaged else {}
     averages = [
         (pair.variable, average_keys[pair.key])
@@ -133,7 +137,7 @@ def restore_whole(model: Any, prefix: str, averaged: bool = False) -> int | None
 
 
 def type_to_use(contents: Contents, requested: str) -> str:
-    """The type that suits what the checkpoint holds, where the config's cannot."""
+    """The `requested` type, or the right one if that is unset or a wrong "classification"."""
     roots = contents.children()
     backbone_only = "feature_extractor" in roots and "model" not in roots
     if backbone_only and requested in ("detection", "full"):
@@ -148,16 +152,13 @@ def type_to_use(contents: Contents, requested: str) -> str:
     return requested
 
 
-def _plan(
-    model: Any, path: str, requested: str, label_map: LabelMap | None
-) -> tuple[Report, Callable[[], object]]:
-    """What fine-tuning would do, and the function that does it."""
+def _plan(model: DetectionModel, path: str, requested: str, label_map: LabelMap | None) -> _Plan:
     prefix = finding.resolve(path, PATH_FIELD)
     if finding.is_darknet(prefix):
         return _plan_darknet(model, prefix, requested)
     contents = Contents(prefix)
     chosen = type_to_use(contents, requested)
-    report, load = _fit(model, contents, chosen, label_map)
+    report, load = _plan_tensorflow(model, contents, chosen, label_map)
     if chosen != requested:
         said = f'says "{requested}"' if requested else "is not set"
         note = f"fine_tune_checkpoint_type {said}, but this is a {chosen} checkpoint."
@@ -165,7 +166,7 @@ def _plan(
     return report, load
 
 
-def _plan_darknet(model: Any, path: str, requested: str) -> tuple[Report, Callable[[], object]]:
+def _plan_darknet(model: DetectionModel, path: str, requested: str) -> _Plan:
     """Takes all but the layers that predict, or with the type "full" those too."""
     weights = darknet_weights.parse(model, path)
     chosen, values, notes = requested or "detection", weights.values, []
@@ -186,23 +187,23 @@ def _plan_darknet(model: Any, path: str, requested: str) -> tuple[Report, Callab
     return report, lambda: darknet_weights.assign(values)
 
 
-def _fit(
-    model: Any,
+def _plan_tensorflow(
+    model: DetectionModel,
     contents: Contents,
     checkpoint_type: str,
     label_map: LabelMap | None = None,
     may_be_unbuilt: bool = False,
-) -> tuple[Report, Callable[[], object]]:
+) -> _Plan:
     objects = _objects_to_restore(model, checkpoint_type)
     root = tf.train.Checkpoint(**objects)
     result = matching.match(contents, root)
-    is_whole = objects.get("model") is model
-    by_name = renumbering.plan(model, result, label_map, is_whole) if label_map else None
+    is_full_model = objects.get("model") is model
+    by_name = renumbering.plan(model, result, label_map, is_full_model) if label_map else None
     if by_name and by_name.match.complete:
         result = by_name.match
-    related = objects.keys() & contents.children().keys() if may_be_unbuilt else result.fitting
-    if not (result.complete and related):
-        raise _misfit(result, model, checkpoint_type)
+    overlaps = objects.keys() & contents.children().keys() if may_be_unbuilt else result.fitting
+    if not (result.complete and overlaps):
+        raise _mismatch_error(result, model, checkpoint_type)
     contents.require_finite(result.keys)
     counts = _count_by_part(model, (pair.variable for pair in result.fitting))
     report = Report(contents.prefix, checkpoint_type, *counts)
@@ -215,7 +216,7 @@ def _fit(
 
 
 def _count_by_part(
-    model: Any, variables: Iterable[tf.Variable]
+    model: DetectionModel, variables: Iterable[tf.Variable]
 ) -> tuple[dict[str, int], dict[str, int]]:
     """How many of `variables` each part of the model has, and how many others."""
     restored_ids = set(map(id, variables))
@@ -226,7 +227,7 @@ def _count_by_part(
     return dict(restored), dict(new)
 
 
-def _objects_to_restore(model: Any, checkpoint_type: str) -> dict[str, Any]:
+def _objects_to_restore(model: DetectionModel, checkpoint_type: str) -> Mapping[str, object]:
     try:
         objects = model.restore_from_objects(fine_tune_checkpoint_type=checkpoint_type)
     except InputError:
@@ -237,7 +238,7 @@ def _objects_to_restore(model: Any, checkpoint_type: str) -> dict[str, Any]:
     return objects
 
 
-def _require_modules(objects: Mapping[Any, Any]) -> None:
+def _require_modules(objects: Mapping[str, object]) -> None:
     for name, value in objects.items():
         if isinstance(name, str) and isinstance(value, Mapping):
             _require_modules(value)
@@ -250,13 +251,15 @@ def _require_modules(objects: Mapping[Any, Any]) -> None:
             )
 
 
-def _is_module(value: Any) -> bool:
+def _is_module(value: object) -> bool:
     # Keras 3's layers are saved like modules, but are not instances of tf.Module.
     is_layer = hasattr(value, "trainable_weights")
     return is_layer or isinstance(value, (tf.Module, tf.train.Checkpoint))
 
 
-def _misfit(result: matching.Match, model: Any, checkpoint_type: str | None = None) -> InputError:
+def _mismatch_error(
+    result: matching.Match, model: DetectionModel, checkpoint_type: str | None = None
+) -> InputError:
     problem, remedy = matching.explain(result, model)
     fixes = [remedy or "use the pipeline.config that came with this checkpoint"]
     if checkpoint_type == "classification" and "model" in result.contents.children():

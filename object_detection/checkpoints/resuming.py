@@ -6,14 +6,15 @@ import contextlib
 import dataclasses
 import itertools
 import os
-from typing import Any
 
 import tensorflow as tf
 
 from object_detection.checkpoints import finding, matching
 from object_detection.checkpoints.contents import Contents, DamagedCheckpointError
+from object_detection.core import files
 from object_detection.core.errors import InputOSError, InputRuntimeError
 from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
 
 _FOREIGN_FOLDER = "foreign"
 _USE_AN_EMPTY_FOLDER = "Use an empty folder as model_dir"
@@ -25,20 +26,20 @@ class Start:
 
     prefix: str | None = None  # The checkpoint to resume from.
     step: int = 0
-    foreign: bool = False  # `set_foreign_aside` must run before anything is saved.
+    foreign: bool = False  # It holds an unrelated checkpoint: call `set_foreign_aside` first.
 
     @property
     def resuming(self) -> bool:
         return self.prefix is not None
 
 
-def decide(model: Any, model_dir: str, fine_tune_checkpoint: str = "") -> Start:
+def decide(model: DetectionModel, model_dir: str, fine_tune_checkpoint: str = "") -> Start:
     """How `model`, whose variables exist, starts in `model_dir`. Changes nothing.
 
     Raises an `InputError` if the folder holds a pretrained checkpoint or another model's run.
     """
     model_dir = os.fspath(model_dir)
-    contents = _latest_whole(model_dir)
+    contents = _latest_intact(model_dir)
     if contents is None:
         return Start()
     name = os.path.basename(contents.prefix)
@@ -62,7 +63,8 @@ def decide(model: Any, model_dir: str, fine_tune_checkpoint: str = "") -> Start:
         logger.warning(
             "fine_tune_checkpoint is %s, but the run in that folder resumes from its latest"
             " checkpoint, %s. To start from the earlier one, use an empty folder as model_dir.",
-            *(pretrained, name),
+            pretrained,
+            name,
         )
     return Start(contents.prefix, step)
 
@@ -84,11 +86,12 @@ def set_foreign_aside(model_dir: str) -> None:
     logger.warning(
         "%s held a checkpoint that has no step and shares no variable with this model. It is now"
         " in %s, and training starts afresh.",
-        *(model_dir, target),
+        model_dir,
+        target,
     )
 
 
-def _latest_whole(model_dir: str) -> Contents | None:
+def _latest_intact(model_dir: str) -> Contents | None:
     damage: list[DamagedCheckpointError] = []
     finding.warn_of_gaps(model_dir)
     for prefix in finding.in_folder(model_dir):
@@ -110,8 +113,8 @@ def _latest_whole(model_dir: str) -> Contents | None:
             place=model_dir,
             fix="Copy its files again, or use an empty folder as model_dir.",
         )
-    # An unpacked model has a folder under the name that a run's state file needs.
-    if tf.io.gfile.isdir(tf.io.gfile.join(model_dir, finding.STATE_FILE)):
+    # An unpacked model has a folder `checkpoint`, where a run has a file of that name.
+    if files.is_folder(tf.io.gfile.join(model_dir, finding.STATE_FILE)):
         raise _holds_pretrained(model_dir, "checkpoint/, the folder of a pretrained model")
     return None
 

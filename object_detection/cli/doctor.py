@@ -21,6 +21,7 @@ from object_detection.core.log import logger
 
 if TYPE_CHECKING:
     from object_detection.engine.hardware import Obstacle
+    from object_detection.engine.installation import Device
     from object_detection.testing.agreement import Trial
 
 _PACKAGES = ("tf_keras", "keras", "numpy", "protobuf", "tensorboard", "ai-edge-litert")
@@ -94,7 +95,7 @@ def _trial_facts(trial: Trial) -> dict[str, Any]:
 
 
 def _print_installation(
-    versions: dict[str, str | None], devices: list[dict[str, Any]], obstacles: list[Obstacle]
+    versions: dict[str, str | None], devices: list[Device], obstacles: list[Obstacle]
 ) -> None:
     found = [(name, version or "not installed") for name, version in versions.items()]
     output.print_table(["Software", "Version"], found)

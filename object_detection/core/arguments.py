@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from types import UnionType
 from typing import Any, NoReturn
 
 from object_detection.core.errors import InputTypeError
 
 
-def require(value: object, kind: Any, name: str, wanted: str, fix: str) -> None:
+def require(
+    value: object, kind: type | UnionType | tuple[type, ...], name: str, wanted: str, fix: str
+) -> None:
     """Raises unless `value`, the argument called `name`, is an instance of `kind`."""
     if not isinstance(value, kind):
         refuse(value, name, wanted, fix)
@@ -19,7 +22,7 @@ def require_path(value: object, name: str) -> None:
     require(value, (str, os.PathLike), name, "a path", "Pass the path, as a str or a Path.")
 
 
-def categories(value: Any) -> list[Any]:
+def categories(value: object) -> list[Any]:
     """The argument `categories` as a list. It is often mixed up with the category index."""
     listed = list(value) if isinstance(value, Iterable) else [None]
     if not all(isinstance(category, Mapping) and "id" in category for category in listed):
@@ -37,7 +40,7 @@ def describe(value: object) -> str:
     if value is None:
         return "None"
     kind = type(value).__name__
-    text = f"{'an' if kind.lower().startswith((*'aeio', 'nd')) else 'a'} {kind}"
+    text = f"{'an' if kind.lower().startswith(('a', 'e', 'i', 'o', 'nd')) else 'a'} {kind}"
     if hasattr(value, "shape") and hasattr(value, "dtype"):
         dtype = getattr(value.dtype, "name", value.dtype)
         return f"{text} of {dtype} with shape {list(value.shape)}"

@@ -10,7 +10,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from typing import Any
+from types import ModuleType
 
 import charset_normalizer
 
@@ -79,6 +79,17 @@ def exists(path: PathLike) -> bool:
         return gfile.exists(path)
 
 
+def is_folder(path: PathLike) -> bool:
+    if not is_url(path):
+        return os.path.isdir(native(path))
+    with remote(path) as gfile:
+        return gfile.isdir(path)
+
+
+def is_file(path: PathLike) -> bool:
+    return exists(path) and not is_folder(path)
+
+
 def glob(pattern: PathLike) -> list[str]:
     """The sorted matches, in `native` spelling. A real name with `[` in it matches itself."""
     pattern = native(pattern)
@@ -137,10 +148,8 @@ def decode_text(data: bytes, place: str = "") -> str:
 @functools.cache
 def _note_code_page(folder: str, encoding: str) -> None:
     """Cached so that a folder of annotation files gets one note."""
-    logger.info(
-        "Text in %s is not UTF-8, and was read as %s. If a name looks wrong, save it as UTF-8.",
-        *(os.path.join(folder, ""), encoding),
-    )
+    note = "Text in %s is not UTF-8, and was read as %s. If a name looks wrong, save it as UTF-8."
+    logger.info(note, os.path.join(folder, ""), encoding)
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -176,7 +185,7 @@ def is_darknet_weights(path: PathLike) -> bool:
 
 
 def missing(path: PathLike) -> MissingFileError:
-    """The error for a path that leads nowhere, shown as it was typed."""
+    """The error for a path that does not exist, shown as it was typed."""
     path = os.fspath(path)
     if not path:
         return MissingFileError("The path is empty.", fix="Give the file's path.")
@@ -207,7 +216,7 @@ def _explaining(path: PathLike, verb: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def remote(url: PathLike) -> Iterator[Any]:
+def remote(url: PathLike) -> Iterator[ModuleType]:
     """Yields `tf.io.gfile`, and explains its errors about `url`."""
     import tensorflow as tf
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import tensorflow as tf
 
@@ -107,7 +107,7 @@ class DetectionModel(HostLayer, metaclass=abc.ABCMeta):
         """For TensorFlow 1 graphs. Nothing here calls it."""
 
     @staticmethod
-    def get_side_inputs(features: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+    def get_side_inputs(features: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         """The entries of `features` that `predict` takes as keywords."""
         return {}
 

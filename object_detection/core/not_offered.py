@@ -8,7 +8,7 @@ from __future__ import annotations
 import fnmatch
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import NoReturn
 
 PACKAGE = "object_detection"
 
@@ -109,10 +109,10 @@ def advice_for(name: str) -> str | None:
     return None
 
 
-def attribute_hook(module: str) -> Callable[[str], Any]:
+def attribute_hook(module: str) -> Callable[[str], NoReturn]:
     """A module's `__getattr__`, whose `AttributeError` carries the advice."""
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> NoReturn:
         advice = None if name.startswith("__") else advice_for(f"{module}.{name}")
         fix = f"\n  Fix: {advice}" if advice else ""
         raise AttributeError(f"module {module!r} has no attribute {name!r}{fix}")
@@ -124,21 +124,21 @@ class AdvisingFinder:
     """The last of `sys.meta_path`, so it is asked only for modules that no one else has found."""
 
     @staticmethod
-    def find_spec(name: str, path: Any = None, target: Any = None) -> None:
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
         advice = advice_for(name)
-        if advice and not _is_only_a_question():
+        if advice and not _is_called_by_find_spec():
             # With a `name`, `from package import module` would put its own message in our place.
             raise ModuleNotFoundError(
                 f"No module named {name!r}: this library does not offer it.\n  Fix: {advice}"
             )
 
 
-def _is_only_a_question() -> bool:
-    """`importlib.util.find_spec` promises None. `python -m` asks through it, but wants the text."""
-    asker = sys._getframe(3)  # Past this function, our `find_spec` and importlib's search.
-    if asker.f_globals.get("__name__") != "importlib.util":
+def _is_called_by_find_spec() -> bool:
+    """`importlib.util.find_spec` must get None, unless `python -m` called it."""
+    caller = sys._getframe(3)  # Past this function, our `find_spec` and importlib's search.
+    if caller.f_globals.get("__name__") != "importlib.util":
         return False
-    return asker.f_back is None or asker.f_back.f_globals.get("__name__") != "runpy"
+    return caller.f_back is None or caller.f_back.f_globals.get("__name__") != "runpy"
 
 
 def advise_on_failed_imports() -> None:

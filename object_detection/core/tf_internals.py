@@ -8,17 +8,19 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TypeVar
 
 import tensorflow as tf
-from tensorflow.core.protobuf import trackable_object_graph_pb2
+from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 from tensorflow.python.framework import convert_to_constants, op_callbacks
 from tf_keras.optimizers import legacy
 
 # What a Keras optimizer works out once a step for all variables. The learning rate is under RATE.
-Coefficients = dict[Any, tf.Tensor]
+Coefficients = dict[Hashable, tf.Tensor]
 RATE = "lr_t"
+_ApplyState = dict[tuple[str, tf.DType], Coefficients]  # By `placement`.
+_Result = TypeVar("_Result")
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"  # TF1's checkpoints have no such value.
 
@@ -30,7 +32,7 @@ def is_tracing_for_xla() -> bool:
     return tf.__internal__.get_enclosing_xla_context() is not None
 
 
-def with_autograph(function: Callable[..., Any]) -> Callable[..., Any]:
+def with_autograph(function: Callable[..., _Result]) -> Callable[..., _Result]:
     """`function` with its `if` and `while` converted, even in a trace that has AutoGraph off."""
     context = tf.__internal__.autograph.control_status_ctx()
     enabled = type(context)(type(context.status).ENABLED)
@@ -53,7 +55,14 @@ def substituting_ops(substitute: Callable[[tf.Operation], tf.Tensor | None]) -> 
     If it returns a tensor, the code that made the op gets that in place of the op's own.
     """
 
-    def callback(kind: str, inputs: Any, attrs: Any, outputs: Any, *_: Any, **__: Any) -> Any:
+    def callback(
+        kind: str,
+        inputs: object,
+        attrs: object,
+        outputs: Sequence[tf.Tensor],
+        *_: object,
+        **__: object,
+    ) -> Sequence[tf.Tensor]:
         if len(outputs or ()) != 1 or not tf.is_symbolic_tensor(outputs[0]):
             return outputs
         other = substitute(outputs[0].op)
@@ -66,10 +75,11 @@ def substituting_ops(substitute: Callable[[tf.Operation], tf.Tensor | None]) -> 
         op_callbacks.remove_op_callback(callback)
 
 
-def checkpoint_nodes(read_value: Callable[[str], Any]) -> Sequence[Any]:
-    """The `TrackableObject` messages of the checkpoint whose values `read_value` gives by key."""
-    graph = read_value(OBJECT_GRAPH_KEY)
-    return trackable_object_graph_pb2.TrackableObjectGraph.FromString(graph).nodes
+def checkpoint_nodes(
+    read_value: Callable[[str], object],
+) -> Sequence[TrackableObjectGraph.TrackableObject]:
+    """The object graph of the checkpoint whose values `read_value` gives by key."""
+    return TrackableObjectGraph.FromString(read_value(OBJECT_GRAPH_KEY)).nodes
 
 
 @contextlib.contextmanager
@@ -99,12 +109,12 @@ def renew_collective_group(strategy: tf.distribute.MirroredStrategy) -> None:
 
 
 def placement(variable: tf.Variable) -> tuple[str, tf.DType]:
-    """Variables that agree in this share their `Coefficients`."""
+    """The device and the type. Variables for which both are the same share `Coefficients`."""
     return variable.device, variable.dtype.base_dtype
 
 
 class OpenOptimizer(legacy.Optimizer):
-    """Comes before a legacy Keras optimizer among a class's bases, and opens up its parts."""
+    """A mixin that gives public names to the private methods of a legacy Keras optimizer."""
 
     def create_slots(self, trained: Sequence[tf.Variable]) -> None:
         self._create_all_weights(trained)
@@ -117,22 +127,24 @@ class OpenOptimizer(legacy.Optimizer):
         self._track_trackable(value, name)
 
     def coefficients(self, variable: tf.Variable) -> Coefficients:
-        state: dict[Any, Coefficients] = {placement(variable): {}}
+        state: _ApplyState = {placement(variable): {}}
         self._prepare_local(*placement(variable), state)
         return state[placement(variable)]
 
     def update_variable(
         self, gradient: tf.Tensor, variable: tf.Variable, coefficients: Coefficients
-    ) -> Any:
+    ) -> tf.Operation:
         """Applies one dense gradient. `apply_gradients` comes here too, for sparse ones as well."""
         state = {placement(variable): coefficients}
         return super()._resource_apply_dense(gradient, variable, state)
 
-    def _resource_apply_dense(self, grad: tf.Tensor, var: tf.Variable, apply_state: Any) -> Any:
+    def _resource_apply_dense(
+        self, grad: tf.Tensor, var: tf.Variable, apply_state: _ApplyState
+    ) -> tf.Operation:
         return self.update_variable(grad, var, apply_state[placement(var)])
 
     def _resource_apply_sparse_duplicate_indices(
-        self, grad: tf.Tensor, var: tf.Variable, indices: tf.Tensor, apply_state: Any
-    ) -> Any:
+        self, grad: tf.Tensor, var: tf.Variable, indices: tf.Tensor, apply_state: _ApplyState
+    ) -> tf.Operation:
         dense = tf.math.unsorted_segment_sum(grad, indices, var.shape[0])
         return self._resource_apply_dense(dense, var, apply_state)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import tensorflow as tf
 
@@ -12,7 +11,7 @@ def unique(variables: Iterable[tf.Variable]) -> list[tf.Variable]:
     return list({id(variable): variable for variable in variables}.values())
 
 
-def keras3_layers(root: Any) -> list[Any]:
+def keras3_layers(root: object) -> list[tf.keras.layers.Layer]:
     """The outermost Keras 3 layers that `root` holds. `tf_keras` overlooks their variables."""
     found, seen, waiting = [], {id(root)}, [root]
     while waiting:
@@ -27,14 +26,14 @@ def keras3_layers(root: Any) -> list[Any]:
     return found
 
 
-def is_keras3_layer(value: Any) -> bool:
+def is_keras3_layer(value: object) -> bool:
     return any(
         kind.__name__ == "Layer" and kind.__module__.startswith("keras.")
         for kind in type(value).__mro__
     )
 
 
-def keras3_variables(root: Any, *, trainable: bool) -> list[tf.Variable]:
+def keras3_variables(root: object, *, trainable: bool) -> list[tf.Variable]:
     return [
         weight.value
         for layer in keras3_layers(root)

@@ -1,4 +1,4 @@
-"""The nearest valid name to a misspelled one."""
+"""Helpers for the text of messages: lists, counts, and the nearest name to a misspelled one."""
 
 from __future__ import annotations
 

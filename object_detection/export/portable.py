@@ -48,7 +48,7 @@ class PortableSuppression(Suppression):
         of_class = tf.cast(classes[..., None] == tf.range(num_classes), tf.float32)
         place_in_class = tf.reduce_sum(tf.cumsum(of_class, axis=1) * of_class, axis=2)
         valid = (tf.range(size)[None] < kept) & (place_in_class <= self.max_per_class)
-        found = self._best_visible(corners, best, classes, valid, windows)
+        found = self._clip_and_keep_best(corners, best, classes, valid, windows)
         return found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
 
 

@@ -64,7 +64,7 @@ class Block(Module):
 
 @contextlib.contextmanager
 def norms_folded(model: object) -> Iterator[None]:
-    """For now, each block of `model` has its stored statistics in a kernel and bias of its own."""
+    """Folds each batch norm of `model` into its convolution, and undoes that on leaving."""
     parts = {block: (block.conv, block.norm) for block in found_in([model], Block)}
     try:
         for block, (conv, norm) in parts.items():
@@ -101,7 +101,7 @@ def depthwise_block(name: str, channels: int, size: int, style: Style, **options
 
 
 class Dropout(Module):
-    """Stateless dropout. With `whole_samples` it drops a residual branch for whole images."""
+    """Stateless dropout. With `whole_samples` it is stochastic depth (drop-connect)."""
 
     def __init__(self, name: str, rate: float, whole_samples: bool = False) -> None:
         self.rate, self.whole_samples = rate, whole_samples
@@ -159,6 +159,6 @@ def scaled_depth(depth: float, multiplier: float, min_depth: int) -> int:
 
 
 def rounded_depth(depth: float, divisor: int = 8) -> int:
-    """The nearest multiple of `divisor` that is at most a tenth below `depth`."""
+    """MobileNet's `make_divisible`: the nearest multiple that is at most a tenth below."""
     rounded = max(divisor, int(depth + divisor / 2) // divisor * divisor)
     return rounded + divisor if rounded < 0.9 * depth else rounded

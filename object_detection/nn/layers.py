@@ -43,7 +43,7 @@ class Module:
         return own + [loss for layer in self.layers() for loss in layer.extra_losses()]
 
 
-def found_in(values: Iterable[Any], kind: type[_Kind]) -> Iterator[_Kind]:
+def found_in(values: Iterable[object], kind: type[_Kind]) -> Iterator[_Kind]:
     """The modules of one `kind` among `values`, their items and their parts, in order."""
     for value in values:
         if isinstance(value, kind):
@@ -59,7 +59,7 @@ def found_in(values: Iterable[Any], kind: type[_Kind]) -> Iterator[_Kind]:
 class Layer(Module):
     """A module that owns variables. `weights` has them under their names in checkpoints."""
 
-    # Without it, neither the variables nor a batch norm's statistics change.
+    # If False, neither the variables nor a batch norm's statistics change.
     trainable = True
 
     def __init__(self, name: str) -> None:
@@ -77,11 +77,11 @@ class Layer(Module):
         """Regularisation terms other than `penalties`."""
         return []
 
-    def trackable(self) -> Any:
+    def trackable(self) -> tf.Module | None:
         """The object that checkpoints should hold, for a layer that wraps a user's own."""
         return None
 
-    def add_weight(self, key: str, value: tf.Tensor, **options: Any) -> tf.Variable:
+    def add_weight(self, key: str, value: tf.Tensor, **options: object) -> tf.Variable:
         self.weights[key] = tf.Variable(value, name=f"{self.name}/{key}", **options)
         return self.weights[key]
 
@@ -116,10 +116,10 @@ class Linear(Layer, abc.ABC):
     def apply(
         self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None, mode: Mode
     ) -> tf.Tensor:
-        return _plus(self.multiply(x, kernel), bias)
+        return _add_bias(self.multiply(x, kernel), bias)
 
     def cheap_moments(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor] | None:
-        """The mean and variance of each output channel, where a CPU finds them without it."""
+        """The mean and variance of each output channel, if they follow cheaply from `x`."""
         return None
 
     def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
@@ -139,16 +139,18 @@ class Linear(Layer, abc.ABC):
     def __call__(
         self, x: tf.Tensor, mode: Mode = INFERENCE, then: Affine | None = None
     ) -> tf.Tensor:
-        """Applies the layer, and `then` at no cost in the size of `x`."""
+        """Applies the layer, with the scale and shift `then` folded into its weights."""
         kernel, bias = (self.kernel, self.bias) if then is None else self._weights_with(*then)
-        return self.apply(x, _like(kernel, x), None if bias is None else _like(bias, x), mode)
+        return self.apply(
+            x, _cast_like(kernel, x), None if bias is None else _cast_like(bias, x), mode
+        )
 
 
-def _plus(x: tf.Tensor, bias: tf.Tensor | None) -> tf.Tensor:
+def _add_bias(x: tf.Tensor, bias: tf.Tensor | None) -> tf.Tensor:
     return x if bias is None else tf.nn.bias_add(x, bias)
 
 
-def _like(weight: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
+def _cast_like(weight: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
     weight = tf.convert_to_tensor(weight)
     return weight if weight.dtype == x.dtype else tf.cast(weight, x.dtype)
 
@@ -214,7 +216,7 @@ class Conv(Linear):
         return tf.nn.conv2d(x, kernel, self.stride, padding)
 
     def _is_plain(self, side: int) -> bool:
-        """Whether it is one kernel of that size over all channels. No subclass is."""
+        """Whether it is an ordinary `side` x `side` convolution: not depthwise or separable."""
         return type(self) is Conv and self.size == (side, side) and self.dilation == 1
 
     def apply(
@@ -224,7 +226,7 @@ class Conv(Linear):
             return pointwise.as_matmul(x, kernel, bias, self.stride)
         keeps_size = self.stride == 1 and self.padding != "VALID"
         if self._is_plain(3) and keeps_size and winograd.pays(x, kernel, mode):
-            return _plus(winograd.convolve(x, kernel), bias)
+            return _add_bias(winograd.convolve(x, kernel), bias)
         return super().apply(x, kernel, bias, mode)
 
     def cheap_moments(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor] | None:
@@ -273,7 +275,7 @@ class SeparableConv(Conv):
         self.kernel = self.add_kernel("pointwise_kernel", shape, style.initializer, style.penalty)
 
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-        x = self.multiply_depthwise(x, _like(self.depthwise_kernel, x))
+        x = self.multiply_depthwise(x, _cast_like(self.depthwise_kernel, x))
         return tf.nn.conv2d(x, kernel, 1, "VALID")
 
     def apply(
@@ -281,7 +283,7 @@ class SeparableConv(Conv):
     ) -> tf.Tensor:
         if not pointwise.matmul_pays(x, mode):
             return super().apply(x, kernel, bias, mode)
-        x = self.multiply_depthwise(x, _like(self.depthwise_kernel, x))
+        x = self.multiply_depthwise(x, _cast_like(self.depthwise_kernel, x))
         return pointwise.as_matmul(x, kernel, bias)
 
 
@@ -315,7 +317,7 @@ class BatchNorm(Layer):
         return self._affine(self.mean, self.variance)
 
     def batch_affine(self, mean: tf.Tensor, variance: tf.Tensor, count: int | tf.Tensor) -> Affine:
-        """For a batch of `count` cells with these moments, which it also remembers."""
+        """For a batch of `count` cells with these moments. It updates the moving ones too."""
         unbiased = variance * (count / tf.maximum(count - 1.0, 1.0))
         for stored, seen in (self.mean, mean), (self.variance, unbiased):
             change = tf.stop_gradient(stored - seen) * (1 - self.momentum)
@@ -329,9 +331,9 @@ class BatchNorm(Layer):
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         if not self.uses_batch(mode):
             scale, shift = self.stored_affine()
-            return x * _like(scale, x) + _like(shift, x)
+            return x * _cast_like(scale, x) + _cast_like(shift, x)
         if self.spans_replicas():
-            return self._over_replicas(x)
+            return self._synchronized(x)
         if x.shape.rank == 2:
             return self(x[:, None, None], mode)[:, 0, 0]
         if mode.for_cpu or any((side or 1) > 1 for side in x.shape[:-1]):
@@ -355,7 +357,7 @@ class BatchNorm(Layer):
         self.variance.assign(variance, read_value=False)
         return x
 
-    def _over_replicas(self, x: tf.Tensor) -> tf.Tensor:
+    def _synchronized(self, x: tf.Tensor) -> tf.Tensor:
         replicas = tf.distribute.get_replica_context()
         rows = tf.reshape(tf.cast(x, tf.float32), [-1, x.shape[-1]])
         local = [tf.ones_like(rows), rows, tf.square(rows)]

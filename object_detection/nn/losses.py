@@ -45,7 +45,7 @@ def generalized_iou(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tens
 
 @dataclasses.dataclass(frozen=True)
 class BoxOverlap:
-    """One minus `overlap`. It takes decoded boxes, whose two axes have the same unit."""
+    """An IoU, GIoU, DIoU or CIoU loss on decoded boxes, whose axes have the same unit."""
 
     overlap: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
@@ -71,13 +71,13 @@ class BootstrappedSigmoid:
     hard: bool = False
 
     def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-        belief = tf.cast(logits > 0, logits.dtype) if self.hard else tf.sigmoid(logits)
-        return sigmoid(logits, self.alpha * targets + (1 - self.alpha) * belief, weights)
+        predicted = tf.cast(logits > 0, logits.dtype) if self.hard else tf.sigmoid(logits)
+        return sigmoid(logits, self.alpha * targets + (1 - self.alpha) * predicted, weights)
 
 
 @dataclasses.dataclass(frozen=True)
 class SigmoidFocal:
-    """Cross-entropy that fades for easy examples (arXiv:1708.02002)."""
+    """Focal loss: cross-entropy with less weight on easy examples (arXiv:1708.02002)."""
 
     gamma: float = 2.0
     alpha: float | None = None
@@ -85,8 +85,8 @@ class SigmoidFocal:
     def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
         if self.gamma:
-            miss = targets + tf.sigmoid(logits) * (1 - 2 * targets)
-            losses *= _power(miss, self.gamma)
+            error = targets + tf.sigmoid(logits) * (1 - 2 * targets)
+            losses *= _power(error, self.gamma)
         if self.alpha is not None:
             losses *= (1 - self.alpha) + (2 * self.alpha - 1) * targets
         return _weighted_sum(losses, weights)
@@ -98,9 +98,9 @@ class SigmoidFocal:
         if weights.shape[-1] != 1:
             return self(logits, targets, weights)
         losses = _focal_of_negatives(logits, self.gamma) * weights[..., 0] * (1 - (self.alpha or 0))
-        others = tf.where(tf.reduce_max(targets, axis=-1) > 0)
-        theirs = self(*(tf.gather_nd(rows, others) for rows in (logits, targets, weights)))
-        return tf.tensor_scatter_nd_update(losses, others, theirs)
+        positives = tf.where(tf.reduce_max(targets, axis=-1) > 0)
+        of_positives = self(*(tf.gather_nd(rows, positives) for rows in (logits, targets, weights)))
+        return tf.tensor_scatter_nd_update(losses, positives, of_positives)
 
 
 def _focal_of_negatives(logits: tf.Tensor, gamma: float) -> tf.Tensor:
@@ -109,12 +109,12 @@ def _focal_of_negatives(logits: tf.Tensor, gamma: float) -> tf.Tensor:
     @tf.custom_gradient
     def summed(logits: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         scores = tf.sigmoid(logits)
-        fade = _power(scores, gamma)
-        losses = fade * tf.nn.softplus(logits)
+        modulator = _power(scores, gamma)
+        losses = modulator * tf.nn.softplus(logits)
 
         def gradient(upstream: tf.Tensor) -> tf.Tensor:
             scaled = gamma * losses
-            return ((fade - scaled) * scores + scaled) * upstream[..., None]
+            return ((modulator - scaled) * scores + scaled) * upstream[..., None]
 
         return tf.reduce_sum(losses, axis=-1), gradient
 
@@ -123,14 +123,14 @@ def _focal_of_negatives(logits: tf.Tensor, gamma: float) -> tf.Tensor:
 
 @dataclasses.dataclass(frozen=True)
 class QualityFocal:
-    """Focal loss for targets between 0 and 1: it fades as a score nears them (arXiv:2006.04388)."""
+    """Quality focal loss (QFL), for targets between 0 and 1 (arXiv:2006.04388)."""
 
     gamma: float = 2.0
 
     def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
-        miss = tf.abs(tf.sigmoid(logits) - targets)
-        return _weighted_sum(losses * _power(miss, self.gamma), weights)
+        error = tf.abs(tf.sigmoid(logits) - targets)
+        return _weighted_sum(losses * _power(error, self.gamma), weights)
 
 
 def _power(base: tf.Tensor, exponent: float) -> tf.Tensor:
@@ -150,9 +150,11 @@ class PenaltyReducedFocal:
     def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         scores = tf.clip_by_value(tf.sigmoid(logits), 1e-4, 1 - 1e-4)
         peak = targets == 1
-        miss = tf.where(peak, 1 - scores, scores)
+        error = tf.where(peak, 1 - scores, scores)
         reduction = tf.where(peak, 1.0, _power(1 - targets, self.beta))
-        return _weighted_sum(-reduction * _power(miss, self.alpha) * tf.math.log(1 - miss), weights)
+        return _weighted_sum(
+            -reduction * _power(error, self.alpha) * tf.math.log(1 - error), weights
+        )
 
 
 @dataclasses.dataclass(frozen=True)

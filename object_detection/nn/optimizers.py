@@ -11,7 +11,6 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import tensorflow as tf
 from tf_keras.optimizers import legacy
@@ -51,7 +50,7 @@ def matches(variable: tf.Variable, patterns: Iterable[str]) -> bool:
 
 @dataclasses.dataclass(frozen=True)
 class Rules:
-    """How variables differ, by regular expressions for their names."""
+    """Parameter groups: weight decay and rate multipliers, by patterns of variable names."""
 
     weight_decay: float = 0.0
     undecayed: tuple[str, ...] = ()
@@ -86,17 +85,17 @@ class Optimizer(OpenOptimizer):
         raise NotImplementedError
 
 
-class _Ruled(Optimizer):
-    """Comes before a Keras optimizer among a class's bases, and applies `rules` to it."""
+class _WithRules(Optimizer):
+    """A mixin that applies `rules` to a Keras optimizer."""
 
-    def __init__(self, *, rules: Rules, **options: Any) -> None:
+    def __init__(self, *, rules: Rules, **options: object) -> None:
         super().__init__(**options)
         self.rules = rules
 
     def update_replica(
         self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
     ) -> None:
-        shared: dict[Any, Coefficients] = {}
+        shared: dict[tuple[str, tf.DType], Coefficients] = {}
         for gradient, variable in zip(gradients, variables, strict=True):
             key = placement(variable)
             if key not in shared:
@@ -110,13 +109,13 @@ class _Ruled(Optimizer):
 
     def update_variable(
         self, gradient: tf.Tensor, variable: tf.Variable, coefficients: Coefficients
-    ) -> Any:
+    ) -> tf.Operation:
         def rate_times(factor: float) -> tf.Tensor:
             if ("rate", factor) not in coefficients:  # One op for all variables that share it.
                 coefficients["rate", factor] = coefficients[RATE] * factor
             return coefficients["rate", factor]
 
-        # Scaling the gradient in its place would do nothing under Adam or RMSProp.
+        # Scaling the gradient instead would do nothing under Adam or RMSProp.
         multiplier = self.rules.multiplier_of(variable)
         own = coefficients if multiplier == 1 else coefficients | {RATE: rate_times(multiplier)}
         if decay := self.rules.decay_of(variable):
@@ -124,20 +123,20 @@ class _Ruled(Optimizer):
         return super().update_variable(gradient, variable, own)
 
 
-class Momentum(_Ruled, legacy.SGD):
+class Momentum(_WithRules, legacy.SGD):
     pass
 
 
-class Adam(_Ruled, legacy.Adam):
+class Adam(_WithRules, legacy.Adam):
     pass
 
 
-class RMSProp(_Ruled, legacy.RMSprop):
+class RMSProp(_WithRules, legacy.RMSprop):
     pass
 
 
 class MovingAverage(Optimizer):
-    """Wraps an optimizer, and keeps an average of each variable that starts at its value."""
+    """Wraps an optimizer, and keeps an exponential moving average (EMA) of each variable."""
 
     def __init__(self, base: Optimizer, decay: float) -> None:
         super().__init__(name="MovingAverage")
@@ -154,7 +153,7 @@ class MovingAverage(Optimizer):
 
     lr = learning_rate
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> dict[str, object]:
         return {"base": self.base.get_config(), "decay": self.average_decay}
 
     def hyperparameters(self) -> list[tf.Variable]:
@@ -175,18 +174,23 @@ class MovingAverage(Optimizer):
         self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
     ) -> None:
         self.base.update_replica(gradients, variables, rate)
-        self._follow(variables)
+        self._update_averages(variables)
 
-    def apply_gradients(self, grads_and_vars: Iterable[Any], *args: Any, **options: Any) -> Any:
+    def apply_gradients(
+        self,
+        grads_and_vars: Iterable[tuple[tf.Tensor, tf.Variable]],
+        *args: object,
+        **options: object,
+    ) -> tf.Operation:
         pairs = list(grads_and_vars)
         variables = [variable for _, variable in pairs]
         with tf.init_scope():
             self.create_averages(variables)
         applied = self.base.apply_gradients(pairs, *args, **options)
-        self._follow(variables)
+        self._update_averages(variables)
         return applied
 
-    def _follow(self, variables: Sequence[tf.Variable]) -> None:
+    def _update_averages(self, variables: Sequence[tf.Variable]) -> None:
         updates = tf.cast(self.iterations, tf.float32)
         share = 1 - tf.minimum(self.average_decay, (1 + updates) / (10 + updates))
         for variable in variables:

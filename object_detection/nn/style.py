@@ -1,4 +1,4 @@
-"""How a group of layers is initialised, regularised, normalised and activated."""
+"""How layers are initialised, regularised, normalised and activated: a config's hyperparams."""
 
 from __future__ import annotations
 

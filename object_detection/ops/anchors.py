@@ -55,7 +55,7 @@ class PixelAnchors(AnchorGenerator):
     normalize: bool = False
     # Drops the offset on an axis whose static size is no multiple of the stride.
     offset_needs_even_fit: bool = False
-    # Does so at free sizes too: multi-scale training must see the anchors that evaluation will.
+    # Does so at dynamic sizes too: multi-scale training must see the anchors that evaluation will.
     as_if_static: bool = False
 
     @property

@@ -50,38 +50,38 @@ def iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     return tf.math.divide_no_nan(shared, area(first) + area(second) - shared)
 
 
-def hull(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+def enclosing_box(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     """The smallest boxes [..., 4] that hold both."""
     low = tf.minimum(first[..., :2], second[..., :2])
     return tf.concat([low, tf.maximum(first[..., 2:], second[..., 2:])], axis=-1)
 
 
 def generalized_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-    """IoU less the share of the hull that neither box covers (arXiv:1902.09630), as [...]."""
+    """GIoU: IoU less the share of the enclosing box that neither covers (arXiv:1902.09630)."""
     shared = intersection(first, second)
-    union, whole = area(first) + area(second) - shared, area(hull(first, second))
+    union, enclosed = area(first) + area(second) - shared, area(enclosing_box(first, second))
     overlap = tf.math.divide_no_nan(shared, union)
-    return tf.where(whole > 0, overlap - tf.math.divide_no_nan(whole - union, whole), 0.0)
+    return tf.where(enclosed > 0, overlap - tf.math.divide_no_nan(enclosed - union, enclosed), 0.0)
 
 
 def distance_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-    """IoU less the squared distance of the centres, in hull diagonals (arXiv:1911.08287)."""
+    """DIoU: IoU less (distance of the centres / enclosing diagonal)² (arXiv:1911.08287)."""
     offset = to_center_size(first)[0] - to_center_size(second)[0]
-    _, diagonal = to_center_size(hull(first, second))
+    _, diagonal = to_center_size(enclosing_box(first, second))
     squares = (tf.reduce_sum(tf.square(vector), axis=-1) for vector in (offset, diagonal))
     return iou(first, second) - tf.math.divide_no_nan(*squares)
 
 
 def complete_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-    """`distance_iou` less a term for unlike shapes, which counts more as the overlap grows."""
+    """CIoU: DIoU less a term for the aspect ratios, which counts more as the overlap grows."""
 
-    def slope(boxes: tf.Tensor) -> tf.Tensor:
+    def aspect_angle(boxes: tf.Tensor) -> tf.Tensor:
         height, width = tf.unstack(to_center_size(boxes)[1], 2, axis=-1)
         return tf.atan2(width, height + 1e-9)  # The gradient stays finite for an empty box.
 
-    unlike = tf.square((slope(first) - slope(second)) * (2 / math.pi))
-    weight = tf.stop_gradient(tf.math.divide_no_nan(unlike, 1 - iou(first, second) + unlike))
-    return distance_iou(first, second) - weight * unlike
+    mismatch = tf.square((aspect_angle(first) - aspect_angle(second)) * (2 / math.pi))
+    weight = tf.stop_gradient(tf.math.divide_no_nan(mismatch, 1 - iou(first, second) + mismatch))
+    return distance_iou(first, second) - weight * mismatch
 
 
 def pairwise_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:

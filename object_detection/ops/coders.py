@@ -1,4 +1,4 @@
-"""Boxes as the offsets from anchors that a network predicts."""
+"""Box coders: boxes as the offsets from anchors that a network predicts."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class BoxCoder(abc.ABC):
 
 @dataclasses.dataclass(frozen=True)
 class CenterSizeCoder(BoxCoder):
-    """The centre's shift in anchor sizes, then the logarithm of the size over the anchor's."""
+    """Faster R-CNN's coder: the centre's shift in anchor sizes, then log(size / anchor size)."""
 
     center_scale: tuple[float, float] = (10.0, 10.0)
     size_scale: tuple[float, float] = (5.0, 5.0)
@@ -72,7 +72,7 @@ class KeypointCoder(CenterSizeCoder):
 
 @dataclasses.dataclass(frozen=True)
 class SquareCoder(BoxCoder):
-    """Three numbers: a box stands as the square of the same area."""
+    """Three numbers: a box is coded as the square of the same area."""
 
     center_scale: tuple[float, float] = (10.0, 10.0)
     length_scale: float = 5.0

@@ -1,4 +1,4 @@
-"""Resampling feature maps and masks inside boxes."""
+"""RoI pooling by `crop_and_resize`: resamples feature maps and masks inside boxes."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _ALMOST_ONE = 1 - 1e-6
 def crop(
     images: tf.Tensor, boxes: tf.Tensor, sources: tf.Tensor, size: tuple[int, int]
 ) -> tf.Tensor:
-    """Samples `boxes` [n, 4] of `images` [B, h, w, c] numbered `sources`: float32 [n, *size, c].
+    """Cuts `boxes` [n, 4] from `images[sources]`, of [B, h, w, c]: float32 [n, *size, c].
 
     0 and 1 are the centres of the first and last cells, and the outer samples lie on a box's edges.
     """

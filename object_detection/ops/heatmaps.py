@@ -19,7 +19,8 @@ _PEAK_TOLERANCE = 1e-6
 def peak_radius(sizes: tf.Tensor, min_overlap: float) -> tf.Tensor:
     """CornerNet's radius (arXiv:1808.01244) for boxes of `sizes` [..., 2], as [...].
 
-    The roots are divided by 2, not by 2a. Existing models were trained on this slip.
+    The roots are divided by 2, not by 2a. That is CornerNet's own error, and existing models
+    were trained with it.
     """
     height, width = tf.unstack(sizes, 2, axis=-1)
     span, area, m = height + width, height * width, min_overlap
@@ -147,7 +148,7 @@ def _flat_indices(maps: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
 
 
 def only_peaks(scores: tf.Tensor, window: int) -> tf.Tensor:
-    """Sets to 0 each score that is not the highest in the square of side `window` around it."""
+    """Max-pool NMS: zeroes each score that is not the highest in the `window` around it."""
     if window <= 1:
         return scores
     highest = tf.nn.max_pool2d(scores, window, 1, "SAME")

@@ -1,4 +1,4 @@
-"""Which ground-truth box, if any, each anchor should predict.
+"""Matchers: which ground-truth box, if any, each anchor should predict.
 
 Row numbers are compared and reshaped as floats: for int32, a GPU leaves that to the host.
 """
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-_NEVER = tf.float32.min
+_LOWEST = tf.float32.min
 
 
 class Matches(NamedTuple):
@@ -30,7 +30,7 @@ class Matches(NamedTuple):
 
 
 # Takes similarities [B, N, A] (N is at least 1), the rows that are not padding (bool [B, N]),
-# and the rows that deserve an anchor of their own (bool [B, N]).
+# and the rows that may be force-matched to their best anchor (bool [B, N]).
 Matcher = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], Matches]
 
 
@@ -41,10 +41,10 @@ class ArgMaxMatcher:
     matched_threshold: float = 0.5
     unmatched_threshold: float = 0.5
     negatives_are_lowest: bool = True  # Otherwise they lie between the two thresholds.
-    match_every_box: bool = False
+    match_every_box: bool = False  # Force-matches each box to its best anchor.
 
     def __call__(self, similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
-        similarity = tf.where(valid[:, :, None], similarity, _NEVER)
+        similarity = tf.where(valid[:, :, None], similarity, _LOWEST)
         best = tf.reduce_max(similarity, axis=1)
         indices = tf.argmax(similarity, axis=1, output_type=tf.int32)
         empty = ~tf.reduce_any(valid, axis=1, keepdims=True)
@@ -64,29 +64,29 @@ def _best_anchor_of_each_box(
     batch, rows, anchors = tf.unstack(tf.shape(similarity))
     best = tf.argmax(similarity, axis=2, output_type=tf.int32)
     slots = best + tf.range(batch)[:, None] * anchors
-    nobody = tf.cast(rows, tf.float32)
+    no_box = tf.cast(rows, tf.float32)
     claims = tf.math.unsorted_segment_min(
-        tf.where(wanted, tf.range(nobody), nobody), slots, batch * anchors
+        tf.where(wanted, tf.range(no_box), no_box), slots, batch * anchors
     )
-    claims = tf.minimum(tf.reshape(claims, [batch, anchors]), nobody)
-    return tf.cast(claims, tf.int32), claims < nobody
+    claims = tf.minimum(tf.reshape(claims, [batch, anchors]), no_box)
+    return tf.cast(claims, tf.int32), claims < no_box
 
 
 def match_one_to_one(similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
-    """Pairs the most similar box and anchor, then the most similar of the rest, and so on."""
+    """Greedy bipartite matching: the most similar box and anchor, then those of the rest."""
     batch, rows, anchors = tf.unstack(tf.shape(similarity))
 
     def pair_next(free: tf.Tensor, indices: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         flat = tf.reshape(free, [batch, -1])
         best = tf.argmax(flat, axis=1, output_type=tf.int32)[:, None]
-        row, found = best // anchors, tf.reduce_max(flat, axis=1, keepdims=True) > _NEVER
+        row, found = best // anchors, tf.reduce_max(flat, axis=1, keepdims=True) > _LOWEST
         taken = tf.one_hot(best[:, 0] % anchors, anchors, True, False) & found
         gone = tf.one_hot(row, rows, True, False, axis=1) | taken[:, None]
-        free = tf.ensure_shape(tf.where(gone, _NEVER, free), free.shape)
+        free = tf.ensure_shape(tf.where(gone, _LOWEST, free), free.shape)
         paired = tf.where(taken, tf.cast(row, tf.float32), indices)
         return free, tf.ensure_shape(paired, indices.shape)
 
-    start = tf.where((valid & wanted)[:, :, None], similarity, _NEVER)
+    start = tf.where((valid & wanted)[:, :, None], similarity, _LOWEST)
     unmatched = tf.zeros_like(similarity[:, 0]) - 1
     _, indices = tf.while_loop(
         lambda *_: True, pair_next, (start, unmatched), maximum_iterations=rows

@@ -1,4 +1,20 @@
-"""Non-maximum suppression for whole batches, at a cost that hardly grows with the classes."""
+"""Non-maximum suppression (NMS) for whole batches: hard, soft (Soft-NMS) or class-agnostic.
+
+The result is that of the usual steps: suppress within each class, clip to a window, drop the boxes
+that are left empty, and keep the best `max_total`.
+
+TensorFlow's `CombinedNonMaxSuppression` does hard NMS, but goes through every anchor of every
+class. A box can only be suppressed by a better one, so NMS on the best candidates alone gives the
+start of the exact result. `_hard` therefore runs that op on few candidates, and takes more only
+while the result is incomplete, which means that a candidate that was left out could still enter it:
+
+1. `_top_anchors` takes the anchors with the best scores in any class, for up to two rounds.
+   This hardly costs more with more classes, and is usually enough.
+2. `_top_anchors_per_class` takes the best anchors of each class, until the result is complete.
+   It is for images where one class scores so high everywhere that it crowds out the others.
+
+Shapes: B images, A anchors, C classes, and D = `max_total` detections.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +27,7 @@ import tensorflow as tf
 
 from object_detection.ops import boxes as box_ops
 
-_NEVER = tf.float32.min
+_LOWEST = tf.float32.min
 _FIRST_CANDIDATES_PER_DETECTION = 8
 _GROWTH, _ANCHOR_ROUNDS = 4, 2
 
@@ -27,21 +43,21 @@ class Survivors(NamedTuple):
 
     def gather(self, values: tf.Tensor) -> tf.Tensor:
         """The survivors' rows of `values` [B, A, ...], as [B, D, ...]."""
-        return _zero_past(self.count, tf.gather(values, self.indices, batch_dims=1))
+        return _zero_padding(self.count, tf.gather(values, self.indices, batch_dims=1))
 
 
-# What some of the candidates gave, and whether more would change nothing in any image.
+# The result for a number of candidates, and whether it is complete in all images (bool []).
 _Attempt = tuple[Survivors, tf.Tensor]
 
 
-def _ever_more(
+def _until_complete(
     attempt: Callable[[tf.Tensor], _Attempt],
-    so_far: _Attempt,
+    earlier: _Attempt,
     wanted: int,
     rounds: int | None = None,
 ) -> _Attempt:
     """Calls `attempt` with a growing number of candidates, until its result is complete."""
-    start = tf.constant(_FIRST_CANDIDATES_PER_DETECTION * wanted), so_far
+    start = tf.constant(_FIRST_CANDIDATES_PER_DETECTION * wanted), earlier
     return tf.while_loop(
         lambda _, last: ~last[1],
         lambda size, _: (size * _GROWTH, attempt(size)),
@@ -51,29 +67,29 @@ def _ever_more(
     )[1]
 
 
-def _zero_past(count: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+def _zero_padding(count: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     kept = tf.range(tf.shape(rows)[1]) < count[:, None]
     return tf.where(kept[(...,) + (None,) * (rows.shape.rank - 2)], rows, tf.zeros([], rows.dtype))
 
 
-def _swapped(values: tf.Tensor) -> tf.Tensor:
+def _swap_axes(values: tf.Tensor) -> tf.Tensor:
     """[B, m, n, ...] to [B, n, m, ...]."""
     return tf.transpose(values, [0, 2, 1, *range(3, values.shape.rank)])
 
 
-def _best(scores: tf.Tensor, size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Up to `size` of `scores` [..., A], their places, and the most that one left out can be.
+def _top_k(scores: tf.Tensor, size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """The best `size` of `scores` [..., A], their indices, and a cutoff that no other exceeds.
 
     One that was left out loses a tie.
     """
     total = tf.shape(scores)[-1]
     top, places = tf.math.top_k(scores, tf.minimum(size, total))
-    return top, places, tf.where(size < total, top[..., -1], _NEVER)
+    return top, places, tf.where(size < total, top[..., -1], _LOWEST)
 
 
 @dataclasses.dataclass(frozen=True)
 class Suppression:
-    """Suppresses within each class, then clips to a window and drops the boxes left empty."""
+    """The settings of NMS. Call it to apply them."""
 
     score_threshold: float = 0.0
     iou_threshold: float = 0.6
@@ -85,13 +101,13 @@ class Suppression:
     def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         """Takes `boxes` [B, A, 1 or C, 4], `scores` [B, A, C] and `windows` [B, 4]."""
         if self.class_agnostic:
-            return self._across_classes(boxes, scores, windows)
+            return self._class_agnostic(boxes, scores, windows)
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
         *rows, count = map(tf.ensure_shape, found, [*shapes, scores.shape[:1]])
-        return Survivors._make([*(_zero_past(count, field) for field in rows), count])
+        return Survivors._make([*(_zero_padding(count, field) for field in rows), count])
 
-    def _across_classes(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _class_agnostic(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)
         if boxes.shape[2] != 1:
             boxes = tf.gather(boxes, classes[:, :, None], batch_dims=2)
@@ -100,67 +116,65 @@ class Suppression:
         return found._replace(classes=found.gather(classes))
 
     def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
-        """Tries the best anchors alone, then the best of each class, while too few boxes are left.
-
-        A box is suppressed only by better ones, so this equals suppression over all anchors.
-        """
         floats, integers = tf.zeros([0, 0]), tf.zeros([0, 0], tf.int32)
         nothing = Survivors(tf.zeros([0, 0, 4]), floats, integers, integers, tf.range(0))
-        attempt = functools.partial(self._among_best_anchors, boxes, scores, windows)
-        so_far = _ever_more(attempt, (nothing, tf.constant(False)), self.max_total, _ANCHOR_ROUNDS)
-        attempt = functools.partial(self._among_best_of_each_class, boxes, scores, windows)
-        return _ever_more(attempt, so_far, self.max_per_class)[0]
+        attempt = functools.partial(self._top_anchors, boxes, scores, windows)
+        earlier = _until_complete(
+            attempt, (nothing, tf.constant(False)), self.max_total, _ANCHOR_ROUNDS
+        )
+        attempt = functools.partial(self._top_anchors_per_class, boxes, scores, windows)
+        return _until_complete(attempt, earlier, self.max_per_class)[0]
 
-    def _among_best_anchors(
+    def _top_anchors(
         self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor, size: tf.Tensor
     ) -> _Attempt:
-        _, anchors, floor = _best(tf.reduce_max(scores, axis=2), size)
-        some = tf.gather(scores, anchors, batch_dims=1)
-        some = tf.where(some >= floor[:, None, None], some, _NEVER)
-        found, _ = self._hard_among(tf.gather(boxes, anchors, batch_dims=1), some, windows)
-        complete = (found.count == self.max_total) | (floor <= max(self.score_threshold, _NEVER))
+        _, anchors, cutoff = _top_k(tf.reduce_max(scores, axis=2), size)
+        candidates = tf.gather(scores, anchors, batch_dims=1)
+        # A score below the cutoff might be suppressed by an anchor that was left out.
+        candidates = tf.where(candidates >= cutoff[:, None, None], candidates, _LOWEST)
+        found, _ = self._combined_nms(tf.gather(boxes, anchors, batch_dims=1), candidates, windows)
+        complete = (found.count == self.max_total) | (cutoff <= max(self.score_threshold, _LOWEST))
         indices = tf.gather(anchors, found.indices, batch_dims=1)
         return found._replace(indices=indices), tf.reduce_all(complete)
 
-    def _among_best_of_each_class(
+    def _top_anchors_per_class(
         self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor, size: tf.Tensor
     ) -> _Attempt:
-        """It costs more with each class, but one that leads everywhere crowds out no other."""
-        top, anchors, floors = _best(_swapped(scores), size)
+        top, anchors, cutoffs = _top_k(_swap_axes(scores), size)
         if boxes.shape[2] == 1:
-            some = tf.gather(boxes[:, :, 0], anchors, batch_dims=1)
+            candidates = tf.gather(boxes[:, :, 0], anchors, batch_dims=1)
         else:
-            some = tf.gather(_swapped(boxes), anchors, batch_dims=2)
-        found, kept_classes = self._hard_among(_swapped(some), _swapped(top), windows)
+            candidates = tf.gather(_swap_axes(boxes), anchors, batch_dims=2)
+        found, kept_classes = self._combined_nms(_swap_axes(candidates), _swap_axes(top), windows)
         kept = tf.reduce_sum(tf.one_hot(kept_classes, scores.shape[2]), axis=1)
-        # The last score is `_NEVER` unless the image has all its detections.
-        needed = tf.maximum(found.scores[:, -1:], max(self.score_threshold, _NEVER))
-        complete = (kept == self.max_per_class) | (floors <= needed)
+        # The score to beat. The last one is `_LOWEST` unless the image has all D detections.
+        needed = tf.maximum(found.scores[:, -1:], max(self.score_threshold, _LOWEST))
+        complete = (kept == self.max_per_class) | (cutoffs <= needed)
         # With `batch_dims`, a GPU would send all of `anchors` to the host to reshape them.
         images = tf.zeros_like(found.classes) + tf.range(tf.shape(scores)[0])[:, None]
         indices = tf.gather_nd(anchors, tf.stack([images, found.classes, found.indices], axis=-1))
         return found._replace(indices=indices), tf.reduce_all(complete)
 
-    def _hard_among(
+    def _combined_nms(
         self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor
     ) -> tuple[Survivors, tf.Tensor]:
-        """Also gives the class of each box that was kept before clipping, or -1: int32 [B, M]."""
+        """The result, and the class of each box that NMS kept before clipping, or -1: [B, M]."""
         kept_boxes, kept_scores, classes, count = tf.raw_ops.CombinedNonMaxSuppression(
             boxes=boxes,
             scores=scores,
             max_output_size_per_class=self.max_per_class,
             max_total_size=max(self.max_per_class * scores.shape[2], self.max_total),
             iou_threshold=self.iou_threshold,
-            score_threshold=max(self.score_threshold, _NEVER),
+            score_threshold=max(self.score_threshold, _LOWEST),
             clip_boxes=False,
         )
         valid = tf.range(tf.shape(classes)[1]) < count[:, None]
-        found = self._best_visible(kept_boxes, kept_scores, classes, valid, windows)
+        found = self._clip_and_keep_best(kept_boxes, kept_scores, classes, valid, windows)
 
         # The fused op does not say where a box came from, so look for its score and corners.
         def matches(values: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
             """`values` [B, A, 1 or C] and `wanted` [B, D] to bool [B, D, A]."""
-            rows = _swapped(values)
+            rows = _swap_axes(values)
             if values.shape[2] != 1:
                 rows = tf.gather(rows, found.classes, batch_dims=1)
             # Unlike `==`, `tf.equal` keeps the rank where only one side has a static batch size.
@@ -190,11 +204,8 @@ class Suppression:
             )
             missing = [[0, size - tf.size(anchors)]]
             anchors = tf.pad(anchors, missing)
-            return (
-                tf.gather(own, anchors),
-                tf.pad(lowered, missing, constant_values=_NEVER),
-                anchors,
-            )
+            lowered = tf.pad(lowered, missing, constant_values=_LOWEST)
+            return tf.gather(own, anchors), lowered, anchors
 
         kept_boxes, kept_scores, anchors = tf.map_fn(
             one_class,
@@ -204,10 +215,12 @@ class Suppression:
         kept_boxes = tf.reshape(kept_boxes, [batch, -1, 4])
         kept_scores, anchors = (tf.reshape(part, [batch, -1]) for part in (kept_scores, anchors))
         classes = tf.tile(tf.repeat(tf.range(num_classes), size)[None], [batch, 1])
-        found = self._best_visible(kept_boxes, kept_scores, classes, kept_scores > _NEVER, windows)
+        found = self._clip_and_keep_best(
+            kept_boxes, kept_scores, classes, kept_scores > _LOWEST, windows
+        )
         return found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
 
-    def _best_visible(
+    def _clip_and_keep_best(
         self,
         boxes: tf.Tensor,
         scores: tf.Tensor,
@@ -218,7 +231,7 @@ class Suppression:
         """The best of M >= `max_total` boxes [B, M, 4] once clipped. `indices` point into M."""
         boxes = box_ops.clip(boxes, windows[:, None])
         valid &= box_ops.area(boxes) > 0
-        scores, rows = tf.math.top_k(tf.where(valid, scores, _NEVER), self.max_total)
-        count = tf.reduce_sum(tf.cast(scores > _NEVER, tf.int32), axis=1)
+        scores, rows = tf.math.top_k(tf.where(valid, scores, _LOWEST), self.max_total)
+        count = tf.reduce_sum(tf.cast(scores > _LOWEST, tf.int32), axis=1)
         classes = tf.cast(tf.gather(classes, rows, batch_dims=1), tf.int32)
         return Survivors(tf.gather(boxes, rows, batch_dims=1), scores, classes, rows, count)

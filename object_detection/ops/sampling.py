@@ -1,4 +1,4 @@
-"""Choosing the examples that count in a loss.
+"""Sampling and hard example mining: which anchors or proposals count in a loss.
 
 Arithmetic on a value for each anchor is in int64 or floats: a GPU leaves int32's to the host.
 """

@@ -55,7 +55,7 @@ class Tiling:
         return np.stack([starts, starts + side], axis=1)
 
     def windows(self, size: tuple[int, int]) -> np.ndarray:
-        """int32 [t, 4]: the tiles of an image of `size` as boxes, row by row. None leaves it."""
+        """int32 [t, 4]: the tiles of an image of `size` as boxes inside it, row by row."""
         pairs = itertools.product(self.spans(0, size[0]), self.spans(1, size[1]))
         return np.array([(y[0], x[0], y[1], x[1]) for y, x in pairs], np.int32)
 

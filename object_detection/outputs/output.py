@@ -56,7 +56,7 @@ class Output:
     def owns(self, name: str) -> bool:
         """Whether the file is there, and ours to replace."""
         path = self.path(name)
-        if not files.exists(path) or _is_folder(path):
+        if not files.is_file(path):
             return False
         if name in self._ledger:
             return self.is_intact(name) or self._is_damaged(path)
@@ -68,7 +68,7 @@ class Output:
         return files.exists(path) and ledger.fingerprint(path) in self._ledger.get(name, ())
 
     def matching(self, *patterns: str) -> list[str]:
-        """The names that are there, of those that the glob patterns give."""
+        """The names of the existing files that match the glob patterns."""
         if self._is_remote:
             paths = (path for pattern in patterns for path in files.glob(self.path(pattern)))
             return [path.removeprefix(self.path("")) for path in paths]
@@ -80,7 +80,7 @@ class Output:
         self._require_replaceable(list(names), advice)
 
     def retire(self, names: Iterable[str]) -> None:
-        """Claims files that are to go when the draft comes, even if it has none of their names."""
+        """Claims files for deletion: the next `staging` removes them, unless it replaces them."""
         names = list(names)
         self.claim(names)
         self._retired.update(names)
@@ -97,17 +97,17 @@ class Output:
         with self._explaining_failures(), contextlib.ExitStack() as stack:
             stack.callback(setattr, self, "_draft", None)
             parent = stack.enter_context(tempfile.TemporaryDirectory()) if self._is_remote else None
-            aside = stack.enter_context(scratch.inside(Path(parent or self.folder)))
-            self._draft = aside.draft
-            yield aside.draft
-            self._swap(aside)
+            work = stack.enter_context(scratch.inside(Path(parent or self.folder)))
+            self._draft = work.draft
+            yield work.draft
+            self._swap(work)
 
     @functools.cached_property
     def _ledger(self) -> ledger.Ledger:
         return ledger.read(self.folder)
 
     def _require_replaceable(self, names: Sequence[str], advice: str = "") -> list[str]:
-        """Returns those that only `overwrite` lets go."""
+        """Returns the user's files among `names`, which only `overwrite` allows replacing."""
         for parent in {parent.as_posix() for name in names for parent in Path(name).parents[:-1]}:
             self._require_folder(self.path(parent))
         foreign = [name for name in names if _is_there(self.path(name)) and not self.owns(name)]
@@ -115,7 +115,7 @@ class Output:
             if _identity(path) in self._inputs:
                 problem = "The command reads this file, so it is never overwritten."
                 raise InputOSError(problem, place=path, fix="Write to another folder.")
-            if _is_folder(path):
+            if files.is_folder(path):
                 problem = "This is a folder, where a file is to be written."
                 raise InputOSError(problem, place=path, fix="Move it, or write to another folder.")
         if foreign and not self._overwrite:
@@ -130,10 +130,10 @@ class Output:
             )
         return foreign
 
-    def _swap(self, aside: scratch.Scratch) -> None:
+    def _swap(self, work: scratch.Scratch) -> None:
         drafted = {
-            path.relative_to(aside.draft).as_posix(): [ledger.fingerprint(str(path))]
-            for path in aside.draft.rglob("*")
+            path.relative_to(work.draft).as_posix(): [ledger.fingerprint(str(path))]
+            for path in work.draft.rglob("*")
             if path.is_file()
         }
         names = sorted({*drafted, *(name for name in self._retired if _is_there(self.path(name)))})
@@ -143,47 +143,44 @@ class Output:
         foreign = self._require_replaceable(names)
         if self._keeps_ledger:
             kept = earlier.keys() - set(names)
-            ledger.write(str(aside.draft), {name: earlier[name] for name in kept} | drafted)
+            ledger.write(str(work.draft), {name: earlier[name] for name in kept} | drafted)
             names.append(ledger.NAME)
-        if not self._is_remote and aside.prepare_links(names):
-            aside.swap_at_once(names)
+        if not self._is_remote and work.prepare_links(names):
+            work.swap_at_once(names)
         else:
-            if self._keeps_ledger:  # If a kill leaves some of each, the next run can replace both.
+            if self._keeps_ledger:  # After a kill, old and new files must both count as ours.
                 both = {name: earlier.get(name, []) + new for name, new in drafted.items()}
                 ledger.write(self.folder, earlier | both)
-            self._swap_without_links(aside, names)
-        if not self._is_remote:  # Such as a SavedModel's `assets`.
-            for path in aside.draft.rglob("*"):
-                if path.is_dir():
-                    Path(self.folder, path.relative_to(aside.draft)).mkdir(
-                        parents=True, exist_ok=True
-                    )
+            self._swap_without_links(work, names)
+        if not self._is_remote:  # Empty folders too, such as a SavedModel's `assets`.
+            for path in filter(Path.is_dir, work.draft.rglob("*")):
+                os.makedirs(Path(self.folder, path.relative_to(work.draft)), exist_ok=True)
         self._retired.clear()
         del self._ledger
         if foreign:
             replaced = wording.listed(foreign)
             logger.info("Replaced as --overwrite asks, in %s: %s.", self.folder, replaced)
 
-    def _swap_without_links(self, aside: scratch.Scratch, names: Sequence[str]) -> None:
+    def _swap_without_links(self, work: scratch.Scratch, names: Sequence[str]) -> None:
         if not self._is_remote:
-            scratch.swap_one_by_one(self.folder, str(aside.path), names, os.path.lexists, _move)
+            scratch.swap_one_by_one(self.folder, str(work.path), names, os.path.lexists, _move)
             return
         import tensorflow as tf
 
-        remote = self.path(aside.path.name)
+        remote = self.path(work.path.name)
         try:
             for name in names:
-                if (aside.draft / name).exists():
-                    target = f"{remote}/{aside.draft.name}/{name}"
+                if (work.draft / name).exists():
+                    target = f"{remote}/{work.draft.name}/{name}"
                     tf.io.gfile.makedirs(os.path.dirname(target))
-                    tf.io.gfile.copy(str(aside.draft / name), target)
+                    tf.io.gfile.copy(str(work.draft / name), target)
             scratch.swap_one_by_one(self.folder.rstrip("/"), remote, names, files.exists, _move)
         finally:
             with contextlib.suppress(tf.errors.OpError):
                 tf.io.gfile.rmtree(remote)
 
     def _require_folder(self, path: str) -> None:
-        if _is_there(path) and not _is_folder(path):
+        if _is_there(path) and not files.is_folder(path):
             fix = "Move it, or write to another folder."
             raise InputOSError("This is a file, not a folder.", place=path, fix=fix)
 
@@ -221,18 +218,10 @@ def _move(source: str, target: str) -> None:
 
 
 def _is_there(path: str) -> bool:
-    """A link that a killed swap left, and that leads nowhere, stands for no file."""
+    """A dangling link counts as a file, unless an interrupted swap left it."""
     if files.exists(path):
         return True
     return os.path.islink(path) and scratch.PREFIX not in os.readlink(path)
-
-
-def _is_folder(path: str) -> bool:
-    if not files.is_url(path):
-        return os.path.isdir(path)
-    import tensorflow as tf
-
-    return tf.io.gfile.isdir(path)
 
 
 def _identity(path: str) -> object:

@@ -1,4 +1,4 @@
-"""Evidence about the files of format version 1, which kept no ledger."""
+"""Recognises our files in folders of format version 1, which have no ledger, by their times."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ def is_unlisted(folder: str, name: str) -> bool:
     return files.exists(os.path.join(folder, name)) and name not in ledger.read(folder)
 
 
-def is_untouched_since(path: str, witness: str) -> bool:
-    """Whether `path` was last written before `witness`, or by the same command or copy."""
-    return _modified(path) <= _modified(witness) + _SECONDS_TO_WRITE
+def is_untouched_since(path: str, other: str) -> bool:
+    """Whether `path` was last written before `other`, or by the same command or copy."""
+    return _modified(path) <= _modified(other) + _SECONDS_TO_WRITE
 
 
-def were_written_together(path: str, witness: str) -> bool:
-    return is_untouched_since(path, witness) and is_untouched_since(witness, path)
+def were_written_together(path: str, other: str) -> bool:
+    return is_untouched_since(path, other) and is_untouched_since(other, path)
 
 
 def _modified(path: str) -> float:

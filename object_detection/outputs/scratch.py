@@ -40,7 +40,7 @@ class Scratch:
                 elif source.exists():
                     os.link(source, kept)
             os.symlink(_OLD, self.path / _CURRENT, target_is_directory=True)
-            self._link(self.path / _CURRENT, _OLD)  # Windows makes such a link, but keeps it.
+            self._link(self.path / _CURRENT, _OLD)  # Windows can make one, but not replace it.
         except (OSError, NotImplementedError):
             shutil.rmtree(self.path / _OLD, ignore_errors=True)
             return False
@@ -52,7 +52,7 @@ class Scratch:
         """Follows `prepare_links`. A name that the draft lacks is removed."""
         for name in names:
             (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
-            self._link(self._folder / name, self._way_to_current(name))
+            self._link(self._folder / name, self._link_target(name))
         self._link(self.path / _CURRENT, _NEW)
 
     def remove(self) -> None:
@@ -60,7 +60,7 @@ class Scratch:
         listed = self.path / _NAMES
         for name in json.loads(listed.read_bytes()) if listed.exists() else ():
             path = self._folder / name
-            if not path.is_symlink() or os.readlink(path) != self._way_to_current(name):
+            if not path.is_symlink() or os.readlink(path) != self._link_target(name):
                 continue
             if os.path.lexists(self.path / _CURRENT / name):
                 os.replace(self.path / _CURRENT / name, path)
@@ -68,7 +68,7 @@ class Scratch:
                 path.unlink()
         shutil.rmtree(self.path, ignore_errors=True)
 
-    def _way_to_current(self, name: str) -> str:
+    def _link_target(self, name: str) -> str:
         """Relative, so that the folder can still be moved."""
         start = os.path.realpath((self._folder / name).parent)
         return os.path.join(os.path.relpath(os.path.realpath(self.path), start), _CURRENT, name)
@@ -85,7 +85,7 @@ class Scratch:
 def inside(folder: Path) -> Iterator[Scratch]:
     """A new scratch folder. Folders that were made for it go again if they stay empty."""
     made = [path for path in (folder, *folder.parents) if not os.path.exists(path)]
-    scratch = Scratch(folder / new_name())
+    scratch = Scratch(folder / f"{PREFIX}{uuid.uuid4().hex[:8]}")
     try:
         _remove_abandoned(folder)
         scratch.path.mkdir(parents=True)
@@ -100,10 +100,6 @@ def inside(folder: Path) -> Iterator[Scratch]:
                 path.rmdir()
 
 
-def new_name() -> str:
-    return PREFIX + uuid.uuid4().hex[:8]
-
-
 def swap_one_by_one(
     folder: str,
     scratch: str,
@@ -114,11 +110,8 @@ def swap_one_by_one(
     """For buckets and disks without links. It undoes itself on an error or Ctrl-C."""
     with contextlib.ExitStack() as undo:
         for name in names:
-            path, old, new = (
-                f"{folder}/{name}",
-                f"{scratch}/{_OLD}/{name}",
-                f"{scratch}/{_NEW}/{name}",
-            )
+            path = f"{folder}/{name}"
+            old, new = f"{scratch}/{_OLD}/{name}", f"{scratch}/{_NEW}/{name}"
             for source, target in ((path, old), (new, path)):
                 if exists(source):
                     move(source, target)

@@ -128,7 +128,8 @@ class TrainingStep:
             self._traced = self.function.get_concrete_function(batch, number, scalar, scalar)
         else:
             self._sums = [_zeros_on_each_replica(variable) for variable in self._variables]
-            accumulate, apply = map(self._distributed, [self._accumulate, self._apply_accumulated])
+            accumulate = self._distributed(self._accumulate)
+            apply = self._distributed(self._apply_accumulated)
             self._traced = accumulate.get_concrete_function(batch, number, scalar)
             self._traced_apply = apply.get_concrete_function(scalar, scalar)
         return self._traced.graph
