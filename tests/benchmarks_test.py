@@ -46,3 +46,15 @@ def test_a_step_is_written_as_stablehlo_with_what_checks_it(load, tmp_path):
     losses = dict(zip(expected["tags"], expected["figures"], strict=False))
     assert losses.pop("Loss/total_loss") == pytest.approx(sum(losses.values()))
     assert len(losses) >= 2 and min(losses.values()) > 0
+
+
+def test_a_route_is_timed_against_a_block_that_does_not_take_it(load, monkeypatch):
+    routes = load("cpu_routes")
+
+    def op_types(function, x):
+        graph = tf.function(function, autograph=False).get_concrete_function(x).graph
+        return {operation.type for operation in graph.get_operations()}
+
+    monkeypatch.setattr(routes, "traced", op_types)
+    _, plain, route = next(routes.ROUTES["winograd"]())
+    assert "Conv2D" in plain and "Conv2D" not in route
