@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import tensorflow as tf
 
@@ -19,7 +18,7 @@ __all__ = ["build"]
 def build(
     input_reader_config: InputReader,
     batch_size: int | None = None,
-    transform_input_data_fn: Callable[[dict[str, tf.Tensor]], Any] | None = None,
+    transform_input_data_fn: Callable[[dict[str, tf.Tensor]], object] | None = None,
     input_context: tf.distribute.InputContext | None = None,
 ) -> tf.data.Dataset:
     """The reader's records, as the dicts of `TfExampleDecoder.decode`.

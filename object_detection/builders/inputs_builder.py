@@ -6,7 +6,7 @@ import copy
 import functools
 import random
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import tensorflow as tf
 
@@ -14,6 +14,7 @@ from object_detection.builders import batch_builder
 from object_detection.builders.reader_builder import require_type
 from object_detection.compat import batches
 from object_detection.config import pipeline
+from object_detection.core import model as core_model
 from object_detection.data.batching import Preprocess
 from object_detection.data.records.stream import Shard
 from object_detection.data.tracing import plain
@@ -22,7 +23,7 @@ from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.train_pb2 import TrainConfig
 
-Params = Mapping[str, Any] | None
+Params = Mapping[str, int] | None
 Context: TypeAlias = tf.distribute.InputContext | None
 
 
@@ -30,7 +31,7 @@ def train_input(
     train_config: TrainConfig,
     train_input_config: InputReader,
     model_config: DetectionModel,
-    model: Any = None,
+    model: core_model.DetectionModel | None = None,
     params: Params = None,
     input_context: Context = None,
 ) -> tf.data.Dataset:
@@ -53,7 +54,7 @@ def eval_input(
     eval_config: EvalConfig,
     eval_input_config: InputReader,
     model_config: DetectionModel,
-    model: Any = None,
+    model: core_model.DetectionModel | None = None,
     params: Params = None,
     input_context: Context = None,
 ) -> tf.data.Dataset:
@@ -85,7 +86,9 @@ def fresh_seed() -> int:
     return random.getrandbits(31)
 
 
-def _preprocess(model: Any, model_config: DetectionModel) -> Preprocess:
+def _preprocess(
+    model: core_model.DetectionModel | None, model_config: DetectionModel
+) -> Preprocess:
     require_type("model_config", model_config, DetectionModel)
     if model is not None:
         # A user's method may branch on tensors, which needs AutoGraph.

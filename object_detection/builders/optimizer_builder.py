@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import tensorflow as tf
+from google.protobuf.message import Message
 
 from object_detection.builders import schedule_builder
 from object_detection.core.errors import InputError
@@ -12,11 +14,12 @@ from object_detection.nn import optimizers, schedules
 from object_detection.protos import optimizer_pb2
 
 _PLACE = "train_config.optimizer"
+Rate: TypeAlias = "tf.Tensor | Callable[[], tf.Tensor]"
 
 
 def build(
     config: optimizer_pb2.Optimizer, global_step: tf.Variable | None = None
-) -> tuple[optimizers.Optimizer, list[Any]]:
+) -> tuple[optimizers.Optimizer, list[Rate]]:
     """Returns a legacy Keras optimizer and `[learning_rate]`.
 
     The rate is a tensor if it is constant. Otherwise it is a function without arguments that
@@ -37,10 +40,10 @@ def build(
     return optimizer, [rate]
 
 
-def _plain_optimizer(config: optimizer_pb2.Optimizer, rate: Any) -> optimizers.Optimizer:
+def _plain_optimizer(config: optimizer_pb2.Optimizer, rate: Rate) -> optimizers.Optimizer:
     name, chosen = config.WhichOneof("optimizer"), schedule_builder.chosen_optimizer(config)
     place = f"{_PLACE}.{name}"
-    shared = {"learning_rate": rate, "rules": _rules(config)}
+    shared: dict[str, Any] = {"learning_rate": rate, "rules": _rules(config)}
     if name == "adam_optimizer":
         _require_fractions(chosen, place, "beta_1", "beta_2")
         return optimizers.Adam(
@@ -77,7 +80,7 @@ def _pattern(pattern: str, field: str) -> str:
     return optimizers.checked_pattern(pattern, f"{_PLACE}.{field}")
 
 
-def _require_fractions(message: Any, place: str, *fields: str) -> None:
+def _require_fractions(message: Message, place: str, *fields: str) -> None:
     for field in fields:
         if not 0 <= (value := getattr(message, field)) <= 1:
             raise InputError(

@@ -8,10 +8,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import Message
 
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
+from object_detection.core.types import Sample
 from object_detection.data.augment import (
     affine,
     autoaugment,
@@ -27,22 +29,30 @@ from object_detection.data.augment import (
 from object_detection.data.augment.chain import Blend, Chain, steps_on
 from object_detection.data.augment.draws import Step, in_turn, one_of, sometimes
 from object_detection.data.augment.policies import POLICIES
-from object_detection.protos import preprocessor_pb2
+from object_detection.protos import preprocessor_pb2 as pb
 
 _PLACE = "train_config.data_augmentation_options"
+_CropOption = (
+    pb.RandomCropImage
+    | pb.RandomCropPadImage
+    | pb.SSDRandomCropOperation
+    | pb.SSDRandomCropPadOperation
+    | pb.SSDRandomCropFixedAspectRatioOperation
+    | pb.SSDRandomCropPadFixedAspectRatioOperation
+)
 _SSD_CROPS = tuple(
     crops.Crop(share, (0.5, 2.0), (0.1, 1.0), share, skip_probability=0.15)
     for share in (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
 )
 _RESIZE_METHODS = {
-    preprocessor_pb2.ResizeImage.AREA: "area",
-    preprocessor_pb2.ResizeImage.BICUBIC: "bicubic",
-    preprocessor_pb2.ResizeImage.BILINEAR: "bilinear",
-    preprocessor_pb2.ResizeImage.NEAREST_NEIGHBOR: "nearest",
+    pb.ResizeImage.AREA: "area",
+    pb.ResizeImage.BICUBIC: "bicubic",
+    pb.ResizeImage.BILINEAR: "bilinear",
+    pb.ResizeImage.NEAREST_NEIGHBOR: "nearest",
 }
 
 
-def build(options: Iterable[preprocessor_pb2.PreprocessingStep], num_keypoints: int = 0) -> Chain:
+def build(options: Iterable[pb.PreprocessingStep], num_keypoints: int = 0) -> Chain:
     """One step that runs all `options` in order. All bad settings are reported together."""
     steps, findings = [], Findings()
     for number, option in enumerate(options, 1):
@@ -59,16 +69,14 @@ def build(options: Iterable[preprocessor_pb2.PreprocessingStep], num_keypoints: 
     return Chain(tuple(steps))
 
 
-def blends_on(
-    options: Iterable[preprocessor_pb2.PreprocessingStep], step: int, num_steps: int
-) -> list[bool]:
+def blends_on(options: Iterable[pb.PreprocessingStep], step: int, num_steps: int) -> list[bool]:
     """Whether each option still runs at `step`, from 0, of a run of `num_steps`."""
     blocks = (block for option in options for _, block in option.ListFields())
     shares = (getattr(block, "off_for_last_fraction", 0) for block in blocks)
     return [step < steps_on(share, num_steps) for share in shares]
 
 
-def _check_permutation(config: Any, count: int) -> None:
+def _check_permutation(config: Message, count: int) -> None:
     """A flip without one would teach left eyes as right ones. A turn may do without."""
     name = "keypoint_flip_permutation"
     if getattr(config, "keypoint_rot_permutation", None):
@@ -81,7 +89,7 @@ def _check_permutation(config: Any, count: int) -> None:
         )
 
 
-def _positive(config: Any, name: str) -> Any:
+def _positive(config: Message, name: str) -> Any:  # An int or a float, as the field is.
     value = getattr(config, name)
     if not value > 0:
         raise InputError(f"{name} is {value:g}.", fix="Set it to a number above 0.")
@@ -89,7 +97,7 @@ def _positive(config: Any, name: str) -> Any:
 
 
 def _range(
-    config: Any, low: str, high: str, least: float = 0, most: float = np.inf
+    config: Message, low: str, high: str, least: float = 0, most: float = np.inf
 ) -> tuple[Any, Any]:
     pair = getattr(config, low), getattr(config, high)
     if not least <= pair[0] <= pair[1] <= most:
@@ -101,14 +109,16 @@ def _range(
     return pair
 
 
-def _listed(config: Any, name: str, length: int, default: Sequence[float] = ()) -> Any:
+def _listed(
+    config: Message, name: str, length: int, default: Sequence[float] = ()
+) -> Sequence[float]:
     values = tuple(getattr(config, name))
     if values and len(values) != length:
         raise InputError(f"{name} has {len(values)} values.", fix=f"Give {length}, or none.")
     return values or default
 
 
-def _crop(config: Any, aspect_ratio: float | None = None) -> crops.Crop:
+def _crop(config: _CropOption, aspect_ratio: float | None = None) -> crops.Crop:
     _positive(config, "min_area")
     if aspect_ratio is None:
         _positive(config, "min_aspect_ratio")
@@ -125,26 +135,30 @@ def _crop(config: Any, aspect_ratio: float | None = None) -> crops.Crop:
     )
 
 
-def _ssd_crop(config: Any) -> Step:
+def _ssd_crop(config: pb.SSDRandomCrop | pb.SSDRandomCropPadFixedAspectRatio) -> Step:
     return partial(crops.random_crop, choices=[*map(_crop, config.operations)] or _SSD_CROPS)
 
 
-def _padded_ratios(config: Any) -> dict[str, Any]:
-    return {
-        "min_ratios": _listed(config, "min_padded_size_ratio", 2, (1.0, 1.0)),
-        "max_ratios": _listed(config, "max_padded_size_ratio", 2, (2.0, 2.0)),
-    }
+def _padded_ratios(config: Message) -> tuple[crops.Range, crops.Range]:
+    low = _listed(config, "min_padded_size_ratio", 2, (1.0, 1.0))
+    high = _listed(config, "max_padded_size_ratio", 2, (2.0, 2.0))
+    return (low[0], low[1]), (high[0], high[1])
 
 
-def _crop_pad(config: Any, colour: Sequence[float]) -> Step:
-    ratios = _padded_ratios(config)
-    return partial(crops.crop_and_pad, choices=[_crop(config)], colour=colour, **ratios)
+def _crop_pad(
+    config: pb.RandomCropPadImage | pb.SSDRandomCropPadOperation, colour: Sequence[float]
+) -> Step:
+    low, high = _padded_ratios(config)
+    return partial(
+        crops.crop_and_pad, choices=[_crop(config)], colour=colour, min_ratios=low, max_ratios=high
+    )
 
 
-def _ssd_crop_pad(config: Any) -> Step:
+def _ssd_crop_pad(config: pb.SSDRandomCropPad) -> Step:
     if not config.operations:
-        ratios: dict[str, Any] = {"min_ratios": (1.0, 1.0), "max_ratios": (2.0, 2.0)}
-        return partial(crops.crop_and_pad, choices=_SSD_CROPS[1:], **ratios)
+        return partial(
+            crops.crop_and_pad, choices=_SSD_CROPS[1:], min_ratios=(1.0, 1.0), max_ratios=(2.0, 2.0)
+        )
     return one_of(
         [
             _crop_pad(op, (op.pad_color_r, op.pad_color_g, op.pad_color_b))
@@ -153,7 +167,7 @@ def _ssd_crop_pad(config: Any) -> Step:
     )
 
 
-def _ssd_crop_fixed_ratio(config: Any) -> Step:
+def _ssd_crop_fixed_ratio(config: pb.SSDRandomCropFixedAspectRatio) -> Step:
     ratio = _positive(config, "aspect_ratio")
     choices = [_crop(operation, ratio) for operation in config.operations] or [
         dataclasses.replace(crop, aspect_ratios=(ratio, ratio)) for crop in _SSD_CROPS
@@ -164,13 +178,14 @@ def _ssd_crop_fixed_ratio(config: Any) -> Step:
     return in_turn([partial(crops.random_crop, choices=choices), exact])
 
 
-def _ssd_crop_pad_fixed_ratio(config: Any) -> Step:
+def _ssd_crop_pad_fixed_ratio(config: pb.SSDRandomCropPadFixedAspectRatio) -> Step:
     ratio = _positive(config, "aspect_ratio")
-    pad = partial(pads.pad_to_aspect_ratio, aspect_ratio=ratio, **_padded_ratios(config))
+    low, high = _padded_ratios(config)
+    pad = partial(pads.pad_to_aspect_ratio, aspect_ratio=ratio, min_ratios=low, max_ratios=high)
     return in_turn([_ssd_crop(config), pad])
 
 
-def _pad(config: Any) -> Step:
+def _pad(config: pb.RandomPadImage) -> Step:
     def size(bound: str) -> tuple[int, int] | None:
         names = f"{bound}_image_height", f"{bound}_image_width"
         if config.HasField(names[0]) != config.HasField(names[1]):
@@ -184,21 +199,23 @@ def _pad(config: Any) -> Step:
     return partial(pads.random_pad, min_size=size("min"), max_size=size("max"), colour=colour)
 
 
-def _jitter(config: Any) -> Step:
+def _jitter(config: pb.RandomJitterBoxes) -> Step:
     mode = config.JitterMode.Name(config.jitter_mode)
     low = 0.0 if mode.startswith("EXPAND") else -config.ratio
     high = 0.0 if mode.startswith("SHRINK") else config.ratio
-    tied: Any = "all" if mode.endswith("XY") else "opposite" if "SYMMETRIC" in mode else "none"
+    tied: labels.Tied = (
+        "all" if mode.endswith("XY") else "opposite" if "SYMMETRIC" in mode else "none"
+    )
     return partial(labels.jitter_boxes, changes=(low, high), tied=tied)
 
 
-def _distort_colour(config: Any) -> Step:
+def _distort_colour(config: pb.RandomDistortColor) -> Step:
     if config.color_ordering not in (0, 1):
         raise InputError(f"color_ordering is {config.color_ordering}.", fix="Set it to 0 or 1.")
     return partial(colours.distort, contrast_last=config.color_ordering == 0)
 
 
-def _normalise(config: Any) -> Step:
+def _normalise(config: pb.NormalizeImage) -> Step:
     if config.original_minval == config.original_maxval:
         raise InputError(
             "original_minval equals original_maxval.", fix="Give the image's range, 0 and 255."
@@ -210,12 +227,12 @@ def _normalise(config: Any) -> Step:
     )
 
 
-def _resize(config: Any, prefix: str, method: str) -> Step:
+def _resize(config: pb.ResizeImage | pb.RandomResizeMethod, prefix: str, method: str) -> Step:
     size = _positive(config, f"{prefix}_height"), _positive(config, f"{prefix}_width")
     return partial(scaling.resize, size=size, method=method)
 
 
-def _autoaugment(config: Any) -> Step:
+def _autoaugment(config: pb.AutoAugmentImage) -> Step:
     if config.policy_name not in POLICIES:
         raise InputError(
             f"There is no policy {config.policy_name!r}.", fix=f"Use one of {', '.join(POLICIES)}."
@@ -223,14 +240,14 @@ def _autoaugment(config: Any) -> Step:
     return partial(autoaugment.apply_policy, policy=POLICIES[config.policy_name])
 
 
-def _within(config: Any, name: str, most: float) -> float:
+def _within(config: Message, name: str, most: float) -> float:
     value = getattr(config, name)
     if not 0 <= value <= most:
         raise InputError(f"{name} is {value:g}.", fix=f"Set it from 0 to {most:g}.")
     return value
 
 
-def _zoom(config: Any) -> affine.Zoom:
+def _zoom(config: pb.RandomAffine | pb.RandomMosaic) -> affine.Zoom:
     size = None
     if config.output_height or config.output_width:
         size = _positive(config, "output_height"), _positive(config, "output_width")
@@ -239,7 +256,7 @@ def _zoom(config: Any) -> affine.Zoom:
     return affine.Zoom(size, scales, config.keep_aspect_ratio, _within(config, "overlap_thresh", 1))
 
 
-def _affine(config: Any) -> Step:
+def _affine(config: pb.RandomAffine) -> Step:
     return partial(
         affine.random_affine,
         zoom=_zoom(config),
@@ -249,17 +266,22 @@ def _affine(config: Any) -> Step:
     )
 
 
-def _blend(config: Any, mix: Callable[..., Any], partners: int, **settings: Any) -> Step:
+def _blend(
+    config: pb.RandomMosaic | pb.RandomMixup,
+    mix: Callable[..., Sample],
+    partners: int,
+    **settings: object,
+) -> Step:
     last_share = _within(config, "off_for_last_fraction", 1)
     return Blend(partial(mix, **settings), partners, config.probability, last_share)
 
 
-def _colour_jitter(config: Any) -> Step:
+def _colour_jitter(config: pb.RandomColorJitter) -> Step:
     factors = [_within(config, name, 1) for name in ("brightness", "contrast", "saturation")]
     return partial(colours.jitter, limits=(*factors, _within(config, "hue", 0.5)))
 
 
-def _to_pixels(_: Any) -> Step:
+def _to_pixels(_: Message) -> Step:
     logger.warning(
         "scale_boxes_to_pixel_coordinates suits only a model of your own that wants pixels. "
         "The built-in models cannot learn from such boxes: remove it for them."
@@ -267,12 +289,16 @@ def _to_pixels(_: Any) -> Step:
     return labels.to_pixels
 
 
-def _flip(config: Any, axis: int) -> Step:
+def _flip(config: pb.RandomHorizontalFlip | pb.RandomVerticalFlip, axis: int) -> Step:
     permutation = tuple(config.keypoint_flip_permutation)
     return sometimes(config.probability, partial(flips.flip, axis=axis, permutation=permutation))
 
 
-def _unless_skipped(config: Any, step: Callable[..., Any], **settings: Any) -> Step:
+def _unless_skipped(
+    config: pb.RandomDownscaleToTargetPixels | pb.RandomPatchGaussian | pb.RandomJpegQuality,
+    step: Callable[..., Sample],
+    **settings: object,
+) -> Step:
     return sometimes(1 - config.random_coef, partial(step, **settings))
 
 

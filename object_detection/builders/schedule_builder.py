@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import Any
 
 from object_detection.config import schedule_checks
@@ -87,7 +88,7 @@ def _manual(config: optimizer_pb2.ManualStepLearningRate, place: str) -> schedul
     return schedules.Manual(config.initial_learning_rate, boundaries, rates, config.warmup)
 
 
-_BUILDERS: dict[str, Any] = {
+_BUILDERS: dict[str, Callable[..., schedules.Schedule]] = {
     "constant_learning_rate": _constant,
     "cosine_decay_learning_rate": _cosine,
     "exponential_decay_learning_rate": _exponential,

@@ -89,7 +89,7 @@ def _obstacle_facts(obstacle: Obstacle) -> dict[str, str]:
     return {"problem": obstacle.problem, "fix": obstacle.fix}
 
 
-def _trial_facts(trial: Trial) -> dict[str, Any]:
+def _trial_facts(trial: Trial) -> dict[str, object]:
     keys = ("model", "device", "losses", "difference", "tolerance", "error", "ok")
     return {key: getattr(trial, key) for key in keys} | {"precision": trial.dtype.name}
 

@@ -8,7 +8,6 @@ Given a name, print a pipeline config for that model:
 from __future__ import annotations
 
 import argparse
-from typing import Any
 
 from object_detection.cli import output
 from object_detection.config import catalogue
@@ -34,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
         output.print_table(["Name", "Input", "Parameters", "Predicts"], rows, align="<>>")
 
 
-def _facts(model: catalogue.Model) -> dict[str, Any]:
+def _facts(model: catalogue.Model) -> dict[str, object]:
     keys = ("name", "family", "extractor", "input_size", "parameters", "predicts")
     return {key: getattr(model, key) for key in keys}
 

@@ -10,7 +10,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TextIO
+from typing import TextIO
 
 from rich.cells import cell_len
 
@@ -30,12 +30,12 @@ def json_only() -> Iterator[None]:
         _json_stream.reset(token)
 
 
-def print_json(result: Mapping[str, Any]) -> None:
+def print_json(result: Mapping[str, object]) -> None:
     """Prints one line of strict JSON, with null for NaN and infinity."""
     print(json.dumps(_plain(result)), file=_json_stream.get(sys.stdout), flush=True)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -11,12 +11,15 @@ import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import object_detection
 from object_detection.cli import decoder_filter
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
+
+if TYPE_CHECKING:
+    from absl.flags import FlagValues
 
 OLDEST_TENSORFLOW, NEWEST_TENSORFLOW = (2, 20), (2, 22)
 
@@ -84,6 +87,6 @@ def parse_known_flags(arguments: list[str]) -> list[str]:
         sys.exit(2)
 
 
-def require_flags(values: Any, *names: str) -> None:
+def require_flags(values: FlagValues, *names: str) -> None:
     if missing := [f"--{name}" for name in names if not values[name].value]:
         raise InputError(f"Give {' and '.join(missing)}.", fix="--help lists the flags.")

@@ -5,10 +5,17 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
+
+if TYPE_CHECKING:
+    from google._upb import _message as upb
+    from google.protobuf import descriptor
+
+    # Protobuf has each class in Python and in C, with no common base.
+    Descriptor: TypeAlias = descriptor.Descriptor | upb.Descriptor
+    Field: TypeAlias = descriptor.FieldDescriptor | upb.FieldDescriptor
 
 
 @dataclasses.dataclass(frozen=True)
@@ -16,7 +23,7 @@ class Setting:
     """One value that a config sets. Each item of a repeated field is a setting of its own."""
 
     path: str
-    field: FieldDescriptor
+    field: Field
     value: Any
     parent: Any
 
@@ -30,7 +37,7 @@ class Setting:
         return is_scalar and self.value == self.field.default_value
 
 
-def key_of(field: Any) -> str:
+def key_of(field: Field) -> str:
     """`Message.field`, which names a field wherever its message is used."""
     return field.full_name.removeprefix("object_detection.protos.")
 
@@ -43,12 +50,12 @@ def is_repeated(field: Any) -> bool:
 
 
 @functools.cache
-def is_map(field: Any) -> bool:
+def is_map(field: Field) -> bool:
     return bool(field.message_type and field.message_type.GetOptions().map_entry)
 
 
 @functools.cache
-def is_path(field: Any) -> bool:
+def is_path(field: Field) -> bool:
     is_text = field.type == field.TYPE_STRING  # from_detection_checkpoint is a bool.
     return is_text and field.name.endswith(("_path", "_dir", "_checkpoint", "_file"))
 
@@ -67,10 +74,10 @@ def settings(message: Message, prefix: str = "") -> Iterator[Setting]:
                 yield from settings(item, f"{path}.")
 
 
-def places_of(name: str, descriptor: Descriptor | Any, prefix: str = "") -> Iterator[str]:
-    """The dotted paths of all blocks below `descriptor` that have a field called `name`."""
-    if name in descriptor.fields_by_name:
+def places_of(name: str, block: Descriptor, prefix: str = "") -> Iterator[str]:
+    """The dotted paths of all blocks below `block` that have a field called `name`."""
+    if name in block.fields_by_name:
         yield prefix.rstrip(".")
-    for field in descriptor.fields:
+    for field in block.fields:
         if field.message_type:
             yield from places_of(name, field.message_type, f"{prefix}{field.name}.")

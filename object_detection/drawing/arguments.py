@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from object_detection.core import arguments
@@ -21,7 +22,7 @@ def require_picture(image: object) -> None:
     arguments.require(image, Image.Image, "image", "a PIL image", fix)
 
 
-def require_canvas(image: Any) -> None:
+def require_canvas(image: np.ndarray) -> None:
     """An array [H, W, 3] that can be drawn on in place."""
     copy = "Pass `np.array(image)`, and keep that copy, as it is drawn on in place."
     arguments.require(image, np.ndarray, "image", "a NumPy array", copy)
@@ -37,7 +38,7 @@ def require_canvas(image: Any) -> None:
         )
 
 
-def rows(value: Any, name: str, *row_shape: int) -> np.ndarray:
+def rows(value: ArrayLike, name: str, *row_shape: int) -> np.ndarray:
     """`value` as an array of numbers [n, *row_shape]."""
     wanted = f"numbers of shape [{', '.join(['n', *map(str, row_shape)])}]"
     fix = "Pass a NumPy array or a list."
@@ -60,7 +61,7 @@ def rows(value: Any, name: str, *row_shape: int) -> np.ndarray:
     return array
 
 
-def class_ids(classes: Any) -> np.ndarray:
+def class_ids(classes: ArrayLike) -> np.ndarray:
     ids = rows(classes, "classes")
     if len(fractions := ids[ids % 1 > 0]):
         raise InputError(
@@ -70,7 +71,7 @@ def class_ids(classes: Any) -> np.ndarray:
     return ids
 
 
-def require_row(last: int, **arrays: Any) -> None:
+def require_row(last: int, **arrays: Sized | None) -> None:
     """Raises if one of `arrays` ends before row `last`."""
     for name, array in arrays.items():
         if array is not None and len(array) <= last:
@@ -84,10 +85,10 @@ def lines(texts: Sequence[str]) -> Sequence[str]:
     return [texts] if isinstance(texts, str) else texts
 
 
-def class_names(category_index: Any) -> dict[int, str]:
+def class_names(category_index: object) -> dict[int, str]:
     """Takes `{id: category}`, `{id: name}` or a list of categories. JSON turns ids into text."""
     wanted = "a dict of `{id: {'id': id, 'name': name}}`"
-    pairs: Iterable[tuple[Any, Any]]
+    pairs: Iterable[tuple[Any, object]]
     if isinstance(category_index, Mapping):
         pairs = category_index.items()
     elif isinstance(category_index, (list, tuple)) and all(

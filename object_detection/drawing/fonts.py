@@ -16,8 +16,15 @@ Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 # Pillow looks these up in the system's font folders: Linux, then Windows, then macOS.
 _FONT_FILES = (
-    *("DejaVuSans.ttf", "NotoSans-Regular.ttf", "NotoSansCJK-Regular.ttc", "wqy-zenhei.ttc"),
-    *("DroidSansFallbackFull.ttf", "arial.ttf", "msyh.ttc", "malgun.ttf", "Nirmala.ttf"),
+    "DejaVuSans.ttf",
+    "NotoSans-Regular.ttf",
+    "NotoSansCJK-Regular.ttc",
+    "wqy-zenhei.ttc",
+    "DroidSansFallbackFull.ttf",
+    "arial.ttf",
+    "msyh.ttc",
+    "malgun.ttf",
+    "Nirmala.ttf",
     "Arial Unicode.ttf",
 )
 _NEVER_A_LETTER = "\U0010fffd"

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
 
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -91,7 +90,7 @@ class CocoKeypointEvaluator(CocoDetectionEvaluator):
     def __init__(
         self,
         category_id: int,
-        category_keypoints: Iterable[Mapping[str, Any]] | Mapping[str, int],
+        category_keypoints: Categories | Mapping[str, int],
         class_text: str,
         oks_sigmas: Mapping[str, float] | None = None,
     ) -> None:

@@ -6,11 +6,14 @@ type.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from object_detection.core.data_parser import DataToNumpyParser
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 __all__ = [
     "BoundingBoxParser",
@@ -21,7 +24,7 @@ __all__ = [
 ]
 
 
-def _values(tf_example: Any, key: str, kind: str) -> list[Any] | None:
+def _values(tf_example: tf.train.Example, key: str, kind: str) -> list[Any] | None:
     feature = tf_example.features.feature.get(key)
     return list(getattr(feature, kind).value) if feature and feature.HasField(kind) else None
 
@@ -32,19 +35,19 @@ class _FeatureParser(DataToNumpyParser):
 
 
 class FloatParser(_FeatureParser):
-    def parse(self, tf_example: Any) -> np.ndarray | None:
+    def parse(self, tf_example: tf.train.Example) -> np.ndarray | None:
         values = _values(tf_example, self.field_name, "float_list")
         return None if values is None else np.array(values, np.float64)
 
 
 class Int64Parser(_FeatureParser):
-    def parse(self, tf_example: Any) -> np.ndarray | None:
+    def parse(self, tf_example: tf.train.Example) -> np.ndarray | None:
         values = _values(tf_example, self.field_name, "int64_list")
         return None if values is None else np.array(values, np.int64)
 
 
 class StringParser(_FeatureParser):
-    def parse(self, tf_example: Any) -> bytes | None:
+    def parse(self, tf_example: tf.train.Example) -> bytes | None:
         """The feature's values, joined."""
         values = _values(tf_example, self.field_name, "bytes_list")
         return None if values is None else b"".join(values)
@@ -56,7 +59,7 @@ class BoundingBoxParser(DataToNumpyParser):
     ) -> None:
         self.field_names = [ymin_field_name, xmin_field_name, ymax_field_name, xmax_field_name]
 
-    def parse(self, tf_example: Any) -> np.ndarray | None:
+    def parse(self, tf_example: tf.train.Example) -> np.ndarray | None:
         """[n, 4], as ymin, xmin, ymax, xmax."""
         corners = [_values(tf_example, key, "float_list") for key in self.field_names]
         return None if None in corners else np.array(corners, np.float64).T
@@ -84,7 +87,7 @@ class TfExampleDetectionAndGTParser(DataToNumpyParser):
             "groundtruth_image_classes": Int64Parser("image/class/label"),
         }
 
-    def parse(self, tf_example: Any) -> dict[str, Any] | None:
+    def parse(self, tf_example: tf.train.Example) -> dict[str, np.ndarray | bytes | None] | None:
         """The record as arrays, or None if it lacks its id, boxes, classes or scores.
 
         `key` is the source id, as bytes. The optional arrays are None where they are absent.

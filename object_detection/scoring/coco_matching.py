@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
+from pycocotools.cocoeval import COCOeval, Params
 
 from object_detection.core import wording
 from object_detection.core.errors import InputError
@@ -56,7 +56,7 @@ class Shape(abc.ABC):
     def ignored(self, truth: Objects) -> np.ndarray:
         return truth.flag("is_crowd")
 
-    def configure(self, params: Any) -> None:  # noqa: B027
+    def configure(self, params: Params) -> None:  # noqa: B027
         """Sets what this shape needs in the parameters of pycocotools."""
 
     def match(self, truth: Objects, found: Found) -> Matches:
@@ -197,5 +197,5 @@ class Keypoints(Shape):
     def ignored(self, truth: Objects) -> np.ndarray:
         return truth.flag("is_crowd") | ~self._points(truth)[1].any(axis=1)
 
-    def configure(self, params: Any) -> None:
+    def configure(self, params: Params) -> None:
         params.kpt_oks_sigmas = np.array(self.sigmas)

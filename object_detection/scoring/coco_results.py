@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Hashable, Iterator
 
 import numpy as np
 
@@ -15,17 +14,18 @@ _DIGITS = 4
 
 
 def entries(
-    image_id: Any, found: Found, classes: Collection[int], shape: Shape
-) -> Iterator[dict[str, Any]]:
+    image_id: Hashable, found: Found, classes: Collection[int], shape: Shape
+) -> Iterator[dict[str, object]]:
     """One for each detection of one of `classes`, in types that JSON has."""
     key = _plain(image_id.key if isinstance(image_id, Repeat) else image_id)
     found = found.take(np.flatnonzero(np.isin(found.classes, list(classes))))
     described = zip(found.classes, found.scores, shape.annotations(found), strict=True)
     for class_id, score, annotation in described:
-        yield {"image_id": key, **_plain({"category_id": class_id, **annotation, "score": score})}
+        entry = {"category_id": class_id, **annotation, "score": score}
+        yield {"image_id": key} | {name: _plain(value) for name, value in entry.items()}
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from object_detection.core.errors import InputError
 
@@ -31,7 +32,7 @@ class ImageArrays(NamedTuple):
     found: dict[str, np.ndarray]
 
 
-def images_of(eval_dict: Mapping[str, Any], with_masks: bool) -> Iterator[ImageArrays]:
+def images_of(eval_dict: Mapping[str, ArrayLike], with_masks: bool) -> Iterator[ImageArrays]:
     """A dict whose `key` is a scalar holds one image, without a batch axis."""
     if not isinstance(eval_dict, Mapping) or "key" not in eval_dict:
         raise InputError(

@@ -54,7 +54,7 @@ class Found(NamedTuple):
         return self.take(np.argsort(-self.scores, kind="stable"))
 
 
-def _take(field: Any, rows: np.ndarray) -> Any:
+def _take(field: np.ndarray | Sequence[Rle] | None, rows: np.ndarray) -> Any:
     if field is None:
         return None
     return field[rows] if isinstance(field, np.ndarray) else [field[row] for row in rows]

@@ -11,6 +11,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from google.protobuf.message import Message
+
 from object_detection.config import external_params, parts, pipeline
 from object_detection.config.parts import Configs
 from object_detection.core import arguments
@@ -19,7 +21,7 @@ from object_detection.protos import image_resizer_pb2, model_pb2, train_pb2
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 # The type of each argument that is easily mixed up with another, and where to get one.
-_ARGUMENTS: dict[str, tuple[Any, str]] = {
+_ARGUMENTS: dict[str, tuple[type, str]] = {
     "configs": (Mapping, "get_configs_from_pipeline_file(path)"),
     "pipeline_config": (TrainEvalPipelineConfig, "create_pipeline_proto_from_configs(configs)"),
     "model_config": (model_pb2.DetectionModel, "configs['model']"),
@@ -112,7 +114,7 @@ def get_optimizer_type(train_config: train_pb2.TrainConfig) -> str | None:
     return train_config.optimizer.WhichOneof("optimizer")
 
 
-def get_learning_rate_type(optimizer_config: Any) -> str | None:
+def get_learning_rate_type(optimizer_config: Message) -> str | None:
     """The schedule's field name. `optimizer_config` is a block such as `momentum_optimizer`."""
     if not hasattr(optimizer_config, "learning_rate"):
         fix = "Pass a block such as `configs['train_config'].optimizer.momentum_optimizer`."
@@ -129,7 +131,7 @@ def update_fine_tune_checkpoint_type(train_config: train_pb2.TrainConfig) -> Non
 
 
 def merge_external_params_with_configs(
-    configs: Configs, hparams: Any = None, kwargs_dict: Mapping[str, Any] | None = None
+    configs: Configs, hparams: Any = None, kwargs_dict: Mapping[str, object] | None = None
 ) -> Configs:
     """Applies the overrides in `hparams.values()`, then those in `kwargs_dict`, to `configs`.
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any
+from xml.etree.ElementTree import Element
 
 import tensorflow as tf
 
@@ -47,7 +48,7 @@ def read_examples_list(path: files.PathLike) -> list[str]:
     return [line.split()[0] for line in files.read_text(path).splitlines() if line.strip()]
 
 
-def recursive_parse_xml_to_dict(xml: Any) -> dict[str, Any]:
+def recursive_parse_xml_to_dict(xml: Element) -> dict[str, Any]:
     """Returns `{xml.tag: content}`, where content is a leaf's text or a dict of the children.
 
     The `object` children become a list. Of other repeated tags the last is kept.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypeVar
 
 # Scripts replace this module's `tf` with `tf.compat.v1`, so only annotations may use it.
 import tensorflow as tf
@@ -10,6 +10,8 @@ import tensorflow as tf
 from object_detection.ops import casts, masks
 
 __all__ = ["bfloat16_to_float32_nested", "reframe_box_masks_to_image_masks"]
+
+Nest = TypeVar("Nest")
 
 
 def reframe_box_masks_to_image_masks(
@@ -26,6 +28,6 @@ def reframe_box_masks_to_image_masks(
     return masks.paste(box_masks, boxes, image_height, image_width, resize_method)
 
 
-def bfloat16_to_float32_nested(input_nested: Any) -> Any:
+def bfloat16_to_float32_nested(input_nested: Nest) -> Nest:
     """Casts the bfloat16 tensors in a nest of dicts, lists and tuples. The rest stays."""
     return casts.bfloat16_to_float32(input_nested)

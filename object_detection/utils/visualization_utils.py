@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -46,7 +46,7 @@ def visualize_boxes_and_labels_on_image_array(
     boxes: np.ndarray,
     classes: Sequence[int] | np.ndarray,
     scores: np.ndarray | None,
-    category_index: Mapping[int, Mapping[str, Any]],
+    category_index: Mapping[int, Mapping[str, object]],
     instance_masks: np.ndarray | None = None,
     instance_boundaries: np.ndarray | None = None,
     keypoints: np.ndarray | None = None,
@@ -131,7 +131,7 @@ def draw_bounding_boxes_on_image_tensors(
     boxes: tf.Tensor,
     classes: tf.Tensor,
     scores: tf.Tensor,
-    category_index: Mapping[int, Mapping[str, Any]],
+    category_index: Mapping[int, Mapping[str, object]],
     original_image_spatial_shape: tf.Tensor | None = None,
     true_image_shape: tf.Tensor | None = None,
     instance_masks: tf.Tensor | None = None,
@@ -174,7 +174,7 @@ def draw_bounding_boxes_on_image_tensors(
 
 def draw_side_by_side_evaluation_image(
     eval_dict: Mapping[str, tf.Tensor],
-    category_index: Mapping[int, Mapping[str, Any]],
+    category_index: Mapping[int, Mapping[str, object]],
     max_boxes_to_draw: int | None = 20,
     min_score_thresh: float = 0.2,
     use_normalized_coordinates: bool = True,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from google.protobuf.message import Message
 
 from object_detection.config import schema
@@ -15,7 +13,7 @@ _OTHER_KINDS = {
 }
 
 
-def for_unknown_field(name: str, block: Any, root: Message) -> str:
+def for_unknown_field(name: str, block: schema.Descriptor, root: Message) -> str:
     """The fix for field `name` in a block with descriptor `block`, somewhere below `root`."""
     if block is root.DESCRIPTOR and name in _OTHER_KINDS:
         return _OTHER_KINDS[name]
@@ -34,7 +32,7 @@ def for_unknown_field(name: str, block: Any, root: Message) -> str:
     return " ".join(hints)
 
 
-def _is_used(root: Any, place: str) -> bool:
+def _is_used(root: Message, place: str) -> bool:
     """False for a place inside an alternative that the config did not choose."""
     message = root
     for name in filter(None, place.split(".")):

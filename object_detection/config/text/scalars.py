@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from google.protobuf import text_format
+from google.protobuf.message import Message
 
 from object_detection.config import schema
 from object_detection.config.text import tokens
@@ -15,11 +16,11 @@ from object_detection.core import wording
 from object_detection.core.errors import InputError
 
 
-def is_text(field: Any) -> bool:
+def is_text(field: schema.Field | None) -> bool:
     return field is not None and field.type == field.TYPE_STRING
 
 
-def assign(message: Any, field: Any, parts: Sequence[tokens.Token]) -> None:
+def assign(message: Message, field: schema.Field, parts: Sequence[tokens.Token]) -> None:
     """Sets or appends the value that `parts` spell: one word, or strings to be joined."""
     if not is_text(field):
         store(message, field, from_word(field, parts[0].text))
@@ -35,7 +36,7 @@ def assign(message: Any, field: Any, parts: Sequence[tokens.Token]) -> None:
     store(message, field, text)
 
 
-def store(message: Any, field: Any, value: Any) -> None:
+def store(message: Message, field: schema.Field, value: object) -> None:
     try:
         if schema.is_repeated(field):
             getattr(message, field.name).append(value)
@@ -45,7 +46,7 @@ def store(message: Any, field: Any, value: Any) -> None:
         raise _wrong_value(field, repr(value)) from None
 
 
-def from_word(field: Any, word: str) -> Any:
+def from_word(field: Any, word: str) -> float:
     """The number, bool or enum value that `word` spells."""
     try:
         if field.enum_type:
@@ -59,7 +60,7 @@ def from_word(field: Any, word: str) -> Any:
         raise _wrong_value(field, word) from None
 
 
-def _wrong_value(field: Any, typed: str) -> InputError:
+def _wrong_value(field: schema.Field, typed: str) -> InputError:
     typed = typed[:80]
     bare = typed.strip("\"'")
     choices = list(field.enum_type.values_by_name) if field.enum_type else []

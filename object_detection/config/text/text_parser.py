@@ -62,7 +62,7 @@ class _Block:
     """A block that is open. Its message is None if it is being skipped."""
 
     name: Token
-    message: Any
+    message: Message | None
     seen: _Seen
     # The first sign in the indentation that this block should have been closed.
     outdented: Token | None = None
@@ -113,13 +113,13 @@ class _Parser:
 
     # Grammar
 
-    def _fields(self, message: Any) -> None:
+    def _fields(self, message: Message | None) -> None:
         while self._token.kind != "end" and self._token.text not in _CLOSING.values():
             self._field(message)
             if self._token.text in (",", ";"):
                 self._advance()
 
-    def _field(self, message: Any) -> None:
+    def _field(self, message: Message | None) -> None:
         name = self._field_name()
         field = self._look_up(name, message)
         has_colon = self._accept(":")
@@ -155,7 +155,7 @@ class _Parser:
         shown = token.text[:40] if token.text.isprintable() else ascii(token.text[:40])
         self._stop(f"A field's name should stand here, not `{shown}`.", token, fix)
 
-    def _value(self, name: Token, field: Any, message: Any) -> None:
+    def _value(self, name: Token, field: schema.Field | None, message: Message | None) -> None:
         is_block = self._token.text in _CLOSING
         if field and is_block != bool(field.message_type):
             kind = "takes a value, not a block" if is_block else "is a block, not a value"
@@ -164,16 +164,18 @@ class _Parser:
         if field and schema.is_repeated(field) and len(getattr(message, field.name)) >= MAX_ENTRIES:
             problem = f"`{name.text}` has more than {MAX_ENTRIES:,} entries, which is the limit."
             self._stop(problem, self._token, "Remove some.")
-        if field and field.containing_oneof:
+        if field and message is not None:
             self._note_replacement(name, field, message)
         if is_block:
             self._block(name, field, message)
             return
         parts = self._scalar_tokens(name, field)
-        if field:
+        if field and message is not None:
             self._assign(name, field, message, parts)
 
-    def _assign(self, name: Token, field: Any, message: Any, parts: list[Token]) -> None:
+    def _assign(
+        self, name: Token, field: schema.Field, message: Message, parts: list[Token]
+    ) -> None:
         earlier = getattr(message, field.name) if field.name in self._seen.lines else None
         try:
             scalars.assign(message, field, parts)
@@ -192,7 +194,7 @@ class _Parser:
         if not schema.is_repeated(field):
             self._seen.lines[field.name] = name.line
 
-    def _warn_of_octal(self, name: Token, field: Any, word: str) -> None:
+    def _warn_of_octal(self, name: Token, field: schema.Field, word: str) -> None:
         octal = word[0] == "0" and re.fullmatch(r"0+([1-7][0-7]{1,20})", word)
         if octal and field.type not in (field.TYPE_FLOAT, field.TYPE_DOUBLE):
             self._warn(
@@ -201,7 +203,7 @@ class _Parser:
                 f"a number octal. Write {octal[1]} if that is meant.",
             )
 
-    def _block(self, name: Token, field: Any, parent: Any) -> None:
+    def _block(self, name: Token, field: schema.Field | None, parent: Message | None) -> None:
         if len(self._open) == MAX_DEPTH:
             self._stop(f"Blocks nest more than {MAX_DEPTH} deep.", name, "Check the braces.")
         seen = _Seen()
@@ -220,7 +222,7 @@ class _Parser:
         if field and schema.is_map(field):
             _put_entry(getattr(parent, field.name), block.message)
 
-    def _scalar_tokens(self, name: Token, field: Any) -> list[Token]:
+    def _scalar_tokens(self, name: Token, field: schema.Field | None) -> list[Token]:
         """One word, or strings in a row, which join."""
         token = self._token
         is_next_field = (
@@ -253,7 +255,7 @@ class _Parser:
 
     # Names
 
-    def _look_up(self, name: Token, message: Any) -> Any:
+    def _look_up(self, name: Token, message: Message | None) -> schema.Field | None:
         """The field called `name`, or None if its value is to be skipped."""
         if message is None:
             return None
@@ -286,9 +288,9 @@ class _Parser:
                 return found[1] if is_newer else None
         return None
 
-    def _note_replacement(self, name: Token, field: Any, message: Any) -> None:
+    def _note_replacement(self, name: Token, field: schema.Field, message: Message) -> None:
         """A later value replaces an earlier one in silence in protobuf. People rarely mean it."""
-        earlier = message.WhichOneof(field.containing_oneof.name)
+        earlier = field.containing_oneof and message.WhichOneof(field.containing_oneof.name)
         if earlier and earlier != field.name:
             self._seen.blocks.pop(earlier, None)
             self._warn(
@@ -297,7 +299,9 @@ class _Parser:
                 "one of them. Remove one, or give each a block of its own.",
             )
 
-    def _note_repeat(self, name: Token, field: Any, earlier: object, value: object) -> None:
+    def _note_repeat(
+        self, name: Token, field: schema.Field, earlier: object, value: object
+    ) -> None:
         line = self._seen.lines[field.name]
         if value != earlier and (block := _CLASS_FIELDS.get(schema.key_of(field))):
             self._stop(
@@ -317,7 +321,9 @@ class _Parser:
     def _stop_if_brace_is_to_blame(self, name: Token) -> None:
         """With unbalanced braces, a field in the wrong block is a symptom and not the fault."""
         outer = [self._root, *(block.message for block in self._open)][:-1]
-        belongs_outside = any(name.text in message.DESCRIPTOR.fields_by_name for message in outer)
+        belongs_outside = any(
+            m is not None and name.text in m.DESCRIPTOR.fields_by_name for m in outer
+        )
         if belongs_outside and self._unclosed_count > 0:
             self._stop_unclosed(self._open[-1], before=name)
         if any(schema.places_of(name.text, self._root.DESCRIPTOR)) and self._unclosed_count < 0:
@@ -388,11 +394,11 @@ class _Parser:
         raise ParseError(problem, place=self._where(token), fix=fix)
 
 
-def _is_class_field(field: Any) -> bool:
+def _is_class_field(field: schema.Field) -> bool:
     return schema.key_of(field) in _CLASS_FIELDS
 
 
-def _new_child(parent: Any, field: Any) -> Any:
+def _new_child(parent: Message | None, field: schema.Field | None) -> Message | None:
     if field is None:
         return None
     child = getattr(parent, field.name)

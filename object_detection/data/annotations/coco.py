@@ -96,7 +96,7 @@ def _files_in_folder(reading: Reading) -> Iterator[str]:
 def _parse(path: str, gathering: Gathering) -> Any:
     objects: collections.Counter[str] = collections.Counter()
 
-    def put_aside(item: dict[str, Any]) -> Any:
+    def put_aside(item: dict[str, object]) -> object:
         is_row = "image_id" in item or "file_name" in item or "coco_url" in item
         if not is_row or "images" in item:
             return item
@@ -147,7 +147,7 @@ def _gather(
                 fix="Export the set as COCO, with `images`, `annotations` and `categories`.",
             )
 
-    def rows(key: str) -> Iterator[tuple[int, dict[str, Any], str]]:
+    def rows(key: str) -> Iterator[tuple[int, dict[str, object], str]]:
         for index, item in enumerate(document[key]):
             place = f"{part.file}, {key}[{index}]"
             if isinstance(item, _Stored):
@@ -183,7 +183,7 @@ def _gather(
     return categories
 
 
-def _file_name(image: dict[str, Any], place: str) -> str:
+def _file_name(image: dict[str, object], place: str) -> str:
     name = image.get("file_name") or image.get("coco_url")
     if not isinstance(name, str):
         problem = f"`file_name` is {values.shown(name)}."

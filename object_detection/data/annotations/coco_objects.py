@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import attributes, limits, masks, values
@@ -38,13 +38,15 @@ def identifier(value: object, key: str, place: str) -> str:
     return str(value).strip()
 
 
-def pass_over_others(item: dict[str, Any], known: frozenset[str], owner: str, tally: Tally) -> None:
+def pass_over_others(
+    item: dict[str, object], known: frozenset[str], owner: str, tally: Tally
+) -> None:
     for key, value in item.items():
         if key not in known and values.is_set(value):
             tally.pass_over(owner + key)
 
 
-def categories(items: list[Any], file: str, tally: Tally) -> dict[str, Category]:
+def categories(items: list[object], file: str, tally: Tally) -> dict[str, Category]:
     found: dict[str, Category] = {}
     for index, item in enumerate(items):
         place = f"{file}, categories[{index}]"
@@ -71,7 +73,7 @@ def numbering(known: dict[str, Category]) -> dict[int, str]:
 
 
 def read(
-    row: dict[str, Any], known: dict[str, Category], place: str, tally: Tally
+    row: dict[str, object], known: dict[str, Category], place: str, tally: Tally
 ) -> AnnotatedObject | None:
     """Returns one annotation in pixels, or None if it is marked to be ignored."""
     key = identifier(row.get("category_id"), "category_id", place)
@@ -94,7 +96,10 @@ def read(
         surface_points=_surface_points(row, box, place) if "dp_I" in row else (),
     )
     others = {key: value for key, value in row.items() if key not in _OBJECT_KEYS}
-    of_cvat = dict(others.pop("attributes")) if isinstance(row.get("attributes"), dict) else {}
+    of_cvat = {}
+    if isinstance(listed := others.get("attributes"), dict):
+        of_cvat = dict(listed)
+        del others["attributes"]
     item = attributes.rotated(item, of_cvat.pop("rotation", 0), place, tally)
     return attributes.apply(item, [*others.items(), *of_cvat.items()], place, tally)
 
@@ -123,7 +128,7 @@ def _box(
     return (y, x, height, width) if mode == 0 else (y, x, y + height, x + width)
 
 
-def _mask(value: Any, place: str) -> masks.Polygons | masks.RunLengths | None:
+def _mask(value: object, place: str) -> masks.Polygons | masks.RunLengths | None:
     if not value:
         return None
     if isinstance(value, dict):
@@ -133,8 +138,8 @@ def _mask(value: Any, place: str) -> masks.Polygons | masks.RunLengths | None:
             raise InputError(f"The mask's `size` is {size}.", place=place, fix="Give [h, w].")
         runs = counts if isinstance(counts, str) else _numbers(counts, "counts", place)
         return masks.run_lengths(runs, sides[0], sides[1], place)
-    is_nested = isinstance(value, list) and isinstance(value[0], list)
-    parts = [_numbers(part, "segmentation", place) for part in (value if is_nested else [value])]
+    polygons = value if isinstance(value, list) and isinstance(value[0], list) else [value]
+    parts = [_numbers(polygon, "segmentation", place) for polygon in polygons]
     if any(len(part) % 2 or not math.isfinite(sum(part)) for part in parts):
         problem = "A polygon is not made of pairs of finite numbers."
         raise InputError(problem, place=place, fix="Write each as [x, y, x, y, ...].")
@@ -172,7 +177,7 @@ def named_keypoints(
     )
 
 
-def _surface_points(row: dict[str, Any], box: Box, place: str) -> tuple[SurfacePoint, ...]:
+def _surface_points(row: dict[str, object], box: Box, place: str) -> tuple[SurfacePoint, ...]:
     """DensePose gives its points on a grid over the box, and counts body parts from 1."""
     lists = [_numbers(row.get(key), key, place) for key in _DENSE_POSE_KEYS]
     if len(set(map(len, lists))) > 1 or not all(1 <= part <= 24 for part in lists[2]):

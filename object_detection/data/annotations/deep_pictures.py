@@ -5,10 +5,13 @@ from __future__ import annotations
 import contextlib
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from PIL import Image
+
+if TYPE_CHECKING:
+    import tifffile
 
 # Gives [height, width] or [height, width, 3], in the file's own number type.
 Reader = Callable[[], np.ndarray]
@@ -87,7 +90,9 @@ def open_tiff(file: IO[bytes]) -> Iterator[Tiff]:
         is_bytes = page.dtype in (np.uint8, np.bool_)
         is_for_pillow = not is_plain or (is_bytes and len(page.extrasamples) == has_alpha)
         yield Tiff(
-            *(page.imagewidth, page.imagelength, bands * page.imagedepth),
+            page.imagewidth,
+            page.imagelength,
+            bands * page.imagedepth,
             orientation=int(page.tags.valueof("Orientation", 1)),
             has_more_pages=page.imagedepth > 1 or any(p.offset != page.offset for p in pictures),
             has_more_bands=not is_for_pillow and bands not in (1, 3),
@@ -95,7 +100,7 @@ def open_tiff(file: IO[bytes]) -> Iterator[Tiff]:
         )
 
 
-def _tiff(page: Any) -> np.ndarray:
+def _tiff(page: tifffile.TiffPage) -> np.ndarray:
     # The axes are separate bands, depth, height, width and interleaved bands.
     values = page.asarray(squeeze=False)[:, 0]
     values = shown_bands(np.moveaxis(values, 0, -1).reshape(*values.shape[1:3], -1))
@@ -104,7 +109,7 @@ def _tiff(page: Any) -> np.ndarray:
     if "GDAL_NODATA" in page.tags and values.dtype != np.uint8:
         values = np.where(values == page.nodata, np.nan, values)
     if page.photometric == _WHITE_IS_ZERO:
-        return 2**page.bitspersample - 1 - values if page.dtype.kind == "u" else -values
+        return 2**page.bitspersample - 1 - values if np.dtype(page.dtype).kind == "u" else -values
     return values
 
 

@@ -14,9 +14,22 @@ from object_detection.data.annotations import limits
 from object_detection.data.annotations.values import fold, portable
 
 IMAGE_SUFFIXES = (
-    *(".jpg", ".png", ".jpeg", ".bmp", ".webp", ".tif", ".tiff", ".gif"),
-    *(".jfif", ".jpe", ".mpo", ".ppm", ".pgm"),
-    *(".heic", ".heif", ".avif"),  # Found, so that the message is about their format.
+    ".jpg",
+    ".png",
+    ".jpeg",
+    ".bmp",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".gif",
+    ".jfif",
+    ".jpe",
+    ".mpo",
+    ".ppm",
+    ".pgm",
+    ".heic",
+    ".heif",
+    ".avif",  # Found, so that the message is about their format.
 )
 IMAGE_FOLDERS = frozenset({"images", "image", "imgs", "img", "jpegimages", "photos", "pictures"})
 LABEL_FOLDERS = frozenset({"labels", "label", "annotations", "annotation", "annots", "xml", "xmls"})

@@ -56,7 +56,7 @@ class Gathering:
         # By image: pairs of a part's number and a row's offset.
         self._rows: dict[str, array.array[int]] = {}
 
-    def store(self, row: Any) -> int:
+    def store(self, row: object) -> int:
         """Puts a row aside and returns its offset."""
         offset = self._end + len(self._pending)
         self._pending += json.dumps(row, separators=(",", ":")).encode() + b"\n"

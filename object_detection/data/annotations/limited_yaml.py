@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Hashable
 
 import yaml
 
@@ -36,7 +36,7 @@ class _Loader(yaml.BaseLoader):
         self._size = 0  # Each alias counts as what it stands for.
         self._anchor_sizes: dict[str | None, int] = {}
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event, before = self.peek_event(), self._size
         is_alias = isinstance(event, yaml.AliasEvent)
         own = max(1, len(getattr(event, "value", "")))
@@ -61,7 +61,9 @@ class _Loader(yaml.BaseLoader):
             self._anchor_sizes[event.anchor] = self._size - before
         return node
 
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+    def construct_mapping(
+        self, node: yaml.MappingNode, deep: bool = False
+    ) -> dict[Hashable, object]:
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):

@@ -37,8 +37,16 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _PNG_END = b"IEND\xaeB`\x82"  # Pillow reads a file without it, but TensorFlow does not.
 _MPO_ENTRIES = 0xB002
 _DECODER_ERRORS = (
-    *(OSError, SyntaxError, ValueError, EOFError, RuntimeError, LookupError, TypeError),
-    *(ArithmeticError, struct.error, zlib.error),
+    OSError,
+    SyntaxError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    TypeError,
+    ArithmeticError,
+    struct.error,
+    zlib.error,
 )
 
 
@@ -147,7 +155,9 @@ def encode_for_record(image: AnnotatedImage, deep_range: PixelRange | None = Non
     else:
         picture.save(encoded, "PNG")
     return Encoded(
-        *(encoded.getvalue(), "jpeg" if is_jpeg else "png", *picture.size),
+        encoded.getvalue(),
+        "jpeg" if is_jpeg else "png",
+        *picture.size,
         scaled_from=pixels.range_used(deep_range),
         levels=pixels.levels,
     )

@@ -7,7 +7,6 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from xml.parsers import expat
 
@@ -91,7 +90,7 @@ class _LimitedBuilder(TreeBuilder):
         super().__init__()
         self._place, self._depth, self._objects = place, 0, 0
 
-    def start(self, tag: Any, attrs: Any, /) -> Element:
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         self._depth += 1
         if self._depth > limits.MAX_NESTING:
             raise values.too_deep(self._place)

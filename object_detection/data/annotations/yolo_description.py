@@ -8,7 +8,6 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -107,7 +106,7 @@ def load(path: str, tally: Tally) -> Description:
         if "names" in settings or not (count or places):
             description.names = _names(settings.get("names"), path)
         _add_keypoints(description, settings)
-    elif os.path.isfile(names_file := _locate(settings.get("names", ""), bases, path) or ""):
+    elif os.path.isfile(names_file := _locate(str(settings.get("names", "")), bases, path) or ""):
         description.names = _name_list(names_file, tally).names
         description.sources.append(names_file)
     elif settings.get("names"):
@@ -152,12 +151,12 @@ def _label_studio_names(path: str) -> dict[int, str]:
     return _names(named, path) if named else {}
 
 
-def _darknet_settings(text: str) -> dict[str, Any]:
+def _darknet_settings(text: str) -> dict[str, object]:
     pairs = (line.partition("=") for line in values.lines(text))
     return {key.strip().lower(): value.strip() for key, _, value in pairs}
 
 
-def _yaml_settings(text: str, path: str, tally: Tally) -> dict[str, Any]:
+def _yaml_settings(text: str, path: str, tally: Tally) -> dict[str, object]:
     # Within double quotes, YAML would read the backslashes of a Windows path as escapes.
     text = "\n".join(line.rstrip() for line in values.lines(text.replace("\xa0", " ")))
     text = _PATH_LINE.sub(lambda line: line[0].replace("\\", "/"), text)
@@ -182,7 +181,7 @@ def _names(names: object, path: str) -> dict[int, str]:
     }
 
 
-def _add_keypoints(description: Description, settings: dict[str, Any]) -> None:
+def _add_keypoints(description: Description, settings: dict[str, object]) -> None:
     description.keypoint_key = next((key for key in _KEYPOINT_KEYS if settings.get(key)), "")
     if not (shape := settings.get("kpt_shape")):
         return
@@ -192,8 +191,10 @@ def _add_keypoints(description: Description, settings: dict[str, Any]) -> None:
         raise InputError("`kpt_shape` is not valid.", place=description.file, fix=fix)
     description.keypoint_shape = sizes[0], sizes[1]
     by_class = settings.get("kpt_names")
-    for number, name in description.names.items() if isinstance(by_class, dict) else ():
-        points = settings["kpt_names"].get(str(number)) or settings["kpt_names"].get(name)
+    if not isinstance(by_class, dict):
+        return
+    for number, name in description.names.items():
+        points = by_class.get(str(number)) or by_class.get(name)
         if isinstance(points, list) and all(isinstance(point, str) for point in points):
             description.keypoint_names[number] = [
                 values.class_name(point, description.file) for point in points
@@ -201,7 +202,7 @@ def _add_keypoints(description: Description, settings: dict[str, Any]) -> None:
 
 
 def _places(
-    settings: dict[str, Any], bases: list[str], path: str, tally: Tally
+    settings: dict[str, object], bases: list[str], path: str, tally: Tally
 ) -> Iterator[tuple[str, str]]:
     for key in _SPLIT_KEYS:
         value = settings.get(key)

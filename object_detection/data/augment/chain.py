@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -30,7 +30,7 @@ class Blend:
     def __call__(self, sample: Sample, draws: Draws) -> Sample:
         return self.of([sample] * (1 + self.partners), draws)
 
-    def of(self, samples: Sequence[Sample], draws: Draws, is_on: Any = True) -> Sample:
+    def of(self, samples: Sequence[Sample], draws: Draws, is_on: tf.Tensor | bool = True) -> Sample:
         chosen = draws.chance(self.probability) & is_on
         return only_if(chosen, lambda: self.mix(samples, draws), samples[0])
 
@@ -74,7 +74,7 @@ class Chain:
         self,
         records: tf.data.Dataset,
         read: Callable[[tf.Tensor, Draws], Sample],
-        finish: Callable[[Item], Any],
+        finish: Callable[[Item], object],
         *,
         seed: int,
         parallel_calls: int,
@@ -96,8 +96,8 @@ class Chain:
             return item._replace(sample=sample), draws
 
         # One `map` runs everything from one blend to the next.
-        def mapped(end: Callable[[Item], Any]) -> tf.data.Dataset:
-            def run(*element: Any) -> Any:
+        def mapped(end: Callable[[Item], object]) -> tf.data.Dataset:
+            def run(*element: object) -> object:
                 item, draws = begin(*element)
                 return end(item._replace(sample=in_turn(waiting)(item.sample, draws)))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import tensorflow as tf
 
@@ -33,7 +32,7 @@ def recolouring(change: Callable[..., tf.Tensor]) -> Callable[..., Sample]:
     """Makes a step of `change(float RGB, draws, **settings)`, and clips its result to 0..255."""
 
     @functools.wraps(change)
-    def step(sample: Sample, draws: Draws, **settings: Any) -> Sample:
+    def step(sample: Sample, draws: Draws, **settings: object) -> Sample:
         return with_rgb(
             sample,
             lambda rgb: tf.clip_by_value(change(to_float(rgb), draws, **settings), 0.0, 255.0),

@@ -11,13 +11,15 @@ from object_detection.core.types import Sample
 from object_detection.data.augment.draws import Draws
 from object_detection.data.augment.frames import size_of, to_float
 
+Tied = Literal["none", "opposite", "all"]
+
 
 def jitter_boxes(
     sample: Sample,
     draws: Draws,
     *,
     changes: tuple[float, float],
-    tied: Literal["none", "opposite", "all"] = "none",
+    tied: Tied = "none",
 ) -> Sample:
     """Multiplies each edge's distance from the box's centre by 1 plus a random change.
 

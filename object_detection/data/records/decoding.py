@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import tensorflow as tf
 
@@ -83,7 +82,7 @@ class Decoder:
         """The features that are needed, by their keys."""
         text = tf.io.FixedLenFeature((), tf.string, "")
         size = tf.io.FixedLenFeature((), tf.int64, 1)
-        schema: dict[str, Any] = {
+        schema: dict[str, tf.io.FixedLenFeature | tf.io.VarLenFeature] = {
             key: tf.io.FixedLenSequenceFeature((), dtype, allow_missing=True)
             for key, dtype in self._list_types().items()
         }
