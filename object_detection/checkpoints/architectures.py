@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
+from object_detection.config.backbones import BACKBONES
 from object_detection.config.families import FAMILIES
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes
+from object_detection.nn.backbones.backbone import Kernels, backbone_class
 
 # The parts that all families name alike.
 _COMMON_PARTS = {
@@ -17,12 +19,6 @@ _NECKS = {
     "FPNLite": r"fpn_features_generator/.*depthwise",
     "FPN": r"fpn_features_generator/",
 }
-# Blocks are counted by their one spatial convolution. B1 and B2 are equally deep.
-_EFFICIENTNETS = {16: "B0", 23: "B1", 26: "B3", 32: "B4", 39: "B5", 45: "B6", 55: "B7"}
-_MOBILENET_STEM = 32
-_BOTTLENECK_RESNETS = {16: "ResNet-50", 33: "ResNet-101", 50: "ResNet-152"}
-_BASIC_RESNETS = {16: "ResNet-18", 32: "ResNet-34"}
-_DARKNETS = {(29, 23): "Darknet-53", (7, 0): "tiny Darknet"}  # By 3x3 and 1x1 convolutions.
 
 _NEAREST_TO_TF1 = {
     r"FirstStage.*InceptionResnet": "faster_rcnn_inception_resnet_v2_keras",
@@ -80,28 +76,8 @@ def _first(patterns: Mapping[str, str], paths: Iterable[str]) -> str | None:
 
 
 def _backbone(shapes: Shapes) -> str | None:
-    kernels = {
-        path: shape
-        for path, shape in shapes.items()
-        if len(shape) == 4 and part_of(path) == "backbone"
-    }
-    depthwise = [shape for path, shape in kernels.items() if path.endswith("depthwise_kernel")]
-    sizes = [shape[:2] for shape in kernels.values()]
-    if any("/downsample_input/" in path for path in kernels):
-        return "Hourglass"
-    if (1, 7) in sizes:
-        return "Inception-ResNet v2"
-    if depthwise and (5, 5) in sizes:
-        is_b2 = len(depthwise) == 23 and max(shape[2] for shape in depthwise) == 2112
-        depth = "B2" if is_b2 else _EFFICIENTNETS.get(len(depthwise))
-        return f"EfficientNet-{depth}" if depth else "EfficientNet"
-    if depthwise:
-        # Only v2 has pointwise convolutions that narrow.
-        narrows = any(shape[:2] == (1, 1) and shape[2] > shape[3] for shape in kernels.values())
-        stem = min(shape[2] for shape in depthwise)
-        width = "" if stem == _MOBILENET_STEM else f" (first layer {stem} wide)"
-        return f"MobileNet v{2 if narrows else 1}{width}"
-    if (7, 7) in sizes:
-        depths = _BOTTLENECK_RESNETS if sizes.count((1, 1)) > 8 else _BASIC_RESNETS
-        return depths.get(sizes.count((3, 3)), "ResNet")
-    return _DARKNETS.get((sizes.count((3, 3)), sizes.count((1, 1))))
+    paths = (path for path, shape in shapes.items() if len(shape) == 4)
+    kernels = Kernels({path: shapes[path] for path in paths if part_of(path) == "backbone"})
+    # A later row wins, so that a new backbone need not be told apart by the earlier ones.
+    titles = (backbone_class(row.network).identify(kernels) for row in reversed(BACKBONES.values()))
+    return next(filter(None, titles), None)

@@ -19,8 +19,8 @@ TOP_LEVEL = 5
 class Pixels(NamedTuple):
     """A network expects (x - mean) / std of pixels x in 0..255. One value serves all channels."""
 
-    mean: tuple[float, ...] = (0.0,)
-    std: tuple[float, ...] = (1.0,)
+    mean: tuple[float, ...] = ()
+    std: tuple[float, ...] = ()
     bgr: bool = False  # The channels are reversed first.
 
 
@@ -47,6 +47,7 @@ class Backbone:
     variant: int = 0  # Which of that class's sizes, such as a depth.
     min_level: int = 2  # The finest level that a pyramid may read.
     scalable: bool = False  # `depth_multiplier` scales its channels.
+    atrous: bool = False  # It can dilate level 4, to a stride of 8.
     pretrained: Pretrained | None = None
 
     def levels(self, low: int, high: int, place: str) -> range:
@@ -95,7 +96,7 @@ BACKBONES = {
     },
     **{f"timm_resnet{n}": _timm_resnet(n) for n in (18, 50)},
     "inception_resnet_v2": Backbone(
-        "inception_resnet.InceptionResNetV2", MINUS_ONE_TO_ONE, scalable=True
+        "inception_resnet.InceptionResNetV2", MINUS_ONE_TO_ONE, scalable=True, atrous=True
     ),
     **{
         f"hourglass_{n}": Backbone("hourglass.StackedHourglass", IMAGENET_STANDARDIZED, n)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import zlib
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeVar
 
 import tensorflow as tf
 
@@ -17,6 +18,7 @@ from object_detection.nn.layers import (
     BatchNorm,
     Conv,
     DepthwiseConv,
+    Layer,
     Linear,
     Module,
     SeparableConv,
@@ -24,6 +26,10 @@ from object_detection.nn.layers import (
 )
 from object_detection.nn.style import Style, swish
 from object_detection.ops.resize import spatial_size
+
+# A module, or a function without variables, from one map to the next.
+Step = Callable[[tf.Tensor, Mode], tf.Tensor]
+_Step = TypeVar("_Step", bound=Step, covariant=True)
 
 
 class Block(Module):
@@ -84,20 +90,32 @@ def conv_block(
     style: Style,
     *,
     separable: bool = False,
-    **options: Any,
+    stride: int = 1,
+    dilation: int = 1,
+    padding: str = "SAME",
+    bias_init: float = 0.0,
 ) -> Block:
-    """`options` are those of `Conv`. A separable one's 1x1 kernel has the default style."""
-    if not separable:
-        return Block(Conv(name, in_channels, out_channels, size, style, **options), style)
-    pointwise = style.with_default_kernels()
-    conv = SeparableConv(
-        name, in_channels, out_channels, size, pointwise, depthwise_style=style, **options
+    """A separable one's 1x1 kernel has the default style."""
+    make = functools.partial(SeparableConv, depthwise_style=style) if separable else Conv
+    conv = make(
+        name,
+        in_channels,
+        out_channels,
+        size,
+        style.with_default_kernels() if separable else style,
+        stride=stride,
+        dilation=dilation,
+        padding=padding,
+        bias_init=bias_init,
     )
     return Block(conv, style)
 
 
-def depthwise_block(name: str, channels: int, size: int, style: Style, **options: Any) -> Block:
-    return Block(DepthwiseConv(name, channels, channels, size, style, **options), style)
+def depthwise_block(
+    name: str, channels: int, size: int, style: Style, *, stride: int = 1, padding: str = "SAME"
+) -> Block:
+    conv = DepthwiseConv(name, channels, channels, size, style, stride=stride, padding=padding)
+    return Block(conv, style)
 
 
 class Dropout(Module):
@@ -115,10 +133,10 @@ class Dropout(Module):
         return x * (tf.cast(kept, x.dtype) / (1 - self.rate))
 
 
-class Chain(Module):
+class Chain(Module, Generic[_Step]):
     """Runs modules one after the other."""
 
-    def __init__(self, steps: Iterable[Any]) -> None:
+    def __init__(self, steps: Iterable[_Step]) -> None:
         self.steps = list(steps)
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
@@ -126,11 +144,15 @@ class Chain(Module):
             x = step(x, mode)
         return x
 
+    def checkpoint_order(self) -> list[Layer]:
+        modules: list[Module] = [step for step in self.steps if isinstance(step, Module)]
+        return [layer for module in modules for layer in module.checkpoint_order()]
+
 
 class Residual(Module):
     """Adds a branch to its input."""
 
-    def __init__(self, branch: Chain) -> None:
+    def __init__(self, branch: Chain[Step]) -> None:
         self.branch = branch
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone
-from object_detection.nn.layers import Module
+from object_detection.nn.layers import Layer, Module
 from object_detection.ops.resize import pad_to_multiple
 
 
@@ -39,50 +40,33 @@ class Normalization(Protocol):
 
 @dataclasses.dataclass(frozen=True)
 class Standardize:
-    """Maps pixels x to (x - mean) / std. One value serves all channels."""
+    """Maps pixels x to (x - mean) / std. One value serves all channels, and none leaves them."""
 
-    mean: tuple[float, ...] = (0.0,)
-    std: tuple[float, ...] = (1.0,)
-
-    def __call__(self, images: tf.Tensor) -> tf.Tensor:
-        if len(self.mean) not in (1, images.shape[-1] or len(self.mean)):
-            return images  # RGB statistics say nothing about other channels.
-        images = images - self.mean
-        return images if set(self.std) == {1.0} else images * [1 / std for std in self.std]
-
-    def affine(self, channels: int) -> PixelAffine:
-        if len(self.mean) not in (1, channels):
-            return PixelAffine.linear(np.eye(channels))
-        scale = np.ones(channels) / self.std
-        return PixelAffine(np.diag(scale), -scale * self.mean)
-
-
-@dataclasses.dataclass(frozen=True)
-class ChannelStep:
-    """Reverses the channels if asked to, then standardises them by the values that are given."""
-
-    reverse: bool = False
-    means: tuple[float, ...] = ()
-    stds: tuple[float, ...] = ()
+    mean: tuple[float, ...] = ()
+    std: tuple[float, ...] = ()
+    bgr: bool = False  # The channels are reversed first.
 
     def __call__(self, images: tf.Tensor) -> tf.Tensor:
-        if self.reverse:
-            images = tf.reverse(images, [-1])
-        if not (self.means or self.stds):
+        images = tf.reverse(images, [-1]) if self.bgr else images
+        if not self._suits(images.shape[-1] or len(self.mean)):
             return images
-        return self._standardize(images)
+        images = images - self.mean if self.mean else images
+        return images * [1 / std for std in self.std] if self.std else images
 
     def affine(self, channels: int) -> PixelAffine:
-        order = np.eye(channels)[::-1] if self.reverse else np.eye(channels)
-        return PixelAffine.linear(order).then(self._standardize.affine(channels))
+        order = PixelAffine.linear(np.eye(channels)[::-1] if self.bgr else np.eye(channels))
+        if not self._suits(channels):
+            return order
+        scale = np.ones(channels) / (self.std or 1)
+        return order.then(PixelAffine(np.diag(scale), -scale * (self.mean or 0)))
 
-    @property
-    def _standardize(self) -> Standardize:
-        return Standardize(self.means or (0.0,), self.stds or (1.0,))
+    def _suits(self, channels: int) -> bool:
+        """RGB statistics say nothing about other channels."""
+        return len(self.mean) in (0, 1, channels)
 
 
 @dataclasses.dataclass(frozen=True)
-class Chain:
+class Composed:
     first: Normalization
     second: Normalization
 
@@ -91,11 +75,6 @@ class Chain:
 
     def affine(self, channels: int) -> PixelAffine:
         return self.first.affine(channels).then(self.second.affine(channels))
-
-
-MINUS_ONE_TO_ONE = Standardize((127.5,), (127.5,))
-IMAGENET_CENTERED = Standardize((123.68, 116.779, 103.939))
-IMAGENET_STANDARDIZED = Standardize((123.675, 116.28, 103.53), (58.395, 57.12, 57.375))
 
 
 class Features(Protocol):
@@ -111,18 +90,37 @@ class Features(Protocol):
     def __call__(self, images: tf.Tensor, mode: Mode, /) -> list[tf.Tensor]: ...
 
 
+class Neck(Protocol):
+    """From a backbone's maps to those that the heads read, both finest first."""
+
+    out_channels: list[int]
+
+    def layers(self) -> list[Layer]: ...
+
+    def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> list[tf.Tensor]: ...
+
+
+class NoNeck(Module):
+    """Passes the backbone's maps on."""
+
+    def __init__(self, channels: Sequence[int]) -> None:
+        self.out_channels = list(channels)
+
+    def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> list[tf.Tensor]:
+        return list(maps)
+
+
 class Extractor(Module):
     def __init__(
         self,
         normalize: Normalization,
         backbone: Backbone,
-        neck: Any,
+        neck: Neck,
         pad_multiple: int = 1,
     ) -> None:
-        """`neck` has `out_channels` and is called with the backbone's maps and the mode."""
         self._normalize, self.backbone, self.neck = normalize, backbone, neck
         self.pad_multiple = pad_multiple
-        self.out_channels: list[int] = neck.out_channels
+        self.out_channels = neck.out_channels
 
     def normalize(self, images: tf.Tensor) -> tf.Tensor:
         return self._normalize(images)

@@ -30,6 +30,13 @@ class Module:
     def layers(self) -> list[Layer]:
         return list(dict.fromkeys(found_in(vars(self).values(), Layer)))
 
+    def checkpoint_order(self) -> list[Layer]:
+        """Its layers as a backbone's checkpoint numbers them.
+
+        Keras sorted them by their distance from the output, so parallel branches override this.
+        """
+        return self.layers()
+
     @property
     def variables(self) -> list[tf.Variable]:
         return [variable for layer in self.layers() for variable in layer.weights.values()]

@@ -4,8 +4,7 @@ import tensorflow as tf
 
 from object_detection import testing
 from object_detection.builders import model_builder
-from object_detection.checkpoints.layouts import backbones, tree
-from object_detection.nn.backbones import resnet
+from object_detection.checkpoints.layouts import tree
 from object_detection.nn.layers import Conv
 from object_detection.nn.style import Style
 
@@ -49,13 +48,6 @@ def test_the_few_shot_restore_fills_all_but_the_class_head(saved):
     assert [new.name for new, old in pairs if not np.array_equal(new, old)] == [
         "WeightSharedConvolutionalBoxPredictor/WeightSharedConvolutionalClassHead/ClassPredictor/kernel:0"
     ]
-
-
-def test_a_resnet_shortcut_comes_before_the_last_convolution_of_its_unit():
-    network = resnet.resnet_v1("r", 50, ["conv2"], multiplier=0.02)
-    names = [layer.name for layer in backbones.layers_in_order(network.stages)]
-    unit = "r/conv2_block1"
-    assert names[6:10] == [f"{unit}_{n}_conv{norm}" for norm in ("", "/BatchNorm") for n in (0, 3)]
 
 
 def test_a_layout_that_misses_a_layer_is_refused():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from object_detection.core.detector import Mode
 from object_detection.nn import blocks, losses
-from object_detection.nn.backbones.efficientnet import GatedProjection
+from object_detection.nn.backbones.efficientnet import SqueezeExciteProjection
 from object_detection.nn.cpu import winograd
 from object_detection.nn.style import Norm, Style, swish
 
@@ -114,7 +114,7 @@ def test_1x1_kernels_train_as_matrix_products(size, options):
 
 @pytest.mark.parametrize("frozen", [False, True])
 def test_gates_go_into_the_kernel(frozen):
-    block = GatedProjection("block", 6, 2, 5, Style(norm=Norm(frozen=frozen)))
+    block = SqueezeExciteProjection("block", 6, 2, 5, Style(norm=Norm(frozen=frozen)))
     x = normal(0, 2, 21, 20, 6) + normal(1, 2, 1, 1, 6)
     assert "BatchMatMulV2" in compare_routes(block, x)
 

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts.backbones import layers_in_order
 from object_detection.core.detector import Mode
-from object_detection.nn.backbones.inception_resnet import inception_resnet_v2
 from object_detection.nn.heads import region_heads
 from object_detection.nn.style import Style
 
@@ -27,16 +25,3 @@ def test_upsampling_last_repeats_cells_a_whole_number_of_times():
     head = region_heads.MaskHead(3, options)
     assert len(head.blocks) == 3
     assert head(tf.ones([5, 3, 3, 3]), Mode()).shape == (5, 6, 9, 2)
-
-
-@pytest.mark.parametrize(("stride", "cells"), [(8, (5, 7)), (16, (3, 4))])
-def test_inception_resnet_has_the_stride_asked_for(stride, cells):
-    backbone = inception_resnet_v2("net", stride, multiplier=1 / 32)
-    (x,) = backbone(tf.ones([1, 40, 50, 3]), Mode())
-    assert x.shape == (1, *cells, 1088 // 32)
-    top = backbone.stages[-1]
-    assert top.module(x, Mode()).shape == (1, *((side + 1) // 2 for side in cells), 1536 // 32)
-    # Checkpoints number parallel layers from the longest branch, level by level.
-    convs = [layer.name for layer in layers_in_order([top]) if "kernel" in layer.weights]
-    order = ["2/conv2d_0", "0/conv2d_0", "1/conv2d_0", "2/conv2d_1", "0/conv2d_1"]
-    assert convs[:5] == [f"net/mixed_7a/branch_{name}" for name in order]

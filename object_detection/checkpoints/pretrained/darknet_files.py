@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from object_detection.checkpoints.darknet import weights
-from object_detection.checkpoints.pretrained.types import Offer, Target, Value
+from object_detection.checkpoints.pretrained.types import FileWeights, Target, Value
 
 
-def read(path: str, target: Target) -> Offer:
+def read(path: str, target: Target) -> FileWeights:
     values = weights.parse(target.model, path).values
-    return Offer(
+    return FileWeights(
         {id(saved.variable): Value(saved.key, saved.array) for saved in values},
         [saved.key for saved in values if saved.part != "backbone"],
     )

@@ -11,15 +11,15 @@ import contextlib
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import IO
 
 import h5py
 
-from object_detection.checkpoints.pretrained.types import Offer, Target, Value
+from object_detection.checkpoints.pretrained.types import FileWeights, Target, Value
 from object_detection.core.errors import InputOSError
 
 
-def read(path: str, target: Target) -> Offer:
+def read(path: str, target: Target) -> FileWeights:
     try:
         with _opened(path) as file:
             saved = list(_numbered_layers(file) if "layers" in file else _listed_layers(file))
@@ -40,7 +40,9 @@ def read(path: str, target: Target) -> Offer:
             step = -1 if "moving_mean" in own else 1
             values.update(zip(map(id, variables[::step]), queue.popleft()[::step], strict=False))
     used = {value.key for value in values.values()}
-    return Offer(values, [value.key for layer in saved for value in layer if value.key not in used])
+    return FileWeights(
+        values, [value.key for layer in saved for value in layer if value.key not in used]
+    )
 
 
 def _kind(shapes: Sequence[Sequence[int]]) -> str:
@@ -52,16 +54,16 @@ def _kind(shapes: Sequence[Sequence[int]]) -> str:
 
 
 @contextlib.contextmanager
-def _opened(path: str) -> Iterator[Any]:
+def _opened(path: str) -> Iterator[h5py.File]:
     with contextlib.ExitStack() as stack:
-        source: Any = path
+        source: str | IO[bytes] = path
         if path.lower().endswith(".keras"):
             archive = stack.enter_context(zipfile.ZipFile(path))
             source = stack.enter_context(archive.open("model.weights.h5"))
         yield stack.enter_context(h5py.File(source, "r"))
 
 
-def _listed_layers(file: Any) -> Iterator[list[Value]]:
+def _listed_layers(file: h5py.File) -> Iterator[list[Value]]:
     """The older format lists layers, and each layer its weights, in attributes."""
     group = file.get("model_weights", file)
     for name in group.attrs["layer_names"]:
@@ -69,7 +71,7 @@ def _listed_layers(file: Any) -> Iterator[list[Value]]:
         yield [Value(array.name, array[()]) for array in arrays]
 
 
-def _numbered_layers(file: Any) -> Iterator[list[Value]]:
+def _numbered_layers(file: h5py.File) -> Iterator[list[Value]]:
     """The newer one counts the layers of each class: `conv2d`, `conv2d_1` and so on."""
 
     def number(name: str) -> int:

@@ -6,7 +6,6 @@ import dataclasses
 import os
 import pathlib
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -19,9 +18,10 @@ from object_detection.checkpoints.pretrained import (
     safetensors_files,
     tf_checkpoints,
 )
-from object_detection.checkpoints.pretrained.types import Offer, Reader, Target, Value
+from object_detection.checkpoints.pretrained.types import FileWeights, Reader, Target, Value
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError
+from object_detection.core.model import DetectionModel
 from object_detection.protos.train_pb2 import PretrainedBackbone
 
 FIELD = "train_config.pretrained_backbone"
@@ -82,13 +82,13 @@ class Match:
         }
 
 
-def match(model: Any, config: PretrainedBackbone) -> Match:
+def match(model: DetectionModel, config: PretrainedBackbone) -> Match:
     """Reads the weights, and downloads them if need be. The model stays as it is."""
     target = Target(model, _backbone_of(model))
-    offer = _read(config, target)
-    result = Match(config.hub_model or config.weights_path, [], [], [], offer.unused)
+    weights = _read(config, target)
+    result = Match(config.hub_model or config.weights_path, [], [], [], weights.unused)
     for variable in target.variables:
-        if (value := offer.values.get(id(variable))) is None:
+        if (value := weights.values.get(id(variable))) is None:
             result.missing.append(variable)
         elif tuple(variable.shape) != value.array.shape:
             result.misshapen.append((variable, value))
@@ -107,7 +107,7 @@ def match(model: Any, config: PretrainedBackbone) -> Match:
     return result
 
 
-def _backbone_of(model: Any) -> Any:
+def _backbone_of(model: DetectionModel) -> tf.Module:
     try:
         return model.restore_from_objects("classification")["feature_extractor"]
     except (ValueError, KeyError):
@@ -118,7 +118,7 @@ def _backbone_of(model: Any) -> Any:
         ) from None
 
 
-def _read(config: PretrainedBackbone, target: Target) -> Offer:
+def _read(config: PretrainedBackbone, target: Target) -> FileWeights:
     if config.hub_model:
         return safetensors_files.read(hub.fetch(config.hub_model), target)
     if not config.weights_path:

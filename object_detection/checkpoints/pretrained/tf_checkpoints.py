@@ -6,10 +6,10 @@ import tensorflow as tf
 
 from object_detection.checkpoints import matching
 from object_detection.checkpoints.contents import Contents
-from object_detection.checkpoints.pretrained.types import Offer, Target, Value
+from object_detection.checkpoints.pretrained.types import FileWeights, Target, Value
 
 
-def read(prefix: str, target: Target) -> Offer:
+def read(prefix: str, target: Target) -> FileWeights:
     contents, wanted = Contents(prefix), set(map(id, target.variables))
 
     def keys_under(root: tf.train.Checkpoint) -> dict[int, str]:
@@ -19,7 +19,7 @@ def read(prefix: str, target: Target) -> Offer:
 
     keys = max(map(keys_under, _roots(target)), key=len)
     values = {number: Value(key, contents.value(key)) for number, key in keys.items()}
-    return Offer(values, sorted(set(contents.variable_keys) - set(keys.values())))
+    return FileWeights(values, sorted(set(contents.variable_keys) - set(keys.values())))
 
 
 def _roots(target: Target) -> list[tf.train.Checkpoint]:

@@ -5,20 +5,21 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.checkpoints import matching
+from object_detection.core.model import DetectionModel
 
 
 @dataclasses.dataclass(frozen=True)
 class Target:
-    """A `DetectionModel`, and the part of it that a classification checkpoint fills."""
+    """A model, and the part of it that a classification checkpoint fills."""
 
-    model: Any
-    backbone: Any
+    model: DetectionModel
+    backbone: tf.Module
 
     @functools.cached_property
     def layers(self) -> list[dict[str, tf.Variable]]:
@@ -40,11 +41,11 @@ class Value(NamedTuple):
     array: np.ndarray  # With its axes in TensorFlow's order.
 
 
-class Offer(NamedTuple):
+class FileWeights(NamedTuple):
     """What a file has for each variable, by the variable's `id`. Shapes are not yet compared."""
 
     values: Mapping[int, Value]
     unused: Sequence[str] = ()  # The keys of the file's other values.
 
 
-Reader = Callable[[str, Target], Offer]
+Reader = Callable[[str, Target], FileWeights]

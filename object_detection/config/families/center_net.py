@@ -15,8 +15,11 @@ EXTRACTORS = backbones.extractor_types(
         # Their configs normalise the pixels, with channel_means and channel_stds.
         **{
             f"hourglass_{n}": alias(f"hourglass_{n}", "none", pixels=backbones.Pixels())
-            for n in (10, 20, 32, 52, 104)
+            for n in (10, 20, 32, 52)
         },
+        "hourglass_104": alias(
+            "hourglass_104", "none", stages=("exit_0", "exit_1"), pixels=backbones.Pixels()
+        ),
         # In spite of their names, the two smallest are of the second version.
         **{
             f"resnet_v1_{n}_fpn": alias(

@@ -68,7 +68,7 @@ def preprocessor(config: Config, request: Request) -> Preprocess:
     _require_supported(config)
     if request.users_extractor:
         return build(config, request)._detector.preprocess
-    normalize = extractors.normalizer(config.feature_extractor)
+    normalize = extractors.normalization(config.feature_extractor)
     return functools.partial(resize_and_normalize, resizers.build(config.image_resizer), normalize)
 
 

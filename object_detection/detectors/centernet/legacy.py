@@ -6,17 +6,14 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts.backbones import layers_in_order
-from object_detection.checkpoints.layouts.tree import Layout, conv_and_norm, functional
+from object_detection.checkpoints.layouts import backbones
+from object_detection.checkpoints.layouts.tree import Layout, functional
 from object_detection.compat.extractor import FeatureExtractor
 from object_detection.compat.family_model import FamilyModel, no_autograph
 from object_detection.core.model import PredictionDict
 from object_detection.detectors.centernet.detector import CenterNet, CenterNetPredictions
-from object_detection.nn.backbones.backbone import up_to_last
-from object_detection.nn.backbones.hourglass import Hourglass, StackedHourglass
-from object_detection.nn.backbones.resnet import ResidualUnit
-from object_detection.nn.blocks import Chain
-from object_detection.nn.extractor import Extractor
+from object_detection.nn.backbones.mobilenet import MobileNetV2
+from object_detection.nn.extractor import Extractor, NoNeck
 from object_detection.nn.necks.upsampling import Deconvolutions
 
 _WHOLE_NUMBERS = ("detection_classes", "num_detections", "detection_masks")
@@ -94,55 +91,16 @@ class _Maps(list[tf.Tensor]):
 
 def feature_extractor(extractor: Extractor) -> Layout:
     backbone, neck = extractor.backbone, extractor.neck
-    if isinstance(backbone, StackedHourglass):
-        return {"_network": _stacked_hourglass(backbone)}
-    whole = functional(layers_in_order(backbone.stages))
-    used = functional(layers_in_order(up_to_last(backbone.stages, backbone.outputs)))
+    every, used = backbones.all_stages(backbone), backbones.used_stages(backbone)
+    if isinstance(neck, NoNeck):
+        return {"_network": every}
     with_neck = functional([used, *neck.layers()])  # type: ignore[list-item]
-    is_mobilenet = backbone.stages[-1].name == "top"
+    is_mobilenet = isinstance(backbone, MobileNetV2)
     if is_mobilenet and isinstance(neck, Deconvolutions):
         return {"_network": with_neck, "classification_backbone": with_neck}
     return {
-        "_base_model": whole,
+        "_base_model": every,
         "_fpn_model" if is_mobilenet else "_resnet_model": used,
         "_feature_extractor_model": with_neck,
-        "classification_backbone": whole,
+        "classification_backbone": every,
     }
-
-
-def _stacked_hourglass(network: StackedHourglass) -> Layout:
-    return {
-        "downsample_input": {
-            "conv_block": conv_and_norm(network.stem),
-            "residual_block": _unit(network.stem_unit),
-        },
-        "hourglass_network": [_hourglass(hourglass) for hourglass in network.hourglasses],
-        "output_conv": [conv_and_norm(block) for block in network.exits],
-        "intermediate_conv1": [
-            conv_and_norm(junction.from_input) for junction in network.junctions
-        ],
-        "intermediate_conv2": [
-            conv_and_norm(junction.from_output) for junction in network.junctions
-        ],
-        "intermediate_residual": [_unit(junction.unit) for junction in network.junctions],
-    }
-
-
-def _hourglass(hourglass: Hourglass) -> Layout:
-    inside = hourglass.inside
-    return {
-        "encoder_block1": _units(hourglass.across),
-        "encoder_block2": _units(hourglass.down),
-        "inner_block": [_hourglass(inside)] if isinstance(inside, Hourglass) else _units(inside),
-        "decoder_block": _units(hourglass.up),
-    }
-
-
-def _units(chain: Chain) -> list[Layout]:
-    return [_unit(unit) for unit in chain.steps]
-
-
-def _unit(unit: ResidualUnit) -> Layout:
-    first, second = unit.branch.steps
-    skip = unit.shortcut and conv_and_norm(unit.shortcut)
-    return {"conv_block": conv_and_norm(first), **conv_and_norm(second), "skip": skip}

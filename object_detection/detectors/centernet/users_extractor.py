@@ -9,7 +9,7 @@ import tensorflow as tf
 from object_detection.compat.users_code import UsersFeatures
 from object_detection.core.errors import InputError
 from object_detection.core.layer import HostLayer
-from object_detection.nn.extractor import ChannelStep
+from object_detection.nn.extractor import Standardize
 
 
 class CenterNetFeatureExtractor(HostLayer):
@@ -33,7 +33,7 @@ class CenterNetFeatureExtractor(HostLayer):
 
     def preprocess(self, inputs: tf.Tensor) -> tf.Tensor:
         """Takes resized RGB [B, H, W, 3] in 0..255, and applies the config's channel settings."""
-        return ChannelStep(self._bgr_ordering, self._channel_means, self._channel_stds)(inputs)
+        return Standardize(self._channel_means, self._channel_stds, self._bgr_ordering)(inputs)
 
 
 class UsersCenterNetFeatures(UsersFeatures):

@@ -87,7 +87,7 @@ def preprocessor(config: FasterRcnn, request: Request) -> Preprocess:
         source = extractors.users_source(request.users_extractor, given, False)
         normalize = functools.partial(as_written, source.preprocess)
     else:
-        normalize = extractors.KINDS[given.type].normalize
+        normalize = extractors.normalization(given)
     return functools.partial(resize_and_normalize, resizers.build(config.image_resizer), normalize)
 
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts import necks
-from object_detection.checkpoints.layouts.backbones import layers_in_order
+from object_detection.checkpoints.layouts import backbones, necks
 from object_detection.checkpoints.layouts.tree import Layout, functional, sequence
 from object_detection.compat import detections, groundtruth
 from object_detection.compat.anchors import Anchors, HasAnchors
@@ -26,7 +25,6 @@ from object_detection.detectors.rcnn.types import (
     flatten,
 )
 from object_detection.detectors.rcnn.users_extractor import UsersProposalFeatures
-from object_detection.nn.backbones.backbone import Stage
 from object_detection.nn.blocks import Chain
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.heads.region_heads import BoxHead, MaskHead
@@ -206,14 +204,14 @@ def _features(extractor: Any, tail: Any) -> Layout:
     """`_feature_extractor` gives second paths only, by which a classifier's checkpoint restores."""
     if not isinstance(extractor, Extractor):
         return {FIRST_FEATURES: extractor, SECOND_FEATURES: tail}
-    trunk = layers_in_order(extractor.backbone.stages)
-    later = [] if tail is None else layers_in_order([Stage("tail", tail, 0, 0)])
+    later = [] if tail is None else Chain([tail]).checkpoint_order()
     if isinstance(extractor.neck, FeaturePyramid):
-        backbone = functional(trunk)
+        backbone = backbones.all_stages(extractor.backbone)
         pyramid = necks.feature_pyramid(extractor.neck)
         first = {name.removeprefix("_"): part for name, part in pyramid.items()}
         first["classification_backbone"] = backbone
     else:
+        trunk = extractor.backbone.checkpoint_order()
         backbone, first = functional(trunk + later), functional(trunk)
     return {
         FIRST_FEATURES: first,

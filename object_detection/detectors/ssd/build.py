@@ -74,10 +74,11 @@ def build(config: Ssd, request: Request) -> SSDMetaArch:
 
 
 def preprocessor(config: Ssd, request: Request) -> Preprocess:
-    kind, resizer = config.feature_extractor.type, resizers.build(config.image_resizer)
+    resizer = resizers.build(config.image_resizer)
     if request.users_extractor:
         return build(config, request)._detector.preprocess
-    return lambda images: resizer(extractors.KINDS[kind].normalize(images))
+    normalize = extractors.normalization(config)
+    return lambda images: resizer(normalize(images))
 
 
 def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) -> AnchorHead:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts import necks
-from object_detection.checkpoints.layouts.backbones import layers_in_order
-from object_detection.checkpoints.layouts.tree import Layout, functional
+from object_detection.checkpoints.layouts import backbones, necks
+from object_detection.checkpoints.layouts.tree import Layout
 from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel
 from object_detection.core.model import PredictionDict
 from object_detection.detectors.common.layouts import BOXES, CLASSES, per_level_head
 from object_detection.detectors.ssd.detector import SSD, SSDPredictions
-from object_detection.nn.backbones.backbone import up_to_last
+from object_detection.nn.backbones.mobilenet import MobileNetV2
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.heads.anchor_heads import SharedHead
 from object_detection.nn.necks.bifpn import BidirectionalPyramid
 from object_detection.nn.necks.extra_maps import ExtraMaps
+from object_detection.nn.necks.fpn import FeaturePyramid
 
 
 class SSDMetaArch(HasAnchors, FamilyModel[SSDPredictions]):
@@ -57,19 +57,18 @@ class SSDMetaArch(HasAnchors, FamilyModel[SSDPredictions]):
 
 
 def feature_extractor(extractor: Extractor) -> Layout:
-    backbone, neck = functional(layers_in_order(extractor.backbone.stages)), extractor.neck
+    backbone, neck = backbones.all_stages(extractor.backbone), extractor.neck
     if isinstance(neck, BidirectionalPyramid):
-        used = up_to_last(extractor.backbone.stages, extractor.backbone.outputs)
         return {
-            "_efficientnet": functional(layers_in_order(used)),
+            "_efficientnet": backbones.used_stages(extractor.backbone),
             "classification_backbone": backbone,
             "_bifpn_stage": necks.bidirectional_pyramid(neck),
         }
     if isinstance(neck, ExtraMaps):
-        # The name differs between MobileNet v2 and v1, whose last stage is no `top`.
-        is_v2 = extractor.backbone.stages[-1].name == "top"
+        is_v2 = isinstance(extractor.backbone, MobileNetV2)
         name = "feature_map_generator" if is_v2 else "_feature_map_generator"
         return {"classification_backbone": backbone, name: necks.extra_maps(neck)}
+    assert isinstance(neck, FeaturePyramid)
     return {"classification_backbone": backbone, **necks.feature_pyramid(neck)}
 
 

@@ -19,6 +19,7 @@ from object_detection.detectors.yolo.loss import YoloLoss
 from object_detection.nn.detector import ClassLayer
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.layers import Conv
+from object_detection.nn.necks.yolo_pyramid import YoloPyramid
 from object_detection.nn.style import Style, truncated_normal
 from object_detection.ops import boxes as box_ops
 from object_detection.ops.anchors import Pair
@@ -26,6 +27,10 @@ from object_detection.ops.resize import Resizer, spatial_size
 
 _OBJECTNESS = 4
 _RARE = -4.6  # The logit of 0.01.
+
+
+class YoloExtractor(Extractor):
+    neck: YoloPyramid
 
 
 class YoloPredictions(NamedTuple):
@@ -52,7 +57,7 @@ def joint_scores(logits: tf.Tensor) -> tf.Tensor:
 class Yolo(DenseDetector[YoloPredictions]):
     num_classes: int
     resizer: Resizer
-    extractor: Extractor
+    extractor: YoloExtractor
     outputs: list[Conv]
     anchors: Sequence[Sequence[Pair]]  # (height, width) in pixels, for each scale
     loss: YoloLoss

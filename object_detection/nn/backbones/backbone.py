@@ -1,46 +1,135 @@
-"""What all backbones offer."""
+"""The base class of backbones. config/backbones.py has a row for each."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import abc
+import dataclasses
+import importlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.layers import Module
+from object_detection.nn.blocks import Chain, Step, upsample
+from object_detection.nn.layers import Layer, Module
+from object_detection.nn.style import Style
+from object_detection.ops.resize import spatial_size
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """What every backbone is built from. Each takes those that it has a use for."""
+
+    variant: int = 0  # From its row.
+    scope: str = "FeatureExtractor"  # The start of every variable's name.
+    in_channels: int = 3
+    multiplier: float = 1.0  # Scales channel counts,
+    min_depth: int = 1  # but not below this.
+    padding: str = "SAME"
+    atrous: bool = False  # Dilates level 4, which then keeps the stride of level 3.
+    # These four reach a backbone through `style`.
+    override: Style | None = None
+    regularized: bool = True
+    frozen_norm: bool = False
+    norm_momentum: float | None = None
+
+    def style(self, default: Style) -> Style:
+        """The backbone's `default` style as the config changes or replaces it."""
+        style = self.override or (default if self.regularized else default.but(penalty=None))
+        if style.norm is not None and self.norm_momentum is not None:
+            style = style.but(norm=dataclasses.replace(style.norm, momentum=self.norm_momentum))
+        return style.with_frozen_norm(self.frozen_norm)
 
 
 class Stage(NamedTuple):
     """A step of a backbone, and the map that it gives."""
 
     name: str
-    module: Any  # Called with (x, mode).
+    module: Step
     channels: int
-    stride: int
+    stride: int  # From the image to that map.
 
 
-class Backbone(Module):
+class Kernels(dict[str, tuple[int, ...]]):
+    """The shapes of the convolution kernels of a backbone in a checkpoint, by their paths."""
+
+    def count(self, height: int, width: int) -> int:
+        return sum(shape[:2] == (height, width) for shape in self.values())
+
+    def depthwise_channels(self) -> list[int]:
+        return [shape[2] for path, shape in self.items() if path.endswith("depthwise_kernel")]
+
+
+class Backbone(Module, abc.ABC):
     """A run of named stages, some of whose maps are its outputs."""
 
-    def __init__(self, stages: Sequence[Stage], outputs: Sequence[str]) -> None:
+    @abc.abstractmethod
+    def __init__(self, options: Options) -> None:
+        """Makes the stages, and passes them to `set_stages`."""
+
+    def set_stages(self, stages: Sequence[Stage], levels: Mapping[int, str] | None = None) -> None:
+        """`levels` names the stage of each level. By default, it is the last of that stride."""
         self.stages = list(stages)
-        by_name = {stage.name: stage for stage in stages}
-        self.outputs = list(outputs)
-        self.out_channels = [by_name[name].channels for name in outputs]
-        self.out_strides = [by_name[name].stride for name in outputs]
+        self.levels = levels or {stage.stride.bit_length() - 1: stage.name for stage in stages}
+        self.output_levels(self.levels)
+
+    def output_stages(self, names: Iterable[str]) -> None:
+        """Makes the maps of these stages the outputs."""
+        self.outputs, by_name = list(names), {stage.name: stage for stage in self.stages}
+        self.out_channels = [by_name[name].channels for name in self.outputs]
+        self.out_strides = self._stage_strides = [by_name[name].stride for name in self.outputs]
+
+    def output_levels(self, levels: Iterable[int]) -> None:
+        """Makes these levels the outputs. For one that it lacks, it resamples the nearest."""
+        nearest = {level: min(self.levels, key=lambda own: abs(own - level)) for level in levels}
+        self.output_stages(self.levels[own] for own in nearest.values())
+        self.out_strides = [2**level for level in nearest]
+
+    def used_stages(self) -> list[Stage]:
+        """The stages up to the last output."""
+        last = max(index for index, stage in enumerate(self.stages) if stage.name in self.outputs)
+        return self.stages[: last + 1]
 
     def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
         """[B, H, W, channels] to one [B, H / stride, W / stride, c] for each output."""
-        maps, x = {}, images
-        for stage in self.stages:
-            maps[stage.name] = x = stage.module(x, mode)
-            if all(name in maps for name in self.outputs):
-                break
-        return [maps[name] for name in self.outputs]
+        maps = dict(self.stage_maps(images, mode))
+        outputs = zip(self.outputs, self._stage_strides, self.out_strides, strict=True)
+        return [_resample(maps[name], own, wanted, images) for name, own, wanted in outputs]
+
+    def stage_maps(self, x: tf.Tensor, mode: Mode) -> Iterator[tuple[str, tf.Tensor]]:
+        """The name and the map of each used stage. Override it if they are not in one line."""
+        for stage in self.used_stages():
+            x = stage.module(x, mode)
+            yield stage.name, x
+
+    def checkpoint_order(self) -> list[Layer]:
+        return Chain(stage.module for stage in self.stages).checkpoint_order()
+
+    def checkpoint_names(self) -> Mapping[str, object] | None:
+        """A layout of its own, if checkpoints name its layers instead of numbering them."""
+        return None
+
+    def published_name(self, layer: Layer) -> str | None:
+        """What published .safetensors files call one of its layers, such as "layer1.0.bn1"."""
+        return None
+
+    @staticmethod
+    def identify(kernels: Kernels) -> str | None:
+        """Its title, for messages about a checkpoint, if these kernels look like its own."""
+        return None
 
 
-def up_to_last(stages: Sequence[Stage], outputs: Sequence[str]) -> list[Stage]:
-    """`stages` without those after the last output."""
-    last = max(index for index, stage in enumerate(stages) if stage.name in outputs)
-    return list(stages[: last + 1])
+def backbone_class(name: str) -> type[Backbone]:
+    """The class that a row names as "module.Class". Its module is imported only now."""
+    module, _, attribute = name.rpartition(".")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+
+
+def _resample(x: tf.Tensor, stride: int, new_stride: int, images: tf.Tensor) -> tf.Tensor:
+    if new_stride == stride:
+        return x
+    if new_stride > stride:
+        return tf.nn.max_pool2d(x, new_stride // stride, new_stride // stride, "SAME")
+    height, width = ((side + new_stride - 1) // new_stride for side in spatial_size(images))
+    return upsample(x, stride // new_stride)[:, :height, :width]

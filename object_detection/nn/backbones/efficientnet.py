@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
-from collections.abc import Sequence
 
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.backbones.backbone import Backbone, Stage
+from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
 from object_detection.nn.blocks import (
     Chain,
     Dropout,
     Residual,
+    Step,
     conv_block,
     depthwise_block,
     rounded_depth,
@@ -24,7 +25,7 @@ from object_detection.nn.style import Norm, Penalty, Style, swish, variance_scal
 STYLE = Style(variance_scaling(2.0, "fan_out"), Penalty(l2=1e-5), Norm(), swish, penalize_bias=True)
 
 # Existing detectors read these blocks at every size, though from B1 on some stacks are longer.
-LEVELS = {
+_LEVELS = {
     1: "stack_0/block_0",
     2: "stack_1/block_1",
     3: "stack_2/block_1",
@@ -46,10 +47,11 @@ _STACKS = (
 )
 _LAST_DROP_RATE = 0.2
 _IMAGENET_CLASSES = 1000
+_B2_WIDEST = 2112  # Tells B2 from B1, which is as deep.
 
 
-class GatedProjection(Module):
-    """Scales each channel by a gate that the means of all channels set, then projects them."""
+class SqueezeExciteProjection(Module):
+    """Squeeze-and-excitation, then a 1x1 projection, into whose kernel a CPU folds the gates."""
 
     def __init__(self, name: str, channels: int, inner: int, after: int, style: Style) -> None:
         self.reduce = Conv(f"{name}/se_reduce_conv2d", channels, inner, 1, style.linear())
@@ -70,41 +72,54 @@ class GatedProjection(Module):
         return tf.sigmoid(self.expand(swish(self.reduce(means))))
 
 
-def efficientnet(
-    name: str, size: int, outputs: Sequence[str], style: Style = STYLE, in_channels: int = 3
-) -> Backbone:
-    """B`size`. Its stages are `stem` and `stack_<i>/block_<j>`."""
-    channels = rounded_depth(32 * _WIDTHS[size])
-    stem = conv_block(f"{name}/stem_conv2d", in_channels, channels, 3, style, stride=2)
-    stages = [Stage("stem", stem, channels, 2)]
-    counts = [math.ceil(count * _DEPTHS[size]) for _, count, *_ in _STACKS]
-    for stack, (full, _, kernel, first_stride, expansion) in enumerate(_STACKS):
-        for index in range(counts[stack]):
-            last, stage = stages[-1], f"stack_{stack}/block_{index}"
-            prefix, stride = f"{name}/{stage}", 1 if index else first_stride
-            before, inner = last.channels, last.channels * expansion
-            channels = rounded_depth(full * _WIDTHS[size])
-            steps: list[Module] = []
-            if expansion > 1:
-                steps.append(conv_block(f"{prefix}/expand_conv2d", before, inner, 1, style))
-            steps += [
-                depthwise_block(
-                    f"{prefix}/depthwise_conv2d",
-                    inner,
-                    kernel,
-                    style.but(penalty=None),
-                    stride=stride,
-                ),
-                GatedProjection(prefix, inner, max(1, before // 4), channels, style),
-            ]
-            block: Module = Chain(steps)
-            if stride == 1 and before == channels:
-                rate = _LAST_DROP_RATE * (len(stages) - 1) / sum(counts)
-                block = Residual(Chain([*steps, Dropout(prefix, rate, whole_samples=True)]))
-            stages.append(Stage(stage, block, channels, last.stride * stride))
-    # No detector runs the classifier, but existing checkpoints and losses include its weights.
-    inner = rounded_depth(1280 * _WIDTHS[size])
-    top = conv_block(f"{name}/top_conv2d", channels, inner, 1, style)
-    dense = style.linear().but(initializer=variance_scaling(1 / 3, "fan_out", "uniform"))
-    classifier = Chain([top, Dense(f"{name}/logits", inner, _IMAGENET_CLASSES, dense)])
-    return Backbone([*stages, Stage("classifier", classifier, _IMAGENET_CLASSES, 32)], outputs)
+class EfficientNet(Backbone):
+    """B`variant`. Its stages are `stem`, `stack_<i>/block_<j>` and `classifier`."""
+
+    def __init__(self, options: Options) -> None:
+        name, width = f"{options.scope}/efficientnet-b{options.variant}", _WIDTHS[options.variant]
+        style = dataclasses.replace(options, override=None).style(STYLE)
+        if options.override is not None:  # Existing configs replace its regulariser only.
+            style = style.but(penalty=options.override.penalty)
+        channels = rounded_depth(32 * width)
+        stem = conv_block(f"{name}/stem_conv2d", options.in_channels, channels, 3, style, stride=2)
+        stages, counts = [Stage("stem", stem, channels, 2)], _block_counts(options.variant)
+        for stack, (full, _, kernel, first_stride, expansion) in enumerate(_STACKS):
+            for index in range(counts[stack]):
+                stage, stride = f"stack_{stack}/block_{index}", 1 if index else first_stride
+                prefix, before, inner = f"{name}/{stage}", channels, channels * expansion
+                channels = rounded_depth(full * width)
+                steps: list[Step] = []
+                if expansion > 1:
+                    steps.append(conv_block(f"{prefix}/expand_conv2d", before, inner, 1, style))
+                spatial = style.but(penalty=None)
+                steps += [
+                    depthwise_block(
+                        f"{prefix}/depthwise_conv2d", inner, kernel, spatial, stride=stride
+                    ),
+                    SqueezeExciteProjection(prefix, inner, max(1, before // 4), channels, style),
+                ]
+                block: Step = Chain(steps)
+                if stride == 1 and before == channels:
+                    rate = _LAST_DROP_RATE * (len(stages) - 1) / sum(counts)
+                    block = Residual(Chain([*steps, Dropout(prefix, rate, whole_samples=True)]))
+                stages.append(Stage(stage, block, channels, stages[-1].stride * stride))
+        # No detector runs the classifier, but existing checkpoints and losses include its weights.
+        inner = rounded_depth(1280 * width)
+        top = conv_block(f"{name}/top_conv2d", channels, inner, 1, style)
+        dense = style.linear().but(initializer=variance_scaling(1 / 3, "fan_out", "uniform"))
+        classifier = Chain[Step]([top, Dense(f"{name}/logits", inner, _IMAGENET_CLASSES, dense)])
+        self.set_stages([*stages, Stage("classifier", classifier, _IMAGENET_CLASSES, 32)], _LEVELS)
+
+    @staticmethod
+    def identify(kernels: Kernels) -> str | None:
+        depthwise = kernels.depthwise_channels()  # A block has one such kernel.
+        if not (depthwise and kernels.count(5, 5)):
+            return None
+        sizes = [n for n in range(len(_DEPTHS)) if sum(_block_counts(n)) == len(depthwise)]
+        if sizes == [1, 2] and max(depthwise) == _B2_WIDEST:
+            sizes = [2]
+        return f"EfficientNet-B{sizes[0]}" if sizes else "EfficientNet"
+
+
+def _block_counts(size: int) -> list[int]:
+    return [math.ceil(count * _DEPTHS[size]) for _, count, *_ in _STACKS]

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
+from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
 from object_detection.nn.backbones.resnet import ResidualUnit
-from object_detection.nn.blocks import Chain, conv_block, upsample_like
+from object_detection.nn.blocks import Block, Chain, conv_block, upsample_like
 from object_detection.nn.layers import Module
 from object_detection.nn.style import Norm, Style
 
-_STYLE = Style(norm=Norm(momentum=0.1, epsilon=1e-5, synchronized=True), activation=tf.nn.relu)
-_LINEAR = _STYLE.but(activation=None)
+STYLE = Style(norm=Norm(momentum=0.1, epsilon=1e-5, synchronized=True), activation=tf.nn.relu)
 
 
 class Plan(NamedTuple):
@@ -23,7 +24,7 @@ class Plan(NamedTuple):
     stacks: int = 1
 
 
-PLANS = {
+_PLANS = {
     10: Plan(32, ((64, 1), (64, 1))),
     20: Plan(48, ((96, 1), (96, 2), (144, 2))),
     32: Plan(48, ((96, 2), (96, 2), (144, 2), (144, 2))),
@@ -32,37 +33,38 @@ PLANS = {
 }
 
 
-def _unit(name: str, before: int, after: int, stride: int = 1) -> ResidualUnit:
+def _unit(name: str, before: int, after: int, style: Style, stride: int = 1) -> ResidualUnit:
+    plain = style.but(activation=None)
     branch = [
-        conv_block(f"{name}/conv_1", before, after, 3, _STYLE, stride=stride, padding="EXPLICIT"),
-        conv_block(f"{name}/conv_2", after, after, 3, _LINEAR),
+        conv_block(f"{name}/conv_1", before, after, 3, style, stride=stride, padding="EXPLICIT"),
+        conv_block(f"{name}/conv_2", after, after, 3, plain),
     ]
     if stride == 1 and before == after:
-        return ResidualUnit(branch, None, _STYLE)
-    shortcut = conv_block(f"{name}/shortcut", before, after, 1, _LINEAR, stride=stride)
-    return ResidualUnit(branch, shortcut, _STYLE)
-
-
-def _units(name: str, before: int, channels: Sequence[int], first_stride: int = 1) -> Chain:
-    return Chain(
-        _unit(f"{name}_{index}", inputs, outputs, 1 if index else first_stride)
-        for index, (inputs, outputs) in enumerate(zip([before, *channels], channels, strict=False))
-    )
+        return ResidualUnit(branch, None, style)
+    shortcut = conv_block(f"{name}/shortcut", before, after, 1, plain, stride=stride)
+    return ResidualUnit(branch, shortcut, style)
 
 
 class Hourglass(Module):
     """Adds what it finds at half the size, and so on inwards, to what it finds at full size."""
 
-    def __init__(self, name: str, levels: Sequence[tuple[int, int]]) -> None:
+    def __init__(self, name: str, levels: Sequence[tuple[int, int]], style: Style) -> None:
+        def units(part: str, channels: list[int], first_stride: int = 1) -> Chain[ResidualUnit]:
+            """`channels` has those of the input, then those after each unit."""
+            return Chain(
+                _unit(f"{name}/{part}_{index}", before, after, style, 1 if index else first_stride)
+                for index, (before, after) in enumerate(itertools.pairwise(channels))
+            )
+
         (outer, count), (inner, inner_count), *deeper = levels
-        self.across = _units(f"{name}/across", outer, [outer] * count)
-        self.down = _units(f"{name}/down", outer, [inner] * count, first_stride=2)
-        self.inside: Hourglass | Chain = (
-            Hourglass(f"{name}/inside", levels[1:])
+        self.across = units("across", [outer] * (count + 1))
+        self.down = units("down", [outer] + [inner] * count, first_stride=2)
+        self.inside: Hourglass | Chain[ResidualUnit] = (
+            Hourglass(f"{name}/inside", levels[1:], style)
             if deeper
-            else _units(f"{name}/inside", inner, [inner] * inner_count)
+            else units("inside", [inner] * (inner_count + 1))
         )
-        self.up = _units(f"{name}/up", inner, [inner] * (count - 1) + [outer])
+        self.up = units("up", [inner] * count + [outer])
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         coarse = self.up(self.inside(self.down(x, mode), mode), mode)
@@ -72,33 +74,71 @@ class Hourglass(Module):
 class Junction(Module):
     """Makes the next hourglass's input from the input and the output of the one before."""
 
-    def __init__(self, name: str, channels: int) -> None:
-        self.from_input = conv_block(f"{name}/from_input", channels, channels, 1, _LINEAR)
-        self.from_output = conv_block(f"{name}/from_output", channels, channels, 1, _LINEAR)
-        self.unit = _unit(f"{name}/unit", channels, channels)
+    def __init__(self, name: str, channels: int, style: Style) -> None:
+        plain = style.but(activation=None)
+        self.from_input = conv_block(f"{name}/from_input", channels, channels, 1, plain)
+        self.from_output = conv_block(f"{name}/from_output", channels, channels, 1, plain)
+        self.unit = _unit(f"{name}/unit", channels, channels, style)
 
     def __call__(self, before: tf.Tensor, after: tf.Tensor, mode: Mode) -> tf.Tensor:
         joined = self.from_input(before, mode) + self.from_output(after, mode)
         return self.unit(tf.nn.relu(joined), mode)
 
 
-class StackedHourglass(Module):
-    def __init__(self, name: str, plan: Plan, in_channels: int = 3) -> None:
-        channels, stacks = plan.levels[0][0], range(plan.stacks)
-        self.stem = conv_block(
-            f"{name}/stem", in_channels, plan.stem_channels, 7, _STYLE, stride=2, padding="EXPLICIT"
-        )
-        self.stem_unit = _unit(f"{name}/stem_unit", plan.stem_channels, channels, stride=2)
-        self.hourglasses = [Hourglass(f"{name}/hourglass_{i}", plan.levels) for i in stacks]
-        self.exits = [conv_block(f"{name}/exit_{i}", channels, channels, 3, _STYLE) for i in stacks]
-        self.junctions = [Junction(f"{name}/junction_{i}", channels) for i in stacks[:-1]]
-        self.out_channels = [channels] * plan.stacks
+class StackedHourglass(Backbone):
+    """`variant` is the depth. It has level 2 only: a stage `exit_<i>` for each hourglass."""
 
-    def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
-        """[B, H, W, channels] to one [B, H / 4, W / 4, c] for each hourglass."""
-        x, maps = self.stem_unit(self.stem(images, mode), mode), []
-        for index, hourglass in enumerate(self.hourglasses):
-            maps.append(self.exits[index](hourglass(x, mode), mode))
+    def __init__(self, options: Options) -> None:
+        name, plan, style = options.scope, _PLANS[options.variant], options.style(STYLE)
+        channels, stacks, first = plan.levels[0][0], range(plan.stacks), plan.stem_channels
+        self.stem = conv_block(
+            f"{name}/stem", options.in_channels, first, 7, style, stride=2, padding="EXPLICIT"
+        )
+        self.stem_unit = _unit(f"{name}/stem_unit", first, channels, style, stride=2)
+        self.hourglasses = [Hourglass(f"{name}/hourglass_{i}", plan.levels, style) for i in stacks]
+        self.exits = [conv_block(f"{name}/exit_{i}", channels, channels, 3, style) for i in stacks]
+        self.junctions = [Junction(f"{name}/junction_{i}", channels, style) for i in stacks[:-1]]
+        self.set_stages([Stage(f"exit_{i}", self.exits[i], channels, 4) for i in stacks])
+
+    def stage_maps(self, x: tf.Tensor, mode: Mode) -> Iterator[tuple[str, tf.Tensor]]:
+        x = self.stem_unit(self.stem(x, mode), mode)
+        for index, stage in enumerate(self.stages):
+            output = stage.module(self.hourglasses[index](x, mode), mode)
+            yield stage.name, output
             if index < len(self.junctions):
-                x = self.junctions[index](x, maps[-1], mode)
-        return maps
+                x = self.junctions[index](x, output, mode)
+
+    def checkpoint_names(self) -> dict[str, object]:
+        stem = {"conv_block": _block_names(self.stem), "residual_block": _names(self.stem_unit)}
+        return {
+            "downsample_input": stem,
+            "hourglass_network": [_names(hourglass) for hourglass in self.hourglasses],
+            "output_conv": [_block_names(block) for block in self.exits],
+            "intermediate_conv1": [_block_names(each.from_input) for each in self.junctions],
+            "intermediate_conv2": [_block_names(each.from_output) for each in self.junctions],
+            "intermediate_residual": [_names(each.unit) for each in self.junctions],
+        }
+
+    @staticmethod
+    def identify(kernels: Kernels) -> str | None:
+        return "Hourglass" if any("/downsample_input/" in path for path in kernels) else None
+
+
+def _names(part: Hourglass | Chain[ResidualUnit] | ResidualUnit) -> object:
+    if isinstance(part, Chain):
+        return [_names(unit) for unit in part.steps]
+    if isinstance(part, ResidualUnit):
+        first, second = part.branch.steps
+        skip = part.shortcut and _block_names(part.shortcut)
+        return {"conv_block": _block_names(first), **_block_names(second), "skip": skip}
+    inside = _names(part.inside)
+    return {
+        "encoder_block1": _names(part.across),
+        "encoder_block2": _names(part.down),
+        "inner_block": [inside] if isinstance(part.inside, Hourglass) else inside,
+        "decoder_block": _names(part.up),
+    }
+
+
+def _block_names(block: Block) -> dict[str, object]:
+    return {"conv": block.conv, "norm": block.norm}

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.backbones.backbone import Backbone, Stage
-from object_detection.nn.blocks import Block, Chain, conv_block, scaled_depth
-from object_detection.nn.layers import Module
-from object_detection.nn.style import Norm, Style
+from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
+from object_detection.nn.blocks import Block, Chain, Step, conv_block, scaled_depth
+from object_detection.nn.layers import Layer, Module
+from object_detection.nn.style import Activation, Norm, Style
 
 STYLE = Style(norm=Norm(momentum=0.9997, epsilon=1e-3, scale=False), activation=tf.nn.relu)
 
@@ -40,21 +41,31 @@ _Path = Sequence[_Conv | _Pool]
 class Branches(Module):
     """Concatenates what each branch makes of the same input."""
 
-    def __init__(self, branches: Sequence[Chain]) -> None:
+    def __init__(self, branches: Sequence[Chain[Step]]) -> None:
         self.branches = list(branches)
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         return tf.concat([branch(x, mode) for branch in self.branches], axis=-1)
 
+    def checkpoint_order(self) -> list[Layer]:
+        """By falling distance from the output, which interleaves the branches."""
+        rows = itertools.zip_longest(*(reversed(branch.layers()) for branch in self.branches))
+        return [layer for row in reversed(list(rows)) for layer in row if layer is not None]
+
 
 class ScaledResidual(Module):
-    def __init__(self, mixed: Branches, projection: Block, scale: float, activation: Any) -> None:
+    def __init__(
+        self, mixed: Branches, projection: Block, scale: float, activation: Activation | None
+    ) -> None:
         self.mixed, self.projection = mixed, projection
         self.scale, self.activation = scale, activation
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         x += self.projection.conv(self.mixed(x, mode), then=(self.scale, 0.0))
         return x if self.activation is None else self.activation(x)
+
+    def checkpoint_order(self) -> list[Layer]:
+        return self.mixed.checkpoint_order() + self.projection.layers()
 
 
 @dataclasses.dataclass
@@ -66,16 +77,23 @@ class _Maker:
     multiplier: float
     channels: int
 
-    def chain(self, name: str, path: _Path) -> Chain:
-        steps: list[Any] = []
+    def chain(self, name: str, path: _Path) -> Chain[Step]:
+        steps: list[Step] = []
         for index, step in enumerate(path):
             if isinstance(step, _Pool):
                 steps.append(step)
                 continue
             before, self.channels = self.channels, scaled_depth(step.depth, self.multiplier, 1)
-            layer = f"{self.name}/{name}/conv2d_{index}"
-            options: dict[str, Any] = {"stride": step.stride, "dilation": step.dilation}
-            steps.append(conv_block(layer, before, self.channels, step.size, self.style, **options))
+            block = conv_block(
+                f"{self.name}/{name}/conv2d_{index}",
+                before,
+                self.channels,
+                step.size,
+                self.style,
+                stride=step.stride,
+                dilation=step.dilation,
+            )
+            steps.append(block)
         return Chain(steps)
 
     def mixed(self, name: str, paths: Sequence[_Path]) -> Branches:
@@ -100,18 +118,28 @@ class _Maker:
         return units
 
 
-def inception_resnet_v2(
-    name: str, stride: int, style: Style = STYLE, *, multiplier: float = 1.0, in_channels: int = 3
-) -> Backbone:
-    """Its output is the stage `block17`, at a `stride` of 8 or 16. The stage `top` follows it."""
-    make, c = _Maker(name, style, multiplier, in_channels), _Conv
-    step, rate = stride // 8, 16 // stride
+class InceptionResNetV2(Backbone):
+    """Its stages are `stem`, `block35`, `block17` and `block8`."""
+
+    def __init__(self, options: Options) -> None:
+        self.set_stages(_stages(options))
+
+    @staticmethod
+    def identify(kernels: Kernels) -> str | None:
+        return "Inception-ResNet v2" if kernels.count(1, 7) else None
+
+
+def _stages(options: Options) -> list[Stage]:
+    scope, c = f"{options.scope}/InceptionResnetV2", _Conv
+    make = _Maker(scope, options.style(STYLE), options.multiplier, options.in_channels)
+    step, rate = (1, 2) if options.atrous else (2, 1)
     stages = []
 
-    def finish(stage: str, stage_stride: int, *modules: Any) -> None:
-        stages.append(Stage(stage, Chain(modules), make.channels, stage_stride))
+    def finish(stage: str, stride: int, *modules: Step) -> None:
+        stages.append(Stage(stage, Chain(modules), make.channels, stride))
 
-    stem: _Path = [c(32, 3, 2), c(32, 3), c(64, 3), _Pool(2), c(80), c(192, 3), _Pool(2)]
+    stem: _Path = [c(32, 3, 2), c(32, 3), c(64, 3), _Pool(2), c(80), c(192, 3)]
+    finish("stem", 4, make.chain("stem", stem))
     mixed_5b: list[_Path] = [
         [c(96)],
         [c(48), c(64, 5)],
@@ -122,7 +150,7 @@ def inception_resnet_v2(
     finish(
         "block35",
         8,
-        make.chain("stem", stem),
+        _Pool(2),
         make.mixed("mixed_5b", mixed_5b),
         *make.residuals("block35", block35, [0.17] * 10),
     )
@@ -130,7 +158,7 @@ def inception_resnet_v2(
     block17 = [[c(192)], [c(128), c(160, (1, 7), 1, rate), c(192, (7, 1), 1, rate)]]
     finish(
         "block17",
-        stride,
+        8 * step,
         make.mixed("mixed_6a", mixed_6a),
         *make.residuals("block17", block17, [0.1] * 20),
     )
@@ -144,5 +172,5 @@ def inception_resnet_v2(
     block8 = [[c(192)], [c(192), c(224, (1, 3)), c(256, (3, 1))]]
     units = make.residuals("block8", block8, [0.2] * 9 + [1.0])
     units[-1].activation = None
-    finish("top", 2 * stride, reduction, *units, make.chain("conv_7b", [c(1536)]))
-    return Backbone(stages, ["block17"])
+    finish("block8", 16 * step, reduction, *units, make.chain("conv_7b", [c(1536)]))
+    return stages

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Sequence
 
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.backbones.backbone import Backbone, Stage
-from object_detection.nn.blocks import Block, Chain, conv_block, scaled_depth
-from object_detection.nn.layers import Module
+from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
+from object_detection.nn.blocks import Block, Chain, Step, conv_block, scaled_depth
+from object_detection.nn.layers import Layer, Module
 from object_detection.nn.style import Norm, Penalty, Style, variance_scaling
 
 STYLE = Style(variance_scaling(), Penalty(l2=2e-4), Norm(momentum=0.997, epsilon=1e-5), tf.nn.relu)
-LEVELS = {2: "conv2", 3: "conv3", 4: "conv4", 5: "conv5"}
+# That of the ResNets in Keras Applications.
+KERAS_STYLE = Style(norm=Norm(epsilon=1.001e-5), activation=tf.nn.relu)
+BASIC_BLOCKS_BY_DEPTH = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3)}
 BLOCKS_BY_DEPTH = {50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
 
 
@@ -26,6 +29,13 @@ class ResidualUnit(Module):
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         x = self.branch(x, mode) + (x if self.shortcut is None else self.shortcut(x, mode))
         return x if self.activation is None else self.activation(x)
+
+    def checkpoint_order(self) -> list[Layer]:
+        if self.shortcut is None:
+            return self.layers()
+        *first, last = self.branch.steps
+        final = [self.shortcut.conv, last.conv, self.shortcut.norm, last.norm]
+        return Chain(first).layers() + [layer for layer in final if layer is not None]
 
 
 def max_pool(x: tf.Tensor, mode: Mode) -> tf.Tensor:
@@ -53,30 +63,47 @@ def _bottleneck(
     return ResidualUnit(branch, shortcut, style)
 
 
-def resnet_v1(
-    name: str,
-    depth: int,
-    outputs: Sequence[str],
-    style: Style = STYLE,
-    *,
-    multiplier: float = 1.0,
-    min_depth: int = 1,
-    in_channels: int = 3,
-    pool: Callable[[tf.Tensor, Mode], tf.Tensor] = max_pool,
-) -> Backbone:
-    """Its stages are `conv1` to `conv5`."""
-    channels = scaled_depth(64, multiplier, min_depth)
+def _stages(options: Options, style: Style, pool: Step) -> list[Stage]:
+    def depth(full: int) -> int:
+        return scaled_depth(full, options.multiplier, options.min_depth)
+
+    name, channels = f"{options.scope}/resnet_v1_{options.variant}", depth(64)
     stem = conv_block(
-        f"{name}/conv1_conv", in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
+        f"{name}/conv1_conv", options.in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
     )
-    stages = [Stage("conv1", Chain([stem, pool]), channels, 4)]
-    for level, count in enumerate(BLOCKS_BY_DEPTH[depth], 2):
-        inner, after = (scaled_depth(k << level, multiplier, min_depth) for k in (16, 64))
-        units = []
+    stages = [Stage("conv1", Chain[Step]([stem, pool]), channels, 4)]
+    for level, count in enumerate(BLOCKS_BY_DEPTH[options.variant], 2):
+        inner, after, units = depth(16 << level), depth(64 << level), []
         for index in range(count):
             stride = 2 if index == 0 and level > 2 else 1
             prefix = f"{name}/conv{level}_block{index + 1}"
             units.append(_bottleneck(prefix, (channels, inner, after), stride, index == 0, style))
             channels = after
-        stages.append(Stage(LEVELS[level], Chain(units), channels, 2**level))
-    return Backbone(stages, outputs)
+        stages.append(Stage(f"conv{level}", Chain(units), channels, 2**level))
+    return stages
+
+
+class ResNet(Backbone):
+    """`variant` is the depth. Its stages are `conv1` to `conv5`."""
+
+    def __init__(self, options: Options) -> None:
+        self.set_stages(_stages(options, options.style(STYLE), max_pool))
+
+    @staticmethod
+    def identify(kernels: Kernels) -> str | None:
+        """It stands for every kind of ResNet, as their kernels are alike."""
+        if not kernels.count(7, 7):
+            return None
+        has_bottlenecks = kernels.count(1, 1) > 8
+        table, per_block = (BLOCKS_BY_DEPTH, 1) if has_bottlenecks else (BASIC_BLOCKS_BY_DEPTH, 2)
+        titles = {per_block * sum(blocks): f"ResNet-{depth}" for depth, blocks in table.items()}
+        return titles.get(kernels.count(3, 3), "ResNet")
+
+
+class KerasResNet(Backbone):
+    """As in Keras Applications: at full width, with biases, and pooling over a border of zeros."""
+
+    def __init__(self, options: Options) -> None:
+        style = options.style(KERAS_STYLE).but(bias=True)
+        full_width = dataclasses.replace(options, multiplier=1.0, min_depth=1)
+        self.set_stages(_stages(full_width, style, zero_padded_max_pool))

@@ -1,33 +1,27 @@
-"""ResNets whose units normalise their input first (arXiv:1603.05027).
-
-The ResNets of depth 18 and 34 that configs call v1 are of this kind too.
-"""
+"""ResNets whose units normalise their input first (arXiv:1603.05027)."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones import resnet
-from object_detection.nn.backbones.backbone import Backbone, Stage
-from object_detection.nn.blocks import Block, Chain, conv_block
-from object_detection.nn.layers import BatchNorm, Module
-from object_detection.nn.style import Norm, Style
-
-_NORM = Norm(epsilon=1.001e-5)
-STYLE = Style(norm=_NORM, activation=tf.nn.relu)
-_LINEAR = STYLE.linear()
-_BASIC_BLOCKS_BY_DEPTH = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3)}
+from object_detection.nn.backbones.backbone import Backbone, Options, Stage
+from object_detection.nn.blocks import Block, Chain, Step, conv_block
+from object_detection.nn.layers import BatchNorm, Layer, Module
+from object_detection.nn.style import Style
 
 
 class Preactivation(Module):
-    def __init__(self, name: str, channels: int) -> None:
-        self.norm = BatchNorm(name, channels, _NORM)
+    def __init__(self, name: str, channels: int, style: Style) -> None:
+        self.norm = BatchNorm(name, channels, style.norm) if style.norm else None
+        self.activation = style.activation
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
-        return tf.nn.relu(self.norm(x, mode))
+        x = x if self.norm is None else self.norm(x, mode)
+        return x if self.activation is None else self.activation(x)
 
 
 class PreactivatedUnit(Module):
@@ -44,46 +38,52 @@ class PreactivatedUnit(Module):
             x = tf.nn.max_pool2d(x, 1, self.stride, "VALID")
         return x + self.branch(activated, mode)
 
+    def checkpoint_order(self) -> list[Layer]:
+        *earlier, last = self.branch.steps
+        if self.shortcut is None or last.norm is not None:
+            return self.layers()
+        return [*self.entry.layers(), *Chain(earlier).layers(), self.shortcut.conv, last.conv]
 
-def _basic(name: str, before: int, inner: int, stride: int) -> list[Block]:
-    return [
-        conv_block(f"{name}_1_conv", before, inner, 3, STYLE),
-        conv_block(f"{name}_2_conv", inner, inner, 3, STYLE, stride=stride, padding="EXPLICIT"),
+
+def _branch(
+    name: str, before: int, inner: int, stride: int, style: Style, basic: bool
+) -> list[Block]:
+    branch = [
+        conv_block(f"{name}_1_conv", before, inner, 3 if basic else 1, style),
+        conv_block(f"{name}_2_conv", inner, inner, 3, style, stride=stride, padding="EXPLICIT"),
     ]
+    if not basic:
+        branch.append(conv_block(f"{name}_3_conv", inner, 4 * inner, 1, style.linear()))
+    return branch
 
 
-def _bottleneck(name: str, before: int, inner: int, stride: int) -> list[Block]:
-    return [
-        conv_block(f"{name}_1_conv", before, inner, 1, STYLE),
-        conv_block(f"{name}_2_conv", inner, inner, 3, STYLE, stride=stride, padding="EXPLICIT"),
-        conv_block(f"{name}_3_conv", inner, 4 * inner, 1, _LINEAR),
-    ]
+class ResNetV2(Backbone):
+    """`variant` is the depth. Its stages are `conv1`, `conv<level>_block<n>` and `post`."""
 
-
-def resnet_v2(name: str, depth: int, outputs: Sequence[str], in_channels: int = 3) -> Backbone:
-    """Its stages are `conv1` to `conv5` and `post`. A stage's last unit halves the size."""
-    make_branch: Callable[..., list[Block]]
-    if depth in _BASIC_BLOCKS_BY_DEPTH:
-        counts, make_branch, halving = _BASIC_BLOCKS_BY_DEPTH[depth], _basic, (3, 4, 5)
-    else:
-        counts, make_branch, halving = resnet.BLOCKS_BY_DEPTH[depth], _bottleneck, (2, 3, 4)
-    channels, total_stride = 64, 4
-    stem = conv_block(
-        f"{name}/conv1_conv", in_channels, channels, 7, _LINEAR, stride=2, padding="EXPLICIT"
-    )
-    stages = [Stage("conv1", Chain([stem, resnet.zero_padded_max_pool]), channels, total_stride)]
-    for level, count in enumerate(counts, 2):
-        units = []
-        for number in range(1, count + 1):
-            prefix = f"{name}/conv{level}_block{number}"
-            stride = 2 if number == count and level in halving else 1
-            entry = Preactivation(f"{prefix}_preact_bn", channels)
-            branch = make_branch(prefix, channels, 16 << level, stride)
-            after, shortcut = branch[-1].out_channels, None
-            if number == 1:
-                shortcut = conv_block(f"{prefix}_0_conv", channels, after, 1, _LINEAR)
-            units.append(PreactivatedUnit(entry, branch, shortcut, stride))
-            channels, total_stride = after, total_stride * stride
-        stages.append(Stage(resnet.LEVELS[level], Chain(units), channels, total_stride))
-    post = Stage("post", Preactivation(f"{name}/post_bn", channels), channels, total_stride)
-    return Backbone([*stages, post], outputs)
+    def __init__(self, options: Options) -> None:
+        depth, style = options.variant, options.style(resnet.KERAS_STYLE)
+        basic, linear = depth in resnet.BASIC_BLOCKS_BY_DEPTH, style.linear()
+        # Existing configs and variables call those with basic blocks v1.
+        name = f"{options.scope}/resnet_v{1 if basic else 2}_{depth}"
+        counts = (resnet.BASIC_BLOCKS_BY_DEPTH | resnet.BLOCKS_BY_DEPTH)[depth]
+        halving = (3, 4, 5) if basic else (2, 3, 4)  # The groups whose last unit halves the size.
+        stem = conv_block(
+            f"{name}/conv1_conv", options.in_channels, 64, 7, linear, stride=2, padding="EXPLICIT"
+        )
+        stages = [Stage("conv1", Chain[Step]([stem, resnet.zero_padded_max_pool]), 64, 4)]
+        levels = {}
+        for level, count in enumerate(counts, 2):
+            for number in range(1, count + 1):
+                stage, before = f"conv{level}_block{number}", stages[-1].channels
+                prefix, stride = f"{name}/{stage}", 2 if number == count and level in halving else 1
+                entry = Preactivation(f"{prefix}_preact_bn", before, style)
+                branch = _branch(prefix, before, 16 << level, stride, style, basic)
+                after, shortcut = branch[-1].out_channels, None
+                if number == 1:
+                    shortcut = conv_block(f"{prefix}_0_conv", before, after, 1, linear)
+                unit = PreactivatedUnit(entry, branch, shortcut, stride)
+                stages.append(Stage(stage, unit, after, stages[-1].stride * stride))
+                if stages[-1].stride == 2**level:
+                    levels[level] = stage
+        post = Preactivation(f"{name}/post_bn", stages[-1].channels, style)
+        self.set_stages([*stages, stages[-1]._replace(name="post", module=post)], levels)

@@ -1,49 +1,62 @@
 """ResNet as timm and torchvision lay it out, so that their ImageNet weights fit.
 
-Unlike `resnet_v1`, it strides in the 3x3 convolutions and pads every side alike. It expects
-`extractor.IMAGENET_STANDARDIZED` pixels.
+Unlike `resnet.ResNet`, it strides in the 3x3 convolutions and pads every side alike.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import tensorflow as tf
 
-from object_detection.nn.backbones.backbone import Backbone, Stage
-from object_detection.nn.backbones.resnet import LEVELS, ResidualUnit, zero_padded_max_pool
-from object_detection.nn.blocks import Chain, conv_block
+from object_detection.nn.backbones.backbone import Backbone, Options, Stage
+from object_detection.nn.backbones.resnet import ResidualUnit, zero_padded_max_pool
+from object_detection.nn.blocks import Chain, Step, conv_block
+from object_detection.nn.layers import BatchNorm, Layer
 from object_detection.nn.style import Norm, Style, variance_scaling
 
 STYLE = Style(variance_scaling(2.0, "fan_out"), None, Norm(momentum=0.9, epsilon=1e-5), tf.nn.relu)
 
 # For each depth: the units of each stage, and each convolution of a unit as (size, widening).
-PLANS = {
+_PLANS = {
     18: ((2, 2, 2, 2), ((3, 1), (3, 1))),
     50: ((3, 4, 6, 3), ((1, 1), (3, 1), (1, 4))),
 }
 _STEM_CHANNELS = 64
+_LAYER_NAME = re.compile(r"/resnet\d+/(?P<unit>layer\d/\d+/)?(conv(?P<number>\d)|downsample)")
 
 
-def timm_resnet(
-    scope: str, depth: int, outputs: Sequence[str], style: Style = STYLE, in_channels: int = 3
-) -> Backbone:
-    """Its stages are `conv1` to `conv5`. Layers are named `<scope>/resnet18/layer1/0/conv1`."""
-    name, (counts, convs), channels = f"{scope}/resnet{depth}", PLANS[depth], _STEM_CHANNELS
-    stem = conv_block(
-        f"{name}/conv1", in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
-    )
-    # After a ReLU, a border of zeros pools as PyTorch's border of minus infinity does.
-    stages = [Stage("conv1", Chain([stem, zero_padded_max_pool]), channels, 4)]
-    for number, count in enumerate(counts, 1):
-        shapes = [(size, widening * _STEM_CHANNELS << number - 1) for size, widening in convs]
-        units = []
-        for index in range(count):
-            stride = 2 if index == 0 and number > 1 else 1
-            units.append(_unit(f"{name}/layer{number}/{index}", channels, shapes, stride, style))
-            channels = shapes[-1][1]
-        stages.append(Stage(LEVELS[number + 1], Chain(units), channels, 2 ** (number + 1)))
-    return Backbone(stages, outputs)
+class TimmResNet(Backbone):
+    """`variant` is the depth. Its stages are `conv1` to `conv5`."""
+
+    def __init__(self, options: Options) -> None:
+        name, style = f"{options.scope}/resnet{options.variant}", options.style(STYLE)
+        (counts, convs), channels = _PLANS[options.variant], _STEM_CHANNELS
+        stem = conv_block(
+            f"{name}/conv1", options.in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
+        )
+        # After a ReLU, a border of zeros pools as PyTorch's border of minus infinity does.
+        stages = [Stage("conv1", Chain[Step]([stem, zero_padded_max_pool]), channels, 4)]
+        for number, count in enumerate(counts, 1):
+            shapes = [(size, widening * _STEM_CHANNELS << number - 1) for size, widening in convs]
+            units = []
+            for index in range(count):
+                prefix = f"{name}/layer{number}/{index}"
+                stride = 2 if index == 0 and number > 1 else 1
+                units.append(_unit(prefix, channels, shapes, stride, style))
+                channels = shapes[-1][1]
+            stages.append(Stage(f"conv{number + 1}", Chain(units), channels, 2 ** (number + 1)))
+        self.set_stages(stages)
+
+    def published_name(self, layer: Layer) -> str | None:
+        found, is_norm = _LAYER_NAME.search(layer.name), isinstance(layer, BatchNorm)
+        if found is None:
+            return None
+        unit = (found["unit"] or "").replace("/", ".")
+        if found["number"]:
+            return f"{unit}{'bn' if is_norm else 'conv'}{found['number']}"
+        return f"{unit}downsample.{1 if is_norm else 0}"
 
 
 def _unit(
@@ -54,7 +67,10 @@ def _unit(
     branch, channels = [], in_channels
     for index, (size, after) in enumerate(shapes):
         block = conv_block(
-            *(f"{name}/conv{index + 1}", channels, after, size),
+            f"{name}/conv{index + 1}",
+            channels,
+            after,
+            size,
             plain if index == len(shapes) - 1 else style,
             stride=stride if index == strided else 1,
             padding="EXPLICIT",

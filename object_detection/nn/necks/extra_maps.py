@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.blocks import Chain, conv_block, depthwise_block
+from object_detection.nn.blocks import Block, Chain, conv_block, depthwise_block
 from object_detection.nn.layers import Module
 from object_detection.nn.style import Style
 
@@ -27,7 +27,7 @@ class ExtraMaps(Module):
     ) -> None:
         self.out_channels = list(in_channels)
         self.padding = padding
-        self.reductions: list[Chain] = []
+        self.reductions: list[Chain[Block]] = []
         for inner, out in depths:
             prefix = f"{name}/map_{len(self.out_channels)}"
             steps = [conv_block(f"{prefix}_reduce", self.out_channels[-1], inner, 1, style)]

@@ -32,16 +32,6 @@ class TransposedConv(Conv):
         return tf.nn.conv2d_transpose(x, kernel, shape, self.stride)
 
 
-class NoNeck:
-    """For a backbone whose maps are fine enough."""
-
-    def __init__(self, channels: Sequence[int]) -> None:
-        self.out_channels = list(channels)
-
-    def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> list[tf.Tensor]:
-        return list(maps)
-
-
 class Deconvolutions(Module):
     """Doubles the coarsest map's size once for each of `channels` (arXiv:1804.06208)."""
 

@@ -14,7 +14,8 @@ from object_detection.compat import adapters
 from object_detection.config import catalogue
 from object_detection.core.detector import INFERENCE
 from object_detection.core.errors import InputError
-from object_detection.nn.backbones.timm_resnet import STYLE, timm_resnet
+from object_detection.nn.backbones.backbone import Options
+from object_detection.nn.backbones.timm_resnet import STYLE, TimmResNet
 from object_detection.protos.train_pb2 import PretrainedBackbone
 from object_detection.testing.configs import tiny_model_config
 
@@ -100,7 +101,8 @@ def test_safetensors_give_the_features_of_an_independent_implementation(resnet, 
 
 
 def test_resnet_50_has_the_published_size_and_strides_in_its_3x3_convolutions():
-    backbone = timm_resnet("x", 50, ["conv5"], STYLE.but(initializer=tf_keras.initializers.Zeros))
+    style = STYLE.but(initializer=tf_keras.initializers.Zeros)
+    backbone = TimmResNet(Options(variant=50, scope="x", override=style))
     size = sum(v.shape.num_elements() for v in backbone.variables if v.trainable)
     assert size == 25_557_032 - 2049 * 1000  # Less the classifier.
     strided = [layer.name for layer in backbone.layers() if getattr(layer, "stride", 1) == 2]
