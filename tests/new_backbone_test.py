@@ -34,7 +34,7 @@ def test_one_module_and_one_row_train_evaluate_and_export(copied_package, tmp_pa
 
     print(printed)
     report = json.loads(printed.splitlines()[-1])
-    assert report["metrics"]["DetectionBoxes_Precision/mAP@.50IOU"] > 0.3
+    assert report["DetectionBoxes_Precision/mAP@.50IOU"] > 0.3
     shapes = dict(tf.train.list_variables(str(folder / "run")))
     stem = "model/_feature_extractor/classification_backbone/layer_with_weights-0/kernel"
     assert shapes[f"{stem}/.ATTRIBUTES/VARIABLE_VALUE"] == [3, 3, 3, 8]

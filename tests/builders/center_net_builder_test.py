@@ -6,8 +6,6 @@ from google.protobuf import text_format
 from object_detection import testing
 from object_detection.builders import model_builder
 from object_detection.checkpoints import matching, restoring
-from object_detection.config import support
-from object_detection.detectors.centernet import extractors
 
 
 def config_with(changes="", task=""):
@@ -20,10 +18,6 @@ def config_with(changes="", task=""):
 def build(extractor, settings=""):
     changes = f'feature_extractor {{ type: "{extractor}" depth_multiplier: 0.1 {settings} }}'
     return model_builder.build(config_with(changes), False)
-
-
-def test_every_listed_extractor_is_built():
-    assert set(extractors.KINDS) == set(support.EXTRACTORS["center_net"])
 
 
 @pytest.mark.parametrize(

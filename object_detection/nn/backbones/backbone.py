@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import abc
 import dataclasses
 import importlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -61,12 +60,12 @@ class Kernels(dict[str, tuple[int, ...]]):
         return [shape[2] for path, shape in self.items() if path.endswith("depthwise_kernel")]
 
 
-class Backbone(Module, abc.ABC):
+class Backbone(Module):
     """A run of named stages, some of whose maps are its outputs."""
 
-    @abc.abstractmethod
     def __init__(self, options: Options) -> None:
-        """Makes the stages, and passes them to `set_stages`."""
+        """A subclass makes its stages here, and passes them to `set_stages`."""
+        raise NotImplementedError
 
     def set_stages(self, stages: Sequence[Stage], levels: Mapping[int, str] | None = None) -> None:
         """`levels` names the stage of each level. By default, it is the last of that stride."""

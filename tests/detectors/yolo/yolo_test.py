@@ -223,7 +223,7 @@ def test_the_sample_config_decays_kernels_only(name, detector):
     ("setting", "message"),
     [
         ("feature_extractor.type=yolo_darknet53", "has 3 scales, but the config has 2 blocks"),
-        ("feature_extractor.type=darknet53", "nearest supported choice is `yolo_darknet53`"),
+        ("feature_extractor.type=yolo_darknet", "nearest supported choice is `yolo_darknet53`"),
         ("anchors[1].widths=[10, 20]", "one width and one height for each anchor"),
         ("loss.ignore_threshold=70", "from 0 to 1"),
     ],
