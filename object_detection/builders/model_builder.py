@@ -10,6 +10,7 @@ from object_detection.config.support import unsupported
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
+from object_detection.detectors.common.builders import resizers
 from object_detection.protos import model_pb2
 
 # Your own feature extractors, by the `type` that names them in a config. They win over ours.
@@ -31,23 +32,20 @@ def build(
     `add_summaries` has no effect: models write none. `num_additional_channels` is the input
     reader's. A config that cannot be built raises a `ValueError`.
     """
-    builder, users_extractor = _look_up(model_config)
-    request = Request(is_training, 3 + num_additional_channels, users_extractor)
+    builder, request = _look_up(model_config, is_training, 3 + num_additional_channels)
     return builder.build(families.block(model_config), request)
 
 
 def build_preprocessor(model_config: model_pb2.DetectionModel) -> Preprocess:
     """Returns the model's `preprocess` without building its network."""
-    builder, users_extractor = _look_up(model_config)
-    return builder.preprocessor(
-        families.block(model_config), Request(users_extractor=users_extractor)
-    )
+    builder, request = _look_up(model_config, is_training=False, channels=3)
+    return builder.preprocessor(families.block(model_config), request)
 
 
 def _look_up(
-    model_config: model_pb2.DetectionModel,
-) -> tuple[Builder[families.Block], Callable[..., object] | None]:
-    """The builder of the config's family, and the user's extractor that it names."""
+    model_config: model_pb2.DetectionModel, is_training: bool, channels: int
+) -> tuple[Builder[families.Block], Request]:
+    """The builder of the config's family, and what to pass it."""
     if not isinstance(model_config, model_pb2.DetectionModel):
         raise InputError(
             f"model_config is a {type(model_config).__name__}, not a model_pb2.DetectionModel.",
@@ -71,4 +69,8 @@ def _look_up(
     if kind not in known:
         place = f"model.{family.name}.feature_extractor.type"
         raise unsupported("feature extractor", kind, known, place=place)
-    return importlib.import_module(f"{family.package}.build").BUILDER, registered.get(kind)
+    resizer = resizers.build(config.image_resizer)
+    request = Request(
+        is_training, resizer, 1 if resizer.grayscale else channels, registered.get(kind)
+    )
+    return importlib.import_module(f"{family.package}.build").BUILDER, request

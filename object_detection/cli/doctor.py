@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import argparse
 import platform
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import object_detection
 from object_detection.cli import output, startup

@@ -8,14 +8,13 @@ stand in several places: all of them restore it, and the shortest (then the firs
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import tensorflow as tf
 
 from object_detection.nn.blocks import Block
 from object_detection.nn.layers import Layer, found_in
 
-Layout = dict[str, Any]
+Layout = dict[str, object]
 
 
 class Node(tf.Module):
@@ -29,7 +28,7 @@ class Node(tf.Module):
         # Tracked, it would be a child.
         object.__setattr__(self, "_layers", tuple(layers))
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         # No property's setter: tf.Module skips an assignment that it thinks changes nothing.
         if name != "trainable":
             super().__setattr__(name, value)
@@ -51,34 +50,34 @@ class Node(tf.Module):
         trainable = set(map(id, self.trainable_variables))
         return tuple(v for v in self.variables if id(v) not in trainable)
 
-    def __getitem__(self, key: str | int) -> Any:
+    def __getitem__(self, key: str | int) -> tf.Module:
         return getattr(self, str(key))
 
 
 def build_nodes(
     layout: Layout, layers: Iterable[Layer], roots: Mapping[str, Node] | None = None
-) -> dict[str, Any]:
+) -> dict[str, tf.Module]:
     """The trackable object for each top entry of `layout`, which must cover all `layers`.
 
     `roots` are empty nodes to use for some of the entries.
     """
-    nodes: dict[int, Any] = {}
+    nodes: dict[int, tf.Module] = {}
     given = {id(layout[name]): node for name, node in (roots or {}).items()}
 
-    def node_for(part: Any) -> Any:
+    def node_for(part: object) -> tf.Module:
         if id(part) not in nodes:
             nodes[id(part)] = make_node(part)
         return nodes[id(part)]
 
-    def make_node(part: Any) -> Any:
+    def make_node(part: object) -> tf.Module:
         if isinstance(part, Layer):
             return part.trackable() or fill(Node([part]), part.weights)
         if not isinstance(part, dict | list):
             return part
         return fill(given.get(id(part)) or Node(found_in([part], Layer)), part)
 
-    def fill(node: Node, part: Any) -> Node:
-        for name, child in part.items() if isinstance(part, dict) else enumerate(part):
+    def fill(node: Node, part: Mapping[str, object] | list[object]) -> Node:
+        for name, child in part.items() if isinstance(part, Mapping) else enumerate(part):
             if child is not None:
                 setattr(node, str(name), node_for(child))
         return node

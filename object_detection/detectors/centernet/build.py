@@ -16,7 +16,7 @@ from object_detection.detectors.centernet.keypoints import KeypointTask
 from object_detection.detectors.centernet.legacy import CenterNetMetaArch
 from object_detection.detectors.centernet.users_extractor import UsersCenterNetFeatures
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
-from object_detection.detectors.common.builders import postprocessing, resizers
+from object_detection.detectors.common.builders import postprocessing
 from object_detection.nn.detector import resize_and_normalize
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.heads.cell_heads import CellHead, HeadShape
@@ -38,20 +38,19 @@ def build(config: Config, request: Request) -> CenterNetMetaArch:
             place=PLACE,
             fix="Add an object_detection_task or a keypoint_estimation_task.",
         )
-    resizer, given = resizers.build(config.image_resizer), config.feature_extractor
-    shape = resizers.example_shape(resizer, request.in_channels)
+    given = config.feature_extractor
     extractor: Extractor | UsersCenterNetFeatures
     if request.users_extractor:
         own = request.users_extractor(**extractors.users_arguments(given))
-        extractor = UsersCenterNetFeatures(own, shape)
+        extractor = UsersCenterNetFeatures(own, request.image_shape)
         stride = extractor.stride
     else:
-        extractor = extractors.build(given, shape[-1])
+        extractor = extractors.build(given, request.in_channels)
         stride = extractors.STRIDE
     shapes = center_heads | box_heads | keypoint_heads | mask_heads
     detector = CenterNet(
         num_classes=config.num_classes,
-        resizer=resizer,
+        resizer=request.resizer,
         extractor=extractor,
         stride=stride,
         heads=_heads(shapes, extractor.out_channels, config.use_depthwise),
@@ -69,7 +68,7 @@ def preprocessor(config: Config, request: Request) -> Preprocess:
     if request.users_extractor:
         return build(config, request)._detector.preprocess
     normalize = extractors.normalization(config.feature_extractor)
-    return functools.partial(resize_and_normalize, resizers.build(config.image_resizer), normalize)
+    return functools.partial(resize_and_normalize, request.resizer, normalize)
 
 
 def _require_supported(config: Config) -> None:

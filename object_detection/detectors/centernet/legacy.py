@@ -27,7 +27,7 @@ class CenterNetMetaArch(FamilyModel[CenterNetPredictions]):
     def __init__(self, detector: CenterNet, is_training: bool, returns_maps: bool = False) -> None:
         """With `returns_maps`, `postprocess` passes on its arguments too."""
         features = detector.extractor
-        layout = {
+        layout: Layout = {
             "_feature_extractor": feature_extractor(features)
             if isinstance(features, Extractor)
             else features,

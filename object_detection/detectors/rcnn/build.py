@@ -17,7 +17,6 @@ from object_detection.detectors.common.builders import (
     anchors,
     losses,
     postprocessing,
-    resizers,
     styles,
 )
 from object_detection.detectors.common.builders.choices import chosen
@@ -45,21 +44,18 @@ _CLASS_LOSSES = (
 
 
 def build(config: FasterRcnn, request: Request) -> FasterRCNNMetaArch:
-    resizer, is_training = resizers.build(config.image_resizer), request.is_training
+    given, is_training = config.feature_extractor, request.is_training
     _check(config, is_training)
-    shape = resizers.example_shape(resizer, request.in_channels)
     if request.users_extractor:
-        source = extractors.users_source(
-            request.users_extractor, config.feature_extractor, is_training
-        )
-        parts = extractors.users_parts(source, shape)
+        source = extractors.users_source(request.users_extractor, given, is_training)
+        parts = extractors.users_parts(source, request.image_shape)
     else:
-        parts = extractors.build(config.feature_extractor, shape[-1])
+        parts = extractors.build(given, request.in_channels)
     detector = RCNN(
         num_classes=config.num_classes,
-        resizer=resizer,
+        resizer=request.resizer,
         extractor=parts.extractor,
-        proposer=_proposer(config, parts.extractor.out_channels),
+        proposer=_proposer(config, parts.extractor.out_channels, bool(request.resizer.static_size)),
         proposal_loss=ProposalLoss(
             Sampler(
                 config.first_stage_minibatch_size, config.first_stage_positive_balance_fraction
@@ -88,7 +84,7 @@ def preprocessor(config: FasterRcnn, request: Request) -> Preprocess:
         normalize = functools.partial(as_written, source.preprocess)
     else:
         normalize = extractors.normalization(given)
-    return functools.partial(resize_and_normalize, resizers.build(config.image_resizer), normalize)
+    return functools.partial(resize_and_normalize, request.resizer, normalize)
 
 
 def _check(config: FasterRcnn, is_training: bool) -> None:
@@ -156,8 +152,8 @@ def _later_stage_rules(config: FasterRcnn, is_training: bool) -> list[tuple[str,
     return rules
 
 
-def _proposer(config: FasterRcnn, maps: list[int]) -> ProposalNetwork:
-    generator = _anchors(config, len(maps))
+def _proposer(config: FasterRcnn, maps: list[int], one_size: bool) -> ProposalNetwork:
+    generator = _anchors(config, len(maps), one_size)
     head = region_heads.ProposalHead(
         maps,
         generator.per_cell,
@@ -175,9 +171,8 @@ def _proposer(config: FasterRcnn, maps: list[int]) -> ProposalNetwork:
     return ProposalNetwork(head, generator, suppress, config.clip_anchors_to_image)
 
 
-def _anchors(config: FasterRcnn, maps: int) -> AnchorGenerator:
+def _anchors(config: FasterRcnn, maps: int, one_size: bool) -> AnchorGenerator:
     place = f"{_PLACE}.first_stage_anchor_generator"
-    one_size = bool(resizers.build(config.image_resizer).static_size)
     generator = anchors.build(config.first_stage_anchor_generator, place, maps, one_size)
     if not isinstance(generator, PixelAnchors) or generator.normalize:
         raise InputError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from collections.abc import Callable
 
 import tensorflow as tf
 
@@ -26,7 +26,7 @@ from object_detection.detectors.rcnn.types import (
 )
 from object_detection.detectors.rcnn.users_extractor import UsersProposalFeatures
 from object_detection.nn.blocks import Chain
-from object_detection.nn.extractor import Extractor
+from object_detection.nn.extractor import Extractor, Features
 from object_detection.nn.heads.region_heads import BoxHead, MaskHead
 from object_detection.nn.layers import Layer
 from object_detection.nn.necks.fpn import FeaturePyramid
@@ -191,7 +191,7 @@ def _true_shapes(true_image_shapes: tf.Tensor | None, prediction_dict: Predictio
 
 def _layout(detector: RCNN) -> Layout:
     head, classifier = detector.proposer.head, detector.classifier
-    layout = _features(detector.extractor, classifier and classifier.tail) | {
+    layout = _features(detector.extractor, classifier.tail if classifier else None) | {
         "_first_stage_box_predictor_first_conv": functional(head.hidden.layers()),
         "_first_stage_box_predictor": per_level_head(head.outputs),
     }
@@ -200,7 +200,7 @@ def _layout(detector: RCNN) -> Layout:
     return {name: part for name, part in layout.items() if part is not None}
 
 
-def _features(extractor: Any, tail: Any) -> Layout:
+def _features(extractor: Features, tail: Callable[[tf.Tensor, Mode], tf.Tensor] | None) -> Layout:
     """`_feature_extractor` gives second paths only, by which a classifier's checkpoint restores."""
     if not isinstance(extractor, Extractor):
         return {FIRST_FEATURES: extractor, SECOND_FEATURES: tail}

@@ -12,7 +12,6 @@ from object_detection.detectors.common.builders import (
     assignment,
     losses,
     postprocessing,
-    resizers,
     styles,
 )
 from object_detection.detectors.common.builders.choices import chosen
@@ -44,15 +43,14 @@ def build(config: Ssd, request: Request) -> SSDMetaArch:
             place=_PLACE,
             fix="Set `add_background_class: false`.",
         )
-    resizer = resizers.build(config.image_resizer)
-    shape = resizers.example_shape(resizer, request.in_channels)
+    resizer = request.resizer
     extractor: Features
     if request.users_extractor:
         arguments = extractors.users_arguments(config, request.is_training)
         own = request.users_extractor(**arguments)
-        extractor = UsersFeatures(own, shape, frozen=own._freeze_batchnorm)
+        extractor = UsersFeatures(own, request.image_shape, frozen=own._freeze_batchnorm)
     else:
-        extractor = extractors.build(config, shape[-1])
+        extractor = extractors.build(config, request.in_channels)
     maps = extractor.out_channels
     generator = anchors.build(
         config.anchor_generator, f"{_PLACE}.anchor_generator", len(maps), bool(resizer.static_size)
@@ -74,11 +72,10 @@ def build(config: Ssd, request: Request) -> SSDMetaArch:
 
 
 def preprocessor(config: Ssd, request: Request) -> Preprocess:
-    resizer = resizers.build(config.image_resizer)
     if request.users_extractor:
         return build(config, request)._detector.preprocess
     normalize = extractors.normalization(config)
-    return lambda images: resizer(normalize(images))
+    return lambda images: request.resizer(normalize(images))
 
 
 def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) -> AnchorHead:

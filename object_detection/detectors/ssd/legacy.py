@@ -24,7 +24,7 @@ class SSDMetaArch(HasAnchors, FamilyModel[SSDPredictions]):
 
     def __init__(self, detector: SSD, is_training: bool) -> None:
         head, features = detector.head, detector.extractor
-        layout = {
+        layout: Layout = {
             "_box_predictor": _shared_head(head)
             if isinstance(head, SharedHead)
             else per_level_head(head),

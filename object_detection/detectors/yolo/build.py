@@ -7,7 +7,7 @@ from functools import partial
 
 from object_detection.config import yolo_anchors
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
-from object_detection.detectors.common.builders import postprocessing, resizers
+from object_detection.detectors.common.builders import postprocessing
 from object_detection.detectors.common.postprocessing import Postprocessor
 from object_detection.detectors.yolo import extractors
 from object_detection.detectors.yolo.detector import Yolo, joint_scores, output_layer
@@ -20,16 +20,15 @@ _PLACE = "model.yolo"
 
 
 def build(config: yolo_pb2.Yolo, request: Request) -> YoloMetaArch:
-    resizer, loss = resizers.build(config.image_resizer), config.loss
-    anchors = yolo_anchors.shapes(config)
-    extractor = extractors.build(config, resizers.example_shape(resizer, request.in_channels)[-1])
+    anchors, loss = yolo_anchors.shapes(config), config.loss
+    extractor = extractors.build(config, request.in_channels)
     outputs = [
         output_layer(f"YoloOutputs/scale{index}", channels, len(anchors[index]), config.num_classes)
         for index, channels in enumerate(extractor.out_channels)
     ]
     detector = Yolo(
         num_classes=config.num_classes,
-        resizer=resizer,
+        resizer=request.resizer,
         extractor=extractor,
         outputs=outputs,
         anchors=anchors,
@@ -46,8 +45,7 @@ def build(config: yolo_pb2.Yolo, request: Request) -> YoloMetaArch:
 
 
 def preprocessor(config: yolo_pb2.Yolo, request: Request) -> Preprocess:
-    resizer = resizers.build(config.image_resizer)
-    return partial(resize_and_normalize, resizer, extractors.normalization(config))
+    return partial(resize_and_normalize, request.resizer, extractors.normalization(config))
 
 
 def _postprocessor(config: yolo_pb2.Yolo) -> Postprocessor:

@@ -62,8 +62,3 @@ def _sizes(config: Message, kind: str, *names: str) -> list[int]:
                 fix="Give a number of pixels, 1 or more.",
             )
     return [getattr(config, name) for name in names]
-
-
-def example_shape(resizer: resize.Resizer, in_channels: int) -> list[int]:
-    """A height, width and depth that the network could get."""
-    return [*(resizer.static_size or (256, 256)), 1 if resizer.grayscale else in_channels]
