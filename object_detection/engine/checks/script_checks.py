@@ -19,7 +19,7 @@ from object_detection.core.not_offered import PACKAGE
 from object_detection.engine.checks import script_sources
 from object_detection.engine.checks.script_sources import Cell
 
-_ROOT = pathlib.Path(__file__).parents[1]
+_ROOT = pathlib.Path(__file__).parents[2]
 _CLONE = re.compile(rf"(?:\w+\.)*research\.({PACKAGE}\b.*)")
 _RUN = re.compile(
     rf"(?:python[\d.]*|%run)\s.*?(?:-m\s+{PACKAGE}\.([\w.]+)|{PACKAGE}[/\\]([\w/\\]+)\.py\b)"
