@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from object_detection.builders import model_builder
-from object_detection.export import saved_model, side_inputs
+from object_detection.core.model import DetectionModel
+from object_detection.export import saved_model, serving
 from object_detection.protos import pipeline_pb2
 
 # Read at each call, so that a script can put its own model in.
-INPUT_BUILDER_UTIL_MAP: dict[str, Callable[..., Any]] = {"model_build": model_builder.build}
+INPUT_BUILDER_UTIL_MAP: dict[str, Callable[..., DetectionModel]] = {
+    "model_build": model_builder.build
+}
 
 
 def export_inference_graph(
@@ -32,14 +34,18 @@ def export_inference_graph(
     `tf_example`. Side inputs go to the `predict` of your own model, as keywords.
     `overwrite` lets it replace files that it did not write, other than `config_path`.
     """
-    described = (side_input_shapes, side_input_types, side_input_names)
+    side_inputs = []
+    if use_side_inputs:
+        side_inputs = serving.parse_side_inputs(
+            side_input_shapes, side_input_types, side_input_names
+        )
     saved_model.export(
         INPUT_BUILDER_UTIL_MAP["model_build"],
         pipeline_config,
         trained_checkpoint_dir,
         output_directory,
         input_type,
-        side_inputs.parse(*described) if use_side_inputs else (),
+        side_inputs,
         overwrite=overwrite,
         inputs=[config_path] if config_path else [],
     )

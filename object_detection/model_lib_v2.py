@@ -15,7 +15,7 @@ from object_detection.config.parts import Configs
 from object_detection.core.files import PathLike
 from object_detection.core.model import DetectionModel
 from object_detection.engine import building, run_claim
-from object_detection.engine.evaluation import eval_loop
+from object_detection.engine.evaluation import loop
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import eager_step, trainer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -93,7 +93,7 @@ def eval_continuously(
     if save_final_config:
         run_claim.save_final_config(pipeline, RunFolder(model_dir or checkpoint_dir))
     build_model = MODEL_BUILD_UTIL_MAP["detection_model_fn_base"]
-    eval_loop.evaluate_continuously(
+    loop.evaluate_continuously(
         building.model_of(pipeline, build_model, is_training=False),
         pipeline,
         checkpoint_dir=checkpoint_dir,
@@ -114,7 +114,7 @@ def eager_eval_loop(
 ) -> dict[str, float]:
     """Returns the metrics and mean losses, logs them, and writes them to the current writer."""
     pipeline = config_util.create_pipeline_proto_from_configs(configs)
-    return eval_loop.evaluate_dicts(detection_model, pipeline, eval_dataset, global_step)
+    return loop.evaluate_dicts(detection_model, pipeline, eval_dataset, global_step)
 
 
 def eager_train_step(

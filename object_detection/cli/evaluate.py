@@ -50,8 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
     from object_detection.data.annotations.sources import Options
-    from object_detection.engine.evaluation.run_evaluation import Request
-    from object_detection.export.evaluation import evaluate
+    from object_detection.engine.evaluation.command import Request, evaluate
+    from object_detection.inference.evaluation import export_or_checkpoint
 
     request = Request(
         args.model,
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         args.eval_index,
         args.overwrite,
     )
-    step, evaluation = evaluate(request, output.progress)
+    step, evaluation = evaluate(request, output.progress, export_or_checkpoint)
     if args.json:
         output.print_json({"step": step, **evaluation.tags})
     else:

@@ -10,12 +10,14 @@ object-detection export run/ --out onnx/ --format onnx --checkpoint last
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from object_detection.cli import output, shared_flags, startup
+from object_detection.config.export_formats import FORMATS, SAVED_MODEL
 
 if TYPE_CHECKING:
-    from object_detection.export.checked import Exported
+    from object_detection.export.command import Exported
+    from object_detection.inference.export_folder import Input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,11 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "model", metavar="MODEL_DIR", help="a run's model_dir, or a config with --checkpoint"
     )
     parser.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
+    summaries = {row.name: row.summary for row in FORMATS if row.suppresses}
     parser.add_argument(
         "--format",
-        choices=("saved_model", "tflite", "tflite_int8", "onnx"),
-        default="saved_model",
-        help="default: saved_model",
+        choices=tuple(summaries),
+        default=SAVED_MODEL.name,
+        help="; ".join(f"{name}: {summary}" for name, summary in summaries.items())
+        + " (default: %(default)s)",
     )
     parser.add_argument(
         "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
@@ -46,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--nosuppression",
         action="store_true",
-        help="ONNX that returns every box and score, for OpenCV's dnn module",
+        help="; ".join(row.summary for row in FORMATS if not row.suppresses),
     )
     parser.add_argument(
         "--set",
@@ -65,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
     from object_detection.data.annotations.sources import Options
-    from object_detection.export.checked import Request, export
+    from object_detection.export.command import Request, export
 
     request = Request(
         model=args.model,
@@ -104,7 +108,7 @@ def _print(exported: Exported) -> None:
     print(f"Classes:  count from {facts['first_class']}, like {file}")
 
 
-def _input(given: dict[str, Any]) -> str:
+def _input(given: Input) -> str:
     if "name" in given:
         return f"{given['name']}: uint8 RGB, [1, height, width, 3], of any size"
     if "height" not in given:

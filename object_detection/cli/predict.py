@@ -45,14 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from object_detection.inference import prediction_files
+    from object_detection.inference import prediction, prediction_files, predictor
 
     plan = prediction_files.plan(args.sources, args.out, args.overwrite)
     startup.load_tensorflow()
-    from object_detection import inference
-    from object_detection.inference import prediction, predictor
-
-    model = inference.load(args.model, args.checkpoint)
+    model = predictor.load(args.model, args.checkpoint)
     detect = functools.partial(model.detect, threshold=args.threshold, tile=args.tile)
     done = prediction.predict(detect, plan, output.progress)
     predictor.report_totals(model)

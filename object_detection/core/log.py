@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import logging
 import sys
+from collections.abc import Callable
+
+# Takes a description and a total, and yields a function to call after each item.
+Progress = Callable[[str, int | None], contextlib.AbstractContextManager[Callable[[], object]]]
 
 
 class _StderrHandler(logging.Handler):

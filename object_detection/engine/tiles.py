@@ -6,9 +6,7 @@ there. That one test joins duplicates, a fragment and its whole, and the pieces 
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +18,7 @@ _AGREEMENT = 0.5
 # A box this close to a tile's edge, as a share of the overlap, may be cut by it.
 _MARGIN = 1 / 8
 # A piece with less than this share of the best piece's score does not enlarge the object.
-_CREDIBLE = 0.1
+_LEAST_PIECE_SCORE = 0.1
 _OUTWARDS = np.array([-1, -1, 1, 1])
 
 
@@ -46,16 +44,16 @@ def detect(
 
 def merge(by_tile: Sequence[Found], tiling: Tiling, size: tuple[int, int]) -> Found:
     """One detection an object, best first, from those of each of `tiling.windows(size)`."""
-    return _Sightings(by_tile, tiling, size).merged().best_first()
+    return _TileDetections(by_tile, tiling, size).merged().best_first()
 
 
-class _Sightings:
+class _TileDetections:
     """The detections of all tiles, one a row, in the image's pixels. Masks stay the tiles' own."""
 
     def __init__(self, by_tile: Sequence[Found], tiling: Tiling, size: tuple[int, int]) -> None:
         self._tiling, self._size, self._grid = tiling, size, tiling.windows(size)
         moved = [_in_image(*pair) for pair in zip(by_tile, self._grid, strict=True)]
-        self._found = Found(*map(_joined, zip(*moved, strict=True)))
+        self._found = _concatenated(moved)
         counts = [len(found.scores) for found in moved]
         self._rows_by_tile = np.split(np.arange(sum(counts)), np.cumsum(counts)[:-1])
         self._tiles = np.repeat(np.arange(len(moved)), counts)
@@ -126,7 +124,7 @@ class _Sightings:
         return rows[reaching], parts[reaching], is_cut[reaching]
 
     def _pieces(self, rows: list[int]) -> list[int]:
-        """The best of one object's `rows` whose tile holds them all, or else its credible ones."""
+        """The best of one object's `rows` whose tile holds them all, or else all but the weak."""
         if len(rows) == 1:
             return rows
         boxes, scores = self._found.boxes, self._found.scores
@@ -134,9 +132,9 @@ class _Sightings:
         for row in rows:
             if ((boxes[rows] - self._windows[row]) * _OUTWARDS <= 0).all():
                 return [row]
-        return [row for row in rows if scores[row] >= _CREDIBLE * scores[rows[0]]]
+        return [row for row in rows if scores[row] >= _LEAST_PIECE_SCORE * scores[rows[0]]]
 
-    def _is_left_to_another_tile(self, row: int, witnesses: list[int]) -> bool:
+    def _is_left_to_another_tile(self, row: int, same_object: list[int]) -> bool:
         """Whether this may be a fragment, and a tile with a better view of it did not agree."""
         if not self._touches[row].any():
             return False
@@ -145,7 +143,7 @@ class _Sightings:
             starts, ends = self._grid[:, axis::2].T
             is_clear = (starts == 0) | (low - starts > self._margin)
             is_clear &= (ends == length) | (ends - high > self._margin)
-            if is_clear.any() and not is_clear[self._tiles[witnesses]].any():
+            if is_clear.any() and not is_clear[self._tiles[same_object]].any():
                 return True
         return False
 
@@ -188,9 +186,9 @@ def _clipped(boxes: np.ndarray, window: np.ndarray) -> np.ndarray:
     return np.clip(boxes, np.tile(window[:2], 2), np.tile(window[2:], 2))
 
 
-def _joined(fields: Sequence[Any]) -> Any:
-    if fields[0] is None:
-        return None
-    if isinstance(fields[0], np.ndarray):
-        return np.concatenate(fields)
-    return [*itertools.chain.from_iterable(fields)]
+def _concatenated(parts: Sequence[Found]) -> Found:
+    fields = zip(*(part._replace(masks=None) for part in parts), strict=True)
+    found = Found._make(None if each[0] is None else np.concatenate(each) for each in fields)
+    if parts[0].masks is None:
+        return found
+    return found._replace(masks=[mask for part in parts for mask in part.masks or ()])

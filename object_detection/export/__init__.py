@@ -1,1 +1,1 @@
-"""Internal: writing models for deployment."""
+"""Internal: writing exports and checking them. config/export_formats.py lists the formats."""

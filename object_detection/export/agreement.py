@@ -3,26 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import NamedTuple
 
 import numpy as np
 
+from object_detection.config.export_formats import Tolerance
 from object_detection.scoring.types import Found
 
 _CONFIDENT = 0.3
 _FEWEST_PER_IMAGE = 3  # So that a weak model, or a drawn image, still gives something to compare.
-
-
-class Tolerance(NamedTuple):
-    score: float
-    corner_share: float  # Of the box's longer side,
-    corner_pixels: float  # plus this.
-    tie: float  # Scores this close to the end of a list may fall on either side of it.
-    least_agreement: float
-
-
-FLOAT = Tolerance(score=0.01, corner_share=0.01, corner_pixels=0.5, tie=1e-5, least_agreement=0.95)
-INT8 = Tolerance(score=0.25, corner_share=0.25, corner_pixels=2, tie=0.02, least_agreement=0.5)
 
 
 @dataclasses.dataclass
@@ -41,16 +29,16 @@ class Share:
 @dataclasses.dataclass
 class Agreement:
     tolerance: Tolerance
-    kept: Share = dataclasses.field(default_factory=Share)  # Of the checkpoint's detections.
-    founded: Share = dataclasses.field(default_factory=Share)  # Of the export's.
+    recall: Share = dataclasses.field(default_factory=Share)  # Of the checkpoint's detections.
+    precision: Share = dataclasses.field(default_factory=Share)  # Of the export's.
 
     def add(self, checkpoint: Found, export: Found) -> None:
-        self.kept.add(found_again(checkpoint, export, self.tolerance))
-        self.founded.add(found_again(export, checkpoint, self.tolerance))
+        self.recall.add(found_again(checkpoint, export, self.tolerance))
+        self.precision.add(found_again(export, checkpoint, self.tolerance))
 
     @property
     def holds(self) -> bool:
-        return min(self.kept.value, self.founded.value) >= self.tolerance.least_agreement
+        return min(self.recall.value, self.precision.value) >= self.tolerance.least_agreement
 
 
 def found_again(sought: Found, among: Found, tolerance: Tolerance) -> np.ndarray:

@@ -10,15 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from object_detection.builders import tiling_builder
+from object_detection.config import families
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data import drawn
 from object_detection.data.annotations import pictures, splits
-from object_detection.data.pixel_range import PixelRange
-from object_detection.engine.evaluation import eval_data, run_evaluation
-from object_detection.export import examples
+from object_detection.engine.evaluation import datasets
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring import overlap
@@ -32,7 +31,7 @@ class SampleImages:
     """`data` takes the place of the config's records. Annotations become records in `scratch`."""
 
     def __init__(
-        self, pipeline: TrainEvalPipelineConfig, data: eval_data.Data | None, scratch: str
+        self, pipeline: TrainEvalPipelineConfig, data: datasets.Data | None, scratch: str
     ) -> None:
         self._pipeline, self._data, self._scratch = pipeline, data, scratch
         self._tiling = tiling_builder.build(pipeline.model)
@@ -46,7 +45,7 @@ class SampleImages:
         if self._evaluation and (images := [*self._images(self._evaluation, _COMPARED)]):
             return images, "evaluation" if self._has_own_evaluation else "training"
         logger.info("The evaluation data is not at hand, so the export is checked on drawn images.")
-        resizer = pipelines.family(self._pipeline.model).image_resizer
+        resizer = families.block(self._pipeline.model).image_resizer
         shapes = drawn.images(_COMPARED, size=pipelines.input_size(resizer) or _DRAWN_SIZE)
         contents = (pictures.encode_for_record(image).data for image in shapes)
         return [pictures.read_upright(io.BytesIO(data), "drawn") for data in contents], "drawn"
@@ -61,7 +60,7 @@ class SampleImages:
         if reader is None and self._evaluation:
             logger.info("The training records are not at hand, so evaluation images calibrate.")
             reader = self._evaluation
-        if reader is None or not run_evaluation.image_count(reader):
+        if reader is None or not datasets.image_count(reader):
             raise InputError(
                 "int8 is calibrated on real images, and the config's records are not at hand.",
                 place="train_input_reader",
@@ -73,22 +72,17 @@ class SampleImages:
         """A reader of a few hundred images at most, and their number."""
         if not self._evaluation or not self._has_own_evaluation:
             return None, 0
-        reader = _thinned(
-            self._evaluation, -(-run_evaluation.image_count(self._evaluation) // _SCORED)
-        )
-        return reader, run_evaluation.image_count(reader)
+        reader = _thinned(self._evaluation, -(-datasets.image_count(self._evaluation) // _SCORED))
+        return reader, datasets.image_count(reader)
 
     def _reader(self, configured: InputReader, split: str | None = None) -> InputReader | None:
         """None if its files are not at hand."""
         reader = _thinned(configured, 1)
         if self._data:
-            reader.label_map_path = (
-                reader.label_map_path or self._pipeline.train_input_reader.label_map_path
-            )
             scratch = os.path.join(self._scratch, split or "evaluation")
             os.makedirs(scratch, exist_ok=True)
             data = self._data._replace(split=split or self._data.split)
-            eval_data.redirect(reader, data, scratch, PixelRange.of_model(self._pipeline.model))
+            datasets.redirect(reader, data, self._pipeline, scratch)
             return reader
         patterns = reader.tf_record_input_reader.input_path
         has_names = not reader.label_map_path or files.exists(reader.label_map_path)
@@ -96,14 +90,14 @@ class SampleImages:
 
     def _images(self, reader: InputReader, count: int) -> Iterator[np.ndarray]:
         """Up to `count`, from all over the records. A model of tiles gets tiles."""
-        total = run_evaluation.image_count(reader)
+        total = datasets.image_count(reader)
         if not total:
             return iter(())
         spread = _thinned(reader, min(total // count, _LONGEST_STRIDE))
         each = -(-count // total)
         views = (
             view
-            for image, result in examples.read(self._pipeline, spread)
+            for image, result in datasets.whole_images(self._pipeline, spread)
             for view in self._views(image, result.truth.boxes, each)
         )
         return itertools.islice(views, count)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import tensorflow as tf
 
-from object_detection.checkpoints import classes, finding, restoring
+from object_detection.checkpoints import finding
 from object_detection.compat.adapters import detector_of
 from object_detection.compat.family_model import FamilyModel
 from object_detection.core import tf_internals
@@ -17,13 +17,19 @@ from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import pixel_ranges
-from object_detection.export import folder, serving
+from object_detection.engine.evaluation import command
+from object_detection.export import serving
+from object_detection.export.job import Job, Written
 from object_detection.export.writing import writing
+from object_detection.inference import export_folder
 from object_detection.nn import blocks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 # Constants run a little faster, but TensorFlow copies them many times while it loads a graph.
 _MOST_BYTES_AS_CONSTANTS = 32 << 20
+
+_Function: TypeAlias = tf.types.experimental.PolymorphicFunction
+_Traced: TypeAlias = tf.types.experimental.ConcreteFunction
 
 
 def export(
@@ -46,21 +52,26 @@ def export(
     prefix = finding.resolve(checkpoint)
     pipeline = pixel_ranges.inherited(pipeline, prefix)
     with writing(
-        out, pipeline, folder.SAVED_MODEL, prefix=prefix, inputs=inputs, overwrite=overwrite
+        out, pipeline, export_folder.SAVED_MODEL, prefix=prefix, inputs=inputs, overwrite=overwrite
     ) as draft:
         model = build_model(pipeline.model, is_training=False)
         if not isinstance(model, FamilyModel):
             serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
-        averaged = pipeline.eval_config.use_moving_averages
-        step = restoring.restore_whole(model, prefix, averaged=averaged)
-        classes.require_same(prefix, pipeline)
-        write(model, draft, input_type, side_inputs, PixelRange.of_model(pipeline.model))
-        description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
-        folder.write_description(draft / folder.SAVED_MODEL, description)
+        step = command.restore(model, pipeline, prefix)
+        save(model, draft, input_type, side_inputs, PixelRange.of_model(pipeline.model))
+        export_folder.write_description(
+            draft / export_folder.SAVED_MODEL,
+            {"format": "saved_model", "step": step, "input": {"type": input_type}},
+        )
     logger.info("Exported %s to %s.", prefix, out)
 
 
-def write(
+def write(job: Job) -> Written:
+    save(job.model, job.path.parent, job.input_type, deep_range=job.deep_range)
+    return Written(detector_of(job.model), {"input": {"type": job.input_type}, "first_class": 1})
+
+
+def save(
     model: DetectionModel,
     draft: Path,
     input_type: str,
@@ -69,30 +80,32 @@ def write(
 ) -> None:
     with blocks.norms_folded(detector_of(model)):
         function = serving.trace(model, serving.input_type(input_type), side_inputs, deep_range)
-        _write_function(function, str(draft / folder.SAVED_MODEL))
+        _write_function(function, str(draft / export_folder.SAVED_MODEL))
     weights = tf.train.Checkpoint(model=model)
-    manager = tf.train.CheckpointManager(weights, str(draft / folder.CHECKPOINT), max_to_keep=1)
+    manager = tf.train.CheckpointManager(
+        weights, str(draft / export_folder.CHECKPOINT), max_to_keep=1
+    )
     manager.save(checkpoint_number=0)
 
 
-def frozen(function: tf.types.experimental.ConcreteFunction) -> Any:
+def frozen(function: _Traced) -> _Function:
     """A `tf.function` whose weights are constants, so that a runtime can fold batch norms."""
     flat = tf_internals.with_constant_weights(function)
     return _callable(flat, function)
 
 
-def _callable(run: Callable[..., Any], function: tf.types.experimental.ConcreteFunction) -> Any:
+def _callable(run: Callable[..., object], function: _Traced) -> _Function:
     """`run` as a `tf.function` with the arguments and the results of `function`."""
     specs = tf.nest.flatten(function.structured_input_signature)
 
-    def detect(input_tensor: tf.Tensor, *side_inputs: tf.Tensor) -> Any:
+    def detect(input_tensor: tf.Tensor, *side_inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         outputs = tf.nest.flatten(run(input_tensor, *side_inputs))
         return tf.nest.pack_sequence_as(function.structured_outputs, outputs)
 
     return tf.function(detect, input_signature=specs, autograph=False)
 
 
-def _write_function(function: tf.types.experimental.ConcreteFunction, path: str) -> None:
+def _write_function(function: _Traced, path: str) -> None:
     """The loaded object is callable, and has the same function as `serving_default`."""
     module = tf.Module()
     weights = list(function.variables)

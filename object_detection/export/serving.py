@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -12,6 +12,7 @@ from object_detection.compat.adapters import detector_of
 from object_detection.compat.family_model import FamilyModel
 from object_detection.compat.users_code import as_written
 from object_detection.config.support import unsupported
+from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import Inputs
 from object_detection.data.images import decode_image
@@ -19,6 +20,7 @@ from object_detection.data.pixel_range import PixelRange
 
 _Preprocess = Callable[[tf.Tensor], Inputs]
 _Decode = Callable[[tf.Tensor], tf.Tensor]
+_Outputs = dict[str, tf.Tensor]
 
 
 def _from_pixels(images: tf.Tensor, preprocess: _Preprocess, _: _Decode) -> Inputs:
@@ -93,7 +95,7 @@ def trace(
         found["detection_classes"] = tf.cast(found["detection_classes"], tf.float32) + 1
         return {key: tf.cast(value, tf.float32) for key, value in found.items()}
 
-    def call(method: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+    def call(method: Callable[..., _Outputs], *args: object, **keywords: tf.Tensor) -> _Outputs:
         is_ours = isinstance(getattr(method, "__self__", None), FamilyModel)
         return method(*args, **keywords) if is_ours else as_written(method, *args, **keywords)
 
@@ -103,3 +105,24 @@ def trace(
         shape[0] = 1
     spec = tf.TensorSpec(shape, kind.dtype, "input_tensor")
     return tf.function(detect, autograph=False).get_concrete_function(spec, *side_inputs)
+
+
+def parse_side_inputs(shapes: str, types: str, names: str) -> list[tf.TensorSpec]:
+    """The extra inputs of a user's own model, from the three flags that describe them."""
+    try:
+        return [
+            tf.TensorSpec(
+                [int(side) for side in shape.split(",") if side.strip()],
+                tf.as_dtype(dtype.strip().removeprefix("tf.")),
+                name.strip(),
+            )
+            for shape, dtype, name in zip(
+                shapes.split("/"), types.split(","), names.split(","), strict=True
+            )
+        ]
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{shapes!r}, {types!r} and {names!r} do not describe the same side inputs.",
+            place="side_input_shapes, side_input_types, side_input_names",
+            fix="Write them like `1,2000,2057/1`, `tf.float32,tf.int32` and `features,size`.",
+        ) from None

@@ -10,56 +10,77 @@ import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 
 from object_detection.compat import detections
+from object_detection.compat.adapters import detector_of
+from object_detection.core.detector import Predictions
 from object_detection.core.errors import InputError
 from object_detection.export.flatbuffer import FlatModel
-from object_detection.export.halves import Halves
-
-HALF_RANGE = 127.5  # Pixels are given as pixel / HALF_RANGE - 1.
-
-# In the file's order. Popular scripts look for these tensor names, then go by position.
-TENSOR_NAMES = {
-    "detection_scores": "StatefulPartitionedCall:1",
-    "detection_boxes": "StatefulPartitionedCall:3",
-    "num_detections": "StatefulPartitionedCall:0",
-    "detection_classes": "StatefulPartitionedCall:2",
-    "detection_keypoints": "StatefulPartitionedCall:4",
-    "detection_keypoint_scores": "StatefulPartitionedCall:5",
-}
+from object_detection.export.job import Job, Written
+from object_detection.export.split_detector import SplitDetector
+from object_detection.inference.export_folder import Description, Input
+from object_detection.inference.runtimes import tensors
+from object_detection.inference.runtimes.tflite import HALF_RANGE, TENSOR_NAMES
 
 
-def convert(halves: Halves, calibration: Iterable[np.ndarray] | None = None) -> bytes:
+def write(job: Job) -> Written:
+    split = SplitDetector(detector_of(job.model))
+    given = split.describe_input()
+    job.path.write_bytes(content := _convert(split))
+    given.update({"type": "float32", "layout": "NHWC", "range": [-1, 1]})
+    return Written(split.detector, _description(given, Interpreter(model_content=content)))
+
+
+def write_int8(job: Job) -> Written:
+    split = SplitDetector(detector_of(job.model))
+    given = split.describe_input()
+    fit = tensors.FixedInput(given).fit
+    calibration = [tensors.as_bytes(fit(image)[0]) for image in job.samples.to_calibrate_on()]
+    job.path.write_bytes(content := _convert(split, calibration))
+    interpreter = Interpreter(model_content=content)
+    given.update({"type": "uint8", "layout": "NHWC", "range": [0, 255]})
+    given["scale"], given["zero_point"] = interpreter.get_input_details()[0]["quantization"]
+    return Written(split.detector, _description(given, interpreter))
+
+
+def _description(given: Input, interpreter: Interpreter) -> Description:
+    outputs = list(TENSOR_NAMES)[: len(interpreter.get_output_details())]
+    return {"input": given, "outputs": outputs, "first_class": 0}
+
+
+def _convert(
+    split: SplitDetector[Predictions], calibration: Sequence[np.ndarray] | None = None
+) -> bytes:
     """With `calibration`, resized and padded pixels [1, H, W, 3], the network becomes int8."""
     specs = [
-        tf.TensorSpec(spec.shape, name=f"learned_{number}")
-        for number, spec in enumerate(halves.output_specs)
+        tf.TensorSpec(output.shape, name=f"raw_{number}")
+        for number, output in enumerate(split.blank_outputs)
     ]
 
     def network(image: tf.Tensor) -> dict[str, tf.Tensor]:
-        outputs = halves.network(halves.normalize(image, HALF_RANGE, HALF_RANGE))
+        outputs = split.network(split.normalize(image, HALF_RANGE, HALF_RANGE))
         return {spec.name: output for spec, output in zip(specs, outputs, strict=True)}
 
     def decoding(*outputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        found = detections.to_dict(halves.detections(outputs))
+        found = detections.to_dict(split.detections(outputs))
         return {name: found[name] for name in TENSOR_NAMES if name in found}
 
-    image = tf.TensorSpec([1, *halves.size, 3], name="input")
-    model = _converted(network, [image], halves.detector.variables, calibration)
+    image = tf.TensorSpec([1, *split.size, 3], name="input")
+    model = _converted(network, [image], split.detector.variables, calibration)
     model.feed(_converted(decoding, specs))
     return model.serialized({k: name for k, name in TENSOR_NAMES.items() if k in model.outputs})
 
 
 def _converted(
-    function: Callable[..., Any],
+    function: Callable[..., dict[str, tf.Tensor]],
     specs: Sequence[tf.TensorSpec],
     variables: Sequence[tf.Variable] = (),
-    calibration: Iterable[np.ndarray] | None = None,
+    calibration: Sequence[np.ndarray] | None = None,
 ) -> FlatModel:
     module = tf.Module()
     module.weights = list(variables)
@@ -69,13 +90,12 @@ def _converted(
         tf.saved_model.save(module, folder, traced, options)
         converter = tf.lite.TFLiteConverter.from_saved_model(folder)
         if calibration is not None:
-            samples = list(calibration)
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
-            converter.representative_dataset = lambda: _spanning_the_range(samples)
+            converter.representative_dataset = lambda: _spanning_the_range(calibration)
             converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
             converter.inference_input_type = tf.uint8
         try:
-            with _without_native_chatter():
+            with _without_converter_logs():
                 return FlatModel(converter.convert())
         except Exception as error:  # The converter's own type is private.
             raise InputError(
@@ -95,8 +115,8 @@ def _spanning_the_range(samples: Sequence[np.ndarray]) -> Iterator[list[np.ndarr
 
 
 @contextlib.contextmanager
-def _without_native_chatter() -> Iterator[None]:
-    """The converter writes past TensorFlow's log level. This honours a wish for silence."""
+def _without_converter_logs() -> Iterator[None]:
+    """The converter ignores TensorFlow's log level, so at the quietest one stderr is shut."""
     if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
         yield
         return

@@ -3,30 +3,42 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
-from object_detection.builders import model_builder
-from object_detection.checkpoints import classes, finding, restoring
+from object_detection.checkpoints import finding
 from object_detection.compat.adapters import detector_of
-from object_detection.config import pipeline as pipelines
+from object_detection.config import families
+from object_detection.core.detector import Predictions
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.export import detection_op, folder, portable
-from object_detection.export.detection_op import DetectionOp
-from object_detection.export.halves import Halves
+from object_detection.core.model import DetectionModel
+from object_detection.detectors.common.network import AnchorCodes, DenseDetector
+from object_detection.export import suppression
+from object_detection.export.split_detector import SplitDetector, require_one_stage
 from object_detection.export.writing import writing
+from object_detection.inference.export_folder import SAVED_MODEL
+from object_detection.inference.trained import Trained
 from object_detection.ops import boxes as box_ops
+from object_detection.ops import resize
+from object_detection.ops.coders import CenterSizeCoder
+from object_detection.ops.nms import Suppression
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _Function = Callable[[tf.Tensor], tuple[tf.Tensor, ...]]
+
+# TFLite's own operation, which decodes and suppresses.
+_OP_NAME = "TFLite_Detection_PostProcess"
 _ATTRIBUTE_FIELDS = {bool: "b", int: "i", float: "f"}
-_EVERYWHERE = [[-8.0, -8.0, 8.0, 8.0]]  # The operation does not clip.
+_SMALLEST_IOU = 1e-6  # It refuses 0.
+_EVERYWHERE = [[-8.0, -8.0, 8.0, 8.0]]  # It does not clip.
+_PLAIN_CODER = CenterSizeCoder((1.0, 1.0), (1.0, 1.0))
+_UNIT_ANCHOR = (-0.5, -0.5, 0.5, 0.5)
 
 
 def export(
-    pipeline: TrainEvalPipelineConfig,
+    original: TrainEvalPipelineConfig,
     checkpoint: str,
     out: str,
     max_detections: int,
@@ -35,115 +47,121 @@ def export(
     keypoint_label_map: str | None,
     overwrite: bool,
 ) -> None:
-    pipeline = _adapted(pipeline, max_detections, include_keypoints, keypoint_label_map)
+    pipeline = TrainEvalPipelineConfig()
+    pipeline.CopyFrom(original)
+    families.set_max_detections(pipeline.model, max_detections)
+    if keypoint_label_map:
+        families.set_keypoint_map_path(pipeline.model, keypoint_label_map)
     prefix = finding.resolve(checkpoint)
     with writing(
-        out, pipeline, folder.SAVED_MODEL, prefix=prefix, overwrite=overwrite, for_converter=True
+        out, pipeline, SAVED_MODEL, prefix=prefix, overwrite=overwrite, for_converter=True
     ) as draft:
-        path = str(draft / folder.SAVED_MODEL)
-        _write(pipeline, prefix, path, max_detections, use_regular_nms, include_keypoints)
+        model, _ = Trained(pipeline, prefix).restore()
+        _write(model, str(draft / SAVED_MODEL), use_regular_nms, include_keypoints)
     logger.info("Exported %s to %s, for the TFLite converter.", prefix, out)
 
 
-def _write(
-    pipeline: TrainEvalPipelineConfig,
-    prefix: str,
-    path: str,
-    max_detections: int,
-    use_regular_nms: bool,
-    include_keypoints: bool,
-) -> None:
-    model = model_builder.build(pipeline.model, is_training=False)
-    restoring.restore_whole(model, prefix, averaged=pipeline.eval_config.use_moving_averages)
-    classes.require_same(prefix, pipeline)
-    halves = Halves(detector_of(model))
-    if halves.suppression is None:
-        function = _from_peaks(halves, include_keypoints)
-    else:
-        suppression = dataclasses.replace(
-            halves.suppression, max_total=max_detections, class_agnostic=not use_regular_nms
-        )
-        function = _from_anchors(halves, DetectionOp(halves, suppression))
-
-    # Variables make the outputs' names start with StatefulPartitionedCall, which scripts look for.
-    module = tf.Module()
-    module.weights = list(model.variables)
-    spec = tf.TensorSpec([1, *halves.size, halves.channels], name="input")
-    traced = tf.function(function, autograph=False).get_concrete_function(spec)
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(module, path, traced, options)
-
-
-def _adapted(
-    original: TrainEvalPipelineConfig, max_detections: int, keypoints: bool, label_map: str | None
-) -> TrainEvalPipelineConfig:
-    pipeline = TrainEvalPipelineConfig()
-    pipeline.CopyFrom(original)
-    if pipeline.model.HasField("faster_rcnn"):
-        raise InputError(
-            "Two-stage models cannot become TFLite models.",
-            place="model.faster_rcnn",
-            fix="Use `object-detection export --format onnx`, or train an SSD or a CenterNet.",
-        )
-    if not pipelines.family(pipeline.model).image_resizer.HasField("fixed_shape_resizer"):
+def _write(model: DetectionModel, path: str, use_regular_nms: bool, keypoints: bool) -> None:
+    detector = require_one_stage(detector_of(model))
+    if not isinstance(detector.resizer, resize.FixedShape):
         raise InputError(
             "This exporter needs a fixed_shape_resizer.",
             place="image_resizer",
             fix="Use `object-detection export --format tflite`, which also takes a model that "
             "keeps the aspect ratio.",
         )
-    if max_detections < 1:
+    split = SplitDetector(detector)
+    if isinstance(detector, DenseDetector):
+        function = _with_detection_op(split, detector, use_regular_nms)
+    else:
+        function = _with_own_decoding(split, keypoints)
+
+    # Variables make the outputs' names start with StatefulPartitionedCall, which scripts look for.
+    module = tf.Module()
+    module.weights = list(model.variables)
+    spec = tf.TensorSpec([1, *split.size, split.channels], name="input")
+    traced = tf.function(function, autograph=False).get_concrete_function(spec)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    tf.saved_model.save(module, path, traced, options)
+
+
+def _with_own_decoding(split: SplitDetector[Predictions], keypoints: bool) -> _Function:
+    """The function takes pixels in 0..255."""
+    if keypoints and split.detections(split.blank_outputs).keypoints is None:
         raise InputError(
-            f"It is {max_detections}.", place="max_detections", fix="Ask for 1 or more."
+            "This model has no keypoints.",
+            place="centernet_include_keypoints",
+            fix="Leave that flag out.",
         )
-    if pipeline.model.HasField("center_net"):
-        folder.set_max_detections(pipeline, max_detections)
-        center_net = pipeline.model.center_net
-        if label_map:
-            center_net.keypoint_label_map_path = label_map
-        if keypoints and not center_net.keypoint_estimation_task:
-            raise InputError(
-                "This model has no keypoints.",
-                place="centernet_include_keypoints",
-                fix="Leave that flag out.",
-            )
-    return pipeline
 
-
-def _from_peaks(halves: Halves, include_keypoints: bool) -> _Function:
     def detect(pixels: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        found = halves.detections(halves.network(halves.detector.extractor.normalize(pixels)))
-        count, classes = (tf.cast(whole, tf.float32) for whole in (found.count, found.classes))
-        points = (found.keypoint_scores, found.keypoints) if include_keypoints else ()
+        found = split.detections(split.network(split.detector.extractor.normalize(pixels)))
+        count, classes = tf.cast(found.count, tf.float32), tf.cast(found.classes, tf.float32)
+        points = (found.keypoint_scores, found.keypoints) if keypoints else ()
         return (*points, count, found.scores, classes, found.boxes)
 
     return detect
 
 
-def _attribute(key: str, value: bool | int | float) -> str:
-    field = _ATTRIBUTE_FIELDS[type(value)]
-    return f'attr {{ key: "{key}" value {{ {field}: {str(value).lower()} }} }}'
+def _with_detection_op(
+    split: SplitDetector[Predictions], detector: DenseDetector[Predictions], use_regular_nms: bool
+) -> _Function:
+    """The function takes normalised pixels."""
 
+    def encoded(outputs: Sequence[tf.Tensor]) -> AnchorCodes:
+        own = detector.anchor_codes(split.predictions(outputs))
+        return own or _as_codes(split.candidates(outputs)[0])
 
-def _from_anchors(halves: Halves, op: DetectionOp) -> _Function:
-    attributes = " ".join(_attribute(*option) for option in op.options.items())
+    _, anchors, coder = encoded(split.blank_outputs)
+    centered_anchors = tf.concat(box_ops.to_center_size(anchors), axis=1).numpy()
+    suppress = dataclasses.replace(
+        suppression.portable(detector.postprocessor.suppress), class_agnostic=not use_regular_nms
+    )
 
     # The converter puts its operation in this function's place. TensorFlow runs the body.
     @tf.function(
-        autograph=False, experimental_implements=f'name: "{detection_op.NAME}" {attributes}'
+        autograph=False, experimental_implements=_op_text(suppress, coder, detector.num_classes)
     )
     def postprocess(codes: tf.Tensor, scores: tf.Tensor, anchors: tf.Tensor) -> list[tf.Tensor]:
         centers, sizes = tf.split(anchors, 2, axis=1)
-        boxes = op.coder.decode(codes, box_ops.from_center_size(centers, sizes))
-        suppress = portable.PortableSuppression(**vars(op.suppression))
-        own_scores = scores[..., -halves.detector.num_classes :]
+        boxes = coder.decode(codes, box_ops.from_center_size(centers, sizes))
+        own_scores = scores[..., -detector.num_classes :]
         found = suppress(boxes[:, :, None], own_scores, tf.constant(_EVERYWHERE))
         return [
             tf.cast(x, tf.float32) for x in (found.boxes, found.classes, found.scores, found.count)
         ]
 
     def detect(normalized: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        codes, scores = op.inputs(halves.network(normalized))
-        return tuple(reversed(postprocess(codes, scores, tf.constant(op.centered_anchors))))
+        outputs = split.network(normalized)
+        codes, (_, scores) = encoded(outputs).codes, split.candidates(outputs)
+        return tuple(reversed(postprocess(codes, scores, tf.constant(centered_anchors))))
 
     return detect
+
+
+def _as_codes(boxes: tf.Tensor) -> AnchorCodes:
+    """The operation knows only centre-and-size codes, so decoded boxes are written as such."""
+    centers, sizes = box_ops.to_center_size(boxes)
+    codes = tf.concat([centers, tf.math.log(tf.maximum(sizes, 1e-8))], axis=2)
+    return AnchorCodes(codes, tf.tile([_UNIT_ANCHOR], [boxes.shape[1], 1]), _PLAIN_CODER)
+
+
+def _op_text(suppress: Suppression, coder: CenterSizeCoder, num_classes: int) -> str:
+    """The operation's name and options, as the text of a `NameAttrList`."""
+    options = {
+        "max_detections": suppress.max_total,
+        "max_classes_per_detection": 1,
+        "use_regular_nms": not suppress.class_agnostic,
+        "nms_score_threshold": float(suppress.score_threshold),
+        "nms_iou_threshold": max(float(suppress.iou_threshold), _SMALLEST_IOU),
+        "y_scale": float(coder.center_scale[0]),
+        "x_scale": float(coder.center_scale[1]),
+        "h_scale": float(coder.size_scale[0]),
+        "w_scale": float(coder.size_scale[1]),
+        "num_classes": num_classes,
+    }
+    text = f'name: "{_OP_NAME}"'
+    for key, value in options.items():
+        field = _ATTRIBUTE_FIELDS[type(value)]
+        text += f' attr {{ key: "{key}" value {{ {field}: {str(value).lower()} }} }}'
+    return text

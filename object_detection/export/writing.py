@@ -1,4 +1,4 @@
-"""Puts an export into its folder, at no cost to a user's file or to another export."""
+"""Puts an export into its folder, without harm to a user's file or to another export."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from object_detection.config import export_formats, families
 from object_detection.config import pipeline as pipelines
 from object_detection.config.text import text_files
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.export import folder
+from object_detection.inference import export_folder
 from object_detection.outputs import Output, released
+from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _SAVED_MODEL_FILES = (
@@ -46,22 +48,24 @@ def writing(
     `for_converter` has neither a config nor a checkpoint.
     """
     out = files.native(out)
-    texts = folder.label_map_texts(pipeline, as_lines=for_converter or name != folder.SAVED_MODEL)
+    texts = export_folder.label_map_texts(
+        pipeline, as_lines=for_converter or name != export_folder.SAVED_MODEL
+    )
     if not for_converter:
-        texts[folder.CONFIG] = text_files.to_text(pipeline)
-    maps = (getattr(message, field) for message, field, _ in folder.label_map_fields(pipeline))
+        texts[export_folder.CONFIG] = text_files.to_text(pipeline)
+    maps = export_folder.label_map_paths(pipeline).values()
     read = [*inputs, *maps, *files.glob(prefix + ".*"), _state_file(prefix)]
     recognises = functools.partial(_is_from_release, out)
     output = Output(out, overwrite=overwrite, inputs=read, recognises=recognises)
 
-    _require_no_run(output, has_checkpoint=name == folder.SAVED_MODEL and not for_converter)
+    _require_no_run(output, has_checkpoint=name == export_folder.SAVED_MODEL and not for_converter)
     others = _other_exports(output, name)
     _require_agreement(output, others, pipeline, texts)
     texts = {file: text for file, text in texts.items() if not _is_users_copy(output, file, text)}
     _retire_earlier(output, name, for_converter)
     output.claim(texts)
     if not others:
-        output.retire(n for n in folder.LABEL_FILES if n not in texts and output.owns(n))
+        output.retire(n for n in export_folder.LABEL_FILES if n not in texts and output.owns(n))
 
     # TensorFlow takes a `[` in the path of a model that it reads for the start of a pattern.
     with (
@@ -81,9 +85,9 @@ def writing(
 
 def _retire_earlier(output: Output, name: str, for_converter: bool) -> None:
     patterns = [name, name + ".json"]
-    if name == folder.SAVED_MODEL:
+    if name == export_folder.SAVED_MODEL:
         patterns[:1] = (f"{name}/{pattern}" for pattern in _SAVED_MODEL_FILES)
-        weights = [f"{folder.CHECKPOINT}/{pattern}" for pattern in _CHECKPOINT_FILES]
+        weights = [f"{export_folder.CHECKPOINT}/{pattern}" for pattern in _CHECKPOINT_FILES]
         if for_converter:
             output.retire(filter(output.owns, output.matching(*weights)))
         else:
@@ -93,11 +97,11 @@ def _retire_earlier(output: Output, name: str, for_converter: bool) -> None:
 
 
 def _require_no_run(output: Output, has_checkpoint: bool) -> None:
-    inside = output.matching(f"{folder.CHECKPOINT}/*.index") if has_checkpoint else []
-    if folder.is_run(output.folder):
+    inside = output.matching(f"{export_folder.CHECKPOINT}/*.index") if has_checkpoint else []
+    if export_folder.is_run(output.folder):
         place = output.folder
     elif any(not name.endswith("/ckpt-0.index") for name in inside):
-        place = output.path(folder.CHECKPOINT)
+        place = output.path(export_folder.CHECKPOINT)
     else:
         return
     problem = "This folder holds a run's checkpoints, whose list the export would replace."
@@ -105,7 +109,7 @@ def _require_no_run(output: Output, has_checkpoint: bool) -> None:
 
 
 def _other_exports(output: Output, name: str) -> list[str]:
-    others = (other for other in folder.MODEL_NAMES.values() if other != name)
+    others = (other for other in export_formats.FILES if other != name)
     return [other for other in others if output.owns(other + ".json") and output.matching(other)]
 
 
@@ -116,15 +120,23 @@ def _require_agreement(
     if not others:
         return
     fix = f"Export to a folder of its own, or delete {' and '.join(others)}."
-    for file in texts.keys() & set(folder.LABEL_FILES):
+    for file in texts.keys() & set(export_folder.LABEL_FILES):
         if output.owns(file) and files.read_text(output.path(file)) != texts[file]:
             problem = f"It holds {others[0]}, an export with another {file}."
             raise InputError(problem, place=output.folder, fix=fix)
-    if files.exists(output.path(folder.CONFIG)) and folder.architecture(
-        folder.read_pipeline(output.folder)
-    ) != folder.architecture(pipeline):
+    if files.exists(output.path(export_folder.CONFIG)) and _architecture(
+        export_folder.read_pipeline(output.folder)
+    ) != _architecture(pipeline):
         problem = f"It holds {others[0]}, an export with another config."
         raise InputError(problem, place=output.folder, fix=fix)
+
+
+def _architecture(pipeline: TrainEvalPipelineConfig) -> DetectionModel:
+    """The model block, without what may differ between exports of one model."""
+    model = TrainEvalPipelineConfig(model=pipeline.model).model
+    families.set_max_detections(model, 1)
+    families.set_keypoint_map_path(model, "")
+    return model
 
 
 def _is_users_copy(output: Output, file: str, text: str) -> bool:
@@ -133,29 +145,29 @@ def _is_users_copy(output: Output, file: str, text: str) -> bool:
     if not files.exists(path) or output.owns(file):
         return False
     with contextlib.suppress(InputError):
-        if file == folder.CONFIG:
+        if file == export_folder.CONFIG:
             return text_files.to_text(pipelines.load(path, findings=Findings())) == text
         return files.read_text(path) == text
     return False
 
 
 def _state_file(prefix: str) -> str:
-    return folder.join(os.path.dirname(prefix), "checkpoint")
+    return export_folder.join(os.path.dirname(prefix), "checkpoint")
 
 
 def _is_from_release(out: str, path: str) -> bool:
     """Such an export is known by its description, or by `labelmap.txt` beside a SavedModel."""
     name = Path(os.path.relpath(path, out)).as_posix()
     if model := _model_of(name):
-        witnesses = _witnesses(out, [model])
-        return any(released.were_written_together(path, witness) for witness in witnesses)
-    models = folder.MODEL_NAMES.values()
-    if not any(released.were_written_together(path, w) for w in _witnesses(out, models)):
+        markers = _release_markers(out, [model])
+        return any(released.were_written_together(path, marker) for marker in markers)
+    models = export_formats.FILES
+    if not any(released.were_written_together(path, w) for w in _release_markers(out, models)):
         return False
-    return name != folder.CONFIG or _is_as_we_spell_it(path)
+    return name != export_folder.CONFIG or _is_written_by_us(path)
 
 
-def _is_as_we_spell_it(config: str) -> bool:
+def _is_written_by_us(config: str) -> bool:
     with contextlib.suppress(InputError):
         body = text_files.to_text(pipelines.load(config, findings=Findings())).partition("\n")[2]
         header, _, found = files.read_text(config).partition("\n")
@@ -165,30 +177,32 @@ def _is_as_we_spell_it(config: str) -> bool:
 
 def _model_of(name: str) -> str | None:
     model = re.sub(r"/.*|\.json$", "", name)
-    model = folder.SAVED_MODEL if model == folder.CHECKPOINT else model
-    return model if model in folder.MODEL_NAMES.values() else None
+    model = export_folder.SAVED_MODEL if model == export_folder.CHECKPOINT else model
+    return model if model in export_formats.FILES else None
 
 
-def _witnesses(out: str, models: Iterable[str]) -> Iterator[str]:
+def _release_markers(out: str, models: Iterable[str]) -> Iterator[str]:
+    """The files that show that the release wrote one of `models` into `out`."""
     for model in models:
-        path = folder.join(out, model)
+        path = export_folder.join(out, model)
         with contextlib.suppress(InputError, ValueError):
             if released.is_unlisted(out, model + ".json"):
-                if {"format", "step", "input"} <= folder.read_description(path).keys():
+                if {"format", "step", "input"} <= export_folder.read_description(path).keys():
                     yield path + ".json"
-            elif model == folder.SAVED_MODEL and _is_for_converter(out):
-                yield folder.join(out, folder.LINES)
+            elif model == export_folder.SAVED_MODEL and _is_for_converter(out):
+                yield export_folder.join(out, export_folder.LINES)
 
 
 def _is_for_converter(out: str) -> bool:
-    if not released.is_unlisted(out, folder.LINES):
+    if not released.is_unlisted(out, export_folder.LINES):
         return False
-    reader = {"label_map_path": folder.join(out, folder.LABEL_MAP)}
-    label_map = folder.label_map_of(TrainEvalPipelineConfig(train_input_reader=reader))
-    text = files.read_text(folder.join(out, folder.LINES))
-    graph = f"{folder.SAVED_MODEL}/saved_model.pb"
+    reader = {"label_map_path": export_folder.join(out, export_folder.LABEL_MAP)}
+    label_map = export_folder.label_map_of(TrainEvalPipelineConfig(train_input_reader=reader))
+    lines = export_folder.join(out, export_folder.LINES)
+    text = files.read_text(lines)
+    graph = f"{export_folder.SAVED_MODEL}/saved_model.pb"
     return (
-        text == folder.class_lines(label_map, text.count("\n"))
+        text == export_folder.class_lines(label_map, text.count("\n"))
         and released.is_unlisted(out, graph)
-        and released.were_written_together(*(folder.join(out, n) for n in (graph, folder.LINES)))
+        and released.were_written_together(export_folder.join(out, graph), lines)
     )

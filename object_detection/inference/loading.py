@@ -6,14 +6,12 @@ import os
 from typing import NamedTuple
 
 from object_detection.builders import tiling_builder
-from object_detection.compat.adapters import detector_of
-from object_detection.config import pipeline as pipelines
+from object_detection.config import families
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine import tiles
-from object_detection.export import folder
-from object_detection.inference import runtimes, trained
+from object_detection.inference import export_folder, runtimes
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -33,12 +31,12 @@ class Loaded(NamedTuple):
         return lambda image: tiles.detect(image, tiling, lambda batch: [*map(self.run, batch)])
 
     def class_names(self) -> dict[int, str]:
-        if self.pipeline.model.faster_rcnn.number_of_stages == 1:
+        if not families.capabilities(self.pipeline.model).has_classes:
             return {1: "object"}
-        if label_map := folder.label_map_of(self.pipeline):
+        if label_map := export_folder.label_map_of(self.pipeline):
             return dict(label_map.names)
         logger.warning("The config's label map is not at hand, so classes go by their numbers.")
-        count = pipelines.family(self.pipeline.model).num_classes
+        count = families.block(self.pipeline.model).num_classes
         return {id_: f"class {id_}" for id_ in range(1, count + 1)}
 
     @property
@@ -47,19 +45,24 @@ class Loaded(NamedTuple):
 
 
 def open_run(path: files.PathLike, checkpoint: files.PathLike | None) -> Loaded:
+    # These import TensorFlow.
+    from object_detection.compat.adapters import detector_of
+    from object_detection.inference import trained
+    from object_detection.inference.runtimes.checkpoint import of_detector
+
     source = trained.find(path, checkpoint)
     model, step = source.restore()
-    return Loaded(source.pipeline, runtimes.of_detector(detector_of(model)), step)
+    return Loaded(source.pipeline, of_detector(detector_of(model)), step)
 
 
 def open_export(path: str, checkpoint: files.PathLike | None) -> Loaded:
-    """`path` is what `folder.find_model` returned."""
+    """`path` is what `export_folder.find_model` returned."""
     if checkpoint is not None:
         raise InputError(
             "An export has one set of weights, so there is no checkpoint to choose.",
             place=path,
             fix="Name the run's folder, or leave the checkpoint out.",
         )
-    pipeline = folder.read_pipeline(os.path.dirname(path))
-    step = folder.read_description(path).get("step")
+    pipeline = export_folder.read_pipeline(os.path.dirname(path))
+    step = export_folder.read_description(path).get("step")
     return Loaded(pipeline, runtimes.of_export(path, pipeline), step)

@@ -6,22 +6,21 @@ import dataclasses
 import json
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from object_detection.core import files
 from object_detection.core.errors import InputError
-from object_detection.core.log import logger
+from object_detection.core.log import Progress, logger
 from object_detection.drawing import shapes
-from object_detection.engine.evaluation.run_evaluation import Progress
 from object_detection.inference import video
+from object_detection.inference.input_images import AnyImage
 from object_detection.inference.prediction_files import RESULTS, Item, Plan
 from object_detection.inference.results import Result
 
-Detect = Callable[[Any], Result]
+Detect = Callable[[AnyImage], Result]
 
-_WHOLE_ENOUGH = 0.95  # Some containers only estimate their number of frames.
+_LEAST_SHARE_OF_FRAMES = 0.95  # Some containers only estimate their number of frames.
 
 
 @dataclasses.dataclass
@@ -29,13 +28,13 @@ class Predicted:
     path: str  # Of the results list.
     images: int = 0
     frames: int = 0
-    entries: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    entries: list[dict[str, object]] = dataclasses.field(default_factory=list)
     unreadable: list[str] = dataclasses.field(default_factory=list)
 
     def add(self, result: Result, item: Item, frame: int | None = None) -> None:
         self.images += frame is None
         self.frames += frame is not None
-        place = {"image_id": self.images + self.frames, "file_name": item.name}
+        place: dict[str, object] = {"image_id": self.images + self.frames, "file_name": item.name}
         if frame is not None:
             place["frame"] = frame
         self.entries += [place | entry for entry in result.to_coco()]
@@ -105,5 +104,5 @@ def _draw_video(detect: Detect, item: Item, done: Predicted, progress: Progress)
             write(np.asarray(result.draw()))
             done.add(result, item, number)
             advance()
-    if number + 1 < _WHOLE_ENOUGH * source.length:
+    if number + 1 < _LEAST_SHARE_OF_FRAMES * source.length:
         logger.warning("%s ends after %d of its %d frames.", item.source, number + 1, source.length)

@@ -81,7 +81,7 @@ def _files_of(source: str, out: Path, passed_over: list[str]) -> Iterator[tuple[
             continue
         if _is_same(match, out):
             raise _over_sources(match)
-        media, others = _sorted_out(match, out)
+        media, others = _media_and_others(match, out)
         if not media:
             held = f" It has {wording.listed(map(os.path.basename, others), 3)}." if others else ""
             problem = f"It holds no image or video of a known kind.{held}"
@@ -90,7 +90,7 @@ def _files_of(source: str, out: Path, passed_over: list[str]) -> Iterator[tuple[
         yield from ((path, path.relative_to(match)) for path in map(Path, media))
 
 
-def _sorted_out(folder: Path, out: Path) -> tuple[list[str], list[str]]:
+def _media_and_others(folder: Path, out: Path) -> tuple[list[str], list[str]]:
     """The images and videos, and all else. Neither has hidden files, or an earlier call's."""
     tree = folders.Tree(str(folder))
     drawn = tuple(os.path.join(name, "") for name in tree.listing if _is_same(Path(name), out))

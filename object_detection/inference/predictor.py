@@ -8,8 +8,7 @@ from PIL import Image
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.data.pixel_range import PixelRange
-from object_detection.export import folder
-from object_detection.inference import loading
+from object_detection.inference import export_folder, loading
 from object_detection.inference.input_images import ImageReader
 from object_detection.inference.results import Result
 
@@ -54,7 +53,7 @@ def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Mode
 
     A run's `checkpoint` is "best", "last" or a path. The default is the best, or else the last.
     """
-    exported = folder.find_model(path)
+    exported = export_folder.find_model(path)
     return Model(
         loading.open_export(exported, checkpoint)
         if exported

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -13,7 +12,7 @@ from object_detection.drawing.detections import draw_detections
 from object_detection.scoring import masks as run_lengths
 from object_detection.scoring.types import Found
 
-_SURE_KEYPOINT = 0.2  # Less is not drawn.
+_LEAST_KEYPOINT_SCORE = 0.2  # Less is not drawn.
 
 
 class Result:
@@ -61,12 +60,12 @@ class Result:
         """A copy of the image with every detection on it."""
         size, points = np.array(self.image.shape[:2]), self.keypoints
         if points is not None:
-            is_sure = (
+            is_confident = (
                 True
                 if self.keypoint_scores is None
-                else self.keypoint_scores[..., None] > _SURE_KEYPOINT
+                else self.keypoint_scores[..., None] > _LEAST_KEYPOINT_SCORE
             )
-            points = np.where(is_sure, points / size, np.nan)
+            points = np.where(is_confident, points / size, np.nan)
         drawn = draw_detections(
             self.image,
             self.boxes / np.tile(size, 2),
@@ -80,13 +79,13 @@ class Result:
         )
         return Image.fromarray(drawn)
 
-    def to_coco(self) -> list[dict[str, Any]]:
+    def to_coco(self) -> list[dict[str, object]]:
         """Entries of a COCO results list, with `category_name` and without `image_id`."""
         return [self._coco_entry(row) for row in range(len(self))]
 
-    def _coco_entry(self, row: int) -> dict[str, Any]:
+    def _coco_entry(self, row: int) -> dict[str, object]:
         top, left, bottom, right = self.boxes[row].tolist()
-        entry = {
+        entry: dict[str, object] = {
             "category_id": int(self.class_ids[row]),
             "category_name": self.class_names[row],
             "bbox": [round(value, 2) for value in (left, top, right - left, bottom - top)],
@@ -97,7 +96,7 @@ class Result:
             entry["segmentation"] = {"size": mask["size"], "counts": mask["counts"].decode()}
         if self.keypoints is not None:
             points, scores = self.keypoints[row], self.keypoint_scores
-            sureness = np.ones(len(points)) if scores is None else scores[row]
-            triples = np.column_stack([points[:, ::-1], sureness]).astype(float)
+            confidence = np.ones(len(points)) if scores is None else scores[row]
+            triples = np.column_stack([points[:, ::-1], confidence]).astype(float)
             entry["keypoints"] = triples.round(2).ravel().tolist()
         return entry

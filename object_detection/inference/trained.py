@@ -6,14 +6,16 @@ import os
 from typing import NamedTuple
 
 from object_detection.builders import model_builder
-from object_detection.checkpoints import classes, finding, restoring
+from object_detection.checkpoints import finding
+from object_detection.config import export_formats
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.engine import pixel_ranges
+from object_detection.engine.evaluation import command
 from object_detection.engine.run_folder import RunFolder
-from object_detection.export import folder
+from object_detection.inference import export_folder
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 
@@ -30,25 +32,22 @@ class Trained(NamedTuple):
                 fix="Build it with model_builder.build, and call it on your own arrays.",
             )
         model = model_builder.build(self.pipeline.model, is_training=False)
-        averaged = self.pipeline.eval_config.use_moving_averages
-        step = restoring.restore_whole(model, self.prefix, averaged=averaged)
-        classes.require_same(self.prefix, self.pipeline)
-        return model, step
+        return model, command.restore(model, self.pipeline, self.prefix)
 
 
 def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trained:
     """`path` is a run folder, an export that has a checkpoint, or a config file."""
     path = files.native(path)
-    if path.lower().endswith((".tflite", ".onnx")):
+    if export_formats.of_file(path):
         problem = "This is an exported file, which has no checkpoint."
         raise InputError(problem, place=path, fix="Name the run's folder.")
     if os.path.isfile(path):
         run = RunFolder(os.path.dirname(path) or ".")
         pipeline, prefix = pipelines.load(path), run.checkpoint(checkpoint)
         return Trained(pixel_ranges.inherited(pipeline, prefix), prefix)
-    if folder.find_model(path):
+    if export_folder.find_model(path):
         is_named = checkpoint not in (None, "best", "last")
         prefix = finding.resolve(os.fspath(checkpoint) if checkpoint and is_named else path)
-        return Trained(folder.read_pipeline(path), prefix)
+        return Trained(export_folder.read_pipeline(path), prefix)
     run = RunFolder(path)
     return Trained(run.pipeline(), run.checkpoint(checkpoint))

@@ -6,7 +6,7 @@ import contextlib
 import math
 import os
 from collections.abc import Callable, Iterator
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 from PIL import Image
@@ -14,16 +14,16 @@ from PIL import Image
 from object_detection.core.errors import InputError, InputOSError
 
 SUFFIXES = (
-    *(".mp4", ".m4v", ".mov", ".qt", ".avi", ".mkv", ".webm", ".wmv", ".asf", ".flv", ".f4v"),
-    *(".mpg", ".mpeg", ".m2v", ".vob", ".ts", ".mts", ".m2ts", ".m2t", ".mxf", ".dv", ".dav"),
-    *(".3gp", ".3g2", ".ogv", ".y4m", ".mjpg", ".mjpeg", ".h264", ".264", ".h265", ".265", ".hevc"),
-)
+    ".mp4", ".m4v", ".mov", ".qt", ".avi", ".mkv", ".webm", ".wmv", ".asf", ".flv", ".f4v",
+    ".mpg", ".mpeg", ".m2v", ".vob", ".ts", ".mts", ".m2ts", ".m2t", ".mxf", ".dv", ".dav",
+    ".3gp", ".3g2", ".ogv", ".y4m", ".mjpg", ".mjpeg", ".h264", ".264", ".h265", ".265", ".hevc",
+)  # fmt: skip
 
 _USUAL_RATE = 25.0
 _GREY_16 = int.from_bytes(b"Y1\0\x10", "little")  # FFmpeg's tag for the pixel format gray16le.
 
 
-def _opencv() -> Any:
+def _opencv() -> ModuleType:
     try:
         import cv2
     except ImportError as error:

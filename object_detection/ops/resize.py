@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from object_detection.core.types import Inputs
 
-_GREY_WEIGHTS = (0.2989, 0.587, 0.114)
+GREY_WEIGHTS = (0.2989, 0.587, 0.114)
 RESIZE_OPS = {
     "bilinear": tf.raw_ops.ResizeBilinear,
     "nearest": tf.raw_ops.ResizeNearestNeighbor,
@@ -29,7 +29,7 @@ def resize(images: tf.Tensor, size: Size, method: str = "bilinear") -> tf.Tensor
 
 def to_grey(images: tf.Tensor) -> tf.Tensor:
     """[..., 3] to [..., 1]."""
-    return tf.reduce_sum(images * _GREY_WEIGHTS, axis=-1, keepdims=True)
+    return tf.reduce_sum(images * GREY_WEIGHTS, axis=-1, keepdims=True)
 
 
 def pad_to_multiple(images: tf.Tensor, multiple: int) -> tf.Tensor:

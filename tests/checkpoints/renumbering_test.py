@@ -17,7 +17,7 @@ from object_detection.config.class_changes import compare
 from object_detection.core.detector import INFERENCE
 from object_detection.core.errors import InputError
 from object_detection.data import drawn
-from object_detection.engine.evaluation.run_evaluation import Request, evaluate_run
+from object_detection.engine.evaluation.command import Request, evaluate
 
 TRAINED = label_map.from_names(["cat", "dog", "owl"])
 IMAGES = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype(np.float32)
@@ -117,7 +117,7 @@ def test_no_command_uses_a_checkpoint_under_other_ids(command, tmp_path):
     pipelines.save(pipeline, config)
     prefix = save(build("yolo", 3), tmp_path, label_map.from_names(drawn.SHAPES[::-1]))
     calls = {
-        "evaluate": lambda: evaluate_run(Request(str(tmp_path)), progress=None),
+        "evaluate": lambda: evaluate(Request(str(tmp_path)), progress=None),
         "predict": lambda: inference.load(config),
         "export": lambda: exporter_lib_v2.export_inference_graph(
             "image_tensor", pipeline, prefix, str(tmp_path / "out")

@@ -85,14 +85,14 @@ def test_the_best_checkpoint_is_exported_by_name_and_by_default(run, command, tm
 
 
 def test_an_export_that_disagrees_leaves_nothing(run, refusal, monkeypatch, tmp_path):
-    def write_another_model(model, *arguments):
+    def write_another_model(model, *arguments, **options):
         (bias,) = [v for v in model.variables if "BoxHead" in v.name and "bias" in v.name]
         bias.assign_add(tf.ones_like(bias))
-        write(model, *arguments)
+        save(model, *arguments, **options)
         bias.assign_sub(tf.ones_like(bias))
 
-    write = saved_model.write
-    monkeypatch.setattr(saved_model, "write", write_another_model)
+    save = saved_model.save
+    monkeypatch.setattr(saved_model, "save", write_another_model)
     message = refusal("export", run, "--out", tmp_path / "out", status=1)
     assert "disagrees with its checkpoint on 16 evaluation images" in message
     assert not list(tmp_path.iterdir())

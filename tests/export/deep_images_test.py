@@ -18,10 +18,11 @@ from object_detection.data.records import own_records, tfrecord
 from object_detection.data.records.decoding import Decoder
 from object_detection.engine import pixel_ranges
 from object_detection.engine.checks import run_checks
-from object_detection.engine.evaluation import run_evaluation
+from object_detection.engine.evaluation import datasets
+from object_detection.engine.evaluation.command import Request, prepare_reader
 from object_detection.engine.run_folder import RunFolder
-from object_detection.export import examples, folder, saved_model
-from object_detection.inference import video
+from object_detection.export import saved_model
+from object_detection.inference import export_folder, video
 from object_detection.inference.input_images import ImageReader
 
 RAMP = np.tile(np.linspace(0, 1, 64), (64, 1))
@@ -66,9 +67,9 @@ def test_a_run_scales_files_pictures_and_arrays_as_its_records_were(thermal, tmp
 
 def test_other_data_is_evaluated_with_the_runs_range(thermal, tmp_path):
     pipeline = RunFolder(thermal.run).pipeline()
-    request = run_evaluation.Request(str(thermal.run), data=str(labelled(tmp_path / "new", WARM)))
-    reader = run_evaluation.prepare_reader(pipeline, request, str(tmp_path))
-    ((image, _),) = examples.read(pipeline, reader)
+    request = Request(str(thermal.run), data=str(labelled(tmp_path / "new", WARM)))
+    reader = prepare_reader(pipeline, request, str(tmp_path))
+    ((image, _),) = datasets.whole_images(pipeline, reader)
     np.testing.assert_array_equal(image, WARM_AS_SEEN)
 
 
@@ -79,7 +80,7 @@ def test_an_export_from_the_users_config_keeps_the_range_and_scales_encoded_file
     saved_model.export(
         model_builder.build, pipeline, str(thermal.run), out, "encoded_image_string_tensor"
     )
-    assert PixelRange.of_model(folder.read_pipeline(out).model) == RANGE
+    assert PixelRange.of_model(export_folder.read_pipeline(out).model) == RANGE
     detect = tf.saved_model.load(f"{out}/saved_model")
     deep, scaled, cut = (
         detect([png(values)])["raw_detection_scores"].numpy()
@@ -102,7 +103,7 @@ def raw_pipeline(sound_pipeline, raw_records):
 def test_sixteen_bit_files_in_a_users_records_get_a_range(raw_pipeline):
     pixel_ranges.settle(raw_pipeline)
     assert PixelRange.of_model(raw_pipeline.model) == RANGE
-    image, _ = next(examples.read(raw_pipeline, raw_pipeline.train_input_reader))
+    image, _ = next(datasets.whole_images(raw_pipeline, raw_pipeline.train_input_reader))
     np.testing.assert_array_equal(image, WARM_AS_SEEN)
 
 
@@ -115,7 +116,7 @@ def test_a_run_that_resumes_keeps_its_range(raw_pipeline, raw_records, thermal):
 def test_a_run_that_began_without_a_range_stays_so_and_is_warned(raw_pipeline, tmp_path):
     RunFolder(tmp_path / "run").save_pipeline(raw_pipeline)
     pixel_ranges.settle(raw_pipeline, tmp_path / "run")
-    image, _ = next(examples.read(raw_pipeline, raw_pipeline.train_input_reader))
+    image, _ = next(datasets.whole_images(raw_pipeline, raw_pipeline.train_input_reader))
     np.testing.assert_array_equal(image[..., 0], WARM >> 8)
     checked = run_checks.before_training(
         raw_pipeline, str(tmp_path), resuming=True, evaluating=False

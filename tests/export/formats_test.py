@@ -165,7 +165,7 @@ def test_a_keypoint_export_works_after_being_moved(untrained, command, refusal, 
         np.testing.assert_allclose(found.boxes, expected.boxes, atol=0.05)
         np.testing.assert_allclose(found.keypoints, expected.keypoints, atol=0.05)
     flags = ["--format", "onnx", "--nosuppression"]
-    assert "picks peaks" in refusal("export", moved, "--out", tmp_path / "no", *flags)
+    assert "nothing to suppress" in refusal("export", moved, "--out", tmp_path / "no", *flags)
 
 
 def test_a_two_stage_model_becomes_onnx_only(untrained, command, refusal, pixels, tmp_path):
@@ -177,6 +177,6 @@ def test_a_two_stage_model_becomes_onnx_only(untrained, command, refusal, pixels
     assert found.masks.shape[1:] == (64, 64) and (found.masks == expected.masks)[:3].mean() > 0.99
     assert found.to_coco()[0]["segmentation"]["size"] == [64, 64] and found.draw().size == (64, 64)
     assert "two-stage" in refusal("export", run, "--out", tmp_path / "no", "--format", "tflite")
-    with pytest.raises(ValueError, match="Two-stage"):
+    with pytest.raises(ValueError, match="two-stage"):
         export_tflite_graph_lib_tf2.export_tflite_model(pipeline, run, tmp_path / "no", 10, False)
     assert not (tmp_path / "no").exists()

@@ -5,11 +5,10 @@ import tensorflow as tf
 from object_detection import testing
 from object_detection.builders import model_builder
 from object_detection.compat.adapters import detector_of
-from object_detection.config.backbones import IMAGENET_STANDARDIZED
 from object_detection.export import agreement
-from object_detection.export.halves import Halves
-from object_detection.export.portable import PortableSuppression
-from object_detection.nn.extractor import Standardize
+from object_detection.export.split_detector import Halves
+from object_detection.export.suppression import PortableSuppression
+from object_detection.nn.extractor import IMAGENET_STANDARDIZED, ChannelStep
 from object_detection.ops.nms import Suppression
 from object_detection.scoring.types import Found
 
@@ -33,8 +32,7 @@ def test_portable_suppression_equals_the_usual_one(boxes_per_anchor, options):
 
 
 @pytest.mark.parametrize(
-    "normalize",
-    [Standardize(*IMAGENET_STANDARDIZED), Standardize((1, 2, 3), (4, 5, 6), bgr=True), tf.sqrt],
+    "normalize", [IMAGENET_STANDARDIZED, ChannelStep(True, (1, 2, 3), (4, 5, 6)), tf.sqrt]
 )
 def test_any_normalisation_can_start_from_the_unit_range(normalize):
     detector = detector_of(model_builder.build(testing.tiny_model_config(), False))

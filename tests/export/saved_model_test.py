@@ -8,7 +8,7 @@ from PIL import Image
 from object_detection import exporter_lib_v2, testing
 from object_detection.builders import model_builder
 from object_detection.config import pipeline as pipelines
-from object_detection.export import saved_model, side_inputs
+from object_detection.export import saved_model, serving
 from object_detection.protos import pipeline_pb2
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (4, 40, 60, 3), np.uint8)
@@ -91,9 +91,9 @@ def test_bad_requests_write_nothing(trained, tmp_path):
 
 
 def test_side_inputs():
-    assert side_inputs.parse("1,20/", "tf.float32,tf.int32", "features,size") == [
+    assert serving.parse_side_inputs("1,20/", "tf.float32,tf.int32", "features,size") == [
         tf.TensorSpec([1, 20], tf.float32, "features"),
         tf.TensorSpec([], tf.int32, "size"),
     ]
     with pytest.raises(ValueError, match="side_input_shapes"):
-        side_inputs.parse("1/2", "tf.float32", "only")
+        serving.parse_side_inputs("1/2", "tf.float32", "only")

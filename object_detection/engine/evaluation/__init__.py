@@ -1,1 +1,1 @@
-"""Scoring a checkpoint: during training, by itself, and as a report."""
+"""Scoring a model on its evaluation data: in training, beside it, or by the command."""

@@ -1,52 +1,148 @@
-"""Scores a detector on an evaluation set, as often as asked, from one trace."""
+"""Scores a model on an evaluation set: a detector batch by batch, or an export image by image."""
 
 from __future__ import annotations
 
+import abc
 import collections
 import contextlib
 import functools
+import math
 import os
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.builders import batch_builder, metrics_builder, tiling_builder
+from object_detection.config import families
 from object_detection.config import label_map as label_maps
-from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
 from object_detection.data.records import faults
-from object_detection.engine.evaluation import eval_log, image_results
-from object_detection.engine.evaluation.eval_step import Inference, Outcome
+from object_detection.engine.evaluation import datasets, image_results, logs
 from object_detection.engine.evaluation.pictures import Painter
-from object_detection.engine.evaluation.tiled_inference import TileMerger
+from object_detection.engine.evaluation.step import EvalStep, Outcome, TileMerger
+from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring.scoreboard import Evaluation, Scoreboard
-from object_detection.scoring.types import ImageResult
+from object_detection.scoring.types import Found, ImageResult
 
 _BATCHES_BETWEEN_LOG_LINES = 100
 # Later, only the 16th, 32nd... and the last evaluation are drawn, so event files stay small.
 _EVALUATIONS_ALWAYS_DRAWN = 8
 
 # Takes an image, the number of its batch, and its place in that batch.
-Observer = Callable[[ImageResult, int, int], None]
+Observer = Callable[[ImageResult, int, int], object]
+_Losses = dict[str, list[float]]  # By tag, one value a batch.
 
 
 def summary_folder(model_dir: str | os.PathLike[str], reader: InputReader) -> str:
     return os.path.join(files.native(model_dir), "eval", reader.name)
 
 
-class Evaluator:
-    """Runs under the strategy that is current when it is made.
+class BaseEvaluator(abc.ABC):
+    """Scores a reader's images by the config's metrics. A subclass finds the objects in them."""
 
-    It scores the variables as they are, and talks to no other worker. `batches` takes the place
-    of the reader's records.
+    def __init__(self, pipeline: TrainEvalPipelineConfig, reader: InputReader) -> None:
+        self._pipeline, self._config, self._reader = pipeline, pipeline.eval_config, reader
+        self._has_classes = families.capabilities(pipeline.model).has_classes
+        path = reader.label_map_path
+        # The checks have already reported what there is to say about the label map.
+        self._label_map = label_maps.load(path, Findings()) if path else None
+        if not self._has_classes:
+            self._label_map = label_maps.from_names(["object"])
+
+    def evaluate(
+        self, observe: Observer | None = None, batches_with_masks: float = 0
+    ) -> Evaluation:
+        """One silent pass. Images carry masks if a metric needs them, and in the first batches."""
+        scoreboard = None
+        losses: _Losses = collections.defaultdict(list)
+        with self._running():
+            for number, images in enumerate(self._results(batches_with_masks, losses)):
+                # Not before, as the first result may show that a metric does not apply.
+                scoreboard = scoreboard or self._scoreboard()
+                if not self._has_classes:
+                    images = map(image_results.without_classes, images)
+                for index, image in enumerate(images):
+                    scoreboard.add(image)
+                    if observe:
+                        observe(image, number, index)
+        if scoreboard is None:
+            raise InputError(
+                "There is no image to evaluate.",
+                place=", ".join(self._reader.tf_record_input_reader.input_path),
+                fix="Point eval_input_reader.tf_record_input_reader.input_path at records.",
+            )
+        return scoreboard.result({tag: statistics.fmean(each) for tag, each in losses.items()})
+
+    def painter(self) -> Painter:
+        return Painter(
+            self._scoreboard().names,
+            self._config.min_score_threshold,
+            self._config.max_num_boxes_to_visualize or None,
+            [(edge.start, edge.end) for edge in self._config.keypoint_edge],
+        )
+
+    @abc.abstractmethod
+    def _results(
+        self, batches_with_masks: float, losses: _Losses
+    ) -> Iterator[Iterable[ImageResult]]:
+        """The images of each batch. Losses, if there are any, are added to `losses`."""
+
+    def _running(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def _scoreboard(self) -> Scoreboard:
+        num_classes = families.block(self._pipeline.model).num_classes
+        return metrics_builder.build(self._config, self._label_map, num_classes)
+
+
+class RuntimeEvaluator(BaseEvaluator):
+    """For a model that preprocesses by itself, as an export does. `run` takes a uint8 RGB image."""
+
+    def __init__(
+        self,
+        run: Callable[[np.ndarray], Found],
+        pipeline: TrainEvalPipelineConfig,
+        reader: InputReader,
+    ) -> None:
+        super().__init__(pipeline, reader)
+        self._run = run
+
+    def _results(
+        self, batches_with_masks: float, losses: _Losses
+    ) -> Iterator[Iterable[ImageResult]]:
+        images = datasets.whole_images(self._pipeline, self._reader)
+        for number, (pixels, blank) in enumerate(images):
+            found = self._run(pixels)
+            if not number:
+                self._config = self._config_for(found)
+            yield [blank._replace(found=found)]
+
+    def _config_for(self, found: Found) -> EvalConfig:
+        """Without the metrics for what this model does not return."""
+        config = EvalConfig()
+        config.CopyFrom(self._config)
+        if found.masks is None and (mask_sets := metrics_builder.mask_sets(config)):
+            logger.info("This model returns no masks, so %s is left out.", " and ".join(mask_sets))
+            config.metrics_set[:] = [name for name in config.metrics_set if name not in mask_sets]
+        if found.keypoints is None and config.parameterized_metric:
+            logger.info("This model returns no keypoints, so they are not scored.")
+            config.ClearField("parameterized_metric")
+        return config
+
+
+class Evaluator(BaseEvaluator):
+    """Scores a detector as often as asked, from one trace, with its variables as they then are.
+
+    It runs under the strategy that is current when it is made, and talks to no other worker.
+    `batches` takes the place of the reader's records.
     """
 
     def __init__(
@@ -56,28 +152,12 @@ class Evaluator:
         eval_index: int = 0,
         batches: tf.data.Dataset | None = None,
     ) -> None:
-        self._pipeline, self._config = pipeline, pipeline.eval_config
-        self._reader = pipeline.eval_input_reader[eval_index]
+        super().__init__(pipeline, pipeline.eval_input_reader[eval_index])
         self._detector, self._batches = detector, batches
         # Given batches are already resized, so no tile can be cut from them.
         self._tiling = tiling_builder.build(pipeline.model) if batches is None else None
         self._strategy = tf.distribute.get_strategy()
-        path = self._reader.label_map_path
-        # The checks have already reported what there is to say about the label map.
-        self._label_map = label_maps.load(path, Findings()) if path else None
-        model = pipeline.model
-        # A Faster R-CNN of one stage finds objects, but does not tell their classes.
-        self._is_classless = (
-            model.HasField("faster_rcnn") and model.faster_rcnn.number_of_stages == 1
-        )
-        if self._is_classless:
-            self._label_map = label_maps.from_names(["object"])
-        self.painter = Painter(
-            self._scoreboard().names,
-            self._config.min_score_threshold,
-            self._config.max_num_boxes_to_visualize or None,
-            [(edge.start, edge.end) for edge in self._config.keypoint_edge],
-        )
+        self._painter = self.painter()
         self._runs = 0
         self._notes_said: set[str] = set()
 
@@ -91,7 +171,7 @@ class Evaluator:
 
     def warm_up(self) -> None:
         with self._running():
-            self._inference.warm_up()
+            self._step.warm_up()
 
     def run(
         self,
@@ -107,75 +187,51 @@ class Evaluator:
 
         def observe(image: ImageResult, batch: int, index: int) -> None:
             if batch < drawn and image.pixels:
-                drawings[f"eval_side_by_side_{batch}_{index}"] = self.painter.side_by_side(image)
+                drawings[f"eval_side_by_side_{batch}_{index}"] = self._painter.side_by_side(image)
             if not quiet and not index and batch % _BATCHES_BETWEEN_LOG_LINES == 0:
                 logger.info("Finished eval step %d", batch)
 
         evaluation = self.evaluate(observe, batches_with_masks=drawn)
         if not quiet:
-            eval_log.log(evaluation, step)
-            eval_log.explain(evaluation, self._notes_said)
+            logs.log(evaluation, step)
+            logs.explain(evaluation, self._notes_said)
         with summary_writer.as_default() if summary_writer else contextlib.nullcontext():
             with tf.summary.record_if(True):
-                eval_log.write_scalars(evaluation.tags, step)
+                logs.write_scalars(evaluation.tags, step)
                 for tag, drawing in drawings.items():
-                    eval_log.write_picture(tag, drawing, step)
+                    logs.write_picture(tag, drawing, step)
             tf.summary.flush()
         return evaluation.tags
 
-    def evaluate(
-        self, observe: Observer | None = None, batches_with_masks: float = 0
-    ) -> Evaluation:
-        """One silent pass. Images carry masks if a metric needs them, and in the first batches."""
-        scoreboard = self._scoreboard()
-        losses: dict[str, list[float]] = collections.defaultdict(list)
-        scores_masks = bool(metrics_builder.mask_sets(self._config))
-
-        def outcomes() -> Iterator[Outcome]:
-            for outcome in self._inference:
-                if not losses:
-                    self._check_metrics_fit(outcome)
-                for tag, loss in outcome.losses.items():
-                    losses[tag].append(float(loss))
-                yield outcome
-
-        with self._running():
-            for number, unbatch in enumerate(self._by_batch(outcomes())):
-                images = unbatch(with_masks=scores_masks or number < batches_with_masks)
-                if self._is_classless:
-                    images = map(image_results.without_classes, images)
-                for index, image in enumerate(images):
-                    scoreboard.add(image)
-                    if observe:
-                        observe(image, number, index)
-        if not losses:
-            raise InputError(
-                "There is no image to evaluate.",
-                place=", ".join(self._reader.tf_record_input_reader.input_path),
-                fix="Point eval_input_reader.tf_record_input_reader.input_path at records.",
-            )
-        return scoreboard.result({tag: statistics.fmean(each) for tag, each in losses.items()})
-
-    def _by_batch(
-        self, outcomes: Iterator[Outcome]
-    ) -> Iterator[Callable[..., Iterator[ImageResult]]]:
-        """For each batch of images, what gives its results if told whether to include masks."""
+    def _results(
+        self, batches_with_masks: float, losses: _Losses
+    ) -> Iterator[Iterable[ImageResult]]:
+        if metrics_builder.mask_sets(self._config):
+            batches_with_masks = math.inf
+        outcomes = self._outcomes(losses)
         if self._tiling is None:
-            return (functools.partial(image_results.unbatch, *outcome[:2]) for outcome in outcomes)
-        merger = TileMerger(outcomes, self._tiling)
-        return (functools.partial(merger.unbatch, batch) for batch in self._images)
+            for number, (batch, found, _) in enumerate(outcomes):
+                yield image_results.unbatch(batch, found, with_masks=number < batches_with_masks)
+        else:
+            merger = TileMerger(outcomes, self._tiling)
+            for number, batch in enumerate(self._images):
+                yield merger.unbatch(batch, with_masks=number < batches_with_masks)
 
-    def _scoreboard(self) -> Scoreboard:
-        num_classes = pipelines.family(self._pipeline.model).num_classes
-        return metrics_builder.build(self._config, self._label_map, num_classes)
+    def _outcomes(self, losses: _Losses) -> Iterator[Outcome]:
+        for outcome in self._step:
+            if not losses:
+                self._check_metrics_fit(outcome)
+            for tag, loss in outcome.losses.items():
+                losses[tag].append(float(loss))
+            yield outcome
 
     @functools.cached_property
-    def _inference(self) -> Inference:
+    def _step(self) -> EvalStep:
         if self._tiling is None:
-            return Inference(self._detector, self._images)
+            return EvalStep(self._detector, self._images)
         model, preprocess = self._pipeline.model, self._detector.preprocess
         tiles = batch_builder.tile_batches(self._reader, model, preprocess, self._tiling)
-        return Inference(self._detector, tiles)
+        return EvalStep(self._detector, tiles)
 
     @functools.cached_property
     def _images(self) -> tf.data.Dataset:

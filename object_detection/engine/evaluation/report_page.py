@@ -28,14 +28,17 @@ from object_detection.scoring.scoreboard import Evaluation
 _MOST_CLASSES_IN_MATRIX = 40
 
 
-class Exhibit(NamedTuple):
+class WorstImage(NamedTuple):
     name: str
     picture: np.ndarray
     mistakes: Confusions
 
 
 def render(
-    evaluation: Evaluation, diagnosis: Diagnosis, worst: Sequence[Exhibit], facts: Mapping[str, str]
+    evaluation: Evaluation,
+    diagnosis: Diagnosis,
+    worst: Sequence[WorstImage],
+    facts: Mapping[str, str],
 ) -> str:
     names = {id_: f"class {id_}" for pair in diagnosis.confusions for id_ in pair}
     names.update(evaluation.names)
@@ -157,14 +160,14 @@ def _plot(curve: Curve) -> Element:
 
 def _matrix(diagnosis: Diagnosis, names: Mapping[int, str]) -> Element:
     confusions = diagnosis.confusions
-    blame = collections.Counter({id_: 0 for pair in confusions for id_ in pair})
+    mistakes_by_class = collections.Counter({id_: 0 for pair in confusions for id_ in pair})
     totals: collections.Counter[int] = collections.Counter()
     for pair, count in mistakes(confusions).items():
-        blame.update(dict.fromkeys(pair, count))
+        mistakes_by_class.update(dict.fromkeys(pair, count))
     for (true, _), count in confusions.items():
         totals[true] += count
-    del blame[NOTHING]
-    ids = sorted(id_ for id_, _ in blame.most_common(_MOST_CLASSES_IN_MATRIX))
+    del mistakes_by_class[NOTHING]
+    ids = sorted(id_ for id_, _ in mistakes_by_class.most_common(_MOST_CLASSES_IN_MATRIX))
 
     def cell(true: int, detected: int) -> Element:
         count = confusions[true, detected]
@@ -180,14 +183,16 @@ def _matrix(diagnosis: Diagnosis, names: Mapping[int, str]) -> Element:
         "Rows are what is there, and columns what was detected with a score above "
         f"{diagnosis.threshold:.8g}. A second detection of the same object counts as false."
     )
-    if len(ids) < len(blame):
-        explanation += f" Of {len(blame)} classes, the {len(ids)} with most mistakes are shown."
+    if len(ids) < len(mistakes_by_class):
+        explanation += (
+            f" Of {len(mistakes_by_class)} classes, the {len(ids)} with most mistakes are shown."
+        )
     header = ["", *(names[id_] for id_ in ids), "(missed)"]
     rows = [*(row(id_, names[id_]) for id_ in ids), row(NOTHING, "(false detection)")]
     return _section("Confusion matrix", explanation, _table(header, rows, kind="matrix"))
 
 
-def _worst(exhibits: Sequence[Exhibit], threshold: float, names: Mapping[int, str]) -> Element:
+def _worst(worst: Sequence[WorstImage], threshold: float, names: Mapping[int, str]) -> Element:
     def describe(true: int, detected: int) -> str:
         if true == NOTHING:
             return f"false {names[detected]}"
@@ -196,7 +201,7 @@ def _worst(exhibits: Sequence[Exhibit], threshold: float, names: Mapping[int, st
         return f"{names[true]} taken for {names[detected]}"
 
     figures = []
-    for name, picture, wrong in exhibits:
+    for name, picture, wrong in worst:
         summary = ", ".join(f"{count} {describe(*pair)}" for pair, count in wrong.most_common())
         caption = _tag("figcaption", _tag("b", name), _tag("span", summary))
         image = _tag("img", src=shapes.data_url(picture), alt="Detections and ground truth")

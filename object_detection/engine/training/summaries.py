@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import tensorflow as tf
 
 from object_detection.core.log import logger
-from object_detection.engine.evaluation import eval_log
+from object_detection.engine.evaluation import logs
 from object_detection.engine.training.failures import TOTAL_LOSS
 from object_detection.engine.training.progress import Meter
 
@@ -79,7 +79,7 @@ class Summaries:
             self._writer = self._writer or tf.summary.create_file_writer(self._folder)
             with self._writer.as_default(), tf.summary.record_if(True):
                 finite = {tag: value for tag, value in self.last.items() if math.isfinite(value)}
-                eval_log.write_scalars(finite, step)
+                logs.write_scalars(finite, step)
                 if images is not None:
                     pictures = _viewable(images[:_PICTURES])
                     tf.summary.image("train_input_images", pictures, step, _PICTURES)

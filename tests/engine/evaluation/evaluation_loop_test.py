@@ -6,7 +6,7 @@ import tf_keras
 
 from object_detection import inputs
 from object_detection.core.errors import InputError
-from object_detection.engine.evaluation import checkpoint_watch, eval_loop
+from object_detection.engine.evaluation import loop
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import RunState
 
@@ -24,7 +24,7 @@ def clock(monkeypatch):
             state.events.pop(moment)()
 
     fake = types.SimpleNamespace(monotonic=lambda: state.now, sleep=sleep)
-    monkeypatch.setattr(checkpoint_watch, "time", fake)
+    monkeypatch.setattr(loop, "time", fake)
     return state
 
 
@@ -45,7 +45,7 @@ def run(tmp_path, make_model, make_pipeline, read_events, clock):
         """The mAP of each step that was evaluated."""
         pipeline = make_pipeline("train_config { num_steps: 100 }" + text)
         options = {"checkpoint_dir": folder, "wait_interval": 0, "timeout": 60, **options}
-        eval_loop.evaluate_continuously(make_model(), pipeline, model_dir=model_dir, **options)
+        loop.evaluate_continuously(make_model(), pipeline, model_dir=model_dir, **options)
         events = read_events((model_dir or folder) / "eval" / pipeline.eval_input_reader[0].name)
         return {step: round(float(value), 3) for step, value in events.get(MAP, {}).items()}
 
@@ -97,14 +97,14 @@ def test_a_torn_checkpoint_is_evaluated_once_it_is_whole(run, clock, caplog):
 
 
 def test_a_checkpoint_that_is_pruned_before_it_is_read_is_skipped(run, clock, monkeypatch):
-    restore = eval_loop.restoring.restore_whole
+    restore = loop.restoring.restore_whole
 
     def prune_then_restore(*args, **options):
         for path in run.folder.glob("ckpt-10.*"):
             path.unlink()
         return restore(*args, **options)
 
-    monkeypatch.setattr(eval_loop.restoring, "restore_whole", prune_then_restore)
+    monkeypatch.setattr(loop.restoring, "restore_whole", prune_then_restore)
     run.save(10)
     clock.events = {9: lambda: run.save(100)}
     assert run.watch() == {100: 1}
@@ -126,7 +126,7 @@ def test_an_endless_dataset_stops(make_model, make_pipeline):
     pipeline, model = make_pipeline(), make_model()
     parts = pipeline.eval_config, pipeline.eval_input_reader[0], pipeline.model
     with pytest.raises(InputError, match="num_epochs: 1"):
-        eval_loop.evaluate_dicts(model, pipeline, inputs.eval_input(*parts, model=model))
+        loop.evaluate_dicts(model, pipeline, inputs.eval_input(*parts, model=model))
 
 
 @pytest.mark.parametrize("devices", [["/cpu:0"], ["/cpu:0", "/cpu:1"]])
@@ -145,7 +145,7 @@ def test_a_dataset_of_dicts_is_scored_into_the_current_writer(
         dataset = inputs.eval_input(*parts, model=model)
         if len(devices) > 1:
             dataset = strategy.experimental_distribute_dataset(dataset)
-        tags = eval_loop.evaluate_dicts(model, pipeline, dataset, tf.Variable(12))
+        tags = loop.evaluate_dicts(model, pipeline, dataset, tf.Variable(12))
     assert tags[MAP] == pytest.approx(0.6)
     assert tags["DetectionMasks_Precision/mAP"] == pytest.approx(0.6)
     assert read_events(tmp_path)[MAP] == {12: pytest.approx(0.6)}

@@ -10,7 +10,7 @@ import tensorflow as tf
 from object_detection.config import label_map
 from object_detection.core.errors import InputError
 from object_detection.data.drawn import SHAPES
-from object_detection.engine.evaluation import eval_loop
+from object_detection.engine.evaluation import loop
 from object_detection.engine.run_folder import RunFolder
 
 BY_LOSS = 'evaluation { metric: "Loss/total_loss" every_n_steps: 1 }'
@@ -99,7 +99,7 @@ def test_evaluating_under_other_classes_stops(walk, named, configured, toys, run
     named(*SHAPES[::-1])(pipeline)
     model = toys.Walker(pipeline.model, False)
     with pytest.raises(InputError, match="other ids"):
-        eval_loop.evaluate_continuously(model, pipeline, checkpoint_dir=run, timeout=0)
+        loop.evaluate_continuously(model, pipeline, checkpoint_dir=run, timeout=0)
 
 
 def test_a_model_of_ones_own_is_not_fine_tuned_whole_under_other_ids(walk, named, run):

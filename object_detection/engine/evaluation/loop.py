@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-from typing import Any
+import time
+from collections.abc import Iterator
 
 import tensorflow as tf
 
@@ -14,16 +15,22 @@ from object_detection.compat import adapters, batches
 from object_detection.core import files
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
 from object_detection.engine import pixel_ranges
 from object_detection.engine.checks import run_checks
-from object_detection.engine.evaluation.checkpoint_watch import new_checkpoints
 from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_folder import RunFolder
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
+_POLL_SECONDS = 1.0
+
+# A prefix with the sizes and times of its files, so that one that is still being copied is
+# offered again once it has grown.
+_Version = tuple[str, list[tuple[int, int]]]
+
 
 def evaluate_continuously(
-    model: Any,
+    model: DetectionModel,
     pipeline: TrainEvalPipelineConfig,
     *,
     checkpoint_dir: files.PathLike,
@@ -72,7 +79,10 @@ def evaluate_continuously(
 
 
 def evaluate_dicts(
-    model: Any, pipeline: TrainEvalPipelineConfig, dataset: Any, global_step: Any = None
+    model: DetectionModel,
+    pipeline: TrainEvalPipelineConfig,
+    dataset: tf.data.Dataset | tf.distribute.DistributedDataset,
+    global_step: tf.Variable | int | None = None,
 ) -> dict[str, float]:
     """Scores `model` on a dataset of `(features, labels)`, into the current summary writer."""
     if not pipeline.eval_input_reader:
@@ -94,13 +104,13 @@ def _undistributed(dataset: tf.distribute.DistributedDataset) -> tf.data.Dataset
     """The replicas' shares as batches of their own, as the evaluator deals out whole batches."""
     strategy = tf.distribute.get_strategy()
 
-    def shares() -> Any:
+    def shares() -> Iterator[tuple[dict[str, tf.Tensor], dict[str, tf.Tensor]]]:
         for element in dataset:
             for features, labels in strategy.experimental_local_results(element):
                 if len(features["image"]):
                     yield features, labels
 
-    def any_batch_size(spec: Any) -> tf.TensorSpec:
+    def any_batch_size(spec: tf.TypeSpec) -> tf.TensorSpec:
         share = tf.nest.flatten(spec, expand_composites=True)[0]
         return tf.TensorSpec([None, *share.shape[1:]], share.dtype)
 
@@ -116,7 +126,7 @@ def _open_writer(folder: str) -> tf.summary.SummaryWriter:
     return tf.summary.create_file_writer(folder)
 
 
-def _restore(model: Any, prefix: str, averaged: bool) -> int | None:
+def _restore(model: DetectionModel, prefix: str, averaged: bool) -> int | None:
     try:
         return restoring.restore_whole(model, prefix, averaged=averaged)
     except (tf.errors.NotFoundError, tf.errors.DataLossError) as error:
@@ -143,3 +153,51 @@ def _ends_the_run(step: int | None, pipeline: TrainEvalPipelineConfig, folder: s
     if state.location:  # Our trainer says where it ended: a flag or early stopping can move that.
         return step in (last_step, state.finished_step)
     return 0 < last_step <= step
+
+
+def new_checkpoints(folder: str, wait_interval: float, timeout: float | None) -> Iterator[str]:
+    """Yields the latest checkpoint at once, then the newest at most every `wait_interval` seconds.
+
+    Ends after `timeout` seconds without a new one.
+    """
+    seen, due = None, time.monotonic()
+    while version := _wait_for_another(folder, seen, timeout):
+        if (pause := due - time.monotonic()) > 0:
+            logger.info("The newest checkpoint is evaluated in %.0f s (wait_interval).", pause)
+            time.sleep(pause)
+            version = _latest(folder) or version
+        seen, due = version, time.monotonic() + wait_interval
+        logger.info("Found new checkpoint at %s", version[0])
+        yield version[0]
+
+
+def _wait_for_another(folder: str, seen: _Version | None, timeout: float | None) -> _Version | None:
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    announced = False
+    while (version := _latest(folder)) in (None, seen):
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
+            logger.info(
+                "No new checkpoint came to %s within %g s. Evaluation ends.", folder, timeout
+            )
+            return None
+        if not announced:
+            announced = True
+            logger.info(
+                "Waiting for new checkpoint at %s%s, %s. Ctrl-C ends the wait.",
+                folder,
+                "" if tf.io.gfile.isdir(folder) else " (this folder does not exist yet)",
+                "with no time limit" if timeout is None else f"for at most {timeout:g} s",
+            )
+        time.sleep(min(_POLL_SECONDS, seconds_left))
+    return version
+
+
+def _latest(folder: str) -> _Version | None:
+    for prefix in finding.in_folder(folder):
+        try:
+            stats = [tf.io.gfile.stat(path) for path in finding.files_of(prefix)]
+        except tf.errors.NotFoundError:  # Pruned since the folder was listed.
+            continue
+        return prefix, [(stat.length, stat.mtime_nsec) for stat in stats]
+    return None

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from object_detection.core.detector import Detector, Mode
 from object_detection.core.types import Batch, Detections, GroundTruth, Inputs
+from object_detection.engine import tiles
+from object_detection.engine.evaluation import image_results
 from object_detection.engine.training.devices import local_devices
+from object_detection.ops.tiles import Tiling
+from object_detection.scoring.types import Found, ImageResult
 
 _Feed = tuple[Inputs, GroundTruth]
+_DetectionsAndLosses = tuple[Detections, dict[str, tf.Tensor]]
+_Traced = Callable[[Sequence[_Feed]], Sequence[_DetectionsAndLosses]]
 
 
 class Outcome(NamedTuple):
@@ -23,7 +29,7 @@ class Outcome(NamedTuple):
     losses: dict[str, tf.Tensor]
 
 
-class Inference:
+class EvalStep:
     """Traces predict, losses and detect once, and runs that over `batches` any number of times.
 
     Each device takes a whole batch, not a share of one. Losses are normalised within a batch, so
@@ -38,7 +44,7 @@ class Inference:
         self._devices = len(names)
         self._mode = Mode(for_cpu=tf.DeviceSpec.from_string(names[0]).device_type == "CPU")
         self._static = getattr(detector, "needs_static_batch", False)
-        self._traces: dict[tuple[int | None, ...], Any] = {}
+        self._traces: dict[tuple[int | None, ...], _Traced] = {}
 
     def warm_up(self) -> None:
         """Traces, so that a model that creates its variables when called has them."""
@@ -60,7 +66,7 @@ class Inference:
         results = self._trace(sizes)([(batch.inputs, batch.groundtruth) for batch in filled])
         return [Outcome(batch, *result) for batch, result in zip(group, results, strict=False)]
 
-    def _trace(self, sizes: tuple[int | None, ...]) -> Any:
+    def _trace(self, sizes: tuple[int | None, ...]) -> _Traced:
         if sizes not in self._traces:
             function = tf.function(self._on_each_device, autograph=False)
             self._traces[sizes] = function.get_concrete_function(list(map(self._spec, sizes)))
@@ -75,7 +81,7 @@ class Inference:
         element = self._batches.element_spec
         return tf.nest.map_structure(sized, (element.inputs, element.groundtruth))
 
-    def _on_each_device(self, feeds: Sequence[_Feed]) -> Sequence[Any]:
+    def _on_each_device(self, feeds: Sequence[_Feed]) -> Sequence[_DetectionsAndLosses]:
         strategy = self._strategy
         local_feeds = strategy.experimental_distribute_values_from_function(
             lambda context: feeds[context.replica_id_in_sync_group % len(feeds)]
@@ -83,7 +89,7 @@ class Inference:
         step = tf.autograph.experimental.do_not_convert(self._step)
         return strategy.experimental_local_results(strategy.run(step, args=local_feeds))
 
-    def _step(self, inputs: Inputs, truth: GroundTruth) -> tuple[Detections, dict[str, tf.Tensor]]:
+    def _step(self, inputs: Inputs, truth: GroundTruth) -> _DetectionsAndLosses:
         detector = self._detector
         predictions = detector.predict(inputs, self._mode, truth)
         losses = dict(detector.losses(predictions, inputs.true_shapes, truth, self._mode))
@@ -93,3 +99,30 @@ class Inference:
         detections = detector.detect(predictions, inputs.true_shapes)
         unused = ("multiclass_scores", "anchor_indices", "raw_boxes", "raw_scores")
         return detections._replace(**dict.fromkeys(unused)), losses
+
+
+class TileMerger:
+    """Turns the outcomes of tiles into the results of whole images.
+
+    `outcomes` hold every tile of every image in order, and are read only as far as is needed.
+    """
+
+    def __init__(self, outcomes: Iterable[Outcome], tiling: Tiling) -> None:
+        self._tiling = tiling
+        self._tiles = (
+            tile for outcome in outcomes for tile in image_results.by_image(outcome.detections)
+        )
+
+    def unbatch(self, images: Batch, *, with_masks: bool) -> Iterator[ImageResult]:
+        """The next `images`, whole, with the merged detections of their tiles."""
+        sizes = images.original_sizes.numpy().tolist()
+        found = (self._next((height, width), with_masks) for height, width in sizes)
+        return image_results.beside_truth(images, found, with_masks=with_masks)
+
+    def _next(self, size: tuple[int, int], with_masks: bool) -> Found:
+        by_tile = []
+        for _ in self._tiling.windows(size):
+            tile = next(self._tiles)
+            tile = tile if with_masks else tile._replace(masks=None)
+            by_tile.append(image_results.to_found(tile, self._tiling.size))
+        return tiles.merge(by_tile, self._tiling, size)

@@ -1,11 +1,16 @@
-"""Points an evaluation reader at other data: records, or annotations in any format."""
+"""The data that is scored: a config's records, or records or annotations that a user names."""
 
 from __future__ import annotations
 
+import dataclasses
+import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from object_detection.builders import batch_builder
 from object_detection.config import label_map as label_maps
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError
@@ -15,11 +20,17 @@ from object_detection.data import annotations as annotation_sets
 from object_detection.data.annotations import AnnotatedImage, splits
 from object_detection.data.annotations.sources import Options
 from object_detection.data.pixel_range import PixelRange
-from object_detection.data.records import writing
+from object_detection.data.records import faults, tfrecord, writing
 from object_detection.engine import file_checks
+from object_detection.engine.evaluation import image_results
+from object_detection.ops import resize
+from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.scoring.types import Found, ImageResult
 
 _BY_PREFERENCE = (splits.TEST, splits.VAL, splits.TRAIN)
+_NOTHING = Found(np.zeros((0, 4)), np.zeros(0, int), np.zeros(0))
 
 
 class Data(NamedTuple):
@@ -38,23 +49,49 @@ def of_flags(path: str | None, split: str | None, reading: Options) -> Data | No
     return Data(path, split, reading) if path else None
 
 
-def redirect(reader: InputReader, given: Data, scratch: str, deep_range: PixelRange | None) -> None:
+def redirect(
+    reader: InputReader, given: Data, pipeline: TrainEvalPipelineConfig, scratch: str
+) -> None:
     """Makes `reader` read other data. Annotations become records in the folder `scratch`.
 
     The reader keeps its label map: class names in the data are matched to the model's ids.
     """
     data, split, reading = given
+    reader.label_map_path = reader.label_map_path or pipeline.train_input_reader.label_map_path
     if records := _record_files(data):
         named = {path: splits.named_by([os.path.basename(path)]) for path in records}
         if os.path.isdir(files.native(data)) and any(named.values()):
             chosen = _choose(set(named.values()), split, data)
             records = [path for path in records if named[path] == chosen]
     else:
-        found = annotation_sets.read(data, **vars(reading))
+        found = annotation_sets.read(data, **dataclasses.asdict(reading))
+        deep_range = PixelRange.of_model(pipeline.model)
         records = _write(found[_choose(found, split, data)], reader, data, scratch, deep_range)
     reader.tf_record_input_reader.input_path[:] = records
     reader.ClearField("sample_1_of_n_examples")
     reader.ClearField("sample_from_datasets_weights")
+
+
+def image_count(reader: InputReader) -> int:
+    records = tfrecord.count(tfrecord.expand(reader.tf_record_input_reader.input_path))
+    return math.ceil(records / max(reader.sample_1_of_n_examples, 1))
+
+
+def whole_images(
+    pipeline: TrainEvalPipelineConfig, reader: InputReader
+) -> Iterator[tuple[np.ndarray, ImageResult]]:
+    """Each image as uint8 RGB, unresized, with its result, in which nothing is found yet."""
+    config = EvalConfig()
+    config.CopyFrom(pipeline.eval_config)
+    config.retain_original_images = False
+    batches = batch_builder.evaluation_batches(
+        config, reader, pipeline.model, resize.PadToMultiple(1), batch_size=1
+    )
+    with faults.explaining(reader):
+        for batch in batches:
+            image = batch.inputs.images.numpy()[0].astype(np.uint8)
+            (result,) = image_results.beside_truth(batch, iter([_NOTHING]), with_masks=True)
+            yield image, result._replace(pixels=image.copy)
 
 
 def _record_files(data: str) -> list[str]:

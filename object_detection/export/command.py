@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import dataclasses
+import pkgutil
 import statistics
 import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from object_detection.compat.adapters import detector_of
-from object_detection.config import overrides
+from object_detection.config import export_formats, families, overrides
+from object_detection.config.export_formats import Format
 from object_detection.core import files
 from object_detection.core.errors import InputError, RunError
-from object_detection.core.log import logger
+from object_detection.core.log import Progress, logger
 from object_detection.data.annotations.sources import Options
 from object_detection.data.pixel_range import PixelRange
-from object_detection.engine.evaluation import eval_data
-from object_detection.engine.evaluation.run_evaluation import Progress
-from object_detection.export import agreement, examples, folder, formats
+from object_detection.engine.evaluation import datasets
+from object_detection.engine.evaluation.evaluator import RuntimeEvaluator
+from object_detection.export.agreement import Agreement
+from object_detection.export.job import Job, Written
 from object_detection.export.sample_images import SampleImages
 from object_detection.export.writing import writing
-from object_detection.inference import runtimes, trained
+from object_detection.inference import export_folder, runtimes, trained
+from object_detection.inference.export_folder import Description
 from object_detection.inference.loading import Loaded
+from object_detection.inference.runtimes.checkpoint import of_detector
 
 _LARGE_DROP = 0.05  # In mAP.
 
@@ -50,19 +54,21 @@ class Request:
 class Exported:
     path: str
     bytes: int
-    description: dict[str, Any]  # What the export's own JSON file holds.
+    description: Description
 
 
 def export(request: Request, progress: Progress) -> Exported:
-    kind = _kind(request)
+    row = export_formats.named(request.format, request.suppression)
+    if request.input_type and row != export_formats.SAVED_MODEL:
+        raise InputError("It is for SavedModels.", place="--input_type", fix="Leave it out.")
     source = trained.find(request.model, request.checkpoint)
-    pipeline, name = source.pipeline, folder.MODEL_NAMES[kind]
+    pipeline, name = source.pipeline, row.file
     for assignment in request.assignments:
         overrides.set_field(pipeline, assignment)
     if request.max_detections is not None:
-        folder.set_max_detections(pipeline, request.max_detections)
-    data = eval_data.of_flags(request.data, request.split, request.reading)
-    configs = [request.model, folder.join(files.native(request.model), folder.CONFIG)]
+        families.set_max_detections(pipeline.model, request.max_detections)
+    data = datasets.of_flags(request.data, request.split, request.reading)
+    configs = [request.model, export_folder.join(files.native(request.model), export_folder.CONFIG)]
     with (
         writing(
             request.out,
@@ -77,48 +83,37 @@ def export(request: Request, progress: Progress) -> Exported:
         samples, path = SampleImages(pipeline, data, scratch), draft / name
         logger.info("Exporting %s as %s.", source.prefix, request.format)
         model, step = source.restore()
-        job = formats.Job(
+        job = Job(
             model,
             path,
             samples,
             request.input_type or "image_tensor",
             PixelRange.of_model(pipeline.model),
         )
-        written = formats.WRITERS[kind](job)
-        description = {"format": request.format, "step": step, **written.description}
-        folder.write_description(path, description)
+        written: Written = pkgutil.resolve_name(f"{__package__}.{row.writer}")(job)
+        description: Description = {"format": row.name, "step": step, **written.description}
+        export_folder.write_description(path, description)
 
         try:
             exported = Loaded(pipeline, runtimes.of_export(str(path), pipeline), step)
         except InputError as error:
             raise RunError(f"{error.problem}\n  Nothing was written.") from None
-        reference = exported._replace(run=runtimes.of_detector(written.detector))
-        is_int8 = kind == "tflite_int8"
-        description |= _compare(reference, exported, samples, is_int8, progress)
-        if is_int8:
-            as_trained = exported._replace(run=runtimes.of_detector(detector_of(model)))
-            description |= _cost_of_int8(as_trained, exported, samples, progress)
+        reference = exported._replace(run=of_detector(written.detector))
+        description |= _compare(reference, exported, samples, row, progress)
+        if row.in_float:
+            as_trained = exported._replace(run=of_detector(detector_of(model)))
+            description |= _cost_of_quantizing(as_trained, exported, samples, row, progress)
 
-        folder.write_description(path, description)
+        export_folder.write_description(path, description)
         size = _size(path)
-    return Exported(folder.join(files.native(request.out), name), size, description)
-
-
-def _kind(request: Request) -> str:
-    if request.input_type and request.format != "saved_model":
-        raise InputError("It is for SavedModels.", place="--input_type", fix="Leave it out.")
-    if request.suppression:
-        return request.format
-    if request.format != "onnx":
-        raise InputError("It is for ONNX.", place="--nosuppression", fix="Add --format onnx.")
-    return "onnx_without_suppression"
+    return Exported(export_folder.join(files.native(request.out), name), size, description)
 
 
 def _compare(
-    checkpoint: Loaded, export: Loaded, samples: SampleImages, is_int8: bool, progress: Progress
-) -> dict[str, Any]:
+    checkpoint: Loaded, export: Loaded, samples: SampleImages, row: Format, progress: Progress
+) -> Description:
     """Raises if the two disagree."""
-    result = agreement.Agreement(agreement.INT8 if is_int8 else agreement.FLOAT)
+    result = Agreement(row.tolerance)
     images, kind = samples.to_compare_on()
     seconds = []
     with progress("Images compared", len(images)) as advance:
@@ -130,42 +125,46 @@ def _compare(
             advance()
     compared_on = f"{len(images)} {kind} images"
     if not result.holds:
-        kept, founded = result.kept, result.founded
+        recall, precision = result.recall, result.precision
+        fix = f"Train for longer, or use --format {row.in_float}." if row.in_float else None
         raise RunError(
-            f"The export disagrees with its checkpoint on {compared_on}: it finds {kept.found} of "
-            f"the checkpoint's {kept.sought} detections, and the checkpoint {founded.found} of its "
-            f"{founded.sought}, where {result.tolerance.least_agreement:.0%} are needed. Nothing "
-            "was written.\n  Fix: "
-            + ("Train for longer, or use --format tflite." if is_int8 else "Use another format.")
+            f"The export disagrees with its checkpoint on {compared_on}: it finds {recall.found} "
+            f"of the checkpoint's {recall.sought} detections, and the checkpoint {precision.found} "
+            f"of its {precision.sought}, where {row.tolerance.least_agreement:.0%} are needed. "
+            f"Nothing was written.\n  Fix: {fix or 'Use another format.'}"
         )
-    if not result.kept.sought:
+    if not result.recall.sought:
         logger.warning("Neither the checkpoint nor the export finds anything, so little is proved.")
     return {
-        "agreement": result.kept.value,
+        "agreement": result.recall.value,
         "compared_on": compared_on,
-        "compared_detections": result.kept.sought,
+        "compared_detections": result.recall.sought,
         "latency_ms": round(1000 * statistics.median(seconds[1:] or seconds), 2),
     }
 
 
-def _cost_of_int8(
-    checkpoint: Loaded, export: Loaded, samples: SampleImages, progress: Progress
-) -> dict[str, float]:
+def _cost_of_quantizing(
+    checkpoint: Loaded, export: Loaded, samples: SampleImages, row: Format, progress: Progress
+) -> Description:
     reader, count = samples.to_score_on()
     if reader is None:
         logger.warning("With no evaluation data, int8's loss of mAP is unknown. --data names some.")
         return {}
-    figures = {}
-    for name, model in ("float", checkpoint), ("int8", export):
-        with progress(f"Images scored in {name}", count) as advance:
-            evaluation = examples.score(model.tiled(), model.pipeline, reader, lambda _: advance())
-        figures[f"{name}_map"] = evaluation.sets[0].headline
-    if figures["float_map"] - figures["int8_map"] > _LARGE_DROP:
+
+    def mean_ap(model: Loaded, precision: str) -> float:
+        evaluator = RuntimeEvaluator(model.tiled(), model.pipeline, reader)
+        with progress(f"Images scored in {precision}", count) as advance:
+            return evaluator.evaluate(lambda *_: advance()).sets[0].headline
+
+    before, after = mean_ap(checkpoint, "float"), mean_ap(export, "int8")
+    if before - after > _LARGE_DROP:
         logger.warning(
-            "int8 costs much accuracy: mAP falls from %.3f to %.3f. --format tflite keeps it.",
-            *figures.values(),
+            "int8 costs much accuracy: mAP falls from %.3f to %.3f. --format %s keeps it.",
+            before,
+            after,
+            row.in_float,
         )
-    return figures
+    return {"float_map": before, "int8_map": after}
 
 
 def _size(path: Path) -> int:

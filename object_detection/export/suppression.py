@@ -1,18 +1,13 @@
-"""Suppression in operations that TFLite and ONNX have, and detectors that use it."""
+"""Suppression in operations that TFLite and ONNX have."""
 
 from __future__ import annotations
 
-import copy
 import dataclasses
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import tensorflow as tf
 
 from object_detection.core.errors import InputError
 from object_detection.ops.nms import Suppression, Survivors
-
-_Part = TypeVar("_Part")
 
 _CANDIDATES_PER_DETECTION = 50
 # Some survivors lie outside the image, or are over their class's limit.
@@ -52,26 +47,11 @@ class PortableSuppression(Suppression):
         return found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
 
 
-def require_hard(suppress: Suppression) -> Suppression:
+def portable(suppress: Suppression) -> Suppression:
     if suppress.soft_sigma > 0:
         raise InputError(
             "TFLite and ONNX have no soft suppression.",
             place="batch_non_max_suppression.soft_nms_sigma",
             fix="Set it to 0 for this export, or export a SavedModel.",
         )
-    return suppress
-
-
-def with_portable_suppression(detector: _Part) -> _Part:
-    return with_suppression(detector, lambda old: PortableSuppression(**vars(require_hard(old))))
-
-
-def with_suppression(part: _Part, change: Callable[[Suppression], Any]) -> _Part:
-    """A copy of a detector, on the same variables, in which every suppression is changed."""
-    if isinstance(part, Suppression):
-        return change(part)
-    if not dataclasses.is_dataclass(part) or isinstance(part, type):
-        return part
-    changed = copy.copy(part)
-    vars(changed).update({key: with_suppression(old, change) for key, old in vars(part).items()})
-    return changed
+    return PortableSuppression(**dataclasses.asdict(suppress))
