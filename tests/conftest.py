@@ -1,15 +1,24 @@
+import contextlib
 import difflib
+import functools
+import io
+import json
 import os
 import shutil
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import hypothesis
+import numpy as np
 import pytest
+from PIL import Image
 
 import object_detection
+from object_detection.cli import main
 from object_detection.core.log import logger
+from object_detection.data import drawn
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
@@ -40,10 +49,6 @@ class RawRecords:
 
     @staticmethod
     def picture(width=16, height=12, format="JPEG", orientation=None, mode="RGB"):
-        import io
-
-        from PIL import Image
-
         exif = Image.Exif()
         if orientation:
             exif[0x0112] = orientation
@@ -177,3 +182,65 @@ class CopiedPackage:
 @pytest.fixture
 def copied_package(tmp_path):
     return CopiedPackage(tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def command():
+    """The JSON line of a command that must succeed."""
+
+    def run(*arguments):
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            assert main.main([*map(str, arguments), "--json"]) == 0
+        return json.loads(printed.getvalue())
+
+    return run
+
+
+@pytest.fixture
+def refusal(capsys):
+    """The message of a command that must fail with `status`."""
+
+    def run(*arguments, status=2):
+        assert main.main(list(map(str, arguments))) == status
+        return capsys.readouterr().err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def trained_run(tmp_path_factory):
+    """The folder of a small SSD that has learned the drawn shapes."""
+    from object_detection import testing
+    from object_detection.engine.training import trainer
+    from object_detection.engine.training.options import TrainingOptions
+
+    folder = tmp_path_factory.mktemp("trained")
+    pipeline = testing.tiny_pipeline(folder, train_images=200, val_images=16, sides=(0.3, 0.45))
+    pipeline.train_config.num_steps, pipeline.train_config.batch_size = 250, 8
+    pipeline.train_config.seed = 1
+    options = TrainingOptions(250, evaluate_by_default=True, record_images=False)
+    trainer.train(pipeline, folder / "run", options)
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def exported(trained_run, command, tmp_path_factory):
+    """Exports `trained_run` once in each format, and returns what the command printed."""
+
+    @functools.cache
+    def export(file_format, *flags):
+        out = tmp_path_factory.mktemp(file_format)
+        return command("export", trained_run, "--out", out, "--format", file_format, *flags)
+
+    return export
+
+
+@pytest.fixture(scope="session")
+def scene():
+    """An image that `trained_run` has not seen, with its object in pixels."""
+    (image,) = drawn.images(1, size=(96, 96), sides=(0.35, 0.4), max_objects=1, seed=11)
+    return types.SimpleNamespace(
+        pixels=np.array(Image.open(io.BytesIO(image.content))),
+        name=image.objects[0].name,
+        box=np.array(image.objects[0].box) * 96,
+    )

@@ -22,10 +22,12 @@ MAP = "DetectionBoxes_Precision/mAP"
 
 
 @pytest.fixture
-def bare_run(run, tmp_path):
+def bare_run(trained_run, tmp_path):
     """The last checkpoint and a config, whose records are gone."""
-    folder, pipeline = tmp_path / "bare", RunFolder(run).pipeline()
-    shutil.copytree(run, folder, ignore=shutil.ignore_patterns("run", "best", "train", "eval"))
+    folder, pipeline = tmp_path / "bare", RunFolder(trained_run).pipeline()
+    shutil.copytree(
+        trained_run, folder, ignore=shutil.ignore_patterns("run", "best", "train", "eval")
+    )
     for reader in (pipeline.train_input_reader, pipeline.eval_input_reader[0]):
         reader.tf_record_input_reader.input_path[:] = [str(tmp_path / "gone.record")]
     pipelines.save(pipeline, folder / "pipeline.config")
@@ -42,8 +44,10 @@ def bare_run(run, tmp_path):
         (("onnx", "--nosuppression"), "model_without_suppression.onnx", 1e-3),
     ],
 )
-def test_each_format_scores_as_its_checkpoint(run, exported, command, choice, name, tolerance):
-    line, best = exported(*choice), RunFolder(run).best()
+def test_each_format_scores_as_its_checkpoint(
+    trained_run, exported, command, choice, name, tolerance
+):
+    line, best = exported(*choice), RunFolder(trained_run).best()
     path = Path(line["path"])
     assert (line["format"], path.name, line["step"]) == (choice[0], name, best.step)
     assert line["bytes"] == sum(f.stat().st_size for f in [path, *path.rglob("*")] if f.is_file())
@@ -66,8 +70,8 @@ def test_evaluate_runs_the_exported_file(exported, command, refusal, tmp_path):
     assert "No model.tflite.json" in refusal("evaluate", copy)
 
 
-def test_the_best_checkpoint_is_exported_by_name_and_by_default(run, command, tmp_path):
-    folder = shutil.copytree(run, tmp_path / "run")
+def test_the_best_checkpoint_is_exported_by_name_and_by_default(trained_run, command, tmp_path):
+    folder = shutil.copytree(trained_run, tmp_path / "run")
     reader = tf.train.load_checkpoint(RunFolder(folder).checkpoint("last"))
     values = {key: reader.get_tensor(key) for key in reader.get_variable_to_shape_map()}
     values["step/.ATTRIBUTES/VARIABLE_VALUE"] = np.int64(900)
@@ -84,7 +88,7 @@ def test_the_best_checkpoint_is_exported_by_name_and_by_default(run, command, tm
     assert line["step"] == 250
 
 
-def test_an_export_that_disagrees_leaves_nothing(run, refusal, monkeypatch, tmp_path):
+def test_an_export_that_disagrees_leaves_nothing(trained_run, refusal, monkeypatch, tmp_path):
     def write_another_model(model, *arguments, **options):
         (bias,) = [v for v in model.variables if "BoxHead" in v.name and "bias" in v.name]
         bias.assign_add(tf.ones_like(bias))
@@ -93,7 +97,7 @@ def test_an_export_that_disagrees_leaves_nothing(run, refusal, monkeypatch, tmp_
 
     save = saved_model.save
     monkeypatch.setattr(saved_model, "save", write_another_model)
-    message = refusal("export", run, "--out", tmp_path / "out", status=1)
+    message = refusal("export", trained_run, "--out", tmp_path / "out", status=1)
     assert "disagrees with its checkpoint on 16 evaluation images" in message
     assert not list(tmp_path.iterdir())
 
@@ -110,7 +114,7 @@ def test_without_data_it_compares_on_drawn_images_and_says_so(
 
 
 def test_int8_prints_both_scores_and_warns_of_a_large_drop(
-    run, bare_run, capsys, caplog, monkeypatch, tmp_path
+    trained_run, bare_run, capsys, caplog, monkeypatch, tmp_path
 ):
     def losing_the_triangles(path, pipeline):
         run_file = of_export(path, pipeline)
@@ -118,12 +122,12 @@ def test_int8_prints_both_scores_and_warns_of_a_large_drop(
 
     of_export = runtimes.of_export
     monkeypatch.setattr(runtimes, "of_export", losing_the_triangles)
-    flags = ["--checkpoint", bare_run, "--data", run.parent, "--format", "tflite_int8"]
+    flags = ["--checkpoint", bare_run, "--data", trained_run.parent, "--format", "tflite_int8"]
     arguments = ["export", bare_run / "pipeline.config", "--out", tmp_path / "out", *flags]
     assert main.main(list(map(str, arguments))) == 0
     printed = capsys.readouterr().out
     facts = json.loads((tmp_path / "out/model_int8.tflite.json").read_text())
-    assert facts["float_map"] == pytest.approx(RunFolder(run).best().value, abs=1e-3)
+    assert facts["float_map"] == pytest.approx(RunFolder(trained_run).best().value, abs=1e-3)
     assert f"{facts['float_map']:.3f} in float, {facts['int8_map']:.3f} in int8" in printed
     assert (
         "uint8 RGB, 64 high and 64 wide" in printed and "scale 0.007843, zero point 12" in printed
@@ -131,18 +135,18 @@ def test_int8_prints_both_scores_and_warns_of_a_large_drop(
     assert "count from 0" in printed and "int8 costs much accuracy" in caplog.text
 
 
-def test_no_file_of_the_users_is_lost(run, exported, refusal, tmp_path):
-    assert "run's checkpoints" in refusal("export", run, "--out", run)
+def test_no_file_of_the_users_is_lost(trained_run, exported, refusal, tmp_path):
+    assert "run's checkpoints" in refusal("export", trained_run, "--out", trained_run)
     for name in ("pipeline.config", "label_map.pbtxt"):
         folder = tmp_path / name.partition(".")[0]
         folder.mkdir()
         (folder / name).write_text("mine")
-        assert "would be overwritten" in refusal("export", run, "--out", folder)
+        assert "would be overwritten" in refusal("export", trained_run, "--out", folder)
         assert [path.read_text() for path in folder.iterdir()] == ["mine"]
-    assert "not a folder" in refusal("export", run, "--out", folder / name)
+    assert "not a folder" in refusal("export", trained_run, "--out", folder / name)
     other = "model.ssd.image_resizer.fixed_shape_resizer.height=96"
     taken = Path(exported("onnx")["path"]).parent
-    assert "another config" in refusal("export", run, "--out", taken, "--set", other)
+    assert "another config" in refusal("export", trained_run, "--out", taken, "--set", other)
 
 
 @pytest.mark.parametrize(
@@ -162,8 +166,8 @@ def test_no_file_of_the_users_is_lost(run, exported, refusal, tmp_path):
         ),
     ],
 )
-def test_what_cannot_be_exported_stops_and_says_why(run, refusal, tmp_path, flags, words):
-    assert words in refusal("export", run, "--out", tmp_path / "out", *flags)
+def test_what_cannot_be_exported_stops_and_says_why(trained_run, refusal, tmp_path, flags, words):
+    assert words in refusal("export", trained_run, "--out", tmp_path / "out", *flags)
     assert not list(tmp_path.iterdir())
 
 

@@ -37,7 +37,7 @@ def unit_range(pixels):
     return pixels.astype(np.float32) / 127.5 - 1
 
 
-def test_tflite_outputs_are_named_and_ordered(run, exported, pixels):
+def test_tflite_outputs_are_named_and_ordered(trained_run, exported, pixels):
     path = Path(exported("tflite", "--max_detections", "50")["path"])
     interpreter = Interpreter(str(path))
     assert [output["name"] for output in interpreter.get_output_details()] == NAMES
@@ -47,7 +47,9 @@ def test_tflite_outputs_are_named_and_ordered(run, exported, pixels):
         np.testing.assert_array_equal(named[name][0], value)
     assert count == 50 and boxes.shape == (50, 4)
 
-    expected = inference.load(path.parent / "pipeline.config", run).detect(pixels, threshold=0)
+    expected = inference.load(path.parent / "pipeline.config", trained_run).detect(
+        pixels, threshold=0
+    )
     np.testing.assert_allclose(scores, expected.scores, atol=1e-4)
     np.testing.assert_allclose(boxes.clip(0, 1) * 64, expected.boxes, atol=0.05)
     lines = (path.parent / "labelmap.txt").read_text().splitlines()
@@ -60,7 +62,7 @@ def test_no_class_is_lost_on_several_threads(exported, pixels):
     assert set(one[3]) == set(two[3]) == {0, 1, 2}
 
 
-def test_int8_takes_raw_bytes_and_has_only_int8_layers(run, exported, pixels):
+def test_int8_takes_raw_bytes_and_has_only_int8_layers(trained_run, exported, pixels):
     line = exported("tflite_int8")
     interpreter = Interpreter(line["path"])
     (given,) = interpreter.get_input_details()
@@ -71,41 +73,45 @@ def test_int8_takes_raw_bytes_and_has_only_int8_layers(run, exported, pixels):
     assert len(layers) > 10 and all(types[op["outputs"][0]] == np.int8 for op in layers)
 
     scores, boxes, _, classes = by_position(interpreter, pixels)
-    expected = inference.load(run).detect(pixels, threshold=0)
+    expected = inference.load(trained_run).detect(pixels, threshold=0)
     assert classes[0] + 1 == expected.class_ids[0]
     assert scores[0] == pytest.approx(expected.scores[0], abs=0.1)
     np.testing.assert_allclose(boxes[0] * 64, expected.boxes[0], atol=3)
 
 
-def test_a_model_that_pads_records_the_rule(run, command, scene, tmp_path):
-    pipeline = RunFolder(run).pipeline()
+def test_a_model_that_pads_records_the_rule(trained_run, command, scene, tmp_path):
+    pipeline = RunFolder(trained_run).pipeline()
     resizer = pipeline.model.ssd.image_resizer.keep_aspect_ratio_resizer
     resizer.min_dimension, resizer.max_dimension, resizer.pad_to_max_dimension = 48, 64, True
     config = tmp_path / "padding.config"
     pipelines.save(pipeline, config)
-    flags = ["--checkpoint", run, "--format", "tflite"]
+    flags = ["--checkpoint", trained_run, "--format", "tflite"]
     line = command("export", config, "--out", tmp_path / "out", *flags)
     # SSD pads with 0 after normalising.
     rule = {"short_side": 48, "long_side": 64, "color": [127.5] * 3, "at": "bottom and right"}
     assert line["input"]["padding"] == rule and line["input"]["height"] == 64
     wide = np.hstack([scene.pixels, scene.pixels[:, :40]])
     found, expected = (
-        inference.load(*model).detect(wide, 0) for model in ([line["path"]], [config, run])
+        inference.load(*model).detect(wide, 0) for model in ([line["path"]], [config, trained_run])
     )
     np.testing.assert_allclose(found.boxes[:2], expected.boxes[:2], atol=0.1)
     with pytest.raises(ValueError, match="fixed_shape_resizer"):
-        export_tflite_graph_lib_tf2.export_tflite_model(pipeline, run, tmp_path / "no", 10, False)
+        export_tflite_graph_lib_tf2.export_tflite_model(
+            pipeline, trained_run, tmp_path / "no", 10, False
+        )
 
 
-def test_the_script_writes_a_graph_that_the_converter_takes(run, refusal, pixels, tmp_path):
-    pipeline = RunFolder(run).pipeline()
-    export_tflite_graph_lib_tf2.export_tflite_model(pipeline, str(run), str(tmp_path), 7, True)
+def test_the_script_writes_a_graph_that_the_converter_takes(trained_run, refusal, pixels, tmp_path):
+    pipeline = RunFolder(trained_run).pipeline()
+    export_tflite_graph_lib_tf2.export_tflite_model(
+        pipeline, str(trained_run), str(tmp_path), 7, True
+    )
     content = tf.lite.TFLiteConverter.from_saved_model(str(tmp_path / "saved_model")).convert()
     interpreter = Interpreter(model_content=content)
     assert [output["name"] for output in interpreter.get_output_details()] == NAMES
     assert b"TFLite_Detection_PostProcess" in content
     scores, boxes, count, classes = by_position(interpreter, unit_range(pixels))
-    expected = inference.load(run).detect(pixels, threshold=0)
+    expected = inference.load(trained_run).detect(pixels, threshold=0)
     assert count == 7 and (classes + 1).tolist() == expected.class_ids[:7].tolist()
     np.testing.assert_allclose(scores, expected.scores[:7], atol=1e-4)
     np.testing.assert_allclose(boxes.clip(0, 1) * 64, expected.boxes[:7], atol=0.05)
@@ -146,6 +152,21 @@ def test_yolo_runs_in_onnx_runtime_opencv_and_tflite(untrained, command, pixels,
     scores, boxes, _, _ = by_position(interpreter, unit_range(pixels))
     np.testing.assert_allclose(scores[:3], expected.scores[:3], atol=1e-4)
     np.testing.assert_allclose(boxes[:3].clip(0, 1) * 64, expected.boxes[:3], atol=0.05)
+
+
+@pytest.mark.parametrize("family", ["yolo", "center_net"])
+def test_the_script_takes_models_without_anchor_codes(family, untrained, pixels, tmp_path):
+    pipeline = testing.tiny_pipeline(tmp_path, family, train_images=1, val_images=1)
+    run, out = untrained(pipeline, tmp_path / "run"), tmp_path / "out"
+    export_tflite_graph_lib_tf2.export_tflite_model(pipeline, str(run), str(out), 3, True)
+    content = tf.lite.TFLiteConverter.from_saved_model(str(out / "saved_model")).convert()
+    # This YOLO's normalisation divides by 255, and CenterNet's graph takes plain pixels.
+    image = np.float32(pixels) / (255 if family == "yolo" else 1)
+    scores, boxes, count, classes = by_position(Interpreter(model_content=content), image)
+    expected = inference.load(run).detect(pixels, threshold=0)
+    assert count == 3 and (classes + 1).tolist() == expected.class_ids[:3].tolist()
+    np.testing.assert_allclose(scores, expected.scores[:3], atol=1e-4)
+    np.testing.assert_allclose(boxes.clip(0, 1) * 64, expected.boxes[:3], atol=0.05)
 
 
 def test_a_keypoint_export_works_after_being_moved(untrained, command, refusal, pixels, tmp_path):

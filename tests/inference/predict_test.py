@@ -30,8 +30,8 @@ def best_box(entries, **wanted):
     return [y, x, y + height, x + width]
 
 
-def test_a_result_has_pixels_names_and_a_drawing(run, scene):
-    result = inference.load(run).detect(scene.pixels, threshold=0.3)
+def test_a_result_has_pixels_names_and_a_drawing(trained_run, scene):
+    result = inference.load(trained_run).detect(scene.pixels, threshold=0.3)
     assert result.class_names[0] == scene.name and result.scores.min() >= 0.3
     np.testing.assert_allclose(result.boxes[0], scene.box, atol=8)
     assert (np.asarray(result.draw()) != scene.pixels).any() and (
@@ -116,7 +116,9 @@ def test_a_transport_stream_is_a_video(model_path, command, scene, tmp_path):
     assert command("predict", model_path, tmp_path / "in", "--out", tmp_path / "out")["frames"] == 6
 
 
-def test_tiles_find_what_is_too_small_in_the_whole(run, model_path, command, scene, tmp_path):
+def test_tiles_find_what_is_too_small_in_the_whole(
+    trained_run, model_path, command, scene, tmp_path
+):
     large = np.full((480, 480, 3), 55, np.uint8)
     large[200:296, 300:396] = scene.pixels
     Image.fromarray(large).save(tmp_path / "large.png")
@@ -128,7 +130,9 @@ def test_tiles_find_what_is_too_small_in_the_whole(run, model_path, command, sce
     np.testing.assert_allclose(best_box(entries), box, atol=8)
 
     tiling = ["--set", "model.tiling.height=96", "--set", "model.tiling.width=96"]
-    tiled = inference.load(command("export", run, "--out", tmp_path / "tiled", *tiling)["path"])
+    tiled = inference.load(
+        command("export", trained_run, "--out", tmp_path / "tiled", *tiling)["path"]
+    )
     np.testing.assert_allclose(tiled.detect(large, 0).boxes[0], box, atol=8)
     assert np.abs(tiled.detect(large, 0, tile=0).boxes - box).max(axis=1).min() > 20
 
