@@ -161,7 +161,7 @@ def label_map_paths(pipeline: TrainEvalPipelineConfig) -> dict[str, str]:
 
 def is_run(folder: str) -> bool:
     state = join(folder, CHECKPOINT)  # In an export, this is a folder.
-    return files.exists(state) and not files.is_folder(state)
+    return files.is_file(state)
 
 
 def _readers(pipeline: TrainEvalPipelineConfig) -> dict[str, InputReader]:

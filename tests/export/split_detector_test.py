@@ -6,12 +6,12 @@ from object_detection import testing
 from object_detection.builders import model_builder
 from object_detection.compat.adapters import detector_of
 from object_detection.export.split_detector import SplitDetector
-from object_detection.nn.extractor import Chain, ChannelStep, Extractor, Standardize
+from object_detection.nn.extractor import Composed, Extractor, NoNeck, Standardize
 from object_detection.ops import resize
 
 PIXELS = tf.constant(np.random.default_rng(0).uniform(1, 255, (1, 64, 64, 3)), tf.float32)
 PER_CHANNEL = Standardize((100.0, 110.0, 120.0), (50.0, 60.0, 70.0))
-REVERSED = ChannelStep(True, (1.0, 2.0, 3.0), (4.0, 5.0, 6.0))
+REVERSED = Standardize((1.0, 2.0, 3.0), (4.0, 5.0, 6.0), bgr=True)
 
 
 class UsersFeatures:
@@ -23,14 +23,13 @@ class UsersFeatures:
 
 
 def own(normalization):
-    neck = type("Neck", (), {"out_channels": []})
-    return Extractor(normalization, None, neck)
+    return Extractor(normalization, None, NoNeck([]))
 
 
 FEATURES = {
     "per channel": own(PER_CHANNEL),
     "one value": own(Standardize((127.5,), (127.5,))),
-    "two steps": own(Chain(REVERSED, PER_CHANNEL)),
+    "two steps": own(Composed(REVERSED, PER_CHANNEL)),
     "a user's": UsersFeatures(lambda images: images[..., ::-1] / 50 - 1),
     "a user's, not affine": UsersFeatures(tf.sqrt),
 }
