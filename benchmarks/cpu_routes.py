@@ -64,7 +64,10 @@ def with_gradients(
 
 
 def block_pair(
-    block: blocks.Block | blocks.Chain, shape: Sequence[int], switch: object, training: bool = True
+    block: blocks.Block | blocks.Sequential,
+    shape: Sequence[int],
+    switch: object,
+    training: bool = True,
 ) -> tuple[Timer, Timer]:
     """The block without and with the route that `switch`, a `mock.patch`, turns off."""
     x, mode = tf.random.normal(shape), Mode(training, for_cpu=True)
@@ -93,7 +96,7 @@ def winograd_cases() -> Cases:
         ("RetinaNet50 evaluation", (1, 20, 20, 256), False),
     ]:
         block = blocks.conv_block("conv", shape[3], shape[3], 3, RELU)
-        yield f"{model} {shape}", *block_pair(block, shape, off(winograd, "pays"), training)
+        yield f"{model} {shape}", *block_pair(block, shape, off(winograd, "is_faster"), training)
 
 
 def matmul_cases() -> Cases:
@@ -108,7 +111,7 @@ def matmul_cases() -> Cases:
     ]:
         block = blocks.conv_block("conv", shape[3], channels, 1, RELU, stride=stride)
         label = f"{model} {shape} to {channels}, stride {stride}"
-        yield label, *block_pair(block, shape, off(pointwise, "matmul_pays"))
+        yield label, *block_pair(block, shape, off(pointwise, "matmul_is_faster"))
 
 
 def subsampling_cases() -> Cases:
@@ -127,7 +130,7 @@ def moments_cases() -> Cases:
     ]:
         block = blocks.conv_block("conv", shape[3], channels, 1, style)
         label = f"{model} {shape} to {channels}"
-        yield label, *block_pair(block, shape, off(pointwise, "moments_pay"))
+        yield label, *block_pair(block, shape, off(pointwise, "moments_are_faster"))
 
 
 def gates_cases() -> Cases:
@@ -157,7 +160,7 @@ def gates_cases() -> Cases:
 def swish_cases() -> Cases:
     for shape in (4, 128, 128, 144), (4, 32, 32, 672), (4, 16, 16, 1152):
         block = blocks.depthwise_block("conv", shape[3], 3, SWISH)
-        yield f"EfficientDet-D0 {shape}", *block_pair(block, shape, off(lean_swish, "pays"))
+        yield f"EfficientDet-D0 {shape}", *block_pair(block, shape, off(lean_swish, "is_faster"))
 
 
 def focal_cases() -> Cases:
@@ -176,7 +179,7 @@ def random_boxes(*shape: int, side: float = 0.1) -> tf.Tensor:
 
 
 def trimming_cases() -> Cases:
-    anchors, matcher = random_boxes(12804), matching.ArgMaxMatcher(match_every_box=True)
+    anchors, matcher = random_boxes(12804), matching.ArgMaxMatcher(force_match=True)
 
     def match(truth: GroundTruth) -> matching.Matches:
         return matcher(box_ops.pairwise_iou(truth.boxes, anchors), truth.valid, truth.valid)
@@ -190,7 +193,7 @@ def trimming_cases() -> Cases:
 
 def nms_cases() -> Cases:
     """The plain op does less: it neither drops empty boxes nor says which anchor a box is from."""
-    suppression = nms.Suppression(score_threshold=1e-8)
+    suppression = nms.NonMaxSuppression(score_threshold=1e-8)
 
     def plain(boxes: tf.Tensor, scores: tf.Tensor) -> object:
         return tf.image.combined_non_max_suppression(boxes, scores, 100, 100, 0.6, 1e-8)
@@ -209,7 +212,7 @@ def peaks_cases() -> Cases:
     for classes in 3, 90:
         scores = tf.random.uniform([1, 128, 128, classes])
         plain = traced(lambda scores: tf.math.top_k(tf.reshape(scores, [1, -1]), 100), scores)
-        route = traced(lambda scores: heatmaps.highest(scores, 100), scores)
+        route = traced(lambda scores: heatmaps.top_k(scores, 100), scores)
         yield f"CenterNet {scores.shape}", plain, route
 
 
@@ -219,7 +222,7 @@ def huge_pages_cases() -> Cases:
         return
     shape, size = (8, 160, 160, 16), 1 << 30
     expand = blocks.conv_block("expand", 16, 96, 1, RELU)
-    block = blocks.Chain([expand, blocks.depthwise_block("depthwise", 96, 3, RELU, stride=2)])
+    block = blocks.Sequential([expand, blocks.depthwise_block("depthwise", 96, 3, RELU, stride=2)])
     timer, _ = block_pair(block, shape, mock.MagicMock())
 
     def on_pages(advice: int) -> float:

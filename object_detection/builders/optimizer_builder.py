@@ -57,7 +57,7 @@ def _plain_optimizer(config: optimizer_pb2.Optimizer, rate: Rate) -> optimizers.
     return optimizers.RMSProp(rho=chosen.decay, momentum=momentum, epsilon=chosen.epsilon, **shared)
 
 
-def _rules(config: optimizer_pb2.Optimizer) -> optimizers.Rules:
+def _rules(config: optimizer_pb2.Optimizer) -> optimizers.ParameterGroups:
     decay = config.weight_decay
     _require_fractions(decay, f"{_PLACE}.weight_decay", "rate")
     undecayed = [_pattern(pattern, "weight_decay.exclude") for pattern in decay.exclude]
@@ -73,7 +73,7 @@ def _rules(config: optimizer_pb2.Optimizer) -> optimizers.Rules:
             )
         multipliers.append((_pattern(entry.pattern, "learning_rate_multiplier"), entry.multiplier))
     rate = decay.rate if config.HasField("weight_decay") else 0.0
-    return optimizers.Rules(rate, tuple(undecayed), tuple(multipliers))
+    return optimizers.ParameterGroups(rate, tuple(undecayed), tuple(multipliers))
 
 
 def _pattern(pattern: str, field: str) -> str:

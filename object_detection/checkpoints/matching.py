@@ -27,21 +27,21 @@ class Match:
     """The live variables, by whether the checkpoint has them, and in the same shape."""
 
     contents: Contents
-    fitting: list[Pair]
-    misshapen: list[Pair]
-    absent: list[Pair]
+    matched: list[Pair]
+    mismatched: list[Pair]
+    missing: list[Pair]
 
     @property
     def complete(self) -> bool:
-        return not (self.misshapen or self.absent)
+        return not (self.mismatched or self.missing)
 
     @property
     def keys(self) -> list[str]:
-        return [pair.key for pair in self.fitting]
+        return [pair.key for pair in self.matched]
 
     @property
     def shares_variables(self) -> bool:
-        return bool(self.fitting or self.misshapen)
+        return bool(self.matched or self.mismatched)
 
 
 def match(contents: Contents, root: tf.train.Checkpoint) -> Match:
@@ -51,11 +51,11 @@ def match(contents: Contents, root: tf.train.Checkpoint) -> Match:
     for path, variable in variables_by_path(root).items():
         pair = Pair(path, variable, keys.get(id(variable)) or "")
         if not pair.key:
-            result.absent.append(pair)
+            result.missing.append(pair)
         elif tf.TensorShape(variable.shape).is_compatible_with(contents.shape(pair.key)):
-            result.fitting.append(pair)
+            result.matched.append(pair)
         else:
-            result.misshapen.append(pair)
+            result.mismatched.append(pair)
     return result
 
 
@@ -130,30 +130,30 @@ def _for(classes: int | None) -> str:
 
 
 def _only_heads_differ(result: Match) -> bool:
-    parts = {architectures.part_of(pair.path) for pair in result.misshapen}
-    return not result.absent and all(part.endswith("head") for part in parts)
+    parts = {architectures.part_of(pair.path) for pair in result.mismatched}
+    return not result.missing and all(part.endswith("head") for part in parts)
 
 
 def _first_of_other_separability(result: Match, saved: architectures.Shapes) -> str | None:
     """The path of a kernel whose convolution is plain on one side and separable on the other."""
     other = {"kernel": "pointwise_kernel", "pointwise_kernel": "kernel"}
-    split = (pair.path.rpartition("/") for pair in result.absent)
+    split = (pair.path.rpartition("/") for pair in result.missing)
     paths = (f"{layer}/{name}" for layer, _, name in split if f"{layer}/{other.get(name)}" in saved)
     return next(paths, None)
 
 
 def _differences(result: Match) -> str:
-    total = len(result.fitting) + len(result.misshapen) + len(result.absent)
+    total = len(result.matched) + len(result.mismatched) + len(result.missing)
     sentences = []
-    if result.misshapen:
-        path, variable, key = max(result.misshapen, key=lambda pair: len(pair.variable.shape))
+    if result.mismatched:
+        path, variable, key = max(result.mismatched, key=lambda pair: len(pair.variable.shape))
         sentences.append(
-            f"{len(result.misshapen)} of {total} variables differ in shape, such as {path}:"
+            f"{len(result.mismatched)} of {total} variables differ in shape, such as {path}:"
             f" {list(result.contents.shape(key))} there, {list(variable.shape)} here."
         )
-    if result.absent:
+    if result.missing:
         sentences.append(
-            f"{len(result.absent)} of {total} variables are not in it, such as"
-            f" {result.absent[0].path}."
+            f"{len(result.missing)} of {total} variables are not in it, such as"
+            f" {result.missing[0].path}."
         )
     return "".join(f"\n  {sentence}" for sentence in sentences or ["They share no variable."])

@@ -25,7 +25,7 @@ class Renumbering:
     note: str
 
     def load(self) -> None:
-        for _, variable, key in self.match.fitting:
+        for _, variable, key in self.match.matched:
             value = self.match.contents.value(key)
             if axis := self.axes.get(id(variable)):
                 value = axis.renumbered(value, variable.numpy(), self.sources)
@@ -46,9 +46,9 @@ def plan(
             _require_same_ids(changes, trained, given)
         return None
     axes = class_layers.class_axes(detector)
-    if not any(id(pair.variable) in axes for pair in match.fitting + match.misshapen):
+    if not any(id(pair.variable) in axes for pair in match.matched + match.mismatched):
         return None
-    saved_count = trained.max_id if match.misshapen else model.num_classes
+    saved_count = trained.max_id if match.mismatched else model.num_classes
 
     def has_other_count(pair: Pair) -> bool:
         axis, saved = axes.get(id(pair.variable)), match.contents.shape(pair.key)
@@ -59,17 +59,17 @@ def plan(
         for id_, source in changes.sources.items()
         if id_ <= model.num_classes and source <= saved_count
     }
-    if match.misshapen and not (sources and all(map(has_other_count, match.misshapen))):
+    if match.mismatched and not (sources and all(map(has_other_count, match.mismatched))):
         return None
     anew = [repr(name) for id_, name in given.names.items() if id_ not in sources]
-    if not (match.misshapen or changes.moved or anew):
+    if not (match.mismatched or changes.moved or anew):
         return None
     notes = [f"Classes are matched by name with {trained.place}."]
     if changes.moved:
         notes.append(f"These keep their weights under other ids: {listed(changes.moved)}.")
     if anew:
         notes.append(f"These are not in it, and start anew: {listed(anew)}.")
-    whole = dataclasses.replace(match, fitting=match.fitting + match.misshapen, misshapen=[])
+    whole = dataclasses.replace(match, matched=match.matched + match.mismatched, mismatched=[])
     return Renumbering(whole, axes, sources, " ".join(notes))
 
 

@@ -101,7 +101,7 @@ def load_strictly(
     return report
 
 
-def restore_whole(model: DetectionModel, prefix: str, averaged: bool = False) -> int | None:
+def restore_model(model: DetectionModel, prefix: str, averaged: bool = False) -> int | None:
     """Restores every variable of a model, for evaluation or export. Returns the step, if saved.
 
     With `averaged`, variables take their moving averages. An export's checkpoint has none, as its
@@ -119,7 +119,7 @@ def restore_whole(model: DetectionModel, prefix: str, averaged: bool = False) ->
     average_keys = contents.average_keys if averaged else {}
     averages = [
         (pair.variable, average_keys[pair.key])
-        for pair in result.fitting
+        for pair in result.matched
         if pair.key in average_keys
     ]
     contents.require_finite(result.keys + [key for _, key in averages])
@@ -201,11 +201,11 @@ def _plan_tensorflow(
     by_name = renumbering.plan(model, result, label_map, is_full_model) if label_map else None
     if by_name and by_name.match.complete:
         result = by_name.match
-    overlaps = objects.keys() & contents.children().keys() if may_be_unbuilt else result.fitting
+    overlaps = objects.keys() & contents.children().keys() if may_be_unbuilt else result.matched
     if not (result.complete and overlaps):
         raise _mismatch_error(result, model, checkpoint_type)
     contents.require_finite(result.keys)
-    counts = _count_by_part(model, (pair.variable for pair in result.fitting))
+    counts = _count_by_part(model, (pair.variable for pair in result.matched))
     report = Report(contents.prefix, checkpoint_type, *counts)
     if by_name:
         return dataclasses.replace(report, note=by_name.note), by_name.load

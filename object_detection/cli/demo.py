@@ -16,7 +16,7 @@ from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine.training.options import TrainingOptions
-from object_detection.outputs import Output, released
+from object_detection.outputs import Output, format_v1
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _TRAIN_IMAGES, _HELD_OUT_IMAGES = 600, 64
@@ -67,9 +67,9 @@ def _is_from_release(path: str) -> bool:
     if name == _MARKER or not (folder / _MARKER).exists():
         return name == _MARKER and not files.read_bytes(path)
     if name == _CONFIG:
-        return released.were_written_together(path, str(folder / "val.record"))
+        return format_v1.were_written_together(path, str(folder / "val.record"))
     if name == _PICTURE:
-        return released.is_unlisted(str(folder), _CONFIG)
+        return format_v1.is_unlisted(str(folder), _CONFIG)
     return drawn_records.recognises(path)
 
 

@@ -11,7 +11,7 @@ import argparse
 
 from object_detection.cli import output
 from object_detection.config import catalogue
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

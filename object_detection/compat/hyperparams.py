@@ -22,7 +22,7 @@ class KerasLayerHyperparams:
 
     def params(self, include_activation: bool = False, **overrides: object) -> dict[str, object]:
         """Keyword arguments for a convolution or a dense layer."""
-        penalty = self._style.penalty
+        penalty = self._style.regularizer
         return {
             "kernel_initializer": self._style.initializer(),
             "kernel_regularizer": penalty

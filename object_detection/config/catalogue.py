@@ -11,7 +11,7 @@ from object_detection.config.parameter_counts import PARAMETER_COUNTS
 from object_detection.config.support import EXTRACTORS, METRICS, TIMM_RESNETS, unsupported
 from object_detection.core import wording
 from object_detection.core.errors import InputError
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 __all__ = ["EXTRACTORS", "METRICS", "Model", "find", "models", "unsupported"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 from object_detection.protos.image_resizer_pb2 import ImageResizer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.train_pb2 import MultiScale

@@ -42,3 +42,8 @@ def counted(count: int, noun: str) -> str:
 def capitalised(text: str) -> str:
     """Unlike `str.capitalize`, it leaves the other letters as they are."""
     return text[:1].upper() + text[1:]
+
+
+def width_by_height(*, width: float, height: float) -> str:
+    """Such as "640x480". Tensors and configs have the height first, so both go by name."""
+    return f"{width}x{height}"

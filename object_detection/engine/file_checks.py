@@ -20,7 +20,7 @@ from object_detection.config.label_map import LabelMap
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 from object_detection.data.records import tfrecord
 from object_detection.engine.checks import script_checks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig

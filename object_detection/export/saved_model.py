@@ -78,7 +78,7 @@ def save(
     side_inputs: Sequence[tf.TensorSpec] = (),
     deep_range: PixelRange | None = None,
 ) -> None:
-    with blocks.norms_folded(detector_of(model)):
+    with blocks.batch_norms_folded(detector_of(model)):
         function = serving.trace(model, serving.input_type(input_type), side_inputs, deep_range)
         _write_function(function, str(draft / export_folder.SAVED_MODEL))
     weights = tf.train.Checkpoint(model=model)

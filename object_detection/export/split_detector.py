@@ -16,8 +16,8 @@ import tensorflow as tf
 from object_detection.core.detector import Detector, Predictions
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.core.sizes import width_by_height
 from object_detection.core.types import Detections, Inputs
+from object_detection.core.wording import width_by_height
 from object_detection.detectors.common.network import OneStageDetector
 from object_detection.export import suppression
 from object_detection.inference import export_folder

@@ -7,17 +7,17 @@ import dataclasses
 import tensorflow as tf
 
 from object_detection.core.errors import InputError
-from object_detection.ops.nms import Suppression, Survivors
+from object_detection.ops.nms import NmsResult, NonMaxSuppression
 
 _CANDIDATES_PER_DETECTION = 50
 # Some survivors lie outside the image, or are over their class's limit.
 _SURVIVORS_PER_DETECTION = 4
 
 
-class PortableSuppression(Suppression):
+class PortableSuppression(NonMaxSuppression):
     """One plain pass over the best candidates of a batch of one. Classes are moved apart for it."""
 
-    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         num_classes, flat = scores.shape[2], tf.reshape(scores, [-1])
         wanted = _CANDIDATES_PER_DETECTION * self.max_total
         count = min(wanted, flat.shape[0]) if flat.shape[0] else tf.minimum(wanted, tf.size(flat))
@@ -47,7 +47,7 @@ class PortableSuppression(Suppression):
         return found._replace(indices=tf.gather(anchors, found.indices, batch_dims=1))
 
 
-def portable(suppress: Suppression) -> Suppression:
+def portable(suppress: NonMaxSuppression) -> NonMaxSuppression:
     if suppress.soft_sigma > 0:
         raise InputError(
             "TFLite and ONNX have no soft suppression.",

@@ -1,6 +1,6 @@
 """Writes a TFLite file: the network, in float or int8, then its decoding in float.
 
-Suppression is by built-in operations. On several threads, the class-by-class mode of TFLite's
+NonMaxSuppression is by built-in operations. On several threads, the class-by-class mode of TFLite's
 detection operation leaves one class out.
 """
 

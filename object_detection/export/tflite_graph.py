@@ -23,7 +23,7 @@ from object_detection.inference.trained import Trained
 from object_detection.ops import boxes as box_ops
 from object_detection.ops import resize
 from object_detection.ops.coders import CenterSizeCoder
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _Function = Callable[[tf.Tensor], tuple[tf.Tensor, ...]]
@@ -146,7 +146,7 @@ def _as_codes(boxes: tf.Tensor) -> AnchorCodes:
     return AnchorCodes(codes, tf.tile([_UNIT_ANCHOR], [boxes.shape[1], 1]), _PLAIN_CODER)
 
 
-def _op_text(suppress: Suppression, coder: CenterSizeCoder, num_classes: int) -> str:
+def _op_text(suppress: NonMaxSuppression, coder: CenterSizeCoder, num_classes: int) -> str:
     """The operation's name and options, as the text of a `NameAttrList`."""
     options = {
         "max_detections": suppress.max_total,

@@ -18,7 +18,7 @@ from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.inference import export_folder
-from object_detection.outputs import Output, released
+from object_detection.outputs import Output, format_v1
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -160,9 +160,9 @@ def _is_from_release(out: str, path: str) -> bool:
     name = Path(os.path.relpath(path, out)).as_posix()
     if model := _model_of(name):
         markers = _release_markers(out, [model])
-        return any(released.were_written_together(path, marker) for marker in markers)
+        return any(format_v1.were_written_together(path, marker) for marker in markers)
     models = export_formats.FILES
-    if not any(released.were_written_together(path, w) for w in _release_markers(out, models)):
+    if not any(format_v1.were_written_together(path, w) for w in _release_markers(out, models)):
         return False
     return name != export_folder.CONFIG or _is_written_by_us(path)
 
@@ -186,7 +186,7 @@ def _release_markers(out: str, models: Iterable[str]) -> Iterator[str]:
     for model in models:
         path = export_folder.join(out, model)
         with contextlib.suppress(InputError, ValueError):
-            if released.is_unlisted(out, model + ".json"):
+            if format_v1.is_unlisted(out, model + ".json"):
                 if {"format", "step", "input"} <= export_folder.read_description(path).keys():
                     yield path + ".json"
             elif model == export_folder.SAVED_MODEL and _is_for_converter(out):
@@ -194,7 +194,7 @@ def _release_markers(out: str, models: Iterable[str]) -> Iterator[str]:
 
 
 def _is_for_converter(out: str) -> bool:
-    if not released.is_unlisted(out, export_folder.LINES):
+    if not format_v1.is_unlisted(out, export_folder.LINES):
         return False
     reader = {"label_map_path": export_folder.join(out, export_folder.LABEL_MAP)}
     label_map = export_folder.label_map_of(TrainEvalPipelineConfig(train_input_reader=reader))
@@ -203,6 +203,6 @@ def _is_for_converter(out: str) -> bool:
     graph = f"{export_folder.SAVED_MODEL}/saved_model.pb"
     return (
         text == export_folder.class_lines(label_map, text.count("\n"))
-        and released.is_unlisted(out, graph)
-        and released.were_written_together(export_folder.join(out, graph), lines)
+        and format_v1.is_unlisted(out, graph)
+        and format_v1.were_written_together(export_folder.join(out, graph), lines)
     )

@@ -19,7 +19,7 @@ from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.log import logger
 from object_detection.data.annotations import folders
 from object_detection.inference import video
-from object_detection.outputs import Output, released
+from object_detection.outputs import Output, format_v1
 
 RESULTS = "detections.json"
 
@@ -122,13 +122,13 @@ def _release_recogniser(folder: Path, by_target: Mapping[Path, Item]) -> Callabl
 
     @functools.cache
     def has_results() -> bool:
-        if not released.is_unlisted(str(folder), RESULTS):
+        if not format_v1.is_unlisted(str(folder), RESULTS):
             return False
         with results.open("rb") as file:
             return _RESULTS_START.match(file.read(100)) is not None
 
     def recognises(path: str) -> bool:
-        if not (has_results() and released.is_untouched_since(path, str(results))):
+        if not (has_results() and format_v1.is_untouched_since(path, str(results))):
             return False
         item = by_target.get(Path(path))
         if item is None or item.is_video:

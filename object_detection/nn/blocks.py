@@ -52,7 +52,7 @@ class Block(Module):
         x = self.conv(x, mode, then=folded)
         if self.norm is not None and folded is None:
             x = self.norm(x, mode)
-        if mode.for_cpu and self.activation is swish and lean_swish.pays(x):
+        if mode.for_cpu and self.activation is swish and lean_swish.is_faster(x):
             return lean_swish.swish(x)
         return x if self.activation is None else self.activation(x)
 
@@ -69,7 +69,7 @@ class Block(Module):
 
 
 @contextlib.contextmanager
-def norms_folded(model: object) -> Iterator[None]:
+def batch_norms_folded(model: object) -> Iterator[None]:
     """Folds each batch norm of `model` into its convolution, and undoes that on leaving."""
     parts = {block: (block.conv, block.norm) for block in found_in([model], Block)}
     try:
@@ -119,21 +119,21 @@ def depthwise_block(
 
 
 class Dropout(Module):
-    """Stateless dropout. With `whole_samples` it is stochastic depth (drop-connect)."""
+    """Stateless dropout. With `per_sample` it is stochastic depth (drop-connect)."""
 
-    def __init__(self, name: str, rate: float, whole_samples: bool = False) -> None:
-        self.rate, self.whole_samples = rate, whole_samples
+    def __init__(self, name: str, rate: float, per_sample: bool = False) -> None:
+        self.rate, self.per_sample = rate, per_sample
         self._purpose = zlib.crc32(name.encode())
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         if not mode.training or self.rate == 0:
             return x
-        shape = [tf.shape(x)[0], 1, 1, 1] if self.whole_samples else tf.shape(x)
+        shape = [tf.shape(x)[0], 1, 1, 1] if self.per_sample else tf.shape(x)
         kept = tf.random.stateless_uniform(shape, mode.seed_for(self._purpose)) >= self.rate
         return x * (tf.cast(kept, x.dtype) / (1 - self.rate))
 
 
-class Chain(Module, Generic[_Step]):
+class Sequential(Module, Generic[_Step]):
     """Runs modules one after the other."""
 
     def __init__(self, steps: Iterable[_Step]) -> None:
@@ -155,7 +155,7 @@ class Chain(Module, Generic[_Step]):
 class Residual(Module):
     """Adds a branch to its input."""
 
-    def __init__(self, branch: Chain[Step]) -> None:
+    def __init__(self, branch: Sequential[Step]) -> None:
         self.branch = branch
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:

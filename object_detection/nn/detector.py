@@ -15,13 +15,13 @@ from object_detection.core.types import Inputs
 from object_detection.nn.blocks import Block
 from object_detection.nn.extractor import Features
 from object_detection.nn.layers import Linear, Module
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 from object_detection.ops.resize import Resizer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-SuppressionChange = Callable[[Suppression], Suppression]
+SuppressionChange = Callable[[NonMaxSuppression], NonMaxSuppression]
 
 
 class ClassLayer(NamedTuple):

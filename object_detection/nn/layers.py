@@ -17,7 +17,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.nn.cpu import pointwise, winograd
-from object_detection.nn.style import Initializer, Norm, Penalty, Style
+from object_detection.nn.style import Initializer, Norm, Regularizer, Style
 
 # A scale and a shift for each channel.
 Affine = tuple[tf.Tensor, tf.Tensor]
@@ -44,9 +44,9 @@ class Module:
     def regularization_losses(self) -> list[tf.Tensor]:
         groups = collections.defaultdict(list)
         for layer in self.layers():
-            for penalty, variable in layer.penalties:
-                groups[penalty].append(variable)
-        own = [penalty(variables) for penalty, variables in groups.items()]
+            for regularizer, variable in layer.regularized:
+                groups[regularizer].append(variable)
+        own = [regularizer(variables) for regularizer, variables in groups.items()]
         return own + [loss for layer in self.layers() for loss in layer.extra_losses()]
 
 
@@ -72,7 +72,7 @@ class Layer(Module):
     def __init__(self, name: str) -> None:
         self.name = name
         self.weights: dict[str, tf.Variable] = {}
-        self.penalties: list[tuple[Penalty, tf.Variable]] = []
+        self.regularized: list[tuple[Regularizer, tf.Variable]] = []
 
     def layers(self) -> list[Layer]:
         return [self]
@@ -81,7 +81,7 @@ class Layer(Module):
         return [weight for weight in self.weights.values() if self.trainable and weight.trainable]
 
     def extra_losses(self) -> list[tf.Tensor]:
-        """Regularisation terms other than `penalties`."""
+        """Regularisation terms other than `regularized`."""
         return []
 
     def trackable(self) -> tf.Module | None:
@@ -93,11 +93,15 @@ class Layer(Module):
         return self.weights[key]
 
     def add_kernel(
-        self, key: str, shape: Sequence[int], initializer: Initializer, penalty: Penalty | None
+        self,
+        key: str,
+        shape: Sequence[int],
+        initializer: Initializer,
+        regularizer: Regularizer | None,
     ) -> tf.Variable:
         kernel = self.add_weight(key, initializer()(shape, tf.float32))
-        if penalty is not None:
-            self.penalties.append((penalty, kernel))
+        if regularizer is not None:
+            self.regularized.append((regularizer, kernel))
         return kernel
 
 
@@ -114,8 +118,8 @@ class Linear(Layer, abc.ABC):
     def add_bias(self, style: Style, value: float) -> None:
         if style.has_bias:
             self.bias = self.add_weight("bias", tf.fill([self.out_channels], float(value)))
-            if style.penalize_bias and style.penalty is not None:
-                self.penalties.append((style.penalty, self.bias))
+            if style.regularize_bias and style.regularizer is not None:
+                self.regularized.append((style.regularizer, self.bias))
 
     @abc.abstractmethod
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor: ...
@@ -170,7 +174,7 @@ class Dense(Linear):
     ) -> None:
         super().__init__(name, out_channels)
         shape = (in_channels, out_channels)
-        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.penalty)
+        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.regularizer)
         self.add_bias(style, bias_init)
 
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -205,7 +209,7 @@ class Conv(Linear):
 
     def add_kernels(self, in_channels: int, style: Style) -> None:
         shape = (*self.size, in_channels, self.out_channels)
-        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.penalty)
+        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.regularizer)
 
     def padded(self, x: tf.Tensor) -> tuple[tf.Tensor, str]:
         """The input and the padding argument for a convolution op."""
@@ -229,15 +233,19 @@ class Conv(Linear):
     def apply(
         self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None, mode: Mode
     ) -> tf.Tensor:
-        if self._is_plain(1) and pointwise.matmul_pays(x, mode):
+        if self._is_plain(1) and pointwise.matmul_is_faster(x, mode):
             return pointwise.as_matmul(x, kernel, bias, self.stride)
         keeps_size = self.stride == 1 and self.padding != "VALID"
-        if self._is_plain(3) and keeps_size and winograd.pays(x, kernel, mode):
+        if self._is_plain(3) and keeps_size and winograd.is_faster(x, kernel, mode):
             return _add_bias(winograd.convolve(x, kernel), bias)
         return super().apply(x, kernel, bias, mode)
 
     def cheap_moments(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor] | None:
-        if self._is_plain(1) and self.stride == 1 and pointwise.moments_pay(x, self.out_channels):
+        if (
+            self._is_plain(1)
+            and self.stride == 1
+            and pointwise.moments_are_faster(x, self.out_channels)
+        ):
             mean, variance = pointwise.output_moments(x, self.kernel)
             return mean if self.bias is None else mean + self.bias, variance
         return None
@@ -257,7 +265,9 @@ class DepthwiseConv(Conv):
 
     def add_kernels(self, in_channels: int, style: Style) -> None:
         shape = (*self.size, in_channels, 1)
-        self.kernel = self.add_kernel("depthwise_kernel", shape, style.initializer, style.penalty)
+        self.kernel = self.add_kernel(
+            "depthwise_kernel", shape, style.initializer, style.regularizer
+        )
 
     def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
         return self.kernel * tf.expand_dims(scale, 1)
@@ -276,10 +286,12 @@ class SeparableConv(Conv):
     def add_kernels(self, in_channels: int, style: Style) -> None:
         first = self._depthwise_style or style
         self.depthwise_kernel = self.add_kernel(
-            "depthwise_kernel", (*self.size, in_channels, 1), first.initializer, first.penalty
+            "depthwise_kernel", (*self.size, in_channels, 1), first.initializer, first.regularizer
         )
         shape = (1, 1, in_channels, self.out_channels)
-        self.kernel = self.add_kernel("pointwise_kernel", shape, style.initializer, style.penalty)
+        self.kernel = self.add_kernel(
+            "pointwise_kernel", shape, style.initializer, style.regularizer
+        )
 
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
         x = self.multiply_depthwise(x, _cast_like(self.depthwise_kernel, x))
@@ -288,7 +300,7 @@ class SeparableConv(Conv):
     def apply(
         self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor | None, mode: Mode
     ) -> tf.Tensor:
-        if not pointwise.matmul_pays(x, mode):
+        if not pointwise.matmul_is_faster(x, mode):
             return super().apply(x, kernel, bias, mode)
         x = self.multiply_depthwise(x, _cast_like(self.depthwise_kernel, x))
         return pointwise.as_matmul(x, kernel, bias)

@@ -44,7 +44,7 @@ def generalized_iou(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tens
 
 
 @dataclasses.dataclass(frozen=True)
-class BoxOverlap:
+class DecodedIouLoss:
     """An IoU, GIoU, DIoU or CIoU loss on decoded boxes, whose axes have the same unit."""
 
     overlap: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]

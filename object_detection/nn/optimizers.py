@@ -49,8 +49,8 @@ def matches(variable: tf.Variable, patterns: Iterable[str]) -> bool:
 
 
 @dataclasses.dataclass(frozen=True)
-class Rules:
-    """Parameter groups: weight decay and rate multipliers, by patterns of variable names."""
+class ParameterGroups:
+    """Weight decay and rate multipliers, by patterns of variable names."""
 
     weight_decay: float = 0.0
     undecayed: tuple[str, ...] = ()
@@ -76,7 +76,7 @@ def _subtract(variable: tf.Variable, factor: tf.Tensor, change: tf.Tensor) -> No
 class Optimizer(OpenOptimizer):
     """What the trainer needs of an optimizer."""
 
-    rules: Rules
+    rules: ParameterGroups
 
     def update_replica(
         self, gradients: Sequence[tf.Tensor], variables: Sequence[tf.Variable], rate: tf.Tensor
@@ -88,7 +88,7 @@ class Optimizer(OpenOptimizer):
 class _WithRules(Optimizer):
     """A mixin that applies `rules` to a Keras optimizer."""
 
-    def __init__(self, *, rules: Rules, **options: object) -> None:
+    def __init__(self, *, rules: ParameterGroups, **options: object) -> None:
         super().__init__(**options)
         self.rules = rules
 

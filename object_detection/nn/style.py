@@ -34,7 +34,7 @@ GLOROT_UNIFORM = variance_scaling(1.0, "fan_avg", "uniform")
 
 
 @dataclasses.dataclass(frozen=True)
-class Penalty:
+class Regularizer:
     """Adds `l1`·Σ|w| + `l2`·Σw²/2 to the loss."""
 
     l1: float = 0.0
@@ -64,12 +64,12 @@ class Norm:
 @dataclasses.dataclass(frozen=True)
 class Style:
     initializer: Initializer = GLOROT_UNIFORM
-    penalty: Penalty | None = None
+    regularizer: Regularizer | None = None
     norm: Norm | None = None
     activation: Activation | None = None
     # None gives a convolution a bias unless a centring batch norm follows it.
     bias: bool | None = None
-    penalize_bias: bool = False
+    regularize_bias: bool = False
 
     @property
     def has_bias(self) -> bool:
@@ -77,18 +77,18 @@ class Style:
             return self.bias
         return self.norm is None or not self.norm.center
 
-    def but(self, **changes: Any) -> Style:
+    def replace(self, **changes: Any) -> Style:
         return dataclasses.replace(self, **changes)
 
     def linear(self) -> Style:
         """For a layer whose output is used as it is: a bias, and no norm or activation."""
-        return self.but(norm=None, activation=None, bias=True)
+        return self.replace(norm=None, activation=None, bias=True)
 
     def with_default_kernels(self) -> Style:
         """For the kernels of depthwise and separable convolutions that configs do not reach."""
-        return self.but(initializer=GLOROT_UNIFORM, penalty=None)
+        return self.replace(initializer=GLOROT_UNIFORM, regularizer=None)
 
     def with_frozen_norm(self, frozen: bool = True) -> Style:
         if self.norm is None:
             return self
-        return self.but(norm=dataclasses.replace(self.norm, frozen=frozen))
+        return self.replace(norm=dataclasses.replace(self.norm, frozen=frozen))

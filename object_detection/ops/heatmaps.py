@@ -16,7 +16,7 @@ GridSize = tuple[int | tf.Tensor, int | tf.Tensor]
 _PEAK_TOLERANCE = 1e-6
 
 
-def peak_radius(sizes: tf.Tensor, min_overlap: float) -> tf.Tensor:
+def gaussian_radius(sizes: tf.Tensor, min_overlap: float) -> tf.Tensor:
     """CornerNet's radius (arXiv:1808.01244) for boxes of `sizes` [..., 2], as [...].
 
     The roots are divided by 2, not by 2a. That is CornerNet's own error, and existing models
@@ -33,9 +33,9 @@ def peak_radius(sizes: tf.Tensor, min_overlap: float) -> tf.Tensor:
     return tf.minimum(tf.minimum(first, second), third)
 
 
-def peak_sigma(sizes: tf.Tensor, min_overlap: float = 0.7) -> tf.Tensor:
+def gaussian_sigma(sizes: tf.Tensor, min_overlap: float = 0.7) -> tf.Tensor:
     """The standard deviation [...] of the peak of a box of `sizes` [..., 2]."""
-    return (2 * tf.maximum(tf.floor(peak_radius(sizes, min_overlap)), 0.0) + 1) / 6
+    return (2 * tf.maximum(tf.floor(gaussian_radius(sizes, min_overlap)), 0.0) + 1) / 6
 
 
 def gaussians(
@@ -147,7 +147,7 @@ def _flat_indices(maps: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
     return (images * height + y) * width + x
 
 
-def only_peaks(scores: tf.Tensor, window: int) -> tf.Tensor:
+def max_pool_nms(scores: tf.Tensor, window: int) -> tf.Tensor:
     """Max-pool NMS: zeroes each score that is not the highest in the `window` around it."""
     if window <= 1:
         return scores
@@ -155,10 +155,10 @@ def only_peaks(scores: tf.Tensor, window: int) -> tf.Tensor:
     return scores * tf.cast(highest - scores < _PEAK_TOLERANCE, scores.dtype)
 
 
-def highest(scores: tf.Tensor, count: int) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+def top_k(scores: tf.Tensor, count: int) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """The `count` highest over all channels: scores [B, count], cells and channels, best first."""
     # They lie in the `count` best cells, and sorting those costs no more with more channels.
-    _, cells = highest_by_channel(tf.reduce_max(scores, axis=3, keepdims=True), count)
+    _, cells = top_k_by_channel(tf.reduce_max(scores, axis=3, keepdims=True), count)
     cells, channels = cells[:, 0], scores.shape[-1]
     height, width = spatial_size(scores)
     is_real = tf.cast(tf.range(count) < height * width, scores.dtype)[:, None]
@@ -167,7 +167,7 @@ def highest(scores: tf.Tensor, count: int) -> tuple[tf.Tensor, tf.Tensor, tf.Ten
     return best, tf.gather(cells, places // channels, batch_dims=1), places % channels
 
 
-def highest_by_channel(scores: tf.Tensor, count: int) -> tuple[tf.Tensor, tf.Tensor]:
+def top_k_by_channel(scores: tf.Tensor, count: int) -> tuple[tf.Tensor, tf.Tensor]:
     """The `count` highest of each channel: scores [B, c, count] and cells [B, c, count, 2].
 
     A grid with fewer cells is filled up with scores of 0.

@@ -41,7 +41,7 @@ class ArgMaxMatcher:
     matched_threshold: float = 0.5
     unmatched_threshold: float = 0.5
     negatives_are_lowest: bool = True  # Otherwise they lie between the two thresholds.
-    match_every_box: bool = False  # Force-matches each box to its best anchor.
+    force_match: bool = False  # Force-matches each box to its best anchor.
 
     def __call__(self, similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
         similarity = tf.where(valid[:, :, None], similarity, _LOWEST)
@@ -51,7 +51,7 @@ class ArgMaxMatcher:
         positive = (best >= self.matched_threshold) & ~empty
         low = best < self.unmatched_threshold
         negative = (low if self.negatives_are_lowest else ~low) | empty
-        if self.match_every_box:
+        if self.force_match:
             claims, claimed = _best_anchor_of_each_box(similarity, valid & wanted)
             indices, positive = tf.where(claimed, claims, indices), positive | claimed
         return Matches(indices, positive, negative & ~positive)
@@ -72,7 +72,7 @@ def _best_anchor_of_each_box(
     return tf.cast(claims, tf.int32), claims < no_box
 
 
-def match_one_to_one(similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
+def greedy_bipartite_match(similarity: tf.Tensor, valid: tf.Tensor, wanted: tf.Tensor) -> Matches:
     """Greedy bipartite matching: the most similar box and anchor, then those of the rest."""
     batch, rows, anchors = tf.unstack(tf.shape(similarity))
 

@@ -32,7 +32,7 @@ _FIRST_CANDIDATES_PER_DETECTION = 8
 _GROWTH, _ANCHOR_ROUNDS = 4, 2
 
 
-class Survivors(NamedTuple):
+class NmsResult(NamedTuple):
     """The boxes that are left, best first. Rows past `count` are zeros."""
 
     boxes: tf.Tensor  # [B, D, 4]
@@ -47,7 +47,7 @@ class Survivors(NamedTuple):
 
 
 # The result for a number of candidates, and whether it is complete in all images (bool []).
-_Attempt = tuple[Survivors, tf.Tensor]
+_Attempt = tuple[NmsResult, tf.Tensor]
 
 
 def _until_complete(
@@ -88,7 +88,7 @@ def _top_k(scores: tf.Tensor, size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf
 
 
 @dataclasses.dataclass(frozen=True)
-class Suppression:
+class NonMaxSuppression:
     """The settings of NMS. Call it to apply them."""
 
     score_threshold: float = 0.0
@@ -98,16 +98,16 @@ class Suppression:
     class_agnostic: bool = False  # One pass over each anchor's best class.
     soft_sigma: float = 0.0  # Above 0, overlap lowers a score instead of removing the box.
 
-    def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         """Takes `boxes` [B, A, 1 or C, 4], `scores` [B, A, C] and `windows` [B, 4]."""
         if self.class_agnostic:
             return self._class_agnostic(boxes, scores, windows)
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
         *rows, count = map(tf.ensure_shape, found, [*shapes, scores.shape[:1]])
-        return Survivors._make([*(_zero_padding(count, field) for field in rows), count])
+        return NmsResult._make([*(_zero_padding(count, field) for field in rows), count])
 
-    def _class_agnostic(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _class_agnostic(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)
         if boxes.shape[2] != 1:
             boxes = tf.gather(boxes, classes[:, :, None], batch_dims=2)
@@ -115,9 +115,9 @@ class Suppression:
         found = one_class(boxes, tf.reduce_max(scores, axis=2, keepdims=True), windows)
         return found._replace(classes=found.gather(classes))
 
-    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         floats, integers = tf.zeros([0, 0]), tf.zeros([0, 0], tf.int32)
-        nothing = Survivors(tf.zeros([0, 0, 4]), floats, integers, integers, tf.range(0))
+        nothing = NmsResult(tf.zeros([0, 0, 4]), floats, integers, integers, tf.range(0))
         attempt = functools.partial(self._top_anchors, boxes, scores, windows)
         earlier = _until_complete(
             attempt, (nothing, tf.constant(False)), self.max_total, _ANCHOR_ROUNDS
@@ -157,7 +157,7 @@ class Suppression:
 
     def _combined_nms(
         self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor
-    ) -> tuple[Survivors, tf.Tensor]:
+    ) -> tuple[NmsResult, tf.Tensor]:
         """The result, and the class of each box that NMS kept before clipping, or -1: [B, M]."""
         kept_boxes, kept_scores, classes, count = tf.raw_ops.CombinedNonMaxSuppression(
             boxes=boxes,
@@ -187,7 +187,7 @@ class Suppression:
         indices = tf.argmax(tf.cast(same, tf.float32), 2, output_type=tf.int32)
         return found._replace(indices=indices), tf.where(valid, tf.cast(classes, tf.int32), -1)
 
-    def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> Survivors:
+    def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         batch, num_classes = tf.shape(scores)[0], scores.shape[2]
         size = max(self.max_per_class, -(-self.max_total // num_classes))
 
@@ -227,11 +227,11 @@ class Suppression:
         classes: tf.Tensor,
         valid: tf.Tensor,
         windows: tf.Tensor,
-    ) -> Survivors:
+    ) -> NmsResult:
         """The best of M >= `max_total` boxes [B, M, 4] once clipped. `indices` point into M."""
         boxes = box_ops.clip(boxes, windows[:, None])
         valid &= box_ops.area(boxes) > 0
         scores, rows = tf.math.top_k(tf.where(valid, scores, _LOWEST), self.max_total)
         count = tf.reduce_sum(tf.cast(scores > _LOWEST, tf.int32), axis=1)
         classes = tf.cast(tf.gather(classes, rows, batch_dims=1), tf.int32)
-        return Survivors(tf.gather(boxes, rows, batch_dims=1), scores, classes, rows, count)
+        return NmsResult(tf.gather(boxes, rows, batch_dims=1), scores, classes, rows, count)

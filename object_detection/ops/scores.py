@@ -12,15 +12,15 @@ Curve = tuple[tuple[float, float], ...]  # (x, y) points, in order of x
 
 @dataclasses.dataclass(frozen=True)
 class ScoreConverter:
-    """Divides logits [..., C] by `logit_scale`, squashes them, then calibrates the scores."""
+    """Divides logits [..., C] by `logit_scale`, applies `activation`, then calibrates."""
 
-    squash: Callable[[tf.Tensor], tf.Tensor] = tf.identity
+    activation: Callable[[tf.Tensor], tf.Tensor] = tf.identity
     logit_scale: float = 1.0
     curve: Curve = ()
     curves_by_column: Mapping[int, Curve] = dataclasses.field(default_factory=dict)
 
     def __call__(self, logits: tf.Tensor) -> tf.Tensor:
-        scores = self.squash(logits if self.logit_scale == 1 else logits / self.logit_scale)
+        scores = self.activation(logits if self.logit_scale == 1 else logits / self.logit_scale)
         if self.curve:
             return interpolate(scores, self.curve)
         if not self.curves_by_column:

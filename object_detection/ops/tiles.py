@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from object_detection.core.errors import InputError
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 
 SMALLEST_SIDE = 16
 _SIDES_PER_OVERLAP = 5

@@ -142,7 +142,7 @@ class _Learner:
         with tf.device(device), tf.distribute.OneDeviceStrategy(device).scope():
             detector = adapters.detector_of(model_builder.build(pipeline.model, is_training=True))
             # Adam would make a whole step of each rounding error in a gradient near zero.
-            optimizer = optimizers.Momentum(rules=optimizers.Rules(), momentum=0.5)
+            optimizer = optimizers.Momentum(rules=optimizers.ParameterGroups(), momentum=0.5)
             trained, self.variables = detector.trainable_variables, detector.variables
             optimizer.create_slots(trained)
             self._update = step.TrainingStep(detector, optimizer, trained, options)

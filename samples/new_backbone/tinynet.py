@@ -5,7 +5,7 @@ from __future__ import annotations
 import tensorflow as tf
 
 from object_detection.nn.backbones.backbone import Backbone, Options, Stage
-from object_detection.nn.blocks import Chain, conv_block
+from object_detection.nn.blocks import Sequential, conv_block
 from object_detection.nn.style import Norm, Style, variance_scaling
 
 STYLE = Style(variance_scaling(2.0), norm=Norm(momentum=0.9), activation=tf.nn.relu)
@@ -20,6 +20,6 @@ class TinyNet(Backbone):
             name = f"{options.scope}/tinynet/stage{level}"
             down = conv_block(f"{name}/down", channels, width, 3, style, stride=2)
             conv = conv_block(f"{name}/conv", width, width, 3, style)
-            stages.append(Stage(f"stage{level}", Chain([down, conv]), width, stride=2**level))
+            stages.append(Stage(f"stage{level}", Sequential([down, conv]), width, stride=2**level))
             channels = width
         self.set_stages(stages)

@@ -50,7 +50,7 @@ def test_a_preview_changes_nothing(skeleton, save):
 
 
 @pytest.mark.parametrize(
-    "restore", [lambda *given: restoring.fine_tune(*given, "full"), restoring.restore_whole]
+    "restore", [lambda *given: restoring.fine_tune(*given, "full"), restoring.restore_model]
 )
 def test_a_whole_restore_gives_both_class_counts_and_loads_nothing(skeleton, save, restore):
     prefix, model = save(model=skeleton(1.0, num_classes=90)), skeleton(0.0)
@@ -114,7 +114,7 @@ def test_damaged_files_stop(skeleton, save, tmp_path, suffix, damage):
     path.write_bytes(damage(path.read_bytes()))
 
     with pytest.raises(InputError, match="the checkpoint is damaged"):
-        restoring.restore_whole(model, prefix)
+        restoring.restore_model(model, prefix)
 
     assert model.values() == [0, 0, 0, 0]
 
@@ -139,12 +139,12 @@ def test_moving_averages_replace_the_weights_that_have_them(skeleton, save, capl
     optimizer.add_slot(trained.backbone_layer().bias, "average").assign([5.0] * 4)
     prefix = save(model=trained, optimizer=optimizer, step=tf.Variable(70, dtype=tf.int64))
 
-    assert restoring.restore_whole(model, prefix, averaged=True) == 70
+    assert restoring.restore_model(model, prefix, averaged=True) == 70
     assert model.values() == [5, 1, 1, 1]
-    assert restoring.restore_whole(model, prefix) == 70
+    assert restoring.restore_model(model, prefix) == 70
     assert model.values() == [1, 1, 1, 1] and not caplog.text
 
-    restoring.restore_whole(model, save(model=trained, step=tf.Variable(70)), averaged=True)
+    restoring.restore_model(model, save(model=trained, step=tf.Variable(70)), averaged=True)
     assert "holds no moving averages" in caplog.text
 
 
@@ -200,4 +200,4 @@ def test_brackets_in_a_path_are_not_taken_for_damage(skeleton, tmp_path):
     (tmp_path / "run").rename(tmp_path / "run [1]")
 
     with pytest.raises(InputError, match="square brackets"):
-        restoring.restore_whole(skeleton(0.0), str(tmp_path / "run [1]"))
+        restoring.restore_model(skeleton(0.0), str(tmp_path / "run [1]"))

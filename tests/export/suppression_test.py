@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from object_detection.export.suppression import PortableSuppression
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 
 
 @pytest.mark.parametrize("boxes_per_anchor", [1, 3])
@@ -18,7 +18,7 @@ def test_portable_suppression_equals_the_usual_one(boxes_per_anchor, options):
         tf.constant(x, tf.float32) for x in (boxes, random.random((1, 80, 3)), [[0, 0, 90, 70]])
     ]
     options = {"iou_threshold": 0.3, "max_per_class": 20, "max_total": 20} | options
-    expected, found = Suppression(**options)(*given), PortableSuppression(**options)(*given)
+    expected, found = NonMaxSuppression(**options)(*given), PortableSuppression(**options)(*given)
     assert expected.count[0] > 8
     for want, got in zip(expected, found, strict=True):
         np.testing.assert_allclose(got, want)

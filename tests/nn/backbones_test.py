@@ -18,7 +18,7 @@ from object_detection.nn.backbones.backbone import Backbone, Options, Stage
 from object_detection.nn.backbones.inception_resnet import InceptionResNetV2
 from object_detection.nn.backbones.resnet import ResNet
 from object_detection.nn.layers import BatchNorm
-from object_detection.nn.style import Norm, Penalty, Style
+from object_detection.nn.style import Norm, Regularizer, Style
 
 # The first row of each network is its smallest.
 SMALLEST = sorted({row.network: name for name, row in reversed(BACKBONES.items())}.values())
@@ -129,7 +129,10 @@ def test_missing_levels_are_resampled_from_the_nearest():
 
 
 def test_options_change_the_default_style_or_replace_it():
-    default, given = Style(penalty=Penalty(l2=1), norm=Norm(0.5)), Style(penalty=Penalty(l1=2))
+    default, given = (
+        Style(regularizer=Regularizer(l2=1), norm=Norm(0.5)),
+        Style(regularizer=Regularizer(l1=2)),
+    )
     options = Options(regularized=False, frozen_norm=True, norm_momentum=0.7)
     assert Options().style(default) == default
     assert options.style(default) == Style(norm=Norm(0.7, frozen=True))

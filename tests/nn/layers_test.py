@@ -5,7 +5,7 @@ import tf_keras
 
 from object_detection.core.detector import Mode
 from object_detection.nn import blocks, layers
-from object_detection.nn.style import Norm, Penalty, Style
+from object_detection.nn.style import Norm, Regularizer, Style
 
 STYLE = Style(norm=Norm(momentum=0.7), activation=tf.nn.relu, bias=True)
 X = tf.constant(np.random.default_rng(0).normal(size=(4, 6, 7, 3)), tf.float32)
@@ -66,7 +66,7 @@ def test_a_synchronized_norm_sees_the_whole_batch():
 
 
 def test_penalties():
-    conv = layers.Conv("conv", 1, 2, 1, Style(penalty=Penalty(l1=0.1, l2=0.01)))
+    conv = layers.Conv("conv", 1, 2, 1, Style(regularizer=Regularizer(l1=0.1, l2=0.01)))
     conv.kernel.assign([[[[3.0, -4.0]]]])
     assert sum(conv.regularization_losses()).numpy() == pytest.approx(0.7 + 0.125)
 
@@ -81,10 +81,10 @@ def test_dropout_follows_the_seed_and_keeps_the_mean():
 
 def test_folded_norms_give_the_same_result_and_come_back():
     conv = layers.SeparableConv("shared", 3, 3, 3, STYLE)
-    chain = blocks.Chain([blocks.Block(conv, STYLE), blocks.Block(conv, STYLE)])
+    chain = blocks.Sequential([blocks.Block(conv, STYLE), blocks.Block(conv, STYLE)])
     randomize(chain)
     before, expected = chain.layers(), chain(X, Mode())
-    with blocks.norms_folded(chain):
+    with blocks.batch_norms_folded(chain):
         assert not any(isinstance(layer, layers.BatchNorm) for layer in chain.layers())
         np.testing.assert_allclose(chain(X, Mode()), expected, atol=1e-5)
     assert chain.layers() == before

@@ -13,8 +13,8 @@ def test_the_radius_is_the_least_root_divided_by_two():
     # For 10 x 10 at an overlap of 0.7, the third quadratic is 2.8r² + 28r - 30.
     radius = (-28 + sqrt(28**2 + 4 * 2.8 * 30)) / 2
     sizes = tf.constant([[10.0, 10], [1, 1], [0, 0]])
-    np.testing.assert_allclose(heatmaps.peak_radius(sizes, 0.7), [radius, radius / 10, 0], 1e-5)
-    np.testing.assert_allclose(heatmaps.peak_sigma(sizes), [5 / 6, 1 / 6, 1 / 6], 1e-6)
+    np.testing.assert_allclose(heatmaps.gaussian_radius(sizes, 0.7), [radius, radius / 10, 0], 1e-5)
+    np.testing.assert_allclose(heatmaps.gaussian_sigma(sizes), [5 / 6, 1 / 6, 1 / 6], 1e-6)
 
 
 def test_a_gaussian_is_exactly_its_height_at_the_floored_point():
@@ -67,13 +67,13 @@ def test_each_row_reads_its_own_channels_or_the_shared_ones():
 )
 def test_only_peaks(window, expected):
     scores = tf.reshape([5.0, 3, 4, 1, 2], [1, 1, 5, 1])
-    np.testing.assert_array_equal(heatmaps.only_peaks(scores, window)[0, 0, :, 0], expected)
+    np.testing.assert_array_equal(heatmaps.max_pool_nms(scores, window)[0, 0, :, 0], expected)
 
 
 @given(st.tuples(*[st.integers(1, 4)] * 4), st.integers(1, 20), st.integers(0, 99))
 def test_the_highest_scores_are_those_of_a_full_sort(shape, count, seed):
     scores = np.random.default_rng(seed).uniform(0.1, 1, shape).astype(np.float32)
-    best, cells, channels = (x.numpy() for x in heatmaps.highest(tf.constant(scores), count))
+    best, cells, channels = (x.numpy() for x in heatmaps.top_k(tf.constant(scores), count))
     for image, found in enumerate(best):
         expected = np.sort(scores[image], axis=None)[::-1][:count]
         np.testing.assert_array_equal(found, np.pad(expected, (0, count - len(expected))))

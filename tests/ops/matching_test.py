@@ -22,9 +22,9 @@ def labels(matches):
     [
         (matching.ArgMaxMatcher(0.5, 0.3), [0, IGNORED, NEGATIVE, 0]),
         (matching.ArgMaxMatcher(0.5, 0.3, negatives_are_lowest=False), [0, NEGATIVE, IGNORED, 0]),
-        (matching.ArgMaxMatcher(0.6, 0.6, match_every_box=True), [0, NEGATIVE, NEGATIVE, 1]),
+        (matching.ArgMaxMatcher(0.6, 0.6, force_match=True), [0, NEGATIVE, NEGATIVE, 1]),
         (matching.ArgMaxMatcher(-np.inf, -np.inf), [0, 0, 1, 0]),
-        (matching.match_one_to_one, [0, NEGATIVE, NEGATIVE, 1]),
+        (matching.greedy_bipartite_match, [0, NEGATIVE, NEGATIVE, 1]),
     ],
 )
 def test_matchers_pass_over_padding(matcher, expected):
@@ -34,7 +34,7 @@ def test_matchers_pass_over_padding(matcher, expected):
 
 
 def test_a_box_without_weight_claims_no_anchor():
-    matcher = matching.ArgMaxMatcher(0.6, 0.6, match_every_box=True)
+    matcher = matching.ArgMaxMatcher(0.6, 0.6, force_match=True)
     matches = matcher(SIMILARITY, VALID, tf.constant([[True, False, False]]))
     assert labels(matches) == [0, NEGATIVE, NEGATIVE, NEGATIVE]
     np.testing.assert_array_equal(matches.gather(tf.constant([[7, 8, 9]])), [[7, 0, 0, 0]])

@@ -4,7 +4,7 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 
 WINDOW = np.array([0, 0, 1, 0.8], np.float32)
 
@@ -51,7 +51,7 @@ def test_the_shortcut_equals_plain_suppression(
     boxes = np.concatenate([corners, corners + random.uniform(0.1, 0.9, corners.shape)], -1)
     boxes = boxes.astype(np.float32)
     scores = (random.uniform(0, 1, (2, anchors, 3)) * [1, 1, 0.3] + [lead, 0, 0]).astype(np.float32)
-    rule = Suppression(threshold, iou, per_class, 4)
+    rule = NonMaxSuppression(threshold, iou, per_class, 4)
     found = rule(tf.constant(boxes), tf.constant(scores), tf.constant([WINDOW] * 2))
     for image in range(2):
         expected = one_box_at_a_time(boxes[image], scores[image], rule)
@@ -65,18 +65,18 @@ BOXES = tf.constant([[0, 0, 0.4, 0.4], [0, 0, 0.4, 0.2], [0.5, 0.5, 1, 1.0]])[No
 
 def test_class_agnostic_suppression_crosses_classes():
     scores = tf.constant([[[0.9, 0.1], [0.2, 0.8], [0.1, 0.3]]])
-    found = Suppression(0, 0.4, 3, 3, class_agnostic=True)(BOXES, scores, WINDOW[None])
+    found = NonMaxSuppression(0, 0.4, 3, 3, class_agnostic=True)(BOXES, scores, WINDOW[None])
     assert found.classes.numpy().tolist() == [[0, 1, 0]]
     np.testing.assert_allclose(found.boxes[0], [[0, 0, 0.4, 0.4], [0.5, 0.5, 1, 0.8], [0] * 4])
 
 
 def test_soft_suppression_lowers_scores():
     scores = tf.constant([[[0.9], [0.8], [0.7]]])
-    found = Suppression(0.0, 1.0, 3, 4, soft_sigma=0.5)(BOXES, scores, WINDOW[None])
+    found = NonMaxSuppression(0.0, 1.0, 3, 4, soft_sigma=0.5)(BOXES, scores, WINDOW[None])
     assert found.indices.numpy().tolist() == [[0, 2, 1, 0]]
     assert found.scores[0].numpy() == pytest.approx([0.9, 0.7, 0.8 * np.exp(-0.25), 0])
 
 
 def test_equal_scores_keep_their_own_anchors():
-    found = Suppression(0, 0.9, 3, 3)(BOXES, tf.ones([1, 3, 1]), WINDOW[None])
+    found = NonMaxSuppression(0, 0.9, 3, 3)(BOXES, tf.ones([1, 3, 1]), WINDOW[None])
     assert sorted(found.indices[0].numpy()) == [0, 1, 2]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from object_detection.checkpoints.layouts.tree import Layout, functional
 from object_detection.nn.backbones.backbone import Backbone
-from object_detection.nn.blocks import Chain
+from object_detection.nn.blocks import Sequential
 
 
 def all_stages(backbone: Backbone) -> Layout:
@@ -13,5 +13,5 @@ def all_stages(backbone: Backbone) -> Layout:
 
 def used_stages(backbone: Backbone) -> Layout:
     """A second path in existing checkpoints, which leaves out the stages after the last output."""
-    used = Chain(stage.module for stage in backbone.used_stages())
+    used = Sequential(stage.module for stage in backbone.used_stages())
     return dict(backbone.checkpoint_names() or functional(used.checkpoint_order()))

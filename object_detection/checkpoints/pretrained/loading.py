@@ -44,13 +44,13 @@ class Match:
 
     source: str
     found: list[_Pair]
-    misshapen: list[_Pair]
+    mismatched: list[_Pair]
     missing: list[tf.Variable]
     unused: Sequence[str]
 
     @property
     def total(self) -> int:
-        return len(self.found) + len(self.misshapen) + len(self.missing)
+        return len(self.found) + len(self.mismatched) + len(self.missing)
 
     def assign(self) -> None:
         for variable, value in self.found:
@@ -76,7 +76,7 @@ class Match:
             "Missing": [_name(variable) for variable in self.missing],
             "Wrong shape": [
                 f"{_name(variable)} is {list(variable.shape)} but {key} is {list(array.shape)}"
-                for variable, (key, array) in self.misshapen
+                for variable, (key, array) in self.mismatched
             ],
             "In the file but not used": self.unused,
         }
@@ -91,7 +91,7 @@ def match(model: DetectionModel, config: PretrainedBackbone) -> Match:
         if (value := weights.values.get(id(variable))) is None:
             result.missing.append(variable)
         elif tuple(variable.shape) != value.array.shape:
-            result.misshapen.append((variable, value))
+            result.mismatched.append((variable, value))
         elif not np.isfinite(value.array).all():
             problem = f"It holds NaN or infinity in {value.key}."
             raise InputError(problem, place=result.source, fix="Use other weights.")

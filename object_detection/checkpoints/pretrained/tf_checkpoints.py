@@ -14,7 +14,7 @@ def read(prefix: str, target: Target) -> FileWeights:
 
     def keys_under(root: tf.train.Checkpoint) -> dict[int, str]:
         result = matching.match(contents, root)
-        pairs = result.fitting + result.misshapen
+        pairs = result.matched + result.mismatched
         return {id(pair.variable): pair.key for pair in pairs if id(pair.variable) in wanted}
 
     keys = max(map(keys_under, _roots(target)), key=len)

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 
 from object_detection.core import wording
 from object_detection.core.errors import InputError
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 from object_detection.data import images
 from object_detection.data.annotations import limits, pictures
 from object_detection.data.pixel_range import LEVELS_KEY, RANGE_KEY, PixelRange

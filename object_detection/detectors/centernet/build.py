@@ -20,7 +20,7 @@ from object_detection.detectors.common.builders import postprocessing
 from object_detection.nn.detector import resize_and_normalize
 from object_detection.nn.extractor import Extractor
 from object_detection.nn.heads.cell_heads import CellHead, HeadShape
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 from object_detection.protos.center_net_pb2 import CenterNet as Config
 
 _Heads = dict[str, HeadShape]
@@ -168,7 +168,7 @@ def _masks(config: Config) -> tuple[objects.MaskTask | None, _Heads]:
     return task, {objects.MASK: head}
 
 
-def _suppression(config: Config) -> Suppression | None:
+def _suppression(config: Config) -> NonMaxSuppression | None:
     if not config.HasField("post_processing"):
         return None
     place = f"{PLACE}.post_processing.batch_non_max_suppression"

@@ -21,7 +21,7 @@ from object_detection.nn.heads.cell_heads import CellHead
 from object_detection.ops import boxes as box_ops
 from object_detection.ops import heatmaps
 from object_detection.ops import keypoints as keypoint_ops
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 from object_detection.ops.resize import Resizer, spatial_size
 
 _WHOLE_IMAGE = (0.0, 0.0, 1.0, 1.0)
@@ -47,7 +47,7 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
     boxes: BoxTask | None = None  # Without it, boxes enclose the keypoints.
     keypoints: Sequence[KeypointTask] = ()
     masks: MaskTask | None = None
-    suppress: Suppression | None = None
+    suppress: NonMaxSuppression | None = None
 
     def class_layers(self) -> list[ClassLayer]:
         return [ClassLayer(head.output) for head in self.heads[CENTER] + self.heads.get(MASK, [])]

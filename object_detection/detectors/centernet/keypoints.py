@@ -79,7 +79,7 @@ class KeypointTask:
     def targets(self, grid: GridTruth) -> tuple[tf.Tensor, tf.Tensor]:
         """The heatmaps, and the weights of their cells. Both are [B, h, w, K]."""
         points, weights = self.keypoints.of(grid)
-        sigmas = heatmaps.peak_sigma(grid.sizes)[..., None] * self.widths
+        sigmas = heatmaps.gaussian_sigma(grid.sizes)[..., None] * self.widths
         peaks = heatmaps.gaussians(points, sigmas, weights, grid.size)
         maps = tf.transpose(tf.reduce_max(peaks, axis=1), [0, 2, 3, 1])
         # A keypoint may be anywhere in a box that lacks its label.

@@ -53,7 +53,7 @@ class CenterTask:
         labels = heatmaps.labels(grid.truth.classes)
         peaks = heatmaps.gaussians(
             labels.of_objects(centers),
-            labels.of_objects(heatmaps.peak_sigma(sizes, self.min_overlap)),
+            labels.of_objects(heatmaps.gaussian_sigma(sizes, self.min_overlap)),
             labels.of_objects(heights) * labels.strengths,
             grid.size,
         )
@@ -72,8 +72,8 @@ class CenterTask:
         scores = tf.sigmoid(outputs[CENTER][-1].map)
         # Existing exports compare cell indices with the size in pixels, so only far padding goes.
         scores *= heatmaps.within(true_sizes, spatial_size(scores))[..., None]
-        only_peaks = heatmaps.only_peaks(scores, self.peak_window)
-        peaks = Peaks(*heatmaps.highest(only_peaks, self.max_detections))
+        only_peaks = heatmaps.max_pool_nms(scores, self.peak_window)
+        peaks = Peaks(*heatmaps.top_k(only_peaks, self.max_detections))
         return peaks, heatmaps.at_cells(scores, peaks.cells)
 
 

@@ -52,7 +52,7 @@ class GaussianWeighted:
     widths: tuple[float, ...]  # For each keypoint, relative to the peak of its object.
 
     def __call__(self, scores: tf.Tensor, distances: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
-        sigmas = heatmaps.peak_sigma(sizes) * tf.constant(self.widths)[:, None]
+        sigmas = heatmaps.gaussian_sigma(sizes) * tf.constant(self.widths)[:, None]
         return scores * tf.exp(-tf.square(distances) / (2 * tf.square(sigmas[..., None])))
 
 
@@ -71,8 +71,8 @@ class SnapToPeaks:
     def __call__(
         self, guesses: tf.Tensor, boxes: tf.Tensor | None, maps: tf.Tensor, offsets: tf.Tensor
     ) -> Snapped:
-        peaks = heatmaps.only_peaks(maps, self.peak_window)
-        scores, cells = heatmaps.highest_by_channel(peaks, self.candidates)
+        peaks = heatmaps.max_pool_nms(maps, self.peak_window)
+        scores, cells = heatmaps.top_k_by_channel(peaks, self.candidates)
         points = _refined(cells, offsets)
         distances = keypoint_ops.pairwise_distances(guesses, points)
         distances = tf.where(scores[:, :, None] >= self.threshold, distances, _FAR)

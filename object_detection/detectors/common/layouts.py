@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from object_detection.checkpoints.layouts.tree import Layout, sequence
-from object_detection.nn.blocks import Chain, Dropout
+from object_detection.nn.blocks import Dropout, Sequential
 from object_detection.nn.heads.anchor_heads import AnchorHead
 from object_detection.nn.layers import Layer
 
@@ -20,7 +20,7 @@ def per_level_head(head: AnchorHead) -> Layout:
     }
 
 
-def _branch(branch: Chain) -> list[Layer | None]:
+def _branch(branch: Sequential) -> list[Layer | None]:
     """Dropout takes the first position."""
     skipped = isinstance(branch.steps[0], Dropout)
     return [None] * skipped + sequence(branch.steps[skipped:])

@@ -9,17 +9,19 @@ import tensorflow as tf
 
 from object_detection.core.types import Detections
 from object_detection.ops import boxes as box_ops
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 from object_detection.ops.scores import ScoreConverter
 
 
 @dataclasses.dataclass(frozen=True)
 class Postprocessor:
     to_scores: ScoreConverter
-    suppress: Suppression
+    suppress: NonMaxSuppression
     relative_to_image: bool = True  # Otherwise boxes stay in the frame that they came in.
 
-    def with_suppression(self, change: Callable[[Suppression], Suppression]) -> Postprocessor:
+    def with_suppression(
+        self, change: Callable[[NonMaxSuppression], NonMaxSuppression]
+    ) -> Postprocessor:
         return dataclasses.replace(self, suppress=change(self.suppress))
 
     def __call__(

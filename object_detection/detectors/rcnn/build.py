@@ -28,7 +28,7 @@ from object_detection.detectors.rcnn.proposals import ProposalNetwork
 from object_detection.nn.detector import resize_and_normalize
 from object_detection.nn.heads import region_heads
 from object_detection.ops.anchors import AnchorGenerator, PixelAnchors
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 from object_detection.protos.box_predictor_pb2 import MaskRCNNBoxPredictor
 from object_detection.protos.faster_rcnn_pb2 import FasterRcnn
 
@@ -162,7 +162,7 @@ def _proposer(config: FasterRcnn, maps: list[int], one_size: bool) -> ProposalNe
         kernel_size=config.first_stage_box_predictor_kernel_size,
         dilation=config.first_stage_atrous_rate,
     )
-    suppress = Suppression(
+    suppress = NonMaxSuppression(
         config.first_stage_nms_score_threshold,
         config.first_stage_nms_iou_threshold,
         max_per_class=config.first_stage_max_proposals,

@@ -25,7 +25,7 @@ from object_detection.detectors.rcnn.types import (
     flatten,
 )
 from object_detection.detectors.rcnn.users_extractor import UsersProposalFeatures
-from object_detection.nn.blocks import Chain
+from object_detection.nn.blocks import Sequential
 from object_detection.nn.extractor import Extractor, Features
 from object_detection.nn.heads.region_heads import BoxHead, MaskHead
 from object_detection.nn.layers import Layer
@@ -204,7 +204,7 @@ def _features(extractor: Features, tail: Callable[[tf.Tensor, Mode], tf.Tensor] 
     """`_feature_extractor` gives second paths only, by which a classifier's checkpoint restores."""
     if not isinstance(extractor, Extractor):
         return {FIRST_FEATURES: extractor, SECOND_FEATURES: tail}
-    later = [] if tail is None else Chain([tail]).checkpoint_order()
+    later = [] if tail is None else Sequential([tail]).checkpoint_order()
     if isinstance(extractor.neck, FeaturePyramid):
         backbone = backbones.all_stages(extractor.backbone)
         pyramid = necks.feature_pyramid(extractor.neck)
@@ -233,6 +233,6 @@ def _predictor(head: BoxHead, mask_head: MaskHead | None) -> Layout:
     return layout
 
 
-def _dense(branch: Chain) -> list[Layer | None]:
+def _dense(branch: Sequential) -> list[Layer | None]:
     """Flattening takes the first position, and dropout the next."""
     return [None] * len(branch.steps) + sequence(branch.steps[-1:])

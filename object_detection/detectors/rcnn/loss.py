@@ -28,7 +28,7 @@ from object_detection.ops.matching import ArgMaxMatcher
 _ANCHOR_DRAW = zlib.crc32(b"rcnn/anchors")
 _REGION_DRAW = zlib.crc32(b"rcnn/regions")
 _ASSIGN_ANCHORS = AnchorAssigner(
-    box_ops.pairwise_iou, ArgMaxMatcher(0.7, 0.3, match_every_box=True), CODER
+    box_ops.pairwise_iou, ArgMaxMatcher(0.7, 0.3, force_match=True), CODER
 )
 _ASSIGN_REGIONS = AnchorAssigner(box_ops.pairwise_iou, ArgMaxMatcher(0.5, 0.5), CODER)
 _HUBER, _SOFTMAX = losses.SmoothL1(), losses.Softmax()

@@ -13,7 +13,7 @@ from object_detection.nn.heads.region_heads import ProposalHead
 from object_detection.nn.layers import Module
 from object_detection.ops import boxes as box_ops
 from object_detection.ops.anchors import AnchorGenerator
-from object_detection.ops.nms import Suppression, Survivors
+from object_detection.ops.nms import NmsResult, NonMaxSuppression
 from object_detection.ops.resize import spatial_size
 
 
@@ -21,7 +21,7 @@ from object_detection.ops.resize import spatial_size
 class ProposalNetwork(Module):
     head: ProposalHead
     anchors: AnchorGenerator
-    suppress: Suppression
+    suppress: NonMaxSuppression
     # In training, anchors that cross the border are otherwise dropped.
     always_clip_anchors: bool = False
 
@@ -58,7 +58,7 @@ class ProposalNetwork(Module):
             raw_scores=scores,
         )
 
-    def _survivors(self, first: FirstStage, boxes: tf.Tensor, extent: tf.Tensor) -> Survivors:
+    def _survivors(self, first: FirstStage, boxes: tf.Tensor, extent: tf.Tensor) -> NmsResult:
         scores = tf.nn.softmax(tf.stop_gradient(first.logits))[..., 1:]
         return self.suppress(tf.stop_gradient(boxes)[:, :, None], scores, _window(extent))
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.detectors.common.targets import Targets
-from object_detection.nn.losses import BoxOverlap, Loss, SigmoidFocal
+from object_detection.nn.losses import DecodedIouLoss, Loss, SigmoidFocal
 from object_detection.ops import boxes as box_ops
 from object_detection.ops import sampling
 
@@ -86,7 +86,7 @@ class SSDLoss:
         if codes.shape[-1] > 4:
             wanted_codes = tf.where(tf.math.is_nan(wanted_codes), codes, wanted_codes)
         compared = codes, wanted_codes
-        if isinstance(self.box_loss, BoxOverlap):
+        if isinstance(self.box_loss, DecodedIouLoss):
             compared = box_ops.scale(boxes, size), box_ops.scale(targets.boxes, size)
         box_losses = self.box_loss(*compared, targets.code_weights)
         class_losses = self._class_losses(logits, targets, mode)

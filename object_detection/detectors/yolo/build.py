@@ -50,7 +50,7 @@ def preprocessor(config: yolo_pb2.Yolo, request: Request) -> Preprocess:
 
 def _postprocessor(config: yolo_pb2.Yolo) -> Postprocessor:
     usual = postprocessing.build(config.post_processing, f"{_PLACE}.post_processing")
-    to_scores = dataclasses.replace(usual.to_scores, squash=joint_scores)
+    to_scores = dataclasses.replace(usual.to_scores, activation=joint_scores)
     return dataclasses.replace(usual, to_scores=to_scores)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from object_detection.checkpoints.darknet.network import Convolution, Network
 from object_detection.detectors.yolo.detector import Yolo
 from object_detection.nn.backbones.darknet import Darknet, MaxPool
-from object_detection.nn.blocks import Block, Chain, Residual
+from object_detection.nn.blocks import Block, Residual, Sequential
 from object_detection.nn.layers import BatchNorm, Conv
 
 _USUAL_SIZE = (416, 416)
@@ -43,7 +43,7 @@ def describe(detector: Yolo) -> Network | None:
 
 
 def _add_module(network: Network, module: object, part: str) -> None:
-    if isinstance(module, Chain):
+    if isinstance(module, Sequential):
         for step in module.steps:
             _add_module(network, step, part)
     elif isinstance(module, Residual):

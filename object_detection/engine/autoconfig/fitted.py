@@ -12,7 +12,7 @@ from object_detection.config import catalogue, recipes
 from object_detection.config import pipeline as pipelines
 from object_detection.config.recipes import Recipe
 from object_detection.core.log import logger
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 from object_detection.engine.autoconfig import footprint, sizing, yolo_fit
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records

@@ -19,7 +19,7 @@ from object_detection.data.annotations import splits
 from object_detection.data.records import own_records
 from object_detection.engine.autoconfig import origin, records
 from object_detection.engine.autoconfig.origin import Origin
-from object_detection.outputs import Output, ledger, released
+from object_detection.outputs import Output, format_v1, ledger
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -189,8 +189,8 @@ def _is_from_init(folder: Path, path: str) -> bool:
     # The split of a user's records holds their examples, which nothing tells from the originals.
     return (
         os.path.basename(path).startswith(("train.record", "val.record"))
-        and released.is_unlisted(str(folder), origin.NAME)
+        and format_v1.is_unlisted(str(folder), origin.NAME)
         and (made := origin.read(folder)) is not None
         and records.is_converted(made.data)
-        and released.is_untouched_since(path, str(folder / origin.NAME))
+        and format_v1.is_untouched_since(path, str(folder / origin.NAME))
     )

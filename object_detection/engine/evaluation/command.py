@@ -67,7 +67,7 @@ def checkpoint_of(request: Request) -> Subject:
 def restore(model: DetectionModel, pipeline: TrainEvalPipelineConfig, prefix: str) -> int | None:
     """Gives `model` the weights that evaluation scores. Returns their step, if it was saved."""
     averaged = pipeline.eval_config.use_moving_averages
-    step = restoring.restore_whole(model, prefix, averaged=averaged)
+    step = restoring.restore_model(model, prefix, averaged=averaged)
     classes.require_same(prefix, pipeline)
     return step
 

@@ -128,7 +128,7 @@ def _open_writer(folder: str) -> tf.summary.SummaryWriter:
 
 def _restore(model: DetectionModel, prefix: str, averaged: bool) -> int | None:
     try:
-        return restoring.restore_whole(model, prefix, averaged=averaged)
+        return restoring.restore_model(model, prefix, averaged=averaged)
     except (tf.errors.NotFoundError, tf.errors.DataLossError) as error:
         problem = "The checkpoint changed while it was read."
         raise DamagedCheckpointError(problem, place=prefix, fix="Evaluate again.") from error

@@ -152,7 +152,7 @@ class Devices:
         if batch_size and not batch_size % divisor:
             return batch_size // divisor
         below = batch_size // divisor * divisor
-        fix = f"Set it to {' or '.join(str(size) for size in (below, below + divisor) if size)}."
+        fix = f"Set it to {' or '.join(str(size) for size in (below, below + divisor) if size)}"
         among = [f"{self.replicas} devices"] if self.replicas > 1 else []
         if accumulation_steps > 1:
             among.append(f"{accumulation_steps} gradient_accumulation_steps")

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
-from object_detection.core.sizes import width_by_height
+from object_detection.core.wording import width_by_height
 from object_detection.engine.training import memory
 
 TOTAL_LOSS = "Loss/total_loss"

@@ -189,7 +189,7 @@ class Validation:
         with outside_strategy() if self._needs_own_scope else contextlib.nullcontext():
             model, evaluator = self._model_and_evaluator
             averaged = self._pipeline.eval_config.use_moving_averages
-            restoring.restore_whole(model, prefix, averaged=averaged)
+            restoring.restore_model(model, prefix, averaged=averaged)
             metrics = evaluator.run(step, writer(), self._pictures, self._quiet)
         self.require_among(metric, list(metrics))
         return metrics

@@ -84,7 +84,9 @@ def users_modules(model: DetectionModel, detector: Detector) -> list[tf.Module]:
     return layers.wrapped_objects(detector) if isinstance(detector, layers.Module) else [model]
 
 
-def describe(detector: Detector, trained: Sequence[tf.Variable], rules: optimizers.Rules) -> str:
+def describe(
+    detector: Detector, trained: Sequence[tf.Variable], rules: optimizers.ParameterGroups
+) -> str:
     values = sum(variable.shape.num_elements() for variable in trained)
     frozen = len(detector.trainable_variables) - len(trained)
     groups = [f"{len(trained)} train ({values:,} values), {frozen} frozen"]

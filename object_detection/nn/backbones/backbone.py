@@ -10,7 +10,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.blocks import Chain, Step, upsample
+from object_detection.nn.blocks import Sequential, Step, upsample
 from object_detection.nn.layers import Layer, Module
 from object_detection.nn.style import Style
 from object_detection.ops.resize import spatial_size
@@ -35,9 +35,11 @@ class Options:
 
     def style(self, default: Style) -> Style:
         """The backbone's `default` style as the config changes or replaces it."""
-        style = self.override or (default if self.regularized else default.but(penalty=None))
+        style = self.override or (
+            default if self.regularized else default.replace(regularizer=None)
+        )
         if style.norm is not None and self.norm_momentum is not None:
-            style = style.but(norm=dataclasses.replace(style.norm, momentum=self.norm_momentum))
+            style = style.replace(norm=dataclasses.replace(style.norm, momentum=self.norm_momentum))
         return style.with_frozen_norm(self.frozen_norm)
 
 
@@ -103,7 +105,7 @@ class Backbone(Module):
             yield stage.name, x
 
     def checkpoint_order(self) -> list[Layer]:
-        return Chain(stage.module for stage in self.stages).checkpoint_order()
+        return Sequential(stage.module for stage in self.stages).checkpoint_order()
 
     def checkpoint_names(self) -> Mapping[str, object] | None:
         """A layout of its own, if checkpoints name its layers instead of numbering them."""

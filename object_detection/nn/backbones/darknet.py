@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
-from object_detection.nn.blocks import Chain, Residual, Step, conv_block, rounded_depth
+from object_detection.nn.blocks import Residual, Sequential, Step, conv_block, rounded_depth
 from object_detection.nn.style import Norm, Style, variance_scaling
 
 _RESIDUAL_UNITS = (1, 2, 8, 8, 4)
@@ -52,13 +52,17 @@ class Darknet53(Darknet):
                 f"{prefix}/down", before, channels, 3, style, stride=2, padding="EXPLICIT"
             )
             units = [_unit(f"{prefix}/unit{index}", channels, style) for index in range(count)]
-            stages.append(Stage(f"stage{level}", Chain[Step]([down, *units]), channels, 2**level))
+            stages.append(
+                Stage(f"stage{level}", Sequential[Step]([down, *units]), channels, 2**level)
+            )
         self.set_stages(stages)
 
 
 def _unit(name: str, channels: int, style: Style) -> Residual:
     narrow = conv_block(f"{name}/narrow", channels, channels // 2, 1, style)
-    return Residual(Chain([narrow, conv_block(f"{name}/widen", channels // 2, channels, 3, style)]))
+    return Residual(
+        Sequential([narrow, conv_block(f"{name}/widen", channels // 2, channels, 3, style)])
+    )
 
 
 class DarknetTiny(Darknet):
@@ -71,5 +75,5 @@ class DarknetTiny(Darknet):
             before, channels = channels, rounded_depth((16 << level) * options.multiplier)
             steps: list[Step] = [MaxPool(2 if level < 6 else 1)] if level else []
             steps.append(conv_block(f"{name}/stage{level}", before, channels, 3, style))
-            stages.append(Stage(f"stage{level}", Chain(steps), channels, min(2**level, 32)))
+            stages.append(Stage(f"stage{level}", Sequential(steps), channels, min(2**level, 32)))
         self.set_stages(stages)

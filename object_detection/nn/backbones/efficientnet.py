@@ -10,9 +10,9 @@ import tensorflow as tf
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
 from object_detection.nn.blocks import (
-    Chain,
     Dropout,
     Residual,
+    Sequential,
     Step,
     conv_block,
     depthwise_block,
@@ -20,9 +20,11 @@ from object_detection.nn.blocks import (
 )
 from object_detection.nn.cpu import pointwise
 from object_detection.nn.layers import Conv, Dense, Module
-from object_detection.nn.style import Norm, Penalty, Style, swish, variance_scaling
+from object_detection.nn.style import Norm, Regularizer, Style, swish, variance_scaling
 
-STYLE = Style(variance_scaling(2.0, "fan_out"), Penalty(l2=1e-5), Norm(), swish, penalize_bias=True)
+STYLE = Style(
+    variance_scaling(2.0, "fan_out"), Regularizer(l2=1e-5), Norm(), swish, regularize_bias=True
+)
 
 # Existing detectors read these blocks at every size, though from B1 on some stacks are longer.
 _LEVELS = {
@@ -56,12 +58,12 @@ class SqueezeExciteProjection(Module):
     def __init__(self, name: str, channels: int, inner: int, after: int, style: Style) -> None:
         self.reduce = Conv(f"{name}/se_reduce_conv2d", channels, inner, 1, style.linear())
         self.expand = Conv(f"{name}/se_expand_conv2d", inner, channels, 1, style.linear())
-        plain = style.but(activation=None)
+        plain = style.replace(activation=None)
         self.project = conv_block(f"{name}/project_conv2d", channels, after, 1, plain)
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         conv, norm = self.project.conv, self.project.norm
-        gates_the_kernel = x.dtype == tf.float32 and pointwise.matmul_pays(x, mode)
+        gates_the_kernel = x.dtype == tf.float32 and pointwise.matmul_is_faster(x, mode)
         if norm is None or conv.bias is not None or not gates_the_kernel:
             return self.project(x * self._gates(tf.reduce_mean(x, [1, 2], keepdims=True)), mode)
         # Unlike that of a mean, the gradient of a sum divides no whole map.
@@ -79,7 +81,7 @@ class EfficientNet(Backbone):
         name, width = f"{options.scope}/efficientnet-b{options.variant}", _WIDTHS[options.variant]
         style = dataclasses.replace(options, override=None).style(STYLE)
         if options.override is not None:  # Existing configs replace its regulariser only.
-            style = style.but(penalty=options.override.penalty)
+            style = style.replace(regularizer=options.override.regularizer)
         channels = rounded_depth(32 * width)
         stem = conv_block(f"{name}/stem_conv2d", options.in_channels, channels, 3, style, stride=2)
         stages, counts = [Stage("stem", stem, channels, 2)], _block_counts(options.variant)
@@ -91,23 +93,25 @@ class EfficientNet(Backbone):
                 steps: list[Step] = []
                 if expansion > 1:
                     steps.append(conv_block(f"{prefix}/expand_conv2d", before, inner, 1, style))
-                spatial = style.but(penalty=None)
+                spatial = style.replace(regularizer=None)
                 steps += [
                     depthwise_block(
                         f"{prefix}/depthwise_conv2d", inner, kernel, spatial, stride=stride
                     ),
                     SqueezeExciteProjection(prefix, inner, max(1, before // 4), channels, style),
                 ]
-                block: Step = Chain(steps)
+                block: Step = Sequential(steps)
                 if stride == 1 and before == channels:
                     rate = _LAST_DROP_RATE * (len(stages) - 1) / sum(counts)
-                    block = Residual(Chain([*steps, Dropout(prefix, rate, whole_samples=True)]))
+                    block = Residual(Sequential([*steps, Dropout(prefix, rate, per_sample=True)]))
                 stages.append(Stage(stage, block, channels, stages[-1].stride * stride))
         # No detector runs the classifier, but existing checkpoints and losses include its weights.
         inner = rounded_depth(1280 * width)
         top = conv_block(f"{name}/top_conv2d", channels, inner, 1, style)
-        dense = style.linear().but(initializer=variance_scaling(1 / 3, "fan_out", "uniform"))
-        classifier = Chain[Step]([top, Dense(f"{name}/logits", inner, _IMAGENET_CLASSES, dense)])
+        dense = style.linear().replace(initializer=variance_scaling(1 / 3, "fan_out", "uniform"))
+        classifier = Sequential[Step](
+            [top, Dense(f"{name}/logits", inner, _IMAGENET_CLASSES, dense)]
+        )
         self.set_stages([*stages, Stage("classifier", classifier, _IMAGENET_CLASSES, 32)], _LEVELS)
 
     @staticmethod

@@ -11,7 +11,7 @@ import tensorflow as tf
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
 from object_detection.nn.backbones.resnet import ResidualUnit
-from object_detection.nn.blocks import Block, Chain, conv_block, upsample_like
+from object_detection.nn.blocks import Block, Sequential, conv_block, upsample_like
 from object_detection.nn.layers import Module
 from object_detection.nn.style import Norm, Style
 
@@ -34,7 +34,7 @@ _PLANS = {
 
 
 def _unit(name: str, before: int, after: int, style: Style, stride: int = 1) -> ResidualUnit:
-    plain = style.but(activation=None)
+    plain = style.replace(activation=None)
     branch = [
         conv_block(f"{name}/conv_1", before, after, 3, style, stride=stride, padding="EXPLICIT"),
         conv_block(f"{name}/conv_2", after, after, 3, plain),
@@ -49,9 +49,11 @@ class Hourglass(Module):
     """Adds what it finds at half the size, and so on inwards, to what it finds at full size."""
 
     def __init__(self, name: str, levels: Sequence[tuple[int, int]], style: Style) -> None:
-        def units(part: str, channels: list[int], first_stride: int = 1) -> Chain[ResidualUnit]:
+        def units(
+            part: str, channels: list[int], first_stride: int = 1
+        ) -> Sequential[ResidualUnit]:
             """`channels` has those of the input, then those after each unit."""
-            return Chain(
+            return Sequential(
                 _unit(f"{name}/{part}_{index}", before, after, style, 1 if index else first_stride)
                 for index, (before, after) in enumerate(itertools.pairwise(channels))
             )
@@ -59,7 +61,7 @@ class Hourglass(Module):
         (outer, count), (inner, inner_count), *deeper = levels
         self.across = units("across", [outer] * (count + 1))
         self.down = units("down", [outer] + [inner] * count, first_stride=2)
-        self.inside: Hourglass | Chain[ResidualUnit] = (
+        self.inside: Hourglass | Sequential[ResidualUnit] = (
             Hourglass(f"{name}/inside", levels[1:], style)
             if deeper
             else units("inside", [inner] * (inner_count + 1))
@@ -75,7 +77,7 @@ class Junction(Module):
     """Makes the next hourglass's input from the input and the output of the one before."""
 
     def __init__(self, name: str, channels: int, style: Style) -> None:
-        plain = style.but(activation=None)
+        plain = style.replace(activation=None)
         self.from_input = conv_block(f"{name}/from_input", channels, channels, 1, plain)
         self.from_output = conv_block(f"{name}/from_output", channels, channels, 1, plain)
         self.unit = _unit(f"{name}/unit", channels, channels, style)
@@ -124,8 +126,8 @@ class StackedHourglass(Backbone):
         return "Hourglass" if any("/downsample_input/" in path for path in kernels) else None
 
 
-def _names(part: Hourglass | Chain[ResidualUnit] | ResidualUnit) -> object:
-    if isinstance(part, Chain):
+def _names(part: Hourglass | Sequential[ResidualUnit] | ResidualUnit) -> object:
+    if isinstance(part, Sequential):
         return [_names(unit) for unit in part.steps]
     if isinstance(part, ResidualUnit):
         first, second = part.branch.steps

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
-from object_detection.nn.blocks import Block, Chain, Step, conv_block, scaled_depth
+from object_detection.nn.blocks import Block, Sequential, Step, conv_block, scaled_depth
 from object_detection.nn.layers import Layer, Module
 from object_detection.nn.style import Activation, Norm, Style
 
@@ -41,7 +41,7 @@ _Path = Sequence[_Conv | _Pool]
 class Branches(Module):
     """Concatenates what each branch makes of the same input."""
 
-    def __init__(self, branches: Sequence[Chain[Step]]) -> None:
+    def __init__(self, branches: Sequence[Sequential[Step]]) -> None:
         self.branches = list(branches)
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
@@ -77,7 +77,7 @@ class _Maker:
     multiplier: float
     channels: int
 
-    def chain(self, name: str, path: _Path) -> Chain[Step]:
+    def chain(self, name: str, path: _Path) -> Sequential[Step]:
         steps: list[Step] = []
         for index, step in enumerate(path):
             if isinstance(step, _Pool):
@@ -94,7 +94,7 @@ class _Maker:
                 dilation=step.dilation,
             )
             steps.append(block)
-        return Chain(steps)
+        return Sequential(steps)
 
     def mixed(self, name: str, paths: Sequence[_Path]) -> Branches:
         before, after, branches = self.channels, 0, []
@@ -136,7 +136,7 @@ def _stages(options: Options) -> list[Stage]:
     stages = []
 
     def finish(stage: str, stride: int, *modules: Step) -> None:
-        stages.append(Stage(stage, Chain(modules), make.channels, stride))
+        stages.append(Stage(stage, Sequential(modules), make.channels, stride))
 
     stem: _Path = [c(32, 3, 2), c(32, 3), c(64, 3), _Pool(2), c(80), c(192, 3)]
     finish("stem", 4, make.chain("stem", stem))

@@ -8,16 +8,16 @@ import tensorflow as tf
 
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
 from object_detection.nn.blocks import (
-    Chain,
     Residual,
+    Sequential,
     conv_block,
     depthwise_block,
     rounded_depth,
     scaled_depth,
 )
-from object_detection.nn.style import Norm, Penalty, Style, truncated_normal
+from object_detection.nn.style import Norm, Regularizer, Style, truncated_normal
 
-STYLE = Style(truncated_normal(0.09), Penalty(l2=4e-5), Norm(momentum=0.9997), tf.nn.relu6)
+STYLE = Style(truncated_normal(0.09), Regularizer(l2=4e-5), Norm(momentum=0.9997), tf.nn.relu6)
 
 _STEM_CHANNELS = 32
 _V2_LEVELS = {2: "block_2", 3: "block_5", 4: "block_12", 5: "top"}
@@ -48,7 +48,7 @@ class MobileNetV1(MobileNet):
 
     def __init__(self, options: Options) -> None:
         name, padding = f"{options.scope}/MobilenetV1", options.padding
-        style, multiplier = options.style(STYLE).but(bias=False), options.multiplier
+        style, multiplier = options.style(STYLE).replace(bias=False), options.multiplier
 
         def depth(full: int) -> int:
             # The widths in existing checkpoints have the multiplier applied twice.
@@ -65,7 +65,7 @@ class MobileNetV1(MobileNet):
                 f"{name}/conv_dw_{number}", last.channels, 3, style, stride=stride, padding=padding
             )
             pointwise = conv_block(f"{name}/conv_pw_{number}", last.channels, depth(full), 1, style)
-            block = Chain([spatial, pointwise])
+            block = Sequential([spatial, pointwise])
             stages.append(Stage(f"block_{number}", block, depth(full), last.stride * stride))
         self.set_stages(stages)
 
@@ -78,7 +78,7 @@ class MobileNetV2(MobileNet):
 
     def __init__(self, options: Options) -> None:
         name, padding = f"{options.scope}/MobilenetV2", options.padding
-        style, multiplier = options.style(STYLE).but(bias=False), options.multiplier
+        style, multiplier = options.style(STYLE).replace(bias=False), options.multiplier
         channels = max(rounded_depth(_STEM_CHANNELS * multiplier), options.min_depth)
         stem = conv_block(
             f"{name}/Conv1", options.in_channels, channels, 3, style, stride=2, padding=padding
@@ -95,10 +95,14 @@ class MobileNetV2(MobileNet):
                 depthwise_block(
                     f"{prefix}_depthwise", inner, 3, style, stride=stride, padding=padding
                 ),
-                conv_block(f"{prefix}_project", inner, channels, 1, style.but(activation=None)),
+                conv_block(f"{prefix}_project", inner, channels, 1, style.replace(activation=None)),
             ]
             # Existing weights have no shortcut where only `min_depth` made the widths equal.
-            block = Residual(Chain(steps)) if stride == 1 and nominal == before else Chain(steps)
+            block = (
+                Residual(Sequential(steps))
+                if stride == 1 and nominal == before
+                else Sequential(steps)
+            )
             stages.append(Stage(f"block_{number}", block, channels, stages[-1].stride * stride))
         top_channels = max(rounded_depth(1280 * min(multiplier, 1)), options.min_depth)
         top = conv_block(f"{name}/Conv_1", channels, top_channels, 1, style)

@@ -9,11 +9,13 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
-from object_detection.nn.blocks import Block, Chain, Step, conv_block, scaled_depth
+from object_detection.nn.blocks import Block, Sequential, Step, conv_block, scaled_depth
 from object_detection.nn.layers import Layer, Module
-from object_detection.nn.style import Norm, Penalty, Style, variance_scaling
+from object_detection.nn.style import Norm, Regularizer, Style, variance_scaling
 
-STYLE = Style(variance_scaling(), Penalty(l2=2e-4), Norm(momentum=0.997, epsilon=1e-5), tf.nn.relu)
+STYLE = Style(
+    variance_scaling(), Regularizer(l2=2e-4), Norm(momentum=0.997, epsilon=1e-5), tf.nn.relu
+)
 # That of the ResNets in Keras Applications.
 KERAS_STYLE = Style(norm=Norm(epsilon=1.001e-5), activation=tf.nn.relu)
 BASIC_BLOCKS_BY_DEPTH = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3)}
@@ -24,7 +26,7 @@ class ResidualUnit(Module):
     """Adds a branch to its input, or to a projection of it, and activates the sum."""
 
     def __init__(self, branch: Sequence[Block], shortcut: Block | None, style: Style) -> None:
-        self.branch, self.shortcut, self.activation = Chain(branch), shortcut, style.activation
+        self.branch, self.shortcut, self.activation = Sequential(branch), shortcut, style.activation
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         x = self.branch(x, mode) + (x if self.shortcut is None else self.shortcut(x, mode))
@@ -35,7 +37,7 @@ class ResidualUnit(Module):
             return self.layers()
         *first, last = self.branch.steps
         final = [self.shortcut.conv, last.conv, self.shortcut.norm, last.norm]
-        return Chain(first).layers() + [layer for layer in final if layer is not None]
+        return Sequential(first).layers() + [layer for layer in final if layer is not None]
 
 
 def max_pool(x: tf.Tensor, mode: Mode) -> tf.Tensor:
@@ -51,7 +53,7 @@ def _bottleneck(
     name: str, channels: tuple[int, int, int], stride: int, projects: bool, style: Style
 ) -> ResidualUnit:
     before, inner, after = channels
-    plain = style.but(activation=None)
+    plain = style.replace(activation=None)
     branch = [
         conv_block(f"{name}_1_conv", before, inner, 1, style, stride=stride),
         conv_block(f"{name}_2_conv", inner, inner, 3, style),
@@ -71,7 +73,7 @@ def _stages(options: Options, style: Style, pool: Step) -> list[Stage]:
     stem = conv_block(
         f"{name}/conv1_conv", options.in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
     )
-    stages = [Stage("conv1", Chain[Step]([stem, pool]), channels, 4)]
+    stages = [Stage("conv1", Sequential[Step]([stem, pool]), channels, 4)]
     for level, count in enumerate(BLOCKS_BY_DEPTH[options.variant], 2):
         inner, after, units = depth(16 << level), depth(64 << level), []
         for index in range(count):
@@ -79,7 +81,7 @@ def _stages(options: Options, style: Style, pool: Step) -> list[Stage]:
             prefix = f"{name}/conv{level}_block{index + 1}"
             units.append(_bottleneck(prefix, (channels, inner, after), stride, index == 0, style))
             channels = after
-        stages.append(Stage(f"conv{level}", Chain(units), channels, 2**level))
+        stages.append(Stage(f"conv{level}", Sequential(units), channels, 2**level))
     return stages
 
 
@@ -104,6 +106,6 @@ class KerasResNet(Backbone):
     """As in Keras Applications: at full width, with biases, and pooling over a border of zeros."""
 
     def __init__(self, options: Options) -> None:
-        style = options.style(KERAS_STYLE).but(bias=True)
+        style = options.style(KERAS_STYLE).replace(bias=True)
         full_width = dataclasses.replace(options, multiplier=1.0, min_depth=1)
         self.set_stages(_stages(full_width, style, zero_padded_max_pool))

@@ -9,7 +9,7 @@ import tensorflow as tf
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones import resnet
 from object_detection.nn.backbones.backbone import Backbone, Options, Stage
-from object_detection.nn.blocks import Block, Chain, Step, conv_block
+from object_detection.nn.blocks import Block, Sequential, Step, conv_block
 from object_detection.nn.layers import BatchNorm, Layer, Module
 from object_detection.nn.style import Style
 
@@ -28,7 +28,12 @@ class PreactivatedUnit(Module):
     def __init__(
         self, entry: Preactivation, branch: Sequence[Block], shortcut: Block | None, stride: int
     ) -> None:
-        self.entry, self.branch, self.shortcut, self.stride = entry, Chain(branch), shortcut, stride
+        self.entry, self.branch, self.shortcut, self.stride = (
+            entry,
+            Sequential(branch),
+            shortcut,
+            stride,
+        )
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         activated = self.entry(x, mode)
@@ -42,7 +47,7 @@ class PreactivatedUnit(Module):
         *earlier, last = self.branch.steps
         if self.shortcut is None or last.norm is not None:
             return self.layers()
-        return [*self.entry.layers(), *Chain(earlier).layers(), self.shortcut.conv, last.conv]
+        return [*self.entry.layers(), *Sequential(earlier).layers(), self.shortcut.conv, last.conv]
 
 
 def _branch(
@@ -70,7 +75,7 @@ class ResNetV2(Backbone):
         stem = conv_block(
             f"{name}/conv1_conv", options.in_channels, 64, 7, linear, stride=2, padding="EXPLICIT"
         )
-        stages = [Stage("conv1", Chain[Step]([stem, resnet.zero_padded_max_pool]), 64, 4)]
+        stages = [Stage("conv1", Sequential[Step]([stem, resnet.zero_padded_max_pool]), 64, 4)]
         levels = {}
         for level, count in enumerate(counts, 2):
             for number in range(1, count + 1):

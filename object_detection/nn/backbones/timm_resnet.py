@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from object_detection.nn.backbones.backbone import Backbone, Options, Stage
 from object_detection.nn.backbones.resnet import ResidualUnit, zero_padded_max_pool
-from object_detection.nn.blocks import Chain, Step, conv_block
+from object_detection.nn.blocks import Sequential, Step, conv_block
 from object_detection.nn.layers import BatchNorm, Layer
 from object_detection.nn.style import Norm, Style, variance_scaling
 
@@ -37,7 +37,7 @@ class TimmResNet(Backbone):
             f"{name}/conv1", options.in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
         )
         # After a ReLU, a border of zeros pools as PyTorch's border of minus infinity does.
-        stages = [Stage("conv1", Chain[Step]([stem, zero_padded_max_pool]), channels, 4)]
+        stages = [Stage("conv1", Sequential[Step]([stem, zero_padded_max_pool]), channels, 4)]
         for number, count in enumerate(counts, 1):
             shapes = [(size, widening * _STEM_CHANNELS << number - 1) for size, widening in convs]
             units = []
@@ -46,7 +46,9 @@ class TimmResNet(Backbone):
                 stride = 2 if index == 0 and number > 1 else 1
                 units.append(_unit(prefix, channels, shapes, stride, style))
                 channels = shapes[-1][1]
-            stages.append(Stage(f"conv{number + 1}", Chain(units), channels, 2 ** (number + 1)))
+            stages.append(
+                Stage(f"conv{number + 1}", Sequential(units), channels, 2 ** (number + 1))
+            )
         self.set_stages(stages)
 
     def published_name(self, layer: Layer) -> str | None:
@@ -63,7 +65,7 @@ def _unit(
     name: str, in_channels: int, shapes: Sequence[tuple[int, int]], stride: int, style: Style
 ) -> ResidualUnit:
     """`shapes` has the kernel size and the output channels of each convolution."""
-    plain, strided = style.but(activation=None), [size for size, _ in shapes].index(3)
+    plain, strided = style.replace(activation=None), [size for size, _ in shapes].index(3)
     branch, channels = [], in_channels
     for index, (size, after) in enumerate(shapes):
         block = conv_block(

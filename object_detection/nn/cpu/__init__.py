@@ -1,1 +1,4 @@
-"""Other routes to the same results, which a CPU takes faster. `Mode.for_cpu` asks for them."""
+"""Ways to compute some layers that are faster on a CPU, and equal up to rounding.
+
+`Mode.for_cpu` allows them. benchmarks/cpu_routes.py times each against the plain op.
+"""

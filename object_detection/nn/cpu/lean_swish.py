@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-_FEWEST_VALUES = 1 << 19  # A smaller map is not worth the time that a custom gradient is traced in.
+_FEWEST_VALUES = 1 << 19  # For a smaller map, tracing a custom gradient costs more than it saves.
 
 
-def pays(x: tf.Tensor) -> bool:
+def is_faster(x: tf.Tensor) -> bool:
     return x.dtype == tf.float32 and (x.shape.num_elements() or 0) >= _FEWEST_VALUES
 
 
@@ -18,9 +18,9 @@ def swish(x: tf.Tensor) -> tuple[tf.Tensor, Callable]:
     y = x * tf.sigmoid(x)
 
     def gradient(upstream: tf.Tensor) -> tf.Tensor:
-        with tf.control_dependencies([upstream]):  # Or it would be made at once, and kept.
+        with tf.control_dependencies([upstream]):  # Or the forward pass would compute and keep it.
             factor = x - y + 1
-        # The slope is that times sigmoid(x), which is the slope of softplus.
+        # The derivative is factor * sigmoid(x), and SoftplusGrad multiplies by sigmoid(x).
         return tf.raw_ops.SoftplusGrad(gradients=factor * upstream, features=x)
 
     return y, gradient

@@ -1,4 +1,4 @@
-"""1x1 convolutions."""
+"""1x1 convolutions as matrix products, with squeeze-and-excitation or a batch norm folded in."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ _LEAST_WIDENING, _MOST_IN_CHANNELS, _FEWEST_OUTPUTS = 4, 128, 1 << 21
 _FEWEST_CELLS = 700  # On a smaller map, the ops that reshape it cost what `as_matmul` saves.
 
 
-def matmul_pays(x: tf.Tensor, mode: Mode) -> bool:
-    """It is the gradients that gain: oneDNN's for a convolution copy maps to another layout."""
+def matmul_is_faster(x: tf.Tensor, mode: Mode) -> bool:
+    """Only in training: oneDNN's convolution gradients copy the maps to another layout."""
     return mode.for_cpu and mode.training and (x.shape[:3].num_elements() or 0) >= _FEWEST_CELLS
 
 
@@ -33,16 +33,15 @@ def _subsampled(x: tf.Tensor, stride: int) -> tf.Tensor:
     """`x[:, ::stride, ::stride]`. A slice copies value by value, and a gather whole cells."""
     numbers = np.arange(x.shape[:3].num_elements(), dtype=np.int32).reshape(x.shape[:3])
     kept, channels = numbers[:, ::stride, ::stride], x.shape[3]
-    sources = np.zeros_like(numbers)  # Row 0 is one of zeros.
+    sources = np.zeros_like(numbers)  # The cells that were skipped read row 0, which is zeros.
     sources.flat[kept.ravel()] = 1 + np.arange(kept.size)
 
     def gradient(upstream: tf.Tensor) -> tf.Tensor:
         rows = [tf.zeros([1, channels], x.dtype), tf.reshape(upstream, [-1, channels])]
         return tf.gather(tf.concat(rows, axis=0), sources)
 
-    return tf.custom_gradient(lambda x: (tf.gather(tf.reshape(x, [-1, channels]), kept), gradient))(
-        x
-    )
+    take = tf.custom_gradient(lambda x: (tf.gather(tf.reshape(x, [-1, channels]), kept), gradient))
+    return take(x)
 
 
 def gated(x: tf.Tensor, gates: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -56,7 +55,7 @@ def gated(x: tf.Tensor, gates: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     return tf.reshape(rows, [batch, height, width, kernel.shape[3]])
 
 
-def moments_pay(x: tf.Tensor, out_channels: int) -> bool:
+def moments_are_faster(x: tf.Tensor, out_channels: int) -> bool:
     """Whether `output_moments` is cheaper than a pass over the output."""
     channels, cells = x.shape[-1], x.shape[:-1].num_elements() or 0
     return (

@@ -16,7 +16,7 @@ from object_detection.core.detector import Mode
 
 _OUTPUTS, _TAPS = 4, 3
 _INPUTS = _OUTPUTS + _TAPS - 1
-# The sixth is infinity.
+# The points of evaluation. The sixth is infinity.
 _POINTS = (0.0, 1.0, -1.0, 0.5, -2.0)
 # Rough limits, below which the transforms cost more than the multiplications that they save.
 _FEWEST_CHANNELS, _FEWEST_TILES = 128, 24
@@ -36,7 +36,7 @@ _FROM_TILES = _on_both_axes(np.linalg.inv(_evaluation(_INPUTS)).T)
 _TO_OUTPUTS = _on_both_axes(_evaluation(_OUTPUTS).T)
 
 
-def pays(x: tf.Tensor, kernel: tf.Tensor, mode: Mode) -> bool:
+def is_faster(x: tf.Tensor, kernel: tf.Tensor, mode: Mode) -> bool:
     return (
         mode.for_cpu
         and x.dtype == tf.float32  # The transforms would magnify the rounding of a shorter type.
@@ -67,7 +67,7 @@ def convolve(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
 
 
 def _convolve(x: tf.Tensor, kernel: tf.Tensor, backward: bool = False) -> tf.Tensor:
-    """With `backward`, the kernel is turned by half a turn, and goes from out to in."""
+    """With `backward`, the kernel is rotated by 180 degrees, and maps `out` to `in`."""
     batch, height, width, _ = x.shape
     values = _transformed(_FROM_KERNEL[:, :: -1 if backward else 1], kernel, kernel.shape[3])
     products = tf.matmul(_tiles(x, _FROM_TILES, margin=1), values, transpose_b=backward)

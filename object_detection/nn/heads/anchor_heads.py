@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.blocks import Block, Chain, Dropout, conv_block, depthwise_block
+from object_detection.nn.blocks import Block, Dropout, Sequential, conv_block, depthwise_block
 from object_detection.nn.layers import Conv, Module, SeparableConv
 from object_detection.nn.style import Style
 from object_detection.ops.resize import spatial_size
@@ -32,9 +32,9 @@ class AnchorHead(Module):
     """Each feature map goes through a trunk, then a box branch and a class branch."""
 
     options: HeadOptions
-    trunks: list[Chain]
-    box_branches: list[Chain]
-    class_branches: list[Chain]
+    trunks: list[Sequential]
+    box_branches: list[Sequential]
+    class_branches: list[Sequential]
     squash_logits: Callable[[tf.Tensor], tf.Tensor] | None = None
 
     def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> tuple[tf.Tensor, tf.Tensor]:
@@ -50,7 +50,7 @@ class AnchorHead(Module):
         return [] if self.options.dropout is None else [Dropout(name, self.options.dropout)]
 
 
-def _rows(branches: list[Chain], maps: list[tf.Tensor], width: int, mode: Mode) -> tf.Tensor:
+def _rows(branches: list[Sequential], maps: list[tf.Tensor], width: int, mode: Mode) -> tf.Tensor:
     levels = []
     for branch, x in zip(branches, maps, strict=True):
         x = branch(x, mode)
@@ -87,9 +87,9 @@ class PerLevelHead(AnchorHead):
             logits = self._output(
                 label, channels, anchors * options.class_columns, options.class_bias
             )
-            self.trunks.append(Chain(trunk))
-            self.box_branches.append(Chain(codes))
-            self.class_branches.append(Chain([*self.dropout(label), *logits]))
+            self.trunks.append(Sequential(trunk))
+            self.box_branches.append(Sequential(codes))
+            self.class_branches.append(Sequential([*self.dropout(label), *logits]))
 
     def _output(self, name: str, in_channels: int, out_channels: int, bias: float) -> list[Block]:
         style, size = self.options.style, self.options.kernel_size
@@ -128,7 +128,7 @@ class SharedHead(AnchorHead):
         # If the maps differ in width, all are first projected to the commonest one.
         self.projections: list[Block | None] = []
         for level, width in enumerate(in_channels):
-            layer, style = f"{name}/ProjectionLayer_{level}", options.style.but(activation=None)
+            layer, style = f"{name}/ProjectionLayer_{level}", options.style.replace(activation=None)
             same = len(set(in_channels)) == 1
             self.projections.append(None if same else conv_block(layer, width, channels, 1, style))
 
@@ -156,9 +156,13 @@ class SharedHead(AnchorHead):
         for level, projection in enumerate(self.projections):
             first = [] if projection is None else [projection]
             classify = [*self.dropout(f"{label}/{level}"), self.class_output]
-            self.trunks.append(Chain(first + blocks("PredictionTower", level)))
-            self.box_branches.append(Chain([*blocks("BoxPredictionTower", level), self.box_output]))
-            self.class_branches.append(Chain([*blocks("ClassPredictionTower", level), *classify]))
+            self.trunks.append(Sequential(first + blocks("PredictionTower", level)))
+            self.box_branches.append(
+                Sequential([*blocks("BoxPredictionTower", level), self.box_output])
+            )
+            self.class_branches.append(
+                Sequential([*blocks("ClassPredictionTower", level), *classify])
+            )
 
     def _tower(self, name: str, channels: int, levels: int) -> list[list[Block]]:
         style, depth = self.options.style, self.tower.depth

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.blocks import Block, Chain, Dropout, conv_block
+from object_detection.nn.blocks import Block, Dropout, Sequential, conv_block
 from object_detection.nn.heads.anchor_heads import HeadOptions, PerLevelHead
 from object_detection.nn.layers import BatchNorm, Conv, Dense, Module
 from object_detection.nn.style import Style
@@ -33,7 +33,7 @@ class ProposalHead(Module):
         kernel_size: int,
         dilation: int,
     ) -> None:
-        hidden = style.but(activation=tf.nn.relu6)
+        hidden = style.replace(activation=tf.nn.relu6)
         conv = Conv("RPNConv", in_channels[0], depth, kernel_size, hidden, dilation=dilation)
         self.hidden = Block(conv, hidden, "RPNBatchNorm")
         self.outputs = PerLevelHead(
@@ -79,10 +79,10 @@ class BoxHead(Module):
         """A region has `columns` logits and `boxes` boxes. Only the norm of `style` counts."""
         style = Style(norm=style.norm, bias=True)
 
-        def branch(name: str, width: int) -> Chain:
+        def branch(name: str, width: int) -> Sequential:
             name = f"{_PREDICTOR}/{name}"
             output = Block(Dense(name, in_channels, width, style), style)
-            return Chain([output] if dropout is None else [Dropout(name, dropout), output])
+            return Sequential([output] if dropout is None else [Dropout(name, dropout), output])
 
         self.boxes_per_region = boxes
         self.box_branch = branch("mask_rcnn_box_head/BoxEncodingPredictor_dense", 4 * boxes)

@@ -63,7 +63,7 @@ class PyramidNode(Module):
         method: str,
     ) -> None:
         self.level, self.sources, self.activation = level, list(sources), style.activation
-        plain = style.but(activation=None)
+        plain = style.replace(activation=None)
         self.projections: list[Block | None] = [
             conv_block(f"{name}/input_{index}", source.channels, channels, 1, plain)
             if source.from_backbone

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.blocks import Block, Chain, conv_block, depthwise_block
+from object_detection.nn.blocks import Block, Sequential, conv_block, depthwise_block
 from object_detection.nn.layers import Module
 from object_detection.nn.style import Style
 
@@ -27,7 +27,7 @@ class ExtraMaps(Module):
     ) -> None:
         self.out_channels = list(in_channels)
         self.padding = padding
-        self.reductions: list[Chain[Block]] = []
+        self.reductions: list[Sequential[Block]] = []
         for inner, out in depths:
             prefix = f"{name}/map_{len(self.out_channels)}"
             steps = [conv_block(f"{prefix}_reduce", self.out_channels[-1], inner, 1, style)]
@@ -43,7 +43,7 @@ class ExtraMaps(Module):
                 steps.append(
                     conv_block(f"{prefix}_conv", inner, out, 3, style, stride=2, padding=padding)
                 )
-            self.reductions.append(Chain(steps))
+            self.reductions.append(Sequential(steps))
             self.out_channels.append(out)
 
     def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> list[tf.Tensor]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.blocks import Block, Chain, conv_block, upsample_like
+from object_detection.nn.blocks import Block, Sequential, conv_block, upsample_like
 from object_detection.nn.layers import Conv, Module
 from object_detection.nn.style import Norm, Style
 from object_detection.ops.resize import spatial_size
@@ -21,7 +21,7 @@ class TransposedConv(Conv):
 
     def add_kernels(self, in_channels: int, style: Style) -> None:
         shape = (*self.size, self.out_channels, in_channels)
-        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.penalty)
+        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.regularizer)
 
     def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
         return self.kernel * tf.expand_dims(scale, 1)
@@ -44,7 +44,7 @@ class Deconvolutions(Module):
             )
             blocks.append(conv_block(f"{name}/conv_{number}", before, after, size, _STYLE))
             blocks.append(Block(doubling, _STYLE))
-        self.blocks = Chain(blocks)
+        self.blocks = Sequential(blocks)
         self.out_channels = [channels[-1]]
 
     def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> list[tf.Tensor]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
-from object_detection.nn.blocks import Chain, conv_block, upsample_like
+from object_detection.nn.blocks import Sequential, conv_block, upsample_like
 from object_detection.nn.layers import Module
 from object_detection.nn.style import Style
 
@@ -33,7 +33,7 @@ class Scale(Module):
             size, after = (3, 2 * plan.width) if index % 2 else (1, plan.width)
             blocks.append(conv_block(f"{name}/trunk{index}", channels, after, size, style))
             channels = after
-        self.trunk, self.trunk_channels = Chain(blocks), channels
+        self.trunk, self.trunk_channels = Sequential(blocks), channels
         self.exit = conv_block(f"{name}/exit", channels, 2 * plan.width, 3, style)
 
 

@@ -88,7 +88,7 @@ def test_a_run_starts_from_the_files_weights(source, tmp_path):
     pipeline.train_config.num_steps = 1
     pipeline.train_config.update_trainable_variables.append("YoloOutputs")
     trainer.train(pipeline, tmp_path / "run")
-    restoring.restore_whole(model := model_builder.build(pipeline.model, False), tmp_path / "run")
+    restoring.restore_model(model := model_builder.build(pipeline.model, False), tmp_path / "run")
     trained, loaded = (detector_of(each).extractor.variables for each in (model, source[0]))
     assert all(map(np.array_equal, trained, loaded))
 

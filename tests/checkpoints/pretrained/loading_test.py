@@ -101,7 +101,7 @@ def test_safetensors_give_the_features_of_an_independent_implementation(resnet, 
 
 
 def test_resnet_50_has_the_published_size_and_strides_in_its_3x3_convolutions():
-    style = STYLE.but(initializer=tf_keras.initializers.Zeros)
+    style = STYLE.replace(initializer=tf_keras.initializers.Zeros)
     backbone = TimmResNet(Options(variant=50, scope="x", override=style))
     size = sum(v.shape.num_elements() for v in backbone.variables if v.trainable)
     assert size == 25_557_032 - 2049 * 1000  # Less the classifier.
@@ -122,9 +122,9 @@ def test_what_is_missing_or_misshapen_is_reported_and_keeps_its_value(resnet, st
     arrays = {key: value for key, value in state.items() if key != "layer1.1.bn2.bias"}
     arrays["conv1.weight"] = np.ones((64, 1, 7, 7), np.float32)
     match = loading.match(resnet, saved(arrays, tmp_path))
-    before = match.misshapen[0][0].numpy()
+    before = match.mismatched[0][0].numpy()
     match.assign()
-    np.testing.assert_array_equal(match.misshapen[0][0], before)
+    np.testing.assert_array_equal(match.mismatched[0][0], before)
     assert "has 48 of the backbone's 50" in match.summary()
     for text in (match.summary(), match.in_full()):
         assert "layer1/1/conv2/BatchNorm/beta" in text

@@ -97,14 +97,14 @@ def test_a_torn_checkpoint_is_evaluated_once_it_is_whole(run, clock, caplog):
 
 
 def test_a_checkpoint_that_is_pruned_before_it_is_read_is_skipped(run, clock, monkeypatch):
-    restore = loop.restoring.restore_whole
+    restore = loop.restoring.restore_model
 
     def prune_then_restore(*args, **options):
         for path in run.folder.glob("ckpt-10.*"):
             path.unlink()
         return restore(*args, **options)
 
-    monkeypatch.setattr(loop.restoring, "restore_whole", prune_then_restore)
+    monkeypatch.setattr(loop.restoring, "restore_model", prune_then_restore)
     run.save(10)
     clock.events = {9: lambda: run.save(100)}
     assert run.watch() == {100: 1}

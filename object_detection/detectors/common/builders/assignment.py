@@ -34,7 +34,7 @@ def coder(config: BoxCoder, place: str) -> coders.BoxCoder:
 def matcher(config: Matcher, place: str) -> matching.Matcher:
     kind, given = chosen(config, place)
     if kind == "bipartite_matcher":
-        return matching.match_one_to_one
+        return matching.greedy_bipartite_match
     high, low = given.matched_threshold, given.unmatched_threshold
     if given.ignore_thresholds:
         high = low = -math.inf

@@ -53,7 +53,7 @@ def for_anchors(config: losses_pb2.LocalizationLoss, place: str) -> losses.Loss:
         given.DIOU: boxes.distance_iou,
         given.CIOU: boxes.complete_iou,
     }
-    return losses.BoxOverlap(overlaps[given.kind])
+    return losses.DecodedIouLoss(overlaps[given.kind])
 
 
 def miner(

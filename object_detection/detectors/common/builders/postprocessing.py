@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.postprocessing import Postprocessor
-from object_detection.ops.nms import Suppression
+from object_detection.ops.nms import NonMaxSuppression
 from object_detection.ops.scores import Curve, ScoreConverter
 from object_detection.protos.calibration_pb2 import XYPairs
 from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression, PostProcessing
@@ -27,7 +27,7 @@ def build(config: PostProcessing, place: str) -> Postprocessor:
     )
 
 
-def suppression(config: BatchNonMaxSuppression, place: str) -> Suppression:
+def suppression(config: BatchNonMaxSuppression, place: str) -> NonMaxSuppression:
     per_class, total = config.max_detections_per_class, config.max_total_detections
     rules = {
         "iou_threshold must lie in 0..1": 0 <= config.iou_threshold <= 1,
@@ -42,7 +42,7 @@ def suppression(config: BatchNonMaxSuppression, place: str) -> Suppression:
     for rule, holds in rules.items():
         if not holds:
             raise InputError(f"{rule}.", place=place, fix="Change that value.")
-    return Suppression(
+    return NonMaxSuppression(
         config.score_threshold,
         config.iou_threshold,
         per_class,

@@ -33,18 +33,18 @@ def build(config: Hyperparams, frozen_norm: bool = False) -> styles.Style:
         )
     return styles.Style(
         initializer=_initializer(config.initializer),
-        penalty=_penalty(config.regularizer),
+        regularizer=_penalty(config.regularizer),
         norm=norm,
         activation=_ACTIVATIONS[config.activation],
         bias=True if config.force_use_bias else None,
     )
 
 
-def _penalty(config: Regularizer) -> styles.Penalty | None:
+def _penalty(config: Regularizer) -> styles.Regularizer | None:
     if config.HasField("l1_regularizer"):
-        return styles.Penalty(l1=config.l1_regularizer.weight)
+        return styles.Regularizer(l1=config.l1_regularizer.weight)
     if config.HasField("l2_regularizer"):
-        return styles.Penalty(l2=config.l2_regularizer.weight)
+        return styles.Regularizer(l2=config.l2_regularizer.weight)
     return None
 
 
