@@ -55,11 +55,12 @@ def our_features(depth: int, hub_model: str, pixels: np.ndarray) -> list[np.ndar
 def compare(photo: str, torch_python: str) -> float:
     from PIL import Image
 
-    from object_detection.config.support import TIMM_RESNETS
+    from object_detection.config.backbones import BACKBONES
 
     images = [np.float32(Image.open(photo).convert("RGB").resize(size[::-1])) for size in SIZES]
     worst = 0.0
-    for depth, hub_model in TIMM_RESNETS.items():
+    for depth in (18, 50):
+        hub_model = BACKBONES[f"timm_resnet{depth}"].pretrained.hub_model
         with tempfile.TemporaryDirectory() as folder:
             exchange = Path(folder, "arrays.npz")
             np.savez(exchange, *images)

@@ -12,8 +12,7 @@ import tensorflow as tf
 
 from object_detection.builders import model_builder, optimizer_builder
 from object_detection.compat import adapters
-from object_detection.config import catalogue
-from object_detection.config import pipeline as pipelines
+from object_detection.config import catalogue, families
 from object_detection.core.detector import Detector
 from object_detection.data.records.drawn_records import write_drawn_records
 from object_detection.engine.training import feed, memory, precision, step
@@ -36,7 +35,7 @@ class Workload:
     def pipeline(self, folder: str) -> TrainEvalPipelineConfig:
         """The model's own recipe, on records that are drawn into `folder`."""
         pipeline = catalogue.find(self.model).config()
-        family, config = pipelines.family(pipeline.model), pipeline.train_config
+        family, config = families.block(pipeline.model), pipeline.train_config
         family.num_classes = self.classes
         shape = family.image_resizer.fixed_shape_resizer
         shape.height = shape.width = self.side

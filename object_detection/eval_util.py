@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.compat import eval_dicts
-from object_detection.config import catalogue
+from object_detection.config import support
 from object_detection.core import not_offered, wording
 from object_detection.core.errors import InputError
 from object_detection.metrics import coco_evaluation as coco
@@ -69,7 +69,9 @@ def get_evaluators(
     categories, evaluators = list(categories), []
     for name in eval_config.metrics_set or [_BOXES]:
         if name not in EVAL_METRICS_CLASS_DICT:
-            raise catalogue.unsupported("metric", name, place="eval_config.metrics_set")
+            raise support.unsupported(
+                "metric", name, support.METRICS, place="eval_config.metrics_set"
+            )
         options = (evaluator_options or {}).get(name, {})
         evaluators.append(EVAL_METRICS_CLASS_DICT[name](categories, **options))
     return evaluators + [

@@ -9,7 +9,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from object_detection.config import catalogue, label_map, parameter_counts, recipes
+from object_detection.config import catalogue, families, label_map, parameter_counts
+from object_detection.config.families import center_net_models
 from object_detection.core import files
 
 FOLDER = Path(__file__).resolve().parent / "configs"
@@ -47,10 +48,10 @@ def count_parameters(model: catalogue.Model) -> int:
     with tempfile.TemporaryDirectory() as folder:
         if "keypoints" in model.predicts:
             people = label_map.from_names(["person"])
-            for index, label in enumerate(recipes.COCO_KEYPOINTS):
+            for index, label in enumerate(center_net_models.COCO_KEYPOINTS):
                 people.proto.item[0].keypoints.add(id=index, label=label)
-            config.center_net.keypoint_label_map_path = str(Path(folder, "label_map.pbtxt"))
-            label_map.save(people, config.center_net.keypoint_label_map_path)
+            families.set_keypoint_map_path(config, str(Path(folder, "label_map.pbtxt")))
+            label_map.save(people, families.keypoint_map_path(config))
         built = model_builder.build(config, is_training=True)
     return sum(variable.shape.num_elements() for variable in built.trainable_variables)
 

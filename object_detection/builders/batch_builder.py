@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.builders import preprocessor_builder, reader_builder, tiling_builder
-from object_detection.config import pipeline
+from object_detection.config import families, value_checks
 from object_detection.core.errors import InputError
 from object_detection.core.types import Sample
 from object_detection.data import tiles
@@ -211,12 +211,12 @@ def public_batches(recipe: Recipe, batch_size: int, shard: Shard, seed: int) -> 
 
 
 def _decoder(reader: InputReader, model_config: DetectionModel) -> Decoder:
-    decoder = reader_builder.build_decoder(reader, pipeline.family(model_config).num_classes)
+    decoder = reader_builder.build_decoder(reader, families.block(model_config).num_classes)
     return dataclasses.replace(decoder, pixel_range=PixelRange.of_model(model_config))
 
 
 def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: Any) -> Batcher:
-    family = pipeline.family(model_config)
+    family = families.block(model_config)
     if family.image_resizer.WhichOneof("image_resizer_oneof"):  # A user's model may have none.
         settings["resize_method"] = resizers.build(family.image_resizer).method
     labeled = model_config.center_net.object_center_params.use_labeled_classes
@@ -224,10 +224,5 @@ def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: A
 
 
 def _max_objects(reader: InputReader) -> int:
-    if reader.max_number_of_boxes < 1:
-        raise InputError(
-            f"It is {reader.max_number_of_boxes}.",
-            place="max_number_of_boxes",
-            fix="Set it to the largest number of objects in one image.",
-        )
+    value_checks.require_field(reader, "max_number_of_boxes")
     return reader.max_number_of_boxes

@@ -13,7 +13,7 @@ import tensorflow as tf
 from object_detection.builders import batch_builder
 from object_detection.builders.reader_builder import require_type
 from object_detection.compat import batches
-from object_detection.config import pipeline
+from object_detection.config import families
 from object_detection.core import model as core_model
 from object_detection.data.batching import Preprocess
 from object_detection.data.records.stream import Shard
@@ -63,7 +63,7 @@ def eval_input(
     require_type("eval_input_config", eval_input_config, InputReader)
     if eval_config.force_no_resize and isinstance(model_config, DetectionModel):
         model_config = copy.deepcopy(model_config)
-        pipeline.family(model_config).image_resizer.identity_resizer.SetInParent()
+        families.block(model_config).image_resizer.identity_resizer.SetInParent()
     preprocess = _preprocess(model, model_config)
     recipe = batch_builder.evaluation_recipe(
         eval_config, eval_input_config, model_config, preprocess

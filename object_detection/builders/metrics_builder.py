@@ -6,7 +6,7 @@ import collections
 import functools
 from collections.abc import Mapping
 
-from object_detection.config import catalogue
+from object_detection.config import support
 from object_detection.config.label_map import LabelMap, from_names
 from object_detection.core.errors import InputError
 from object_detection.protos import eval_pb2
@@ -59,7 +59,7 @@ def _scorer(
     if name in _PASCAL_SETS:
         return _PASCAL_SETS[name](names)  # type: ignore[operator]
     if name not in _COCO_SETS:
-        raise catalogue.unsupported("metric", name, place="eval_config.metrics_set")
+        raise support.unsupported("metric", name, support.METRICS, place="eval_config.metrics_set")
     groups = {
         key: [_class_id(text, label_map, "eval_config.super_categories") for text in members]
         for key in sorted(config.super_categories)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 
-from object_detection.config import families, limits
-from object_detection.config.support import unsupported
+from object_detection.config import checks, families
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
@@ -42,6 +41,15 @@ def build_preprocessor(model_config: model_pb2.DetectionModel) -> Preprocess:
     return builder.preprocessor(families.block(model_config), request)
 
 
+def users_extractors(model_config: model_pb2.DetectionModel) -> dict[str, Callable[..., object]]:
+    """Internal: those for the config's family. Read at each call, as scripts replace the dicts."""
+    return {
+        "ssd": SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "faster_rcnn": FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
+        "center_net": CENTER_NET_EXTRACTOR_FUNCTION_MAP,
+    }.get(model_config.WhichOneof("model") or "", {})
+
+
 def _look_up(
     model_config: model_pb2.DetectionModel, is_training: bool, channels: int
 ) -> tuple[Builder[families.Block], Request]:
@@ -51,26 +59,10 @@ def _look_up(
             f"model_config is a {type(model_config).__name__}, not a model_pb2.DetectionModel.",
             fix="Pass `configs['model']` or `pipeline_config.model`.",
         )
+    registered = users_extractors(model_config)
+    checks.require_buildable(model_config, is_training, registered)
     family, config = families.of(model_config), families.block(model_config)
-    if config.num_classes < 1:
-        raise InputError(
-            "There must be at least one class.",
-            place=f"model.{family.name}.num_classes",
-            fix="Set it to the largest id in the label map.",
-        )
-    limits.require_within(model_config, "model.")
-    # Read at each call, as scripts also replace these dicts.
-    registered = {
-        "ssd": SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
-        "faster_rcnn": FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
-        "center_net": CENTER_NET_EXTRACTOR_FUNCTION_MAP,
-    }.get(family.name, {})
-    kind, known = config.feature_extractor.type, [*family.extractors, *registered]
-    if kind not in known:
-        place = f"model.{family.name}.feature_extractor.type"
-        raise unsupported("feature extractor", kind, known, place=place)
     resizer = resizers.build(config.image_resizer)
-    request = Request(
-        is_training, resizer, 1 if resizer.grayscale else channels, registered.get(kind)
-    )
+    users_extractor = registered.get(config.feature_extractor.type)
+    request = Request(is_training, resizer, 1 if resizer.grayscale else channels, users_extractor)
     return importlib.import_module(f"{family.package}.build").BUILDER, request

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import Message
 
+from object_detection.config import value_checks
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
@@ -59,11 +60,14 @@ def build(options: Iterable[pb.PreprocessingStep], num_keypoints: int = 0) -> Ch
         name = option.WhichOneof("preprocessing_step")
         if name is None:
             continue
+        config, place = getattr(option, name), f"{_PLACE} number {number} ({name})"
+        if errors := value_checks.errors_in(config, place):
+            findings.errors.append(errors[0])
+            continue
         try:
-            _check_permutation(getattr(option, name), num_keypoints)
-            steps.append(OPTIONS[name](getattr(option, name)))
+            _check_permutation(config, num_keypoints)
+            steps.append(OPTIONS[name](config))
         except InputError as error:
-            place = f"{_PLACE} number {number} ({name})"
             findings.errors.append(InputError(error.problem, place=place, fix=error.fix))
     findings.report()
     return Chain(tuple(steps))
@@ -118,17 +122,15 @@ def _listed(
     return values or default
 
 
-def _crop(config: _CropOption, aspect_ratio: float | None = None) -> crops.Crop:
-    _positive(config, "min_area")
-    if aspect_ratio is None:
-        _positive(config, "min_aspect_ratio")
-        ratios = _range(config, "min_aspect_ratio", "max_aspect_ratio")
-    else:
+def _crop(config: _CropOption, aspect_ratio: float = 1.0) -> crops.Crop:
+    if isinstance(config, pb.SSDRandomCropFixedAspectRatioOperation):
         ratios = aspect_ratio, aspect_ratio
+    else:
+        ratios = config.min_aspect_ratio, config.max_aspect_ratio
     return crops.Crop(
         min_covered=max(0.0, config.min_object_covered),
         aspect_ratios=ratios,
-        areas=_range(config, "min_area", "max_area", most=1),
+        areas=(config.min_area, config.max_area),
         min_overlap=config.overlap_thresh,
         clip=config.clip_boxes,
         skip_probability=config.random_coef,
@@ -168,7 +170,7 @@ def _ssd_crop_pad(config: pb.SSDRandomCropPad) -> Step:
 
 
 def _ssd_crop_fixed_ratio(config: pb.SSDRandomCropFixedAspectRatio) -> Step:
-    ratio = _positive(config, "aspect_ratio")
+    ratio = config.aspect_ratio
     choices = [_crop(operation, ratio) for operation in config.operations] or [
         dataclasses.replace(crop, aspect_ratios=(ratio, ratio)) for crop in _SSD_CROPS
     ]
@@ -179,7 +181,7 @@ def _ssd_crop_fixed_ratio(config: pb.SSDRandomCropFixedAspectRatio) -> Step:
 
 
 def _ssd_crop_pad_fixed_ratio(config: pb.SSDRandomCropPadFixedAspectRatio) -> Step:
-    ratio = _positive(config, "aspect_ratio")
+    ratio = config.aspect_ratio
     low, high = _padded_ratios(config)
     pad = partial(pads.pad_to_aspect_ratio, aspect_ratio=ratio, min_ratios=low, max_ratios=high)
     return in_turn([_ssd_crop(config), pad])
@@ -314,7 +316,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "random_crop_pad_image": lambda c: _crop_pad(c, _listed(c, "pad_color", 3)),
     "random_crop_to_aspect_ratio": lambda c: partial(
         crops.crop_to_aspect_ratio,
-        aspect_ratio=_positive(c, "aspect_ratio"),
+        aspect_ratio=c.aspect_ratio,
         min_overlap=c.overlap_thresh,
         clip=c.clip_boxes,
     ),
@@ -327,7 +329,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     ),
     "random_scale_crop_and_pad_to_square": lambda c: partial(
         crops.scale_crop_and_pad,
-        side=_positive(c, "output_size"),
+        side=c.output_size,
         scales=_range(c, "scale_min", "scale_max"),
     ),
     "ssd_random_crop": _ssd_crop,
@@ -392,7 +394,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
         deviations=(c.min_gaussian_stddev, c.max_gaussian_stddev),
     ),
     "random_jpeg_quality": lambda c: _unless_skipped(
-        c, noise.jpeg_quality, qualities=_range(c, "min_jpeg_quality", "max_jpeg_quality", most=100)
+        c, noise.jpeg_quality, qualities=(c.min_jpeg_quality, c.max_jpeg_quality)
     ),
     "autoaugment_image": _autoaugment,
     "random_jitter_boxes": _jitter,

@@ -7,12 +7,12 @@ import os
 
 import tensorflow as tf
 
-from object_detection.config import label_map, support
-from object_detection.core.errors import InputError, InputTypeError
+from object_detection.config import label_map, schema, support
+from object_detection.core.errors import InputError, InputTypeError, raise_together
 from object_detection.core.findings import Findings
 from object_detection.data.records import stream, tfrecord
 from object_detection.data.records.decoding import Decoder
-from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader, InputType
+from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 
 _WORKING_BYTES = 2 << 30
 # A JPEG's pixels take about ten times its bytes, and are held as float32 in about three copies.
@@ -35,10 +35,7 @@ def require_type(name: str, value: object, message_type: type) -> None:
 
 
 def build_decoder(reader: InputReader, num_classes: int = 0) -> Decoder:
-    chosen = [field.name for field, value in reader.ListFields() if value]
-    for name in (*chosen, InputType.Name(reader.input_type)):
-        if name in support.NOT_BUILT:
-            raise support.unsupported("field", name, place="input reader")
+    raise_together(list(support.unsupported_settings(schema.settings(reader, "input reader, "))))
     # The checks before a run have already shown the map's warnings.
     names = label_map.load(reader.label_map_path, Findings()) if reader.label_map_path else None
     return Decoder(

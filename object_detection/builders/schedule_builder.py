@@ -2,49 +2,27 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable
-from typing import Any
 
-from object_detection.config import schedule_checks
-from object_detection.core.errors import InputError
+from object_detection.config import schedule_checks, schema
+from object_detection.core.errors import raise_together
 from object_detection.nn import schedules
 from object_detection.protos import optimizer_pb2, train_pb2
 
 
-def chosen_optimizer(config: optimizer_pb2.Optimizer) -> Any:
-    """The message of the optimizer that `config` names."""
-    name = config.WhichOneof("optimizer")
-    if name is None:
-        raise InputError(
-            "No optimizer is chosen.",
-            place="train_config.optimizer",
-            fix="Add a momentum_optimizer, adam_optimizer or rms_prop_optimizer block.",
-        )
-    return getattr(config, name)
-
-
 def build(config: optimizer_pb2.Optimizer) -> schedules.Schedule:
-    rate = chosen_optimizer(config).learning_rate
-    name = rate.WhichOneof("learning_rate")
-    place = f"train_config.optimizer.{config.WhichOneof('optimizer')}.learning_rate"
-    if name is None:
-        raise InputError(
-            "No learning rate is given.",
-            place=place,
-            fix="Add a block such as constant_learning_rate { learning_rate: 0.001 }.",
-        )
-    return _BUILDERS[name](getattr(rate, name), f"{place}.{name}")
+    """Raises for any fault that the checks find in the optimizer's block."""
+    raise_together(schedule_checks.optimizer_errors(config))
+    name, schedule = schedule_checks.chosen_schedule(config)
+    return _BUILDERS[name](schedule)
 
 
-def _constant(config: optimizer_pb2.ConstantLearningRate, place: str) -> schedules.Schedule:
+def _constant(config: optimizer_pb2.ConstantLearningRate) -> schedules.Schedule:
     return schedules.Constant(config.learning_rate)
 
 
-def _cosine(config: optimizer_pb2.CosineDecayLearningRate, place: str) -> schedules.Schedule:
-    if error := next(schedule_checks.cosine_errors(config, place), None):
-        raise error
+def _cosine(config: optimizer_pb2.CosineDecayLearningRate) -> schedules.Schedule:
     return schedules.Cosine(
         config.learning_rate_base,
         config.total_steps,
@@ -54,11 +32,7 @@ def _cosine(config: optimizer_pb2.CosineDecayLearningRate, place: str) -> schedu
     )
 
 
-def _exponential(
-    config: optimizer_pb2.ExponentialDecayLearningRate, place: str
-) -> schedules.Schedule:
-    if not config.decay_steps:
-        raise InputError("decay_steps is 0.", place=place, fix="Set it to 1 or more.")
+def _exponential(config: optimizer_pb2.ExponentialDecayLearningRate) -> schedules.Schedule:
     return schedules.Exponential(
         config.initial_learning_rate,
         config.decay_steps,
@@ -70,20 +44,8 @@ def _exponential(
     )
 
 
-def _manual(config: optimizer_pb2.ManualStepLearningRate, place: str) -> schedules.Schedule:
+def _manual(config: optimizer_pb2.ManualStepLearningRate) -> schedules.Schedule:
     boundaries = tuple(entry.step for entry in config.schedule)
-    if not boundaries:
-        raise InputError(
-            "The schedule is empty.",
-            place=place,
-            fix="Add schedule { step: ... learning_rate: ... }, or use constant_learning_rate.",
-        )
-    if any(later <= earlier for earlier, later in itertools.pairwise((0, *boundaries))):
-        raise InputError(
-            f"The schedule's steps are {list(boundaries)}.",
-            place=place,
-            fix="Start above 0, where initial_learning_rate holds, and list them in rising order.",
-        )
     rates = tuple(entry.learning_rate for entry in config.schedule)
     return schedules.Manual(config.initial_learning_rate, boundaries, rates, config.warmup)
 
@@ -97,7 +59,7 @@ _BUILDERS: dict[str, Callable[..., schedules.Schedule]] = {
 
 
 def rate_of(config: train_pb2.TrainConfig) -> optimizer_pb2.LearningRate:
-    return chosen_optimizer(config.optimizer).learning_rate
+    return schema.chosen(config.optimizer, "train_config.optimizer")[1].learning_rate
 
 
 def warm_up_steps(config: train_pb2.TrainConfig) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
-from object_detection.config import pipeline
+from object_detection.config import families, pipeline
 from object_detection.core.errors import InputError
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.model_pb2 import DetectionModel
@@ -29,7 +29,7 @@ def _size(model_config: DetectionModel) -> tuple[int, int]:
         raise InputError("Only one of height and width is set.", fix="Set both or neither.")
     if config.HasField("height"):
         return config.height, config.width
-    if size := pipeline.input_size(pipeline.family(model_config).image_resizer):
+    if size := pipeline.input_size(families.block(model_config).image_resizer):
         return size
     raise InputError(
         "The image_resizer has no fixed size that a tile could take.", fix="Set height and width."

@@ -1,10 +1,14 @@
-"""Finds what is wrong with a config by itself. No record, label map or checkpoint is read."""
+"""Finds what is wrong with a config by itself. No record, label map or checkpoint is read.
+
+Each rule stands once: the builders apply these same ones before they build.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from object_detection.config import (
+    families,
     limits,
     multi_scale,
     schedule_checks,
@@ -12,13 +16,10 @@ from object_detection.config import (
     support,
     value_checks,
     without_effect,
-    yolo_anchors,
 )
-from object_detection.config import pipeline as pipelines
-from object_detection.config.schema import Setting
-from object_detection.core.errors import InputError
+from object_detection.core.errors import InputError, raise_together
 from object_detection.core.findings import Findings
-from object_detection.protos import model_pb2
+from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _MAX_LISTED = 30
@@ -51,22 +52,31 @@ def check_pipeline(
         unused += [f"eval_input_reader[{index}]" for index in readers if index != eval_index]
     settings = [s for s in schema.settings(pipeline) if not s.path.startswith(tuple(unused))]
 
-    with findings.catching():
-        _check_extractor(pipeline.model, extra_extractors)
-        if pipeline.model.HasField("yolo"):
-            yolo_anchors.shapes(pipeline.model.yolo)
+    model = pipeline.model
+    findings.errors += _family_errors(model, training, extra_extractors)
+    findings.errors += _missing_blocks(model)
     if training and pipeline.train_config.HasField("multi_scale"):
         with findings.catching():
             multi_scale.resizers(pipeline)
-    findings.errors += _unsupported_choices(settings)
     findings.extend(value_checks.check(settings))
     if training:
         findings.extend(schedule_checks.check(pipeline.train_config, train_steps))
-        findings.errors += value_checks.sampled_proposals(pipeline.model)
-        findings.errors += _uncompilable(pipeline)
-    if note := without_effect.note(settings):
+        findings.errors += _xla_errors(pipeline)
+    if note := without_effect.note(model, settings):
         findings.notes.append(note)
     return _shortened(findings)
+
+
+def require_buildable(
+    model: DetectionModel, training: bool, extra_extractors: Collection[str] = ()
+) -> None:
+    """Raises one error for all faults in the `model` block.
+
+    A block that only a run needs, such as `post_processing`, may be missing.
+    """
+    limits.require_within(model, "model.")
+    errors = _family_errors(model, training, extra_extractors)
+    raise_together(errors + value_checks.errors_in(model, "model"))
 
 
 def _shortened(findings: Findings) -> Findings:
@@ -76,46 +86,48 @@ def _shortened(findings: Findings) -> Findings:
     return findings
 
 
-def _check_extractor(model: model_pb2.DetectionModel, extra: Collection[str]) -> None:
-    if model.HasField("experimental_model"):
-        return  # It is among the unsupported choices.
-    name = pipelines.family(model).feature_extractor.type
-    family = model.WhichOneof("model") or ""
-    known = [*support.EXTRACTORS[family], *extra]
-    if name in known:
-        return
-    place = f"model.{family}.feature_extractor.type"
-    for other_family, names in support.EXTRACTORS.items():
-        if name in names:
-            raise InputError(
-                f"`{name}` is an extractor for `{other_family}`, not for `{family}`.",
+def _family_errors(
+    model: DetectionModel, training: bool, extra: Collection[str]
+) -> list[InputError]:
+    findings = Findings()
+    with findings.catching():
+        family, block = families.of(model), families.block(model)
+        known = [*family.extractors, *extra]
+        if block.feature_extractor.type not in known:
+            findings.errors.append(_unknown_extractor(family, block.feature_extractor.type, known))
+        place = f"model.{family.name}"
+        findings.errors += value_checks.missing(getattr(model, family.name), place, "num_classes")
+        findings.errors += family.errors(model, training)
+    return findings.errors
+
+
+def _missing_blocks(model: DetectionModel) -> list[InputError]:
+    if not families.is_known(model):
+        return []
+    family = families.of(model)
+    required = f"image_resizer {family.required_fields}"
+    return list(value_checks.missing(getattr(model, family.name), f"model.{family.name}", required))
+
+
+def _unknown_extractor(family: families.Family, name: str, known: list[str]) -> InputError:
+    place = f"model.{family.name}.feature_extractor.type"
+    for other in families.FAMILIES.values():
+        if name in other.extractors:
+            return InputError(
+                f"`{name}` is an extractor for `{other.name}`, not for `{family.name}`.",
                 place=place,
                 fix=f"Choose one of: {', '.join(known)}.",
             )
-    kind = "YOLO network" if family == "yolo" else "feature extractor"  # YOLO takes no user's.
-    raise support.unsupported(kind, name, known, place=place)
+    error = support.unsupported("feature extractor", name, known, place=place)
+    if name in support.TF1_EXTRACTORS or not family.takes_users_extractors:
+        return error
+    own = "Register an extractor of your own in `model_builder` before the model is built."
+    return InputError(error.problem, place=place, fix=f"{error.fix} {own}")
 
 
-def _uncompilable(pipeline: TrainEvalPipelineConfig) -> Iterator[InputError]:
-    model = pipeline.model
-    crops = model.HasField("faster_rcnn") and model.faster_rcnn.number_of_stages > 1
-    if crops and pipeline.train_config.use_xla:
+def _xla_errors(pipeline: TrainEvalPipelineConfig) -> Iterator[InputError]:
+    compiles = pipeline.train_config.use_xla and families.is_known(pipeline.model)
+    if compiles and (obstacle := families.capabilities(pipeline.model).xla_obstacle):
         yield InputError(
-            "XLA cannot compile the crops that an R-CNN's second stage takes.",
-            place="train_config.use_xla",
-            fix="Remove it.",
+            f"XLA cannot compile {obstacle}.", place="train_config.use_xla", fix="Remove it."
         )
-
-
-def _unsupported_choices(settings: Iterable[Setting]) -> Iterator[InputError]:
-    for setting in settings:
-        field = setting.field
-        if setting.key == "EvalConfig.metrics_set":
-            if setting.value not in support.METRICS:
-                yield support.unsupported("metric", setting.value, place=setting.path)
-        elif not setting.is_default:
-            names = [field.name]
-            if field.enum_type:
-                names.append(field.enum_type.values_by_number[setting.value].name)
-            for name in support.NOT_BUILT.keys() & names:
-                yield support.unsupported("field", name, place=setting.path)

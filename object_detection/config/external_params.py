@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from object_detection.config import parts, schema
+from google.protobuf.message import Message
+
+from object_detection.config import families, parts, schema
 from object_detection.config import pipeline as pipelines
 from object_detection.config.parts import Configs
 from object_detection.config.text import scalars
 from object_detection.core import wording
 from object_detection.core.errors import InputError, InputTypeError
 from object_detection.core.log import logger
+from object_detection.protos.input_reader_pb2 import InputReader
+from object_detection.protos.losses_pb2 import SigmoidFocalClassificationLoss
+from object_detection.protos.model_pb2 import DetectionModel
 
 Override = Callable[[Configs, Any], None]
 
@@ -23,22 +28,9 @@ _NAMED_READER_FIELDS = (
     "mask_type",
     "sample_1_of_n_examples",
 )
-_KEYPOINT_FIELDS = (
-    "peak_max_pool_kernel_size",
-    "candidate_search_scale",
-    "candidate_ranking_mode",
-    "score_distance_offset",
-    "box_scale",
-    "keypoint_candidate_score_threshold",
-    "rescore_instances",
-    "unmatched_keypoint_score",
-    "score_distance_multiplier",
-    "std_dev_multiplier",
-    "rescoring_threshold",
-)
 
 
-def apply(configs: Configs, params: Mapping[str, Any]) -> None:
+def apply(configs: Configs, params: Mapping[str, object]) -> None:
     """Edits `configs`. None and "" are skipped, and an unknown key gets a warning."""
     for key, value in params.items():
         if value is None or (isinstance(value, str) and not value):
@@ -49,56 +41,71 @@ def apply(configs: Configs, params: Mapping[str, Any]) -> None:
             raise type(error)(error.problem, place=f"override `{key}`", fix=error.fix) from None
 
 
-def _apply_one(configs: Configs, key: str, value: Any) -> None:
+def _apply_one(configs: Configs, key: str, value: object) -> None:
     if key in _OVERRIDES:
         _OVERRIDES[key](configs, value)
+    elif key in _family_keys():
+        _set_in_family(configs["model"], key, value)
     elif ":" in key:
         _set_in_named_reader(configs, key, value)
     elif "." in key and key.partition(".")[0] in parts.SINGLE_KEYS:
         _set_by_path(configs, key, value)
     else:
-        nearest = wording.nearest(key, _OVERRIDES, cutoff=0.8)
+        nearest = wording.nearest(key, [*_OVERRIDES, *_family_keys()], cutoff=0.8)
         hint = f" Did you mean `{nearest}`?" if nearest else ""
         logger.warning("The config override `%s` is unknown and has no effect.%s", key, hint)
 
 
-def _replace(message: Any, name: str, value: Any) -> None:
-    if name not in message.DESCRIPTOR.fields_by_name:  # A reader's `input_path`, one block down.
+def _family_keys() -> list[str]:
+    return [key for family in families.FAMILIES.values() for key in family.override_keys]
+
+
+def _set_in_family(model: DetectionModel, key: str, value: object) -> None:
+    find = families.of(model).override_keys.get(key) if families.is_known(model) else None
+    if find is None:
+        logger.warning("`%s` has no effect on this model.", key)
+    for block in find(model) if find else ():
+        _replace(block, key, value)
+
+
+def _replace(message: Message, name: str, value: object) -> None:
+    if isinstance(message, InputReader) and name == "input_path":  # It lies one block down.
         if message.HasField("external_input_reader"):
             raise InputTypeError("Only a `tf_record_input_reader` has input paths.")
         message = message.tf_record_input_reader
     field = message.DESCRIPTOR.fields_by_name[name]
     values = [value]
     if schema.is_repeated(field):
-        values = values if isinstance(value, (str, os.PathLike, int, float)) else list(value)
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            values = list(value)
         message.ClearField(name)
     for item in values:
         scalars.store(message, field, os.fspath(item) if isinstance(item, os.PathLike) else item)
 
 
-def _setter(find: Callable[[Configs], Any], name: str) -> Override:
+def _setter(find: Callable[[Configs], Iterable[Message]], name: str) -> Override:
     """Sets field `name` in each of the messages that `find` returns."""
 
-    def override(configs: Configs, value: Any) -> None:
+    def override(configs: Configs, value: object) -> None:
         for message in find(configs):
             _replace(message, name, value)
 
     return override
 
 
-def _part(key: str) -> Callable[[Configs], list[Any]]:
+def _part(key: str) -> Callable[[Configs], list[Message]]:
     return lambda configs: [configs[key]]
 
 
-def _eval_readers(configs: Configs) -> list[Any]:
+def _eval_readers(configs: Configs) -> list[InputReader]:
     return list(configs.get("eval_input_configs", ()))
 
 
-def _all_readers(configs: Configs) -> list[Any]:
+def _all_readers(configs: Configs) -> list[InputReader]:
     return [configs["train_input_config"], *_eval_readers(configs)]
 
 
-def _only_eval_reader(configs: Configs) -> list[Any]:
+def _only_eval_reader(configs: Configs) -> list[InputReader]:
     readers = _eval_readers(configs)
     if len(readers) != 1:
         raise InputError(
@@ -110,22 +117,16 @@ def _only_eval_reader(configs: Configs) -> list[Any]:
     return readers
 
 
-def _only_keypoint_task(configs: Configs) -> list[Any]:
-    tasks = list(configs["model"].center_net.keypoint_estimation_task)
-    if len(tasks) == 1:
-        return tasks
-    logger.warning("A keypoint override was skipped: the model has %d keypoint tasks.", len(tasks))
-    return []
+def _model_block(configs: Configs) -> list[Message]:
+    return [getattr(configs["model"], families.of(configs["model"]).name)]
 
 
-def _focal_loss(configs: Configs) -> list[Any]:
+def _focal_loss(configs: Configs) -> list[SigmoidFocalClassificationLoss]:
     model = configs["model"]
-    loss = model.ssd.loss.classification_loss
-    if model.HasField("faster_rcnn"):
-        loss = model.faster_rcnn.second_stage_classification_loss
-    if not loss.HasField("weighted_sigmoid_focal"):
+    find = families.is_known(model) and families.of(model).classification_loss
+    if not (find and find(model).HasField("weighted_sigmoid_focal")):
         raise InputTypeError("The classification loss is not `weighted_sigmoid_focal`.")
-    return [loss.weighted_sigmoid_focal]
+    return [find(model).weighted_sigmoid_focal]
 
 
 def _optimizer(configs: Configs) -> Any:
@@ -163,22 +164,13 @@ def _set_learning_rate(configs: Configs, value: float) -> None:
 
 def _set_loss_ratio(configs: Configs, value: float) -> None:
     model = configs["model"]
-    if model.HasField("ssd"):
-        model.ssd.loss.localization_weight = 1.0
-        model.ssd.loss.classification_weight = value
-    elif model.HasField("yolo"):
-        model.yolo.loss.localization_weight = 1.0
-        model.yolo.loss.objectness_weight = model.yolo.loss.classification_weight = value
-    elif model.HasField("faster_rcnn"):
-        model.faster_rcnn.first_stage_localization_loss_weight = 1.0
-        model.faster_rcnn.second_stage_localization_loss_weight = 1.0
-        model.faster_rcnn.first_stage_objectness_loss_weight = value
-        model.faster_rcnn.second_stage_classification_loss_weight = value
+    if set_ratio := families.is_known(model) and families.of(model).set_loss_ratio:
+        set_ratio(model, value)
     else:
         logger.warning("`classification_localization_weight_ratio` has no effect on this model.")
 
 
-def _set_dataset_weights(configs: Configs, weights: Any) -> None:
+def _set_dataset_weights(configs: Configs, weights: Sequence[float]) -> None:
     reader = configs["train_input_config"]
     if len(weights) != len(reader.sample_from_datasets_weights):
         raise InputError(
@@ -189,7 +181,7 @@ def _set_dataset_weights(configs: Configs, weights: Any) -> None:
     _replace(reader, "sample_from_datasets_weights", weights)
 
 
-def _set_in_named_reader(configs: Configs, key: str, value: Any) -> None:
+def _set_in_named_reader(configs: Configs, key: str, value: object) -> None:
     group, *rest = key.split(":")
     groups = {
         "train_input_config": _all_readers(configs)[:1],
@@ -212,7 +204,7 @@ def _set_in_named_reader(configs: Configs, key: str, value: Any) -> None:
     _replace(readers[0], field, value)
 
 
-def _set_by_path(configs: Configs, key: str, value: Any) -> None:
+def _set_by_path(configs: Configs, key: str, value: object) -> None:
     first, *names = key.split(".")
     item: Any = configs.get(first)
     parent = item
@@ -262,12 +254,11 @@ _OVERRIDES: dict[str, Override] = {
     "classification_localization_weight_ratio": _set_loss_ratio,
     "focal_loss_gamma": _setter(_focal_loss, "gamma"),
     "focal_loss_alpha": _setter(_focal_loss, "alpha"),
-    "num_classes": _setter(lambda configs: [pipelines.family(configs["model"])], "num_classes"),
+    "num_classes": _setter(_model_block, "num_classes"),
     "eval_with_moving_averages": _setter(_EVAL, "use_moving_averages"),
     "retain_original_images_in_eval": _setter(_EVAL, "retain_original_images"),
     "retain_original_image_additional_channels_in_eval": _setter(
         _EVAL, "retain_original_image_additional_channels"
     ),
     "sample_from_datasets_weights": _set_dataset_weights,
-    **{name: _setter(_only_keypoint_task, name) for name in _KEYPOINT_FIELDS},
 }

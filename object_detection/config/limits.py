@@ -7,9 +7,9 @@ the model would go on until memory runs out.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
 
 from object_detection.config import schema
 from object_detection.core.errors import InputError, raise_together
@@ -76,11 +76,11 @@ def longest_list(field: FieldDescriptor) -> int | None:
     return _LONGEST_LISTS.get(field.name) if schema.is_repeated(field) else None
 
 
-def require_within(message: Any, prefix: str = "") -> None:
+def require_within(message: Message, prefix: str = "") -> None:
     raise_together(list(excesses(message, prefix)))
 
 
-def excesses(message: Any, prefix: str = "") -> Iterator[InputError]:
+def excesses(message: Message, prefix: str = "") -> Iterator[InputError]:
     """An error for each value or list below `message` that is past its limit."""
     for field, value in message.ListFields():
         if schema.is_map(field):

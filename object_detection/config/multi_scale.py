@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from object_detection.config import families
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.core.wording import width_by_height
@@ -21,7 +22,7 @@ _SIDES = {
 def resizers(pipeline: TrainEvalPipelineConfig) -> list[ImageResizer]:
     """The model's resizer at each size, smallest first."""
     config = pipeline.train_config.multi_scale
-    resizer = pipelines.family(pipeline.model).image_resizer
+    resizer = families.block(pipeline.model).image_resizer
     kind = resizer.WhichOneof("image_resizer_oneof")
     if kind not in _SIDES:
         raise InputError(

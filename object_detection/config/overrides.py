@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
+from google.protobuf.message import Message
 
 from object_detection.config import schema
 from object_detection.config.text import hints, scalars, text_parser
@@ -37,7 +39,7 @@ def set_field(pipeline: TrainEvalPipelineConfig, assignment: str) -> None:
 
 def _assign(pipeline: TrainEvalPipelineConfig, path: str, value: str) -> None:
     *steps, last = _DOT_OUTSIDE_BRACKETS.split(path)
-    block: Any = pipeline
+    block: Message = pipeline
     for step in steps:
         block = _enter(block, *_field(pipeline, block, step))
     field, index = _field(pipeline, block, last)
@@ -61,7 +63,9 @@ def _assign(pipeline: TrainEvalPipelineConfig, path: str, value: str) -> None:
         raise InputError("The value is missing.", fix="Put it after the `=`.")
 
 
-def _field(pipeline: TrainEvalPipelineConfig, block: Any, step: str) -> tuple[Any, str | None]:
+def _field(
+    pipeline: TrainEvalPipelineConfig, block: Message, step: str
+) -> tuple[schema.Field, str | None]:
     parsed = _STEP.fullmatch(step)
     name = parsed["name"] if parsed else step
     field = block.DESCRIPTOR.fields_by_name.get(name)
@@ -71,7 +75,7 @@ def _field(pipeline: TrainEvalPipelineConfig, block: Any, step: str) -> tuple[An
     return field, parsed["index"]
 
 
-def _enter(block: Any, field: Any, index: str | None) -> Any:
+def _enter(block: Message, field: schema.Field, index: str | None) -> Message:
     if not field.message_type or schema.is_map(field):
         raise InputError(f"`{field.name}` has no fields of its own.", fix="End the path there.")
     chosen = field.containing_oneof and block.WhichOneof(field.containing_oneof.name)
@@ -89,7 +93,9 @@ def _enter(block: Any, field: Any, index: str | None) -> Any:
     return child
 
 
-def _pick(blocks: Any, name: str, index: str | None) -> Any:
+def _pick(
+    blocks: RepeatedCompositeFieldContainer[Message], name: str, index: str | None
+) -> Message:
     if index is None and len(blocks) <= 1:
         return blocks[0] if blocks else blocks.add()
     labels = [getattr(item, "name", "") for item in blocks]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
+from object_detection.config import schema
 from object_detection.config.text import text_files, text_parser
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.protos import model_pb2
+from object_detection.protos.image_resizer_pb2 import ImageResizer
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 MAX_BYTES = 4 * 2**20
@@ -62,28 +62,9 @@ def save(pipeline: TrainEvalPipelineConfig, path: files.PathLike) -> None:
     files.write_text(path, to_text(pipeline))
 
 
-def family(model_config: model_pb2.DetectionModel) -> Any:
-    """The `ssd`, `faster_rcnn`, `center_net` or `yolo` block that the model has."""
-    name = model_config.WhichOneof("model")
-    if name is None or name == "experimental_model":
-        raise InputError(
-            "`experimental_model` is not supported." if name else "The config names no model.",
-            place="model",
-            fix="Give it an `ssd`, `faster_rcnn`, `center_net` or `yolo` block.",
-        )
-    return getattr(model_config, name)
-
-
-def input_size(image_resizer: Any) -> tuple[int, int] | None:
+def input_size(image_resizer: ImageResizer) -> tuple[int, int] | None:
     """The (height, width) of every resized image, or None if it depends on the image."""
-    kind = image_resizer.WhichOneof("image_resizer_oneof")
-    if kind is None:
-        raise InputError(
-            "No resizer is chosen.",
-            place="image_resizer",
-            fix="Add one, such as `fixed_shape_resizer { height: 320 width: 320 }`.",
-        )
-    resizer = getattr(image_resizer, kind)
+    kind, resizer = schema.chosen(image_resizer, "image_resizer")
     if kind == "fixed_shape_resizer":
         return resizer.height, resizer.width
     if kind == "keep_aspect_ratio_resizer" and resizer.pad_to_max_dimension:

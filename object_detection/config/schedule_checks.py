@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from object_detection.config import pipeline
+from object_detection.config import pipeline, schema, value_checks
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.protos import train_pb2
+from object_detection.protos import optimizer_pb2, train_pb2
+from object_detection.protos.optimizer_pb2 import CosineDecayLearningRate, ManualStepLearningRate
 
 # With momentum 0.9, the highest rate per image in the model zoo's recipes is 0.8 for 512.
 _USUAL_RATE_PER_IMAGE = 0.8 / 512
@@ -22,41 +24,51 @@ _PLACE = "train_config.optimizer"
 
 
 def check(train_config: train_pb2.TrainConfig, train_steps: int | None = None) -> Findings:
-    findings = Findings()
-    with findings.catching():
-        optimizer = _chosen(train_config.optimizer, "optimizer", _PLACE)
-        schedule = _chosen(optimizer.learning_rate, "learning_rate", f"{_PLACE}, learning_rate")
-        kind = optimizer.learning_rate.WhichOneof("learning_rate")
+    findings = Findings(errors=_schedule_errors(train_config.optimizer))
+    with contextlib.suppress(InputError):  # It is among those errors.
+        kind, schedule = chosen_schedule(train_config.optimizer)
         steps = train_config.num_steps if train_steps is None else train_steps
         steps_name = "num_steps" if steps == train_config.num_steps else "num_train_steps"
         if kind == "cosine_decay_learning_rate":
-            findings.errors += cosine_errors(schedule, f"{_PLACE}, {kind}")
             findings.warnings += _cosine_warnings(schedule, steps, steps_name)
-        elif kind == "manual_step_learning_rate":
-            findings.errors += _manual_errors(schedule)
-            if schedule.warmup and schedule.schedule:
-                findings.warnings += _warmup_warnings(schedule.schedule[0].step, steps, steps_name)
-        findings.warnings += _rate_warnings(optimizer, kind, train_config.batch_size)
+        elif kind == "manual_step_learning_rate" and schedule.warmup and schedule.schedule:
+            findings.warnings += _warmup_warnings(schedule.schedule[0].step, steps, steps_name)
+        findings.warnings += _rate_warnings(train_config.optimizer, train_config.batch_size)
     return findings
 
 
-def _chosen(block: Any, oneof: str, place: str) -> Any:
-    if name := block.WhichOneof(oneof):
-        return getattr(block, name)
-    choices = ", ".join(field.name for field in block.DESCRIPTOR.oneofs_by_name[oneof].fields)
-    problem = f"No {oneof.replace('_', ' ')} is chosen."
-    raise InputError(problem, place=place, fix=f"Add one of: {choices}.")
+def optimizer_errors(config: optimizer_pb2.Optimizer) -> list[InputError]:
+    """All that the checks find in an optimizer's block."""
+    return [*value_checks.errors_in(config, _PLACE), *_schedule_errors(config)]
 
 
-def _rate_warnings(optimizer: Any, kind: str, batch_size: int) -> Iterator[str]:
-    schedule, field = getattr(optimizer.learning_rate, kind), pipeline.MAIN_RATE_FIELDS[kind]
+def chosen_schedule(config: optimizer_pb2.Optimizer) -> tuple[str, Any]:
+    """The name and the block of the learning rate's schedule."""
+    name, optimizer = schema.chosen(config, _PLACE)
+    return schema.chosen(optimizer.learning_rate, f"{_PLACE}.{name}.learning_rate")
+
+
+def _schedule_errors(config: optimizer_pb2.Optimizer) -> list[InputError]:
+    try:
+        kind, schedule = chosen_schedule(config)
+    except InputError as error:
+        return [error]
+    place = f"{_PLACE}.{config.WhichOneof('optimizer')}.learning_rate.{kind}"
+    if kind == "cosine_decay_learning_rate":
+        return list(_cosine_errors(schedule, place))
+    return list(_manual_errors(schedule, place)) if kind == "manual_step_learning_rate" else []
+
+
+def _rate_warnings(config: optimizer_pb2.Optimizer, batch_size: int) -> Iterator[str]:
+    kind, schedule = chosen_schedule(config)
+    field = pipeline.MAIN_RATE_FIELDS[kind]
     rates = {f"`{field}`": getattr(schedule, field)}
     for stage in getattr(schedule, "schedule", ()):
         rates[f"The `learning_rate` from step {stage.step}"] = stage.learning_rate
     name, rate = max(rates.items(), key=lambda item: item[1])
     if rate == 0:
         yield f"`{field}` is 0, so the model will not learn."
-    elif _is_adaptive(optimizer):
+    elif _is_adaptive(config):
         if rate > _HIGHEST_ADAPTIVE_RATE:
             yield (
                 f"{name} is {rate:g}, which is high for an optimizer that scales its own steps: "
@@ -65,7 +77,8 @@ def _rate_warnings(optimizer: Any, kind: str, batch_size: int) -> Iterator[str]:
     elif batch_size > 0:
         # A step is rate / (1 - momentum) times the gradient, so less momentum allows more.
         suggested = batch_size * _USUAL_RATE_PER_IMAGE
-        slack = max(1.0, (1 - optimizer.momentum_optimizer_value) / 0.1)
+        momentum = schema.chosen(config, _PLACE)[1].momentum_optimizer_value
+        slack = max(1.0, (1 - momentum) / 0.1)
         if rate > suggested * _TOLERATED_FACTOR * slack:
             also = ", and scale `warmup_learning_rate` with it" if kind.startswith("cosine") else ""
             yield (
@@ -75,13 +88,13 @@ def _rate_warnings(optimizer: Any, kind: str, batch_size: int) -> Iterator[str]:
             )
 
 
-def _is_adaptive(optimizer: Any) -> bool:
+def _is_adaptive(config: optimizer_pb2.Optimizer) -> bool:
     # RMSProp's default epsilon of 1 swamps its scaling, which leaves plain momentum.
-    name = optimizer.DESCRIPTOR.name
-    return name == "AdamOptimizer" or (name == "RMSPropOptimizer" and optimizer.epsilon < 0.01)
+    is_scaling = config.HasField("rms_prop_optimizer") and config.rms_prop_optimizer.epsilon < 0.01
+    return is_scaling or config.HasField("adam_optimizer")
 
 
-def cosine_errors(cosine: Any, place: str) -> Iterator[InputError]:
+def _cosine_errors(cosine: CosineDecayLearningRate, place: str) -> Iterator[InputError]:
     if cosine.total_steps < cosine.warmup_steps:
         yield InputError(
             f"`total_steps` is {cosine.total_steps}, below `warmup_steps`, "
@@ -98,7 +111,7 @@ def cosine_errors(cosine: Any, place: str) -> Iterator[InputError]:
         )
 
 
-def _cosine_warnings(cosine: Any, steps: int, steps_name: str) -> Iterator[str]:
+def _cosine_warnings(cosine: CosineDecayLearningRate, steps: int, steps_name: str) -> Iterator[str]:
     if steps > cosine.total_steps:
         yield (
             f"`{steps_name}` is {steps}, but the cosine schedule's `total_steps` is "
@@ -117,11 +130,14 @@ def _warmup_warnings(warmup_steps: int, steps: int, steps_name: str) -> Iterator
         )
 
 
-def _manual_errors(manual: Any) -> Iterator[InputError]:
+def _manual_errors(manual: ManualStepLearningRate, place: str) -> Iterator[InputError]:
     steps = [stage.step for stage in manual.schedule]
+    if not steps:
+        fix = "Add schedule { step: ... learning_rate: ... }, or use constant_learning_rate."
+        yield InputError("The schedule is empty.", place=place, fix=fix)
     if any(before >= after for before, after in itertools.pairwise([0, *steps])):
         yield InputError(
             f"The steps of `schedule` are {steps}.",
-            place=f"{_PLACE}, manual_step_learning_rate",
+            place=place,
             fix="List them in rising order, from 1 up. `initial_learning_rate` is for step 0.",
         )

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from google.protobuf.message import Message
+
+from object_detection.core import wording
+from object_detection.core.errors import InputError
 
 if TYPE_CHECKING:
     from google._upb import _message as upb
@@ -25,7 +29,7 @@ class Setting:
     path: str
     field: Field
     value: Any
-    parent: Any
+    parent: Message
 
     @property
     def key(self) -> str:
@@ -72,6 +76,16 @@ def settings(message: Message, prefix: str = "") -> Iterator[Setting]:
             yield Setting(path, field, item, message)
             if field.message_type:
                 yield from settings(item, f"{path}.")
+
+
+def chosen(block: Message, place: str) -> tuple[str, Any]:
+    """The name and the value of the option that is set, in a block with one `oneof`."""
+    (oneof,) = block.DESCRIPTOR.oneofs
+    if name := block.WhichOneof(oneof.name):
+        return name, getattr(block, name)
+    words = re.sub(r"\B([A-Z])", r" \1", block.DESCRIPTOR.name).lower()
+    options = wording.listed(field.name for field in oneof.fields)
+    raise InputError(f"No {words} is chosen.", place=place, fix=f"Add one of: {options}.")
 
 
 def places_of(name: str, block: Descriptor, prefix: str = "") -> Iterator[str]:

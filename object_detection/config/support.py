@@ -2,41 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from object_detection.config.schema import Setting
 from object_detection.core import wording
 from object_detection.core.errors import InputError
 
 _RESNET_DEPTHS = (50, 101, 152)
-# The depths of timm's ResNets, each with its ImageNet weights on Hugging Face.
-TIMM_RESNETS = {18: "timm/resnet18.a1_in1k", 50: "timm/resnet50.a1_in1k"}
-# Each YOLO extractor, and the number of scales at which it predicts.
-YOLO_SCALES = {
-    "yolo_darknet53": 3,
-    "yolo_darknet_tiny": 2,
-    **{f"yolo_timm_resnet{depth}": 3 for depth in TIMM_RESNETS},
-}
-
-EXTRACTORS: dict[str, tuple[str, ...]] = {
-    "ssd": (
-        *(f"ssd_mobilenet_v{version}{fpn}_keras" for version in (1, 2) for fpn in ("", "_fpn")),
-        *(f"ssd_resnet{depth}_v1_fpn_keras" for depth in _RESNET_DEPTHS),
-        *(f"ssd_efficientnet-b{size}_bifpn_keras" for size in range(8)),
-        *(f"ssd_timm_resnet{depth}_fpn" for depth in TIMM_RESNETS),
-    ),
-    "faster_rcnn": (
-        *(f"faster_rcnn_resnet{n}{fpn}_keras" for fpn in ("", "_fpn") for n in _RESNET_DEPTHS),
-        "faster_rcnn_inception_resnet_v2_keras",
-    ),
-    "center_net": (
-        *(f"hourglass_{depth}" for depth in (10, 20, 32, 52, 104)),
-        *(f"resnet_v1_{depth}_fpn" for depth in (18, 34, 50, 101)),
-        *(f"resnet_v2_{depth}" for depth in (50, 101)),
-        *("mobilenet_v2", "mobilenet_v2_fpn", "mobilenet_v2_fpn_sep_conv"),
-        *(f"timm_resnet{depth}_fpn" for depth in TIMM_RESNETS),
-    ),
-    "yolo": tuple(YOLO_SCALES),
-}
 
 METRICS = (
     "coco_detection_metrics",
@@ -49,13 +21,15 @@ METRICS = (
 )
 
 _FPNLITE = "ssd_mobilenet_v2_fpn_keras"
+_RENAMED_IN_TF2 = (
+    *(f"ssd_mobilenet_v{version}{fpn}" for version in (1, 2) for fpn in ("", "_fpn")),
+    *(f"ssd_resnet{depth}_v1_fpn" for depth in _RESNET_DEPTHS),
+    *(f"faster_rcnn_resnet{depth}{fpn}" for fpn in ("", "_fpn") for depth in _RESNET_DEPTHS),
+    "faster_rcnn_inception_resnet_v2",
+)
 # Each TensorFlow 1 extractor, and the nearest supported one.
 TF1_EXTRACTORS = {
-    **{
-        extractor.removesuffix("_keras"): extractor
-        for extractor in EXTRACTORS["ssd"] + EXTRACTORS["faster_rcnn"]
-        if extractor.endswith("_keras") and "efficientnet" not in extractor
-    },
+    **{name: f"{name}_keras" for name in _RENAMED_IN_TF2},
     **{f"ssd_resnet{n}_v1_ppn": f"ssd_resnet{n}_v1_fpn_keras" for n in _RESNET_DEPTHS},
     "embedded_ssd_mobilenet_v1": "ssd_mobilenet_v1_keras",
     "ssd_mobilenet_v1_ppn": "ssd_mobilenet_v1_fpn_keras",
@@ -87,7 +61,6 @@ NOT_BUILT = {
     "load_context_features": ("Context R-CNN", "Faster R-CNN without this field"),
     "load_context_image_ids": ("Context R-CNN", "Faster R-CNN without this field"),
     "rfcn_box_predictor": ("R-FCN", "Faster R-CNN with `mask_rcnn_box_predictor`"),
-    "experimental_model": ("an experimental model", "`ssd`, `faster_rcnn`, `center_net` or `yolo`"),
     "expand_labels_hierarchy": ("label hierarchies", "records that list a box for each ancestor"),
     "sigmoid_calibration": ("sigmoid calibration", "`function_approximation`"),
     "class_id_sigmoid_calibrations": ("sigmoid calibration", "`class_id_function_approximations`"),
@@ -108,14 +81,14 @@ NOT_BUILT = {
 
 
 def unsupported(
-    kind: str, name: str, choices: Iterable[str] | None = None, *, place: str = ""
+    kind: str, name: str, choices: Iterable[str] = (), *, place: str = ""
 ) -> InputError:
     """The error for a choice that is not built. It names the nearest one that is.
 
     Args:
       kind: what was chosen, in words, such as "feature extractor" or "metric".
       name: the field's name or the string that made the choice.
-      choices: what could have been chosen. Extractors and metrics are known without it.
+      choices: what could have been chosen.
       place: the field's path.
     """
     if name in NOT_BUILT:
@@ -130,19 +103,21 @@ def unsupported(
             fix=f"The nearest supported model is `{TF1_EXTRACTORS[name]}`. Start from its sample "
             "config and a TF2 checkpoint; your records and label map stay as they are.",
         )
-    known = list(_default_choices(kind) if choices is None else choices)
     problem = f"Unknown {kind} `{name}`." if name else f"No {kind} is named."
-    fix = ""
-    if known:
-        fix = f"The nearest supported choice is `{wording.nearest(name, known, cutoff=0)}`."
-    if "extractor" in kind:
-        fix += " Register an extractor of your own in `model_builder` before the model is built."
-    return InputError(problem, place=place, fix=fix.strip())
+    nearest_choice = wording.nearest(name, choices, cutoff=0)
+    fix = f"The nearest supported choice is `{nearest_choice}`." if nearest_choice else ""
+    return InputError(problem, place=place, fix=fix)
 
 
-def _default_choices(kind: str) -> Iterable[str]:
-    if "metric" in kind:
-        return METRICS
-    if "extractor" in kind:
-        return [name for names in EXTRACTORS.values() for name in names]
-    return ()
+def unsupported_settings(settings: Iterable[Setting]) -> Iterator[InputError]:
+    for setting in settings:
+        field = setting.field
+        if setting.key == "EvalConfig.metrics_set":
+            if setting.value not in METRICS:
+                yield unsupported("metric", setting.value, METRICS, place=setting.path)
+        elif not setting.is_default:
+            names = [field.name]
+            if field.enum_type:
+                names.append(field.enum_type.values_by_number[setting.value].name)
+            for name in NOT_BUILT.keys() & names:
+                yield unsupported("field", name, place=setting.path)

@@ -1,15 +1,17 @@
 """The fields that nothing acts on. Every other field has an effect, or stops as unsupported.
 
-Keys are `Message.field`. docs/configs.md lists the tables, and a test keeps it complete.
+Keys are `Message.field`. A family's description lists those that only some of its configs ignore.
+docs/configs.md lists the tables, and a test keeps it complete.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from object_detection.config import support
+from object_detection.config import families
 from object_detection.config.schema import Setting
+from object_detection.protos.model_pb2 import DetectionModel
 
 
 def _fields(message: str, names: str) -> list[str]:
@@ -92,96 +94,18 @@ SILENT = frozenset(
 )
 
 
-def _is_built_in(setting: Setting) -> bool:
-    return any(setting.parent.type in names for names in support.EXTRACTORS.values())
-
-
-def _is_built_in_without(word: str) -> Callable[[Setting], bool]:
-    return lambda setting: _is_built_in(setting) and word not in setting.parent.type
-
-
-def _is_chosen_for(*words: str) -> Callable[[Setting], bool]:
-    """For a field of an SSD extractor whose type has one of `words`, unless it is the default."""
-    return lambda setting: (
-        setting.parent.type in support.EXTRACTORS["ssd"]
-        and any(word in setting.parent.type for word in words)
-        and not setting.is_default
-    )
-
-
-def _is_under(block: str) -> Callable[[Setting], bool]:
-    return lambda setting: block in setting.path
-
-
-# Fields that have no effect in some places only.
-NO_EFFECT_WHEN: dict[str, Callable[[Setting], bool]] = {
-    "SsdFeatureExtractor.fpn": _is_built_in_without("_fpn"),
-    "SsdFeatureExtractor.bifpn": _is_built_in_without("_bifpn"),
-    **dict.fromkeys(
-        _fields("SsdFeatureExtractor", "use_depthwise use_explicit_padding"),
-        _is_chosen_for("resnet", "efficientnet"),
-    ),
-    **dict.fromkeys(
-        _fields("SsdFeatureExtractor", "depth_multiplier min_depth"), _is_chosen_for("efficientnet")
-    ),
-    "SsdFeatureExtractor.num_layers": _is_chosen_for("fpn"),
-    "FasterRcnnFeatureExtractor.fpn": _is_built_in_without("_fpn"),
-    "CenterNetFeatureExtractor.use_depthwise": _is_built_in,
-    "CenterNetFeatureExtractor.depth_multiplier": _is_built_in_without("mobilenet"),
-    **dict.fromkeys(
-        _fields("CenterNetFeatureExtractor", "use_separable_conv upsampling_interpolation"),
-        _is_built_in_without("mobilenet_v2_fpn"),
-    ),
-    "CenterNet.KeypointEstimation.argmax_postprocessing": lambda setting: (
-        setting.value and setting.parent.candidate_ranking_mode != "gaussian_weighted_const"
-    ),
-    **dict.fromkeys(
-        [
-            *_fields("PostProcessing", "logit_scale calibration_config"),
-            "BatchNonMaxSuppression.change_coordinate_frame",
-        ],
-        _is_under("center_net"),
-    ),
-    "PostProcessing.score_converter": lambda setting: (
-        "center_net" in setting.path
-        or ("yolo" in setting.path and setting.value != setting.parent.SIGMOID)
-    ),
-    "FasterRcnnFeatureExtractor.conv_hyperparams": lambda setting: (
-        _is_built_in_without("_fpn")(setting)
-        and not setting.parent.override_base_feature_extractor_hyperparams
-    ),
-    **dict.fromkeys(
-        _fields("HardExampleMiner", "max_negatives_per_positive min_negatives_per_image")
-        + _fields(
-            "ClassificationLoss",
-            """bootstrapped_sigmoid penalty_reduced_logistic_focal_loss
-            weighted_dice_classification_loss""",
-        ),
-        _is_under("faster_rcnn"),
-    ),
-    "InputReader.drop_remainder": lambda setting: (
-        setting.value and setting.path.startswith("eval_input_reader")
-    ),
-    **dict.fromkeys(
-        _fields(
-            "Loss",
-            "classification_weight localization_weight hard_example_miner random_example_sampler",
-        ),
-        _is_under("keypoint_estimation_task"),
-    ),
-}
-
-
-def note(settings: Iterable[Setting]) -> str | None:
+def note(model: DetectionModel, settings: Iterable[Setting]) -> str | None:
     """One line that names each of `settings` that has no effect, once."""
+    ignored = families.of(model).without_effect(model) if families.is_known(model) else {}
     names = dict.fromkeys(
         ".".join(re.sub(r"\[\d+\]", "", setting.path).split(".")[-2:])
         for setting in settings
-        if _has_no_effect(setting)
+        if setting.key in NO_EFFECT or ignored.get(setting.key) or _drops_eval_images(setting)
     )
     return f"These fields are set but have no effect: {', '.join(names)}." if names else None
 
 
-def _has_no_effect(setting: Setting) -> bool:
-    applies = NO_EFFECT_WHEN.get(setting.key)
-    return setting.key in NO_EFFECT or bool(applies and applies(setting))
+def _drops_eval_images(setting: Setting) -> bool:
+    """Evaluation scores every image, whatever its reader says."""
+    is_evaluating = setting.path.startswith("eval_input_reader")
+    return is_evaluating and setting.key == "InputReader.drop_remainder" and setting.value

@@ -22,6 +22,10 @@ class Findings:
     def ok(self) -> bool:
         return not self.errors
 
+    def ok_in(self, block: str) -> bool:
+        """Whether no error lies in the block of a config that has this path."""
+        return not any(error.place.startswith(block) for error in self.errors)
+
     def extend(self, other: Findings) -> None:
         self.errors += other.errors
         self.warnings += other.warnings

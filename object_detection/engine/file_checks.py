@@ -13,8 +13,8 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from object_detection.config import checks as config_checks
+from object_detection.config import families, limits
 from object_detection.config import label_map as label_maps
-from object_detection.config import limits
 from object_detection.config import pipeline as pipelines
 from object_detection.config.label_map import LabelMap
 from object_detection.core import files, wording
@@ -194,13 +194,13 @@ def _check_config(report: FileReport, data: bool, progress: Progress | None) -> 
 
 
 def _describe_config(pipeline: TrainEvalPipelineConfig) -> list[str]:
-    family_name = pipeline.model.WhichOneof("model")
-    if family_name in (None, "experimental_model"):
+    if not families.is_known(pipeline.model):
         return []
-    family, train = pipelines.family(pipeline.model), pipeline.train_config
-    model = f"{family_name} on {family.feature_extractor.type}, num_classes {family.num_classes}"
-    has_resizer = family.image_resizer.WhichOneof("image_resizer_oneof")
-    if size := has_resizer and pipelines.input_size(family.image_resizer):
+    block, train = families.block(pipeline.model), pipeline.train_config
+    name = families.of(pipeline.model).name
+    model = f"{name} on {block.feature_extractor.type}, num_classes {block.num_classes}"
+    has_resizer = block.image_resizer.WhichOneof("image_resizer_oneof")
+    if size := has_resizer and pipelines.input_size(block.image_resizer):
         model += f", {width_by_height(width=size[1], height=size[0])} input"
     if not pipeline.HasField("train_config"):
         return [model]
@@ -250,7 +250,7 @@ def _check_records(report: FileReport, names: LabelMap | None, progress: Progres
     from object_detection.data.records import verdicts
     from object_detection.engine.checks import run_checks
 
-    survey = run_checks.survey_wholly(paths, names, None, report.file, progress)
+    survey = run_checks.full_survey(paths, names, None, report.file, progress)
     report.findings.extend(verdicts.judge(survey, report.file))
     report.summary.append(_describe_records(survey))
     _take_counts(report, survey)

@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 import tensorflow as tf
 from google.protobuf import text_format
 
+from object_detection.config import families
 from object_detection.config import label_map as label_maps
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -67,16 +68,15 @@ def of_records(reader: InputReader, quick: bool = False) -> Records:
     size = sum(length for length, _ in ends)
     is_far = any(map(files.is_url, paths)) and size > _MOST_REMOTE_BYTES
     checksums = [] if quick or is_far else _checksums(paths)
-    whole = _digest(checksums) if checksums else ""
-    return Records(size, _digest(end for _, end in ends), whole, len(checksums))
+    content = _digest(checksums) if checksums else ""
+    return Records(size, _digest(end for _, end in ends), content, len(checksums))
 
 
 def of_scoring(pipeline: TrainEvalPipelineConfig) -> dict[str, str]:
     """A digest of each setting that decides the first eval reader's scores, by its name."""
     reader, model = pipeline.eval_input_reader[0], type(pipeline.model)()
     model.CopyFrom(pipeline.model)
-    if model.HasField("center_net"):  # A path, which changes when the run moves.
-        model.center_net.ClearField("keypoint_label_map_path")
+    families.set_keypoint_map_path(model, "")  # It changes when the run moves.
     texts = {f"eval_input_reader.{name}": str(getattr(reader, name)) for name in _READER_FIELDS}
     for name in _EVAL_FIELDS:
         alone = type(pipeline.eval_config)(**{name: getattr(pipeline.eval_config, name)})

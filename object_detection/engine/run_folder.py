@@ -10,14 +10,14 @@ import os
 import pathlib
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import filelock
+from google.protobuf.message import Message
 
 from object_detection.checkpoints import classes, finding
 from object_detection.checkpoints.contents import Contents, DamagedCheckpointError
+from object_detection.config import families, schema
 from object_detection.config import pipeline as pipelines
-from object_detection.config import schema
 from object_detection.core import files
 from object_detection.core.errors import InputError, InputOSError, InputRuntimeError
 from object_detection.core.findings import Findings
@@ -61,8 +61,8 @@ class RunFolder:
                     f"{self._config_path} is missing, so the pipeline.config above it is used."
                 )
             pipeline = pipelines.load(self.join("pipeline.config"))
-            if pipeline.model.center_net.keypoint_estimation_task and files.exists(self._keypoints):
-                pipeline.model.center_net.keypoint_label_map_path = self._keypoints
+            if families.predicts_keypoints(pipeline.model) and files.exists(self._keypoints):
+                families.set_keypoint_map_path(pipeline.model, self._keypoints)
             return pipeline
         if not files.exists(self.path):
             raise files.missing(self.path)
@@ -239,7 +239,8 @@ class RunFolder:
                 logger.warning(
                     "The file system of %s has no locks (%s), so a second trainer cannot be kept"
                     " out. Start none in this folder, or use a model_dir on a local disk.",
-                    *(self.path, os.strerror(error.errno)),
+                    self.path,
+                    os.strerror(error.errno),
                 )
                 return lock
             reason = "it is a file" if os.path.isfile(self.path) else error.strerror
@@ -285,7 +286,7 @@ def _absolute(path: str) -> str:
     return path.rstrip("/") if files.is_url(path) else os.path.abspath(files.native(path))
 
 
-def _path_fields(pipeline: TrainEvalPipelineConfig) -> list[tuple[Any, str]]:
+def _path_fields(pipeline: TrainEvalPipelineConfig) -> list[tuple[Message, str]]:
     """The messages that name files, each with the name of that field."""
     found = {  # A list has a setting for each item, and must come once.
         (id(setting.parent), setting.field.name): (setting.parent, setting.field.name)
@@ -295,7 +296,7 @@ def _path_fields(pipeline: TrainEvalPipelineConfig) -> list[tuple[Any, str]]:
     return list(found.values())
 
 
-def _change(message: Any, field: str, change: Callable[[str], str]) -> None:
+def _change(message: Message, field: str, change: Callable[[str], str]) -> None:
     value = getattr(message, field)
     if isinstance(value, str):
         setattr(message, field, change(value))

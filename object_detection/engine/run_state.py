@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from object_detection.engine.fingerprints import Records
 
@@ -61,8 +61,7 @@ class RunState:
             steps += [records.size, records.number]
         numbers = [*(self.fit or ()), *self.last_metrics.values(), *(s.value for s in scores)]
         texts = [self.location, self.metric, self.fine_tune_checkpoint or ""]
-        kinds: list[tuple[Any, list[Any]]] = [(int, steps), (int | float, numbers), (str, texts)]
-        for kind, values in kinds:
+        for kind, values in ((int, steps), ((int, float), numbers), (str, texts)):
             for value in values:
                 if not isinstance(value, kind):
                     raise TypeError(f"{value!r} is out of place")

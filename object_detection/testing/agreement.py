@@ -13,6 +13,7 @@ import tf_keras
 
 from object_detection.builders import batch_builder, model_builder
 from object_detection.compat import adapters
+from object_detection.config import families
 from object_detection.core.types import Batch
 from object_detection.engine.training import precision, step
 from object_detection.engine.training.failures import TOTAL_LOSS
@@ -67,10 +68,7 @@ class Trial:
 
 def models() -> list[str]:
     """The last tiny model of each family, which has the most heads."""
-    by_family = {
-        configs.tiny_model_config(name).WhichOneof("model"): name for name in configs.FAMILIES
-    }
-    return list(by_family.values())
+    return [list(family.tiny_models)[-1] for family in families.FAMILIES.values()]
 
 
 def setups(devices: Sequence[str]) -> list[tuple[str, tf.DType]]:
@@ -105,23 +103,18 @@ def compare(model: str, others: Sequence[tuple[str, tf.DType]]) -> Iterator[Tria
 
 def _pipeline(folder: str, model: str) -> TrainEvalPipelineConfig:
     pipeline = configs.tiny_pipeline(folder, model, train_images=4, val_images=1, sides=(0.25, 0.3))
-    if pipeline.model.HasField("faster_rcnn"):
-        # Rounding would change which proposals are chosen, and the loss by half. So each of the
-        # 16x16 anchors gives one, close to itself, and the second stage takes them all.
-        rcnn = pipeline.model.faster_rcnn
-        rcnn.first_stage_anchor_generator.multiscale_anchor_generator.scales_per_octave = 1
-        initializer = rcnn.first_stage_box_predictor_conv_hyperparams.initializer
-        initializer.random_normal_initializer.stddev = 0.01
-        rcnn.first_stage_nms_iou_threshold = 1.0
-        rcnn.first_stage_max_proposals = rcnn.second_stage_batch_size = 256
-        rcnn.second_stage_balance_fraction = 0.125
+    if steady_loss := families.of(pipeline.model).steady_loss:
+        steady_loss(pipeline.model)
     return pipeline
 
 
 def _first_batch(pipeline: TrainEvalPipelineConfig) -> Batch:
     config, preprocess = pipeline.train_config, model_builder.build_preprocessor(pipeline.model)
     batches = batch_builder.training_batches(
-        *(config, pipeline.train_input_reader, pipeline.model, preprocess),
+        config,
+        pipeline.train_input_reader,
+        pipeline.model,
+        preprocess,
         batch_size=config.batch_size,
         seed=0,
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -57,7 +56,7 @@ def check_detection_model(
     )
 
 
-def _require(holds: Any, rule: str) -> None:
+def _require(holds: object, rule: str) -> None:
     if not holds:
         raise AssertionError(f"DetectionModel contract: {rule}.")
 
@@ -79,7 +78,9 @@ def _provide_groundtruth(
     boxes = [tf.reshape(tf.constant(image, tf.float32), [-1, 4]) for image in _BOXES]
     last_class = model.num_classes - 1
     classes = [tf.one_hot(tf.range(len(image)) * last_class, model.num_classes) for image in boxes]
-    extras: dict[str, Any] = {"groundtruth_weights_list": [tf.ones(len(b)) for b in boxes]}
+    extras: dict[str, list[tf.Tensor]] = {
+        "groundtruth_weights_list": [tf.ones(len(b)) for b in boxes]
+    }
     if masks:
         extras["groundtruth_masks_list"] = [tf.ones([len(image), *size]) for image in boxes]
     if num_keypoints:

@@ -13,7 +13,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from object_detection.config import external_params, parts, pipeline
+from object_detection.config import external_params, families, parts, pipeline
 from object_detection.config.parts import Configs
 from object_detection.core import arguments
 from object_detection.core.files import PathLike
@@ -92,14 +92,14 @@ def get_configs_from_multiple_files(
 
 def get_number_of_classes(model_config: model_pb2.DetectionModel) -> int:
     _require(model_config, "model_config")
-    return pipeline.family(model_config).num_classes
+    return families.block(model_config).num_classes
 
 
 def get_image_resizer_config(
     model_config: model_pb2.DetectionModel,
 ) -> image_resizer_pb2.ImageResizer:
     _require(model_config, "model_config")
-    return pipeline.family(model_config).image_resizer
+    return families.block(model_config).image_resizer
 
 
 def get_spatial_image_size(image_resizer_config: image_resizer_pb2.ImageResizer) -> list[int]:

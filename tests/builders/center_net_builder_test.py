@@ -119,7 +119,7 @@ def test_two_tasks_fill_the_keypoints_of_their_own_class(tmp_path):
         ("temporal_offset_task {}", "", "tracking"),
         ('feature_extractor { type: "hourglass104" }', "", "hourglass_104"),
         ("feature_extractor { channel_means: [1, 2] }", "", "2 values for 3 channels"),
-        ("feature_extractor { channel_stds: [1, 0, 1] }", "", "divided by 0"),
+        ("feature_extractor { channel_stds: [1, 0, 1] }", "", r"channel_stds\[1\]: The value is 0"),
         ("object_center_params { max_box_predictions: 0 }", "", "max_box_predictions"),
         ("object_center_params { center_head_params { num_filters: 8 } }", "", r"\[32, 8\]"),
         ("object_center_params { keypoint_weights_for_center: 1 }", "", "no object_detection_task"),

@@ -3,7 +3,7 @@ import pytest
 from google.protobuf import text_format
 
 from object_detection.builders import metrics_builder
-from object_detection.config import catalogue, label_map
+from object_detection.config import label_map, support
 from object_detection.core.errors import InputError
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.scoring.types import Found, ImageResult, Objects
@@ -26,7 +26,7 @@ def keypoint_metric(name="person", **sigmas):
 
 
 def test_every_listed_metric_set_has_its_own_tags():
-    board = build(f"metrics_set: {list(catalogue.METRICS)}")
+    board = build(f"metrics_set: {list(support.METRICS)}")
     assert [next(iter(scores.tags)) for scores in board.result().sets] == [
         "DetectionBoxes_Precision/mAP",
         "DetectionMasks_Precision/mAP",

@@ -109,9 +109,12 @@ def test_without_a_global_step_the_rate_follows_the_updates():
             for schedule, message in [
                 ("cosine_decay_learning_rate { total_steps: 5 }", "below `warmup_steps`"),
                 ("cosine_decay_learning_rate { warmup_learning_rate: 1 }", "above `learning_rate"),
-                ("exponential_decay_learning_rate { decay_steps: 0 }", "decay_steps is 0"),
+                (
+                    "exponential_decay_learning_rate { decay_steps: 0 }",
+                    "decay_steps: The value",
+                ),
                 ("manual_step_learning_rate {}", "empty"),
-                ("manual_step_learning_rate { schedule { step: 0 } }", "above 0"),
+                ("manual_step_learning_rate { schedule { step: 0 } }", "from 1 up"),
                 ("manual_step_learning_rate { schedule {step: 5} schedule {step: 4} }", "rising"),
             ]
         ],

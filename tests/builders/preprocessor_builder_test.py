@@ -198,7 +198,7 @@ def test_bad_settings_are_reported_together_with_their_places():
         )
     for expected in (
         "4 faults",
-        "number 1 (random_crop_image): min_area is 0.9 and max_area is 0.5",
+        "number 1 (random_crop_image): `min_area` is 0.9, above `max_area`, which is 0.5",
         "number 3 (autoaugment_image): There is no policy 'v9'",
         "pad_color has 2 values",
     ):

@@ -177,6 +177,23 @@ def test_stops_before_the_first_step_with_the_folder_untouched(project, capsys, 
     assert run_folder() == before
 
 
+def test_each_fault_of_the_config_is_listed_once_beside_those_of_the_data(project, capsys):
+    model, config = project.pipeline.model, project.pipeline.train_config
+    model.ssd.post_processing.batch_non_max_suppression.iou_threshold = 7
+    model.ssd.ClearField("box_coder")
+    model.tiling.batch_size = config.batch_size = 0
+    config.optimizer.adam_optimizer.beta_1 = 9
+    config.data_augmentation_options.add().random_crop_image.min_area = 0
+    project.pipeline.train_input_reader.tf_record_input_reader.input_path.append("gone.record")
+
+    assert project.train() == 2
+
+    message = capsys.readouterr().err.partition("Error: ")[2]
+    assert message.startswith("7 faults were found.")
+    fields = ("iou_threshold", "box_coder", "tiling", "train_config.batch_size", "beta_1")
+    assert [word for word in (*fields, "min_area", "gone.record") if word not in message] == []
+
+
 def test_what_can_be_mended_trains(project, capsys):
     example = project.records.example
     flawed = [(0.2, 0.7, 0.8, 0.3), (0.2, 0.5, 0.8, 0.5), (math.nan, 0, 1, 1), (-0.01, 0, 1, 1.01)]

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from object_detection.config import catalogue, pipeline, support, without_effect
+from object_detection.config import catalogue, families, pipeline, support, without_effect
 from object_detection.config.checks import check_pipeline
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
+from object_detection.protos.model_pb2 import DetectionModel
 
 ROOT = Path(__file__).parents[2]
 
@@ -18,7 +19,7 @@ def test_each_config_is_clean_and_is_what_the_list_says(model):
     config = pipeline.parse(model.config_text(), findings=findings)
     findings.extend(check_pipeline(config, training=True, evaluating=True))
     assert findings == Findings()
-    assert pipeline.input_size(pipeline.family(config.model).image_resizer) == model.input_size
+    assert pipeline.input_size(families.block(config.model).image_resizer) == model.input_size
     reader = config.train_input_reader
     assert ("masks" in model.predicts) == reader.load_instance_masks
     assert ("keypoints" in model.predicts) == bool(reader.num_keypoints)
@@ -39,7 +40,7 @@ def test_the_sample_configs_are_fresh():
 
 
 def test_the_nearest_extractor_to_each_tf1_one_is_supported():
-    supported = {name for names in support.EXTRACTORS.values() for name in names}
+    supported = {name for family in families.FAMILIES.values() for name in family.extractors}
     assert set(support.TF1_EXTRACTORS.values()) <= supported
 
 
@@ -48,7 +49,9 @@ def words_of(page):
 
 
 def test_the_docs_list_every_field_without_effect():
-    keys = {*without_effect.NO_EFFECT, *without_effect.SILENT, *without_effect.NO_EFFECT_WHEN}
+    keys = {*without_effect.NO_EFFECT, *without_effect.SILENT}
+    for family in families.FAMILIES.values():
+        keys |= set(family.without_effect(DetectionModel()))
     assert {key.rpartition(".")[2] for key in keys} - words_of("configs.md") == set()
 
 

@@ -101,7 +101,7 @@ def test_fields_without_effect_are_named_once_and_plumbing_is_not(ssd):
         ("efficientdet_d0", "train_input_reader.input_type=TF_SEQUENCE_EXAMPLE", "video", "TF_EX"),
         ("efficientdet_d0", "model.experimental_model={}", "experimental", "ssd"),
         ("efficientdet_d0", f"{EXTRACTOR}=ssd_efficientnet_b1_bifpn", "Unknown", "efficientnet-b1"),
-        ("efficientdet_d0", f"{EXTRACTOR}=hourglass_104", "for `center_net`", "ssd_mobilenet"),
+        ("efficientdet_d0", f"{EXTRACTOR}=resnet_v1_50_fpn", "for `center_net`", "ssd_mobilenet"),
     ],
 )
 def test_a_choice_that_is_not_built_names_the_nearest_one(model, assignment, name, nearest):
@@ -122,7 +122,7 @@ def test_an_unsupported_feature_that_is_switched_off_is_accepted(ssd):
         ("train_config.optimizer={}", "No optimizer"),
         ("train_config.optimizer.momentum_optimizer={}", "No learning rate"),
         ("train_config.gradient_clipping_by_norm=nan", "Give it a number"),
-        ("train_config.data_augmentation_options={}", "The block is empty"),
+        ("train_config.data_augmentation_options={}", "No preprocessing step is chosen"),
         ("model.ssd.image_resizer={}", "fixed_shape_resizer"),
         ("model.ssd.loss={ classification_loss {} }", "`localization_loss` is missing"),
         ("model.ssd.loss.hard_example_miner={}", "Focal loss"),

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from google.protobuf import descriptor_pb2
 
-from object_detection.config import schema, support, without_effect
+from object_detection.config import families, schema, support, without_effect
+from object_detection.protos.model_pb2 import DetectionModel
 
 SOURCES = Path(__file__).parents[2] / "protos"
 MODULES = {
@@ -92,7 +93,9 @@ def test_released_fields_keep_their_names_numbers_and_types():
 
 
 def test_the_tables_of_fields_name_real_ones():
-    keys = {*without_effect.NO_EFFECT, *without_effect.SILENT, *without_effect.NO_EFFECT_WHEN}
+    keys = {*without_effect.NO_EFFECT, *without_effect.SILENT}
+    for family in families.FAMILIES.values():
+        keys |= set(family.without_effect(DetectionModel()))
     assert keys - {schema.key_of(field) for field in FIELDS} == set()
     choices = {name for name in support.NOT_BUILT if name.islower() and "_metrics" not in name}
     assert choices - {field.name for field in FIELDS} == set()

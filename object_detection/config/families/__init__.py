@@ -63,6 +63,11 @@ def set_max_detections(model: DetectionModel, count: int) -> None:
     of(model).set_max_detections(model, count)
 
 
+def predicts_keypoints(model: DetectionModel) -> bool:
+    """False also for a config without a model."""
+    return is_known(model) and capabilities(model).predicts_keypoints
+
+
 def keypoint_map_path(model: DetectionModel) -> str:
     """The label map that lists the model's keypoints, or "" if it names none."""
     field = is_known(model) and of(model).keypoint_map_field

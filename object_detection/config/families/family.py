@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from google.protobuf.message import Message
+
+from object_detection.config import pipeline, recipes
 from object_detection.config.backbones import ExtractorType
 from object_detection.config.families.checkpoint_keys import CheckpointKeys
+from object_detection.config.named_model import Model
+from object_detection.config.recipes import Recipe
+from object_detection.core.errors import InputError
+from object_detection.protos.losses_pb2 import ClassificationLoss
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression
 
@@ -24,6 +31,18 @@ class Capabilities:
     # The fields that cap the detections in one image, by name: in all, and of each class.
     detection_limits: dict[str, int]
     class_detection_limits: dict[str, int]
+    xla_obstacle: str | None  # The part of it that XLA cannot compile, in words.
+
+
+@dataclasses.dataclass(frozen=True)
+class DataFit:
+    """What `init` has worked out from the data, for a family to take into a recipe."""
+
+    input_size: tuple[int, int]
+    detection_limit: int
+    pyramid: Recipe  # The `min_level`, `max_level` and `anchor_scale` that suit the objects.
+    # That many anchors, as (height, width) in input pixels, from small to large.
+    cluster_anchors: Callable[[int], Sequence[Sequence[float]]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,11 +52,37 @@ class Family:
     name: str  # Of its block under `model`.
     package: str  # Holds its detector, and a `build` module.
     extractors: Mapping[str, ExtractorType]  # By the value of `feature_extractor.type`.
+    takes_users_extractors: bool
+
     capabilities: Callable[[DetectionModel], Capabilities]
     set_max_detections: Callable[[DetectionModel, int], None]
     # The field of its block that names a label map with keypoints, if it has one.
     keypoint_map_field: str | None
     checkpoint_keys: CheckpointKeys
+
+    # Its own rules, given whether the model trains. Ranges of values are in config/value_checks.py.
+    errors: Callable[[DetectionModel, bool], Iterable[InputError]]
+    required_fields: str  # Those that a run needs, beside `num_classes` and `image_resizer`.
+    # For fields that act only in some configs: whether this one ignores them, by `Message.field`.
+    without_effect: Callable[[DetectionModel], Mapping[str, bool]]
+
+    # For the override keys `focal_loss_*` and `classification_localization_weight_ratio`.
+    classification_loss: Callable[[DetectionModel], ClassificationLoss] | None
+    set_loss_ratio: Callable[[DetectionModel, float], None] | None
+    # Its own override keys. Each sets the field of its name, in the blocks that it finds.
+    override_keys: Mapping[str, Callable[[DetectionModel], Sequence[Message]]]
+
+    named_models: Callable[[], Iterable[Model]]
+    fit: Callable[[Recipe, DataFit], Recipe] | None  # The values that `init` changes in a recipe.
+    # For `testing` and `doctor`, on 64x64 images. The last has the most heads.
+    tiny_models: Mapping[str, Callable[[], DetectionModel]]
+    # Edits a tiny model whose loss would otherwise jump with rounding, so that devices can agree.
+    steady_loss: Callable[[DetectionModel], None] | None
+
+
+def tiny_model(name: str) -> DetectionModel:
+    """The model in config/templates/tiny_NAME.config."""
+    return pipeline.parse(f"model {{ {recipes.template(f'tiny_{name}')} }}", place=name).model
 
 
 def boxes_only(suppression: BatchNonMaxSuppression) -> Capabilities:
@@ -50,6 +95,7 @@ def boxes_only(suppression: BatchNonMaxSuppression) -> Capabilities:
         suppression=suppression,
         detection_limits={"max_total_detections": suppression.max_total_detections},
         class_detection_limits={"max_detections_per_class": suppression.max_detections_per_class},
+        xla_obstacle=None,
     )
 
 

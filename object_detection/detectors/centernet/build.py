@@ -6,7 +6,6 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
-from object_detection.config.support import NOT_BUILT, unsupported
 from object_detection.core.errors import InputError
 from object_detection.detectors.centernet import build_keypoints, extractors, objects
 from object_detection.detectors.centernet import build_parts as parts
@@ -27,7 +26,6 @@ _Heads = dict[str, HeadShape]
 
 
 def build(config: Config, request: Request) -> CenterNetMetaArch:
-    _require_supported(config)
     keypoints, keypoint_heads = build_keypoints.build(config)
     centers, center_heads = _centers(config, keypoints)
     boxes, box_heads = _boxes(config)
@@ -64,17 +62,10 @@ def build(config: Config, request: Request) -> CenterNetMetaArch:
 
 
 def preprocessor(config: Config, request: Request) -> Preprocess:
-    _require_supported(config)
     if request.users_extractor:
         return build(config, request)._detector.preprocess
     normalize = extractors.normalization(config.feature_extractor)
     return functools.partial(resize_and_normalize, request.resizer, normalize)
-
-
-def _require_supported(config: Config) -> None:
-    for field, _ in config.ListFields():
-        if field.name in NOT_BUILT:
-            raise unsupported("task", field.name, place=f"{PLACE}.{field.name}")
 
 
 def _heads(shapes: _Heads, depths: Sequence[int], separable: bool) -> dict[str, list[CellHead]]:
@@ -99,17 +90,11 @@ def _centers(
     config: Config, keypoints: Sequence[KeypointTask]
 ) -> tuple[objects.CenterTask, _Heads]:
     given, place = config.object_center_params, f"{PLACE}.object_center_params"
-    if not 0 < given.min_box_overlap_iou <= 1:
-        raise InputError(
-            f"{given.min_box_overlap_iou:g} is no IoU above 0.",
-            place=f"{place}.min_box_overlap_iou",
-            fix="Use a value such as 0.7.",
-        )
     task = objects.CenterTask(
         loss=parts.class_loss(given, place),
         weight=given.object_center_loss_weight,
         min_overlap=given.min_box_overlap_iou,
-        max_detections=parts.at_least(1, given, "max_box_predictions", place),
+        max_detections=given.max_box_predictions,
         peak_window=given.peak_max_pool_kernel_size,
         labeled_classes_only=given.use_labeled_classes,
         from_keypoints=_keypoint_centers(config, keypoints, f"{place}.keypoint_weights_for_center"),

@@ -20,7 +20,7 @@ def head(task: Message, field: str, place: str, channels: int, bias: float = 0.0
         return HeadShape(channels, bias=bias)
     given = getattr(task, field)
     filters, sizes = list(given.num_filters), list(given.kernel_sizes)
-    if len(filters) != len(sizes) or min(filters + sizes, default=1) < 1:
+    if len(filters) != len(sizes):
         raise InputError(
             f"num_filters is {filters} and kernel_sizes is {sizes}.",
             place=f"{place}.{field}",

@@ -44,8 +44,6 @@ def build(config: Config, in_channels: int) -> Extractor:
                 fix="Give one value for each channel.",
             )
     kind, normalize = EXTRACTORS[config.type], normalization(config)
-    if kind.backbone.scalable and config.depth_multiplier <= 0:
-        raise InputError("It must be above 0.", place=f"{PLACE}.depth_multiplier", fix="Use 1.")
     low = TOP_LEVEL if kind.neck in _DECONVOLUTIONS else _LEVEL
     high = _LEVEL if kind.neck == "none" else TOP_LEVEL
     options = Options(
@@ -57,10 +55,6 @@ def build(config: Config, in_channels: int) -> Extractor:
 
 def normalization(config: Config) -> Normalization:
     """The config's own step, then the backbone's."""
-    if 0 in config.channel_stds:
-        raise InputError(
-            "Pixels cannot be divided by 0.", place=f"{PLACE}.channel_stds", fix="Use 1."
-        )
     own = Standardize(tuple(config.channel_means), tuple(config.channel_stds), config.bgr_ordering)
     return Composed(own, backbones.normalization(EXTRACTORS[config.type]))
 

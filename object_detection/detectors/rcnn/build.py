@@ -10,7 +10,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from object_detection.compat.users_code import as_written
-from object_detection.config.support import unsupported
+from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError, raise_together
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import (
@@ -19,7 +19,6 @@ from object_detection.detectors.common.builders import (
     postprocessing,
     styles,
 )
-from object_detection.detectors.common.builders.choices import chosen
 from object_detection.detectors.rcnn import extractors
 from object_detection.detectors.rcnn.detector import RCNN, RegionClassifier, RegionPooling
 from object_detection.detectors.rcnn.legacy import FasterRCNNMetaArch, PublicOptions
@@ -45,7 +44,7 @@ _CLASS_LOSSES = (
 
 def build(config: FasterRcnn, request: Request) -> FasterRCNNMetaArch:
     given, is_training = config.feature_extractor, request.is_training
-    _check(config, is_training)
+    _check(config)
     if request.users_extractor:
         source = extractors.users_source(request.users_extractor, given, is_training)
         parts = extractors.users_parts(source, request.image_shape)
@@ -87,21 +86,13 @@ def preprocessor(config: FasterRcnn, request: Request) -> Preprocess:
     return functools.partial(resize_and_normalize, request.resizer, normalize)
 
 
-def _check(config: FasterRcnn, is_training: bool) -> None:
-    if config.HasField("context_config"):
-        raise unsupported("block", "context_config", place=f"{_PLACE}.context_config")
+def _check(config: FasterRcnn) -> None:
     # Each field, whether its value can be used, and the fix.
-    rules = [("number_of_stages", config.number_of_stages in (1, 2, 3), "Use 1, 2 or 3.")]
-    counts = ["first_stage_" + name for name in ("max_proposals", "minibatch_size", "atrous_rate")]
-    counts += ["first_stage_box_predictor_depth", "first_stage_box_predictor_kernel_size"]
-    shares = ["first_stage_nms_iou_threshold", "first_stage_positive_balance_fraction"]
+    counts = ("atrous_rate", "box_predictor_depth", "box_predictor_kernel_size")
+    names = (f"first_stage_{name}" for name in counts)
+    rules = [(name, getattr(config, name) > 0, "Set it to 1 or more.") for name in names]
     if config.number_of_stages > 1:
-        counts += ["initial_crop_size", "maxpool_kernel_size", "maxpool_stride"]
-        counts += ["second_stage_batch_size"]
-        shares += ["second_stage_balance_fraction"]
-        rules += _later_stage_rules(config, is_training)
-    rules += [(name, getattr(config, name) > 0, "Set it to 1 or more.") for name in counts]
-    rules += [(name, 0 <= getattr(config, name) <= 1, "Use a value in 0..1.") for name in shares]
+        rules += _later_stage_rules(config)
     raise_together(
         [
             InputError(f"It is {_value(config, name)}.", place=f"{_PLACE}.{name}", fix=fix)
@@ -112,37 +103,23 @@ def _check(config: FasterRcnn, is_training: bool) -> None:
 
 
 def _value(config: FasterRcnn, path: str) -> str:
-    value = operator.attrgetter(path)(config)
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+    return str(operator.attrgetter(path)(config)).lower()
 
 
-def _later_stage_rules(config: FasterRcnn, is_training: bool) -> list[tuple[str, bool, str]]:
+def _later_stage_rules(config: FasterRcnn) -> list[tuple[str, bool, str]]:
     place = f"{_PLACE}.second_stage_box_predictor"
     kind, given = chosen(config.second_stage_box_predictor, place)
-    if kind == "rfcn_box_predictor":
-        raise unsupported("box predictor", kind, place=place)
     if kind != "mask_rcnn_box_predictor":
         raise InputError(
             f"The second stage cannot use {kind}.", place=place, fix="Use mask_rcnn_box_predictor."
         )
-    proposals = config.first_stage_max_proposals
     rules = [
-        (
-            "second_stage_batch_size",
-            not is_training or config.second_stage_batch_size <= proposals,
-            f"Lower it to first_stage_max_proposals ({proposals}), or raise that.",
-        ),
         (
             "maxpool_kernel_size",
             config.maxpool_kernel_size <= config.initial_crop_size,
             "Make it no larger than initial_crop_size.",
         ),
         (f"{_PREDICTOR}.box_code_size", given.box_code_size == 4, "Set it to 4."),
-        (
-            f"{_PREDICTOR}.dropout_keep_probability",
-            not given.use_dropout or 0 < given.dropout_keep_probability <= 1,
-            "Use a value above 0, up to 1.",
-        ),
     ]
     if config.number_of_stages == 3:
         fix = "Set it to true, or set number_of_stages to 2."

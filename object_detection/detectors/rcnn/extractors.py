@@ -33,10 +33,6 @@ class Parts(NamedTuple):
 
 
 def build(config: Config, in_channels: int) -> Parts:
-    if config.depth_multiplier <= 0:
-        raise InputError(
-            "It must be above 0.", place=f"{_PLACE}.depth_multiplier", fix="Use 1 for full width."
-        )
     kind, stride = EXTRACTORS[config.type], config.first_stage_features_stride
     has_pyramid = kind.neck == "fpn"
     strides = (8, 16) if has_pyramid or kind.backbone.atrous else (16,)

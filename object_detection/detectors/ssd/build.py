@@ -5,6 +5,7 @@ from __future__ import annotations
 import tensorflow as tf
 
 from object_detection.compat.users_code import UsersFeatures
+from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import (
@@ -14,7 +15,6 @@ from object_detection.detectors.common.builders import (
     postprocessing,
     styles,
 )
-from object_detection.detectors.common.builders.choices import chosen
 from object_detection.detectors.common.targets import AnchorAssigner
 from object_detection.detectors.ssd import extractors
 from object_detection.detectors.ssd.aligned import AlignedAssigner
@@ -179,22 +179,10 @@ def _loss(config: Ssd) -> SSDLoss:
             fix="Use weighted_smooth_l1.",
         )
     if given.HasField("hard_example_miner"):
-        if given.classification_loss.HasField("weighted_sigmoid_focal"):
-            raise InputError(
-                "Focal loss already weighs hard examples, so it cannot be mined.",
-                place=f"{place}.hard_example_miner",
-                fix="Remove the miner.",
-            )
         weights = (given.classification_weight, given.localization_weight)
         miner = losses.miner(given.hard_example_miner, *weights)
     if given.HasField("random_example_sampler"):
         fraction = given.random_example_sampler.positive_sample_fraction
-        if not 0 < fraction <= 1:
-            raise InputError(
-                f"{fraction:g} is no fraction above 0.",
-                place=f"{place}.random_example_sampler.positive_sample_fraction",
-                fix="Use a value such as 0.25.",
-            )
     if given.expected_loss_weights != Loss.NONE:
         expected = ExpectedNegatives(
             given.desired_negative_sampling_ratio,

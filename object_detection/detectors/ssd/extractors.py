@@ -101,12 +101,6 @@ def _bifpn(config: SsdFeatureExtractor, channels: list[int], style: Style) -> Bi
             place=f"{_PLACE}.bifpn.combine_method",
             fix=f"Choose one of: {', '.join(COMBINE_METHODS)}.",
         )
-    if bifpn.num_filters < 1 or bifpn.num_iterations < 1:
-        raise InputError(
-            "num_filters and num_iterations must be set.",
-            place=f"{_PLACE}.bifpn",
-            fix="Add, for example, `bifpn { num_iterations: 3 num_filters: 64 }`.",
-        )
     return BidirectionalPyramid(
         f"{Options.scope}/bifpn",
         channels,

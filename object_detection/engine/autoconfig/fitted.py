@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from object_detection.config import catalogue, recipes
+from object_detection.config import catalogue, families, recipes
 from object_detection.config import pipeline as pipelines
+from object_detection.config.families.family import DataFit
 from object_detection.config.recipes import Recipe
 from object_detection.core.log import logger
 from object_detection.core.wording import width_by_height
-from object_detection.engine.autoconfig import footprint, sizing, yolo_fit
+from object_detection.engine.autoconfig import footprint, sizing
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
 from object_detection.ops.tiles import Tiling
 
-# What else a family takes from the data, given what its network sees.
-_FAMILY_FITS: dict[str, Callable[[Recipe, DataFacts, sizing.Frame], Recipe]] = {
-    "yolo": yolo_fit.fit
-}
-
 _USUAL_LIMIT = 100  # Of boxes in an image.
 _CPU_BATCH, _GPU_BATCH = 4, 16
 _ADAM_RATE, _ITS_BATCH = 0.001, 4
+# The published configs remember batch statistics for longer than a short run lasts.
+_SLOW_NORM_DECAY, _NORM_DECAY = 0.99, 0.95
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 100, 1000, 100_000
 _MOST_CROPS_AN_EPOCH = 10  # Of one image.
 _CPU_VAL_TILES, _GPU_VAL_TILES = 500, 20_000
@@ -50,36 +48,34 @@ def config_text(
     frame = sizing.frame(facts, machine, None if is_free else model.input_size)
     height, width = frame.size
     if is_free:
-        recipe["resizer"] = f"fixed_shape_resizer {{ height: {height} width: {width} }}"
+        recipe["resizer"] = recipes.fixed_shape(height, width)
     recipe |= {"input_height": height, "input_width": width}
-    recipe |= sizing.pyramid(facts, frame) if "anchor_scale" in recipe else {}
+    pyramid, limit = sizing.pyramid(facts, frame), max(facts.most_objects, _USUAL_LIMIT)
     tiles = 1
     if frame.tiling:
         tiles = len(frame.tiling.windows(facts.image_size))
         recipe |= _tiled(frame.tiling, facts, machine, tiles)
         facts = facts.in_tiles(frame.size)
-    recipe |= _weights(recipe, machine, pretrained)
-    recipe |= {"num_classes": facts.num_classes, "data": facts, "machine": machine}
-    if fit := _FAMILY_FITS.get(model.family):
-        recipe |= fit(recipe, facts, frame)
-    limit = max(facts.most_objects, _USUAL_LIMIT)
-    size = width_by_height(width=width, height=height)
-    recipe["title"] = f"{model.title}, {size}. Predicts {' and '.join(model.predicts)}."
-    recipe["evaluation"] = "evaluation { times: 3 }" if records.val else ""
+    if fit := families.FAMILIES[model.family].fit:
+        cluster = functools.partial(sizing.anchors, facts, frame)
+        recipe |= fit(recipe, DataFit(frame.size, limit, pyramid, cluster))
+    if float(recipe.get("norm_decay", 0)) >= _SLOW_NORM_DECAY:
+        recipe["norm_decay"] = _NORM_DECAY
+    recipe |= _weights(model, machine, pretrained)
+    recipe |= {"num_classes": facts.num_classes, "detection_limit": limit}
+    recipe |= {"title": model.heading(height, width), "data": str(facts), "machine": str(machine)}
     samples = facts.images * min(tiles, _MOST_CROPS_AN_EPOCH)
 
     def text(records: Records, share: int) -> str:
-        whole = recipe | _schedule(recipe, samples, share * machine.devices)
-        whole["model"] = _model_text(whole, records, limit)
-        return recipes.render("fitted", whole | {"readers": _readers(whole, records, limit)})
+        schedule = _schedule(recipe, samples, share * machine.devices)
+        return recipes.render("fitted", recipe | schedule | _inputs(records))
 
-    share = min(recipe["batch_size"], _GPU_BATCH if machine.has_gpu else _CPU_BATCH)
+    share = min(int(recipe["batch_size"]), _GPU_BATCH if machine.has_gpu else _CPU_BATCH)
     if machine.gpu_memory:
         share = _share_in(machine.gpu_memory, text(drafted or records, share))
-    logger.info(
-        "Fitted %s to %s, and to %s: input %s, batch %d.",
-        *(model.architecture, facts, machine, size, share * machine.devices),
-    )
+    size, batch_size = width_by_height(width=width, height=height), share * machine.devices
+    message = "Fitted %s to %s, and to %s: input %s, batch %d."
+    logger.info(message, model.architecture, facts, machine, size, batch_size)
     return text(records, share)
 
 
@@ -100,10 +96,12 @@ def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine, tiles: int) -> Re
     logger.info(
         "Tiling is on, as resizing would shrink typical objects below %d pixels: the model sees"
         " pieces of %s at the images' own scale.",
-        *(sizing.SMALLEST_VISIBLE, width_by_height(width=tiling.width, height=tiling.height)),
+        sizing.SMALLEST_VISIBLE,
+        width_by_height(width=tiling.width, height=tiling.height),
     )
     sizes = f"height: {tiling.height} width: {tiling.width} overlap: {tiling.overlap}"
-    recipe = {"tiling": f"tiling {{ {sizes} }}  # Resizing would make the objects too small."}
+    block = f"tiling {{ {sizes} }}  # Resizing would make the objects too small."
+    recipe: Recipe = {"tiling": block}
     affordable = max((_GPU_VAL_TILES if machine.has_gpu else _CPU_VAL_TILES) // tiles, 1)
     if (stride := math.ceil(facts.val_images / affordable)) > 1:
         logger.info("To save time, validation takes one image in %d.", stride)
@@ -115,8 +113,9 @@ def _schedule(recipe: Recipe, samples: int, batch_size: int) -> Recipe:
     """AdamW on a cosine, which needs less tuning to a data set than momentum does."""
     steps = min(max(round(_EPOCHS * samples / batch_size, -2), _FEWEST_STEPS), _MOST_STEPS)
     growth = min(math.sqrt(batch_size / _ITS_BATCH), 2)
-    rate = recipe.get("adam_rate", _ADAM_RATE) * growth
-    schedule = {
+    rate = float(recipe.get("adam_rate", _ADAM_RATE)) * growth
+    return {
+        "optimizer": recipes.template("cosine"),
         "optimizer_name": "adam_optimizer",
         "batch_size": batch_size,
         "steps": int(steps),
@@ -125,44 +124,26 @@ def _schedule(recipe: Recipe, samples: int, batch_size: int) -> Recipe:
         "warmup_steps": int(steps) // 20,
         "weight_decay": 0.05,
     }
-    return schedule | {"optimizer": recipes.render("cosine", schedule)}
 
 
-def _weights(recipe: Recipe, machine: Machine, pretrained: bool) -> Recipe:
-    if not pretrained:
-        weights = '# To start from a checkpoint of this model, set fine_tune_checkpoint: "PATH".'
-        return {"weights": weights, "optimizer_extras": ""}
-    return recipes.fine_tuned_resnet(recipe["hub_model"], freeze_early=not machine.has_gpu)
+def _weights(model: catalogue.Model, machine: Machine, pretrained: bool) -> Recipe:
+    if pretrained and model.pretrained:
+        return recipes.fine_tuning(model.pretrained, freeze_early=not machine.has_gpu)
+    weights = '# To start from a checkpoint of this model, set fine_tune_checkpoint: "PATH".'
+    return {"weights": weights, "optimizer_extras": ""}
 
 
-def _model_text(recipe: Recipe, records: Records, limit: int) -> str:
-    text = recipes.render_model(recipe)
-    detections = r"\b(max_detections_per_class|max_total_detections|max_box_predictions): (\d+)"
-    text = re.sub(detections, lambda found: f"{found[1]}: {max(int(found[2]), limit)}", text)
-    # The published configs remember statistics for longer than a short run lasts.
-    text = re.sub(r"\bdecay: 0\.99\d*", "decay: 0.95", text)
-    return text.replace('"PATH_TO_BE_CONFIGURED/label_map.pbtxt"', _quoted(records.label_map))
+def _inputs(records: Records) -> Recipe:
+    return {
+        "label_map": _quoted([records.label_map]),
+        "train_records": _quoted(records.train),
+        "val_records": _quoted(records.val),
+        "evaluation": "evaluation { times: 3 }" if records.val else "",
+        "validation": recipes.template("fitted_validation") if records.val else "",
+    }
 
 
-def _readers(recipe: Recipe, records: Records, limit: int) -> str:
-    def reader(name: str, paths: Sequence[str], *fields: str) -> str:
-        files = ", ".join(map(_quoted, paths))
-        filling = {
-            "reader": name,
-            "label_map": _quoted(records.label_map),
-            "records": files if len(paths) == 1 else f"[{files}]",
-            "reader_fields": "\n".join([f"max_number_of_boxes: {limit}", *fields]),
-        }
-        return recipes.render("reader", recipe | filling)
-
-    blocks = [reader("train_input_reader", records.train)]
-    if records.val:
-        blocks.append(recipes.render("eval_config", recipe))
-        fields = "shuffle: false", "num_epochs: 1", recipe.get("val_fields", "")
-        blocks.append(reader("eval_input_reader", records.val, *fields))
-    return "\n".join(blocks)
-
-
-def _quoted(path: str) -> str:
-    """A path as a string of a config. A template would take a bare $ for its own."""
-    return json.dumps(Path(path).as_posix(), ensure_ascii=False).replace("$", "$$")
+def _quoted(paths: Sequence[str]) -> str:
+    """One path as a string of a config, or several as a list."""
+    texts = [Path(path).as_posix() for path in paths]
+    return json.dumps(texts[0] if len(texts) == 1 else texts, ensure_ascii=False)

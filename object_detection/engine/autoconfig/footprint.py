@@ -8,8 +8,7 @@ import tensorflow as tf
 
 from object_detection.builders import batch_builder, model_builder
 from object_detection.compat import adapters
-from object_detection.config import multi_scale
-from object_detection.config import pipeline as pipelines
+from object_detection.config import families, multi_scale
 from object_detection.core.detector import Mode
 from object_detection.engine.training import memory, step
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -36,11 +35,14 @@ def of_pipeline(config: TrainEvalPipelineConfig) -> Footprint:
     pipeline = TrainEvalPipelineConfig()
     pipeline.CopyFrom(config)
     if pipeline.train_config.HasField("multi_scale"):
-        pipelines.family(pipeline.model).image_resizer.CopyFrom(multi_scale.resizers(pipeline)[-1])
+        families.block(pipeline.model).image_resizer.CopyFrom(multi_scale.resizers(pipeline)[-1])
     with tf.device("CPU:0"):
         detector = adapters.detector_of(model_builder.build(pipeline.model, is_training=True))
     batches = batch_builder.training_batches(
-        *(pipeline.train_config, pipeline.train_input_reader, pipeline.model, detector.preprocess),
+        pipeline.train_config,
+        pipeline.train_input_reader,
+        pipeline.model,
+        detector.preprocess,
         batch_size=1,
         seed=0,
     )

@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from object_detection.config.recipes import Recipe
+from object_detection.core.log import logger
+from object_detection.data import anchor_clusters
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.ops.tiles import Tiling
 
@@ -48,7 +51,7 @@ def _input_size(facts: DataFacts, machine: Machine) -> tuple[int, int]:
     return _rounded(side / stretch), _rounded(side * stretch)
 
 
-def pyramid(facts: DataFacts, frame: Frame) -> dict[str, float]:
+def pyramid(facts: DataFacts, frame: Frame) -> Recipe:
     """Only the levels that have objects of their size, and first boxes near the typical one."""
     small, typical, large = (
         facts.object_share(quantile) * frame.image_side for quantile in (_SMALL, _TYPICAL, _LARGE)
@@ -57,6 +60,15 @@ def pyramid(facts: DataFacts, frame: Frame) -> dict[str, float]:
     high = 6 if large > 384 else 5 if large > 48 or low == 4 else 4
     scale = _between(typical / 2 ** ((low + high) / 2), 2, 8)
     return {"min_level": low, "max_level": high, "anchor_scale": round(scale)}
+
+
+def anchors(facts: DataFacts, frame: Frame, count: int) -> list[list[float]]:
+    """`count` (height, width) pairs like the objects, in the network's pixels."""
+    sizes = facts.object_sizes * frame.size
+    clustered = anchor_clusters.cluster(sizes, count)
+    fitness = anchor_clusters.mean_iou(sizes, clustered)
+    logger.info("Clustered %d anchors. An object's best has a mean IoU of %.2f.", count, fitness)
+    return clustered.tolist()
 
 
 def _side(size: tuple[float, float]) -> float:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from object_detection.config import label_map_checks, limits
-from object_detection.config import pipeline as pipelines
+from object_detection.builders import metrics_builder
+from object_detection.config import families, label_map_checks, limits
 from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
@@ -38,9 +36,10 @@ def for_training(pipeline: TrainEvalPipelineConfig, survey: Survey, field: str) 
         if absent := [repr(name) for id_, name in names.items() if id_ not in survey.kept]:
             findings.notes.append(f"{field}: there are no objects of {wording.listed(absent)}.")
     _check_limits(model, survey, field, findings, reader.max_number_of_boxes)
-    if _predicts_masks(model):
+    can = families.capabilities(model)
+    if can.predicts_masks:
         _check_masks(reader, survey, field, "The model learns masks", findings)
-    if model.center_net.keypoint_estimation_task:
+    if can.predicts_keypoints:
         _check_keypoints(reader, survey, field, "The model learns keypoints", findings)
     return findings
 
@@ -64,8 +63,7 @@ def for_evaluation(
             records = counted(survey.tallies[kind].count, "record")
             findings.notes.append(f"{field}: {records} {what}. Each is scored as its own image.")
     _check_limits(pipeline.model, survey, field, findings, max_boxes=None)
-    metrics = pipeline.eval_config.metrics_set
-    if masked := [name for name in metrics if "mask" in name or "segmentation" in name]:
+    if masked := metrics_builder.mask_sets(pipeline.eval_config):
         _check_masks(reader, survey, field, f"`{masked[0]}` scores masks", findings)
     if pipeline.eval_config.parameterized_metric:
         _check_keypoints(
@@ -80,7 +78,7 @@ def _is_sound(survey: Survey) -> bool:
 
 
 def _check_classes(model: DetectionModel, survey: Survey, field: str, findings: Findings) -> None:
-    num_classes, label_map = pipelines.family(model).num_classes, survey.label_map
+    num_classes, label_map = families.block(model).num_classes, survey.label_map
     if label_map:
         findings.extend(label_map_checks.against_num_classes(label_map, num_classes, survey.kept))
     named = label_map.names if label_map else {}
@@ -105,21 +103,6 @@ def _check_classes(model: DetectionModel, survey: Survey, field: str, findings: 
         )
 
 
-def _detection_limits(model: DetectionModel) -> tuple[dict[str, int], dict[str, int]]:
-    """The fields that cap the detections of one image: in all, and for each class."""
-    if model.HasField("center_net"):
-        limit = model.center_net.object_center_params.max_box_predictions
-        return {"max_box_predictions": limit}, {}
-    total: dict[str, int] = {}
-    post_processing: Any = (model.yolo if model.HasField("yolo") else model.ssd).post_processing
-    if model.HasField("faster_rcnn"):
-        post_processing = model.faster_rcnn.second_stage_post_processing
-        total["first_stage_max_proposals"] = model.faster_rcnn.first_stage_max_proposals
-    nms = post_processing.batch_non_max_suppression
-    total["max_total_detections"] = nms.max_total_detections
-    return total, {"max_detections_per_class": nms.max_detections_per_class}
-
-
 def _check_limits(
     model: DetectionModel, survey: Survey, field: str, findings: Findings, max_boxes: int | None
 ) -> None:
@@ -130,34 +113,25 @@ def _check_limits(
         return f"{counted(lost, 'object')} in {counted(sum(over.values()), place)}"
 
     most = max(survey.kept_per_image, default=0)
-    total, per_class = _detection_limits(model)
+    can = families.capabilities(model)
     lines = []
     if max_boxes is not None and 0 < max_boxes < most:
         lines.append(
             f"{field}.max_number_of_boxes is {max_boxes}, so {surplus(max_boxes)} would be left"
             f" out of training. Set it to {most} or more."
         )
-    for name, limit in total.items():
+    for name, limit in can.detection_limits.items():
         if limit < most:
             lines.append(
                 f"{name} is {limit}, so {surplus(limit)} could never be detected. Set it to"
                 f" {most} or more."
             )
-    for name, limit in per_class.items():
+    for name, limit in can.class_detection_limits.items():
         if limit < survey.most_of_a_class:
             lines.append(f"{name} is {limit}. Set it to {survey.most_of_a_class} or more.")
     if lines:
         heading = f"{field}: {'tiles' if survey.tiling else 'images'} have up to {most} objects."
         findings.warnings.append("\n  ".join([heading, *lines]))
-
-
-def _predicts_masks(model: DetectionModel) -> bool:
-    predictor = model.faster_rcnn.second_stage_box_predictor.mask_rcnn_box_predictor
-    return (
-        (model.faster_rcnn.number_of_stages == 3 and predictor.predict_instance_masks)
-        or model.center_net.HasField("mask_estimation_task")
-        or model.center_net.HasField("deepmac_mask_estimation")
-    )
 
 
 def _check_masks(

@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from object_detection.builders import (
     model_builder,
@@ -19,11 +18,12 @@ from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
 from object_detection.config import checks as config_checks
-from object_detection.config import label_map, label_map_checks, support
+from object_detection.config import families, label_map, label_map_checks, value_checks
 from object_detection.config.label_map import LabelMap
 from object_detection.core import files
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
+from object_detection.core.model import DetectionModel as Model
 from object_detection.data.records import surveying, tfrecord, verdicts
 from object_detection.data.records.surveying import Survey
 from object_detection.engine import pixel_ranges
@@ -59,15 +59,14 @@ def before_training(
     *,
     resuming: bool,
     evaluating: bool,
-    model: Any = None,
+    model: Model | None = None,
 ) -> Checked:
     """Checks a training run. With `model`, the fine-tune checkpoint is compared with it.
 
     Training needs no eval data, so missing eval files alone only clear `evaluable`, with a warning.
     """
-    checked = Checked()
     evaluating = evaluating and bool(pipeline.eval_input_reader)
-    checked.extend(_check_config(pipeline, training=True, eval_index=0 if evaluating else None))
+    checked = of_config(pipeline, training=True, eval_index=0 if evaluating else None)
     if os.path.isfile(model_dir):
         fix = "Name a new or empty folder."
         checked.errors.append(
@@ -78,8 +77,6 @@ def before_training(
             f"{model_dir}: TensorFlow cannot read checkpoints from a path with square brackets."
             " Rename the folder before the run is evaluated, resumed or exported."
         )
-    _check_keypoint_map(pipeline, checked)
-    _check_tiling(pipeline, checked)
     spare = _SECONDS_FOR_EVAL_RECORDS_IN_TRAINING if evaluating else 0
     _check_training_data(pipeline, checked, _SECONDS_FOR_RECORDS - spare)
     if not resuming:
@@ -98,10 +95,7 @@ def before_training(
 
 def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) -> Checked:
     """Checks an evaluation. It needs neither the training records nor the fine-tune checkpoint."""
-    checked = Checked()
-    checked.extend(_check_config(pipeline, training=False, eval_index=eval_index))
-    _check_keypoint_map(pipeline, checked)
-    _check_tiling(pipeline, checked)
+    checked = of_config(pipeline, training=False, eval_index=eval_index)
     readers = len(pipeline.eval_input_reader)
     if 0 <= eval_index < readers:
         _check_evaluation_data(pipeline, eval_index, checked, _SECONDS_FOR_RECORDS)
@@ -116,11 +110,12 @@ def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) ->
     return checked
 
 
-def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress | None) -> Checked:
+def all_data(
+    pipeline: TrainEvalPipelineConfig, model: Model | None, progress: Progress | None
+) -> Checked:
     """Checks every record of every reader, and the training setup and weights against `model`."""
     checked = Checked()
-    _check_keypoint_map(pipeline, checked)
-    _check_tiling(pipeline, checked)
+    _check_model(pipeline.model, checked)
     if pipeline.HasField(TRAIN_READER):
         pixel_ranges.settle(pipeline)
         _check_training_data(pipeline, checked, None, progress)
@@ -133,7 +128,7 @@ def all_data(pipeline: TrainEvalPipelineConfig, model: Any, progress: Progress |
     return checked
 
 
-def survey_wholly(
+def full_survey(
     paths: list[str],
     names: LabelMap | None,
     reader: InputReader | None,
@@ -156,41 +151,32 @@ def eval_field(pipeline: TrainEvalPipelineConfig, index: int) -> str:
     return f"eval_input_reader[{index}]" if several else "eval_input_reader"
 
 
-def _check_config(
-    pipeline: TrainEvalPipelineConfig, training: bool, eval_index: int | None
-) -> Findings:
-    return config_checks.check_pipeline(
-        pipeline,
-        training=training,
-        evaluating=eval_index is not None,
-        eval_index=eval_index,
-        extra_extractors=_registered_extractors(pipeline),
+def of_config(pipeline: TrainEvalPipelineConfig, training: bool, eval_index: int | None) -> Checked:
+    """The checks that need no records."""
+    checked = Checked()
+    checked.extend(
+        config_checks.check_pipeline(
+            pipeline,
+            training=training,
+            evaluating=eval_index is not None,
+            eval_index=eval_index,
+            extra_extractors=model_builder.users_extractors(pipeline.model),
+        )
     )
+    _check_model(pipeline.model, checked)
+    return checked
 
 
-def _registered_extractors(pipeline: TrainEvalPipelineConfig) -> list[str]:
-    """The types that `model_builder` knows for this family, which users can add to."""
-    tables = {
-        "ssd": model_builder.SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
-        "faster_rcnn": model_builder.FASTER_RCNN_KERAS_FEATURE_EXTRACTOR_CLASS_MAP,
-        "center_net": model_builder.CENTER_NET_EXTRACTOR_FUNCTION_MAP,
-    }
-    family = pipeline.model.WhichOneof("model") or ""
-    return [name for name in tables.get(family, ()) if name not in support.EXTRACTORS[family]]
-
-
-def _check_keypoint_map(pipeline: TrainEvalPipelineConfig, checked: Checked) -> None:
-    center_net = pipeline.model.center_net
-    path = center_net.keypoint_label_map_path
-    with checked.catching():
-        if center_net.keypoint_estimation_task and not files.exists(path):
-            raise tfrecord.no_such_file(path, "model.center_net.keypoint_label_map_path")
-
-
-def _check_tiling(pipeline: TrainEvalPipelineConfig, checked: Checked) -> None:
-    if _has_model(pipeline):
+def _check_model(model: DetectionModel, checked: Checked) -> None:
+    """Its keypoint label map and its tiles."""
+    path = families.keypoint_map_path(model)
+    if families.predicts_keypoints(model) and not files.exists(path):
+        family = families.of(model)
+        field = f"model.{family.name}.{family.keypoint_map_field}"
+        checked.errors.append(tfrecord.no_such_file(path, field))
+    if families.is_known(model) and not value_checks.errors_in(model, "model"):
         with checked.catching():
-            tiling_builder.build(pipeline.model)
+            tiling_builder.build(model)
 
 
 def _check_training_data(
@@ -199,13 +185,14 @@ def _check_training_data(
     seconds: float | None,
     progress: Progress | None = None,
 ) -> None:
-    with checked.catching():
-        options = pipeline.train_config.data_augmentation_options
-        preprocessor_builder.build(options, pipeline.train_input_reader.num_keypoints)
+    options = pipeline.train_config.data_augmentation_options
+    if not any(value_checks.errors_in(option, "") for option in options):
+        with checked.catching():
+            preprocessor_builder.build(options, pipeline.train_input_reader.num_keypoints)
     survey = _survey(
         pipeline.model, pipeline.train_input_reader, TRAIN_READER, checked, seconds, progress
     )
-    if survey and _has_model(pipeline):
+    if survey and families.is_known(pipeline.model):
         checked.extend(data_checks.for_training(pipeline, survey, TRAIN_READER))
 
 
@@ -221,7 +208,7 @@ def _check_evaluation_data(
     if survey is None:
         return
     checked.evaluable = True
-    if _has_model(pipeline):
+    if families.is_known(pipeline.model):
         checked.extend(data_checks.for_evaluation(pipeline, reader, survey, field))
     training_path = pipeline.train_input_reader.label_map_path
     if survey.label_map and training_path not in ("", reader.label_map_path):
@@ -229,16 +216,12 @@ def _check_evaluation_data(
             training_map = label_map.load(training_path, Findings())
             checked.extend(label_map_checks.train_against_eval(training_map, survey.label_map))
     training = checked.surveys.get(TRAIN_READER)
-    if training and _real(training.paths) & _real(survey.paths):
+    if training and _resolved(training.paths) & _resolved(survey.paths):
         checked.notes.append(f"{field} reads training records, so its scores will be too high.")
 
 
-def _real(paths: Sequence[str]) -> set[str]:
+def _resolved(paths: Sequence[str]) -> set[str]:
     return {path if files.is_url(path) else os.path.realpath(path) for path in paths}
-
-
-def _has_model(pipeline: TrainEvalPipelineConfig) -> bool:
-    return pipeline.model.WhichOneof("model") not in (None, "experimental_model")
 
 
 def _survey(
@@ -256,10 +239,10 @@ def _survey(
     usable = len(checked.errors) == errors_before
     paths = reader_files.records(reader)
     tiling = None
-    with contextlib.suppress(InputError):  # `_check_tiling` reports it.
+    with contextlib.suppress(InputError):  # `_check_model` reports it.
         tiling = tiling_builder.build(model)
     if seconds is None:
-        survey = survey_wholly(paths, names, reader, field, progress, tiling)
+        survey = full_survey(paths, names, reader, field, progress, tiling)
     else:
         survey = surveying.survey(paths, names, reader, seconds=seconds, tiling=tiling)
     found = verdicts.judge(survey, paths[0] if len(paths) == 1 else field)
@@ -271,7 +254,7 @@ def _survey(
     return survey
 
 
-def _check_training_setup(config: TrainConfig, model: Any, checked: Checked) -> None:
+def _check_training_setup(config: TrainConfig, model: Model, checked: Checked) -> None:
     """What a run finds out by building it."""
     with checked.catching():
         optimizer_builder.build(config.optimizer)
@@ -292,7 +275,7 @@ def _check_training_setup(config: TrainConfig, model: Any, checked: Checked) -> 
 
 
 def _check_fine_tuning(
-    pipeline: TrainEvalPipelineConfig, model: Any, checked: Checked
+    pipeline: TrainEvalPipelineConfig, model: Model | None, checked: Checked
 ) -> restoring.Report | None:
     path = pipeline.train_config.fine_tune_checkpoint
     checkpoint_type = pipeline.train_config.fine_tune_checkpoint_type

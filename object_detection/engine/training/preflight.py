@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import random
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -21,6 +20,7 @@ from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
+from object_detection.core.model import DetectionModel
 from object_detection.engine import building, pixel_ranges
 from object_detection.engine.checks import run_checks
 from object_detection.engine.run_folder import RunFolder
@@ -37,7 +37,7 @@ from object_detection.protos.train_pb2 import TrainConfig
 class Ready:
     """A model with fresh weights, an optimizer without slots, and where they are to start."""
 
-    model: Any
+    model: DetectionModel
     detector: Detector
     trained: list[tf.Variable]
     optimizer: optimizers.Optimizer
@@ -53,29 +53,35 @@ def prepare(
     folder: RunFolder,
     options: TrainingOptions,
     devices: Devices,
-    build_model: Callable[..., Any],
+    build_model: Callable[..., DetectionModel],
 ) -> Ready:
     """Raises one error for all the faults that it finds. Gives `pipeline` a seed if it has none."""
     config, findings = pipeline.train_config, Findings()
     _choose_seed(config, folder, devices)
     logger.info("Building the model.")
-    with findings.catching():
-        devices.per_replica_batch_size(config.batch_size, config.gradient_accumulation_steps)
+    # A builder gets only a block that has passed its checks. Those are reported further down.
+    config_findings = run_checks.of_config(pipeline, training=True, eval_index=None)
+    if config_findings.ok_in("train_config.batch_size"):
+        with findings.catching():
+            devices.per_replica_batch_size(config.batch_size, config.gradient_accumulation_steps)
     with findings.catching():
         _require_an_end(config, folder, options)
-    with findings.catching():
-        optimizer, _ = optimizer_builder.build(config.optimizer)
-        gradients.clipping_of(config)  # For its faults.
-    model, start, learned = None, resuming.Start(), None
-    with findings.catching():
-        model, detector = _build_model(pipeline, devices, build_model)
+    if config_findings.ok_in("train_config.optimizer"):
         with findings.catching():
-            trained = variable_groups.trained_variables(config, detector)
+            optimizer, _ = optimizer_builder.build(config.optimizer)
+            gradients.clipping_of(config)  # For its faults.
+    model, start, learned, backbone_weights = None, resuming.Start(), None, None
+    if config_findings.ok_in("model"):
         with findings.catching():
-            if sizes := multi_scale.sizes_of(pipeline, detector):
-                sizes.require_usable(devices.kind)
-        start = resuming.decide(model, folder.path, config.fine_tune_checkpoint)
-        backbone_weights = None if start.resuming else _backbone_weights(config, model)
+            model, detector = _build_model(pipeline, devices, build_model)
+            with findings.catching():
+                trained = variable_groups.trained_variables(config, detector)
+            with findings.catching():
+                if sizes := multi_scale.sizes_of(pipeline, detector):
+                    sizes.require_usable(devices.kind)
+            start = resuming.decide(model, folder.path, config.fine_tune_checkpoint)
+            if not start.resuming and config_findings.ok_in(pretrained.FIELD):
+                backbone_weights = _backbone_weights(config, model)
     if start.prefix:
         with findings.catching():
             learned = classes.of_run(folder.path, repair=devices.is_chief)
@@ -83,18 +89,22 @@ def prepare(
     pixel_ranges.settle(pipeline, folder.path if start.resuming else None)
     as_run = TrainEvalPipelineConfig()
     as_run.CopyFrom(pipeline)
-    if findings.ok:
+    if findings.ok and config_findings.ok:
         schedule = _fitting(config, folder, options, start)
         as_run.train_config.CopyFrom(schedule.at_start())
 
     logger.info("Checking the config and the data.")
     checked = _check_inputs(as_run, folder, options, start, model)
-    # The builders meet some of the faults that the checks find too, and word them otherwise.
-    places = {error.place for error in checked.errors} - {""}
-    checked.errors += [error for error in findings.errors if error.place not in places]
+    checked.errors += findings.errors
     checked.report()
+    assert model is not None  # Or there was an error to report.
     return Ready(
-        *(model, detector, trained, optimizer, start, backbone_weights),
+        model=model,
+        detector=detector,
+        trained=trained,
+        optimizer=optimizer,
+        start=start,
+        backbone_weights=backbone_weights,
         evaluates=checked.evaluable,
         fitting=schedule,
         learned=learned,
@@ -131,8 +141,8 @@ def _require_an_end(config: TrainConfig, folder: RunFolder, options: TrainingOpt
 
 
 def _build_model(
-    pipeline: TrainEvalPipelineConfig, devices: Devices, build_model: Callable[..., Any]
-) -> tuple[Any, Detector]:
+    pipeline: TrainEvalPipelineConfig, devices: Devices, build_model: Callable[..., DetectionModel]
+) -> tuple[DetectionModel, Detector]:
     with _seeded(pipeline.train_config.seed):
         model = building.model_of(pipeline, build_model, is_training=True)
         detector = adapters.detector_of(model)
@@ -154,7 +164,7 @@ def _seeded(seed: int) -> Iterator[None]:
         np.random.set_state(numpy_state)
 
 
-def _backbone_weights(config: TrainConfig, model: Any) -> pretrained.Match | None:
+def _backbone_weights(config: TrainConfig, model: DetectionModel) -> pretrained.Match | None:
     if not config.HasField("pretrained_backbone"):
         return None
     if config.fine_tune_checkpoint:
@@ -168,7 +178,7 @@ def _check_inputs(
     folder: RunFolder,
     options: TrainingOptions,
     start: resuming.Start,
-    model: Any,
+    model: DetectionModel | None,
 ) -> run_checks.Checked:
     config = pipeline.train_config
     decides = config.HasField("evaluation")

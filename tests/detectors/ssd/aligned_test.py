@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from object_detection.builders import model_builder
 from object_detection.compat import adapters
-from object_detection.config import catalogue, overrides, pipeline
+from object_detection.config import catalogue, families, overrides
 from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
 from object_detection.core.types import GroundTruth, Inputs
@@ -193,7 +193,7 @@ def test_settings_that_the_matcher_cannot_honour_stop(change, fix):
 
 def test_another_family_refuses_the_loss_on_decoded_boxes():
     config = catalogue.find("centernet_mobilenet_v2_fpn").config()
-    task = pipeline.family(config.model).object_detection_task
+    task = families.block(config.model).object_detection_task
     task.localization_loss.decoded_iou.SetInParent()
     with pytest.raises(InputError, match="only for SSD"):
         detector_of(config)

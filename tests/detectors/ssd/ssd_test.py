@@ -132,13 +132,20 @@ def test_the_loss_and_its_gradients_compile_with_xla():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ("anchor_generator { multiscale_anchor_generator { max_level: 5 } }", "for 3 feature maps"),
-        ("feature_extractor { fpn { min_level: 1 } }", "no levels 1 to 3"),
+        ("anchor_generator { multiscale_anchor_generator { max_level: 5 } }", "levels 3 to 5, but"),
+        (
+            "anchor_generator { ssd_anchor_generator { num_layers: 3 aspect_ratios: 1 } }",
+            "for 3 feature maps",
+        ),
+        ("feature_extractor { fpn { min_level: 1 max_level: 1 } }", "no levels 1 to 1"),
         ("loss { hard_example_miner {} }", "Focal loss"),
         ("box_coder { square_box_coder {} }", "Set it to 3"),
-        ("matcher { argmax_matcher { unmatched_threshold: 0.7 } }", "Lower unmatched_threshold"),
+        ("matcher { argmax_matcher { unmatched_threshold: 0.7 } }", "Lower `unmatched_threshold`"),
         ("explicit_background_class: true", "both true"),
-        ("post_processing { batch_non_max_suppression { max_total_detections: 5 } }", r"\(10\)"),
+        (
+            "post_processing { batch_non_max_suppression { max_total_detections: 5 } }",
+            "is 10, above",
+        ),
         ('feature_extractor { type: "ssd_inception_v2" }', "TensorFlow 1"),
         ("image_resizer { fixed_shape_resizer { height: 0 } }", "fixed_shape_resizer.height"),
     ],

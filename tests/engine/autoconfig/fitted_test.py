@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from object_detection.config import catalogue, pipeline
+from object_detection.config import catalogue, families, pipeline
 from object_detection.config.checks import check_pipeline
 from object_detection.core.findings import Findings
 from object_detection.engine.autoconfig import fitted
@@ -25,7 +25,7 @@ def fit(facts, machine=CPU, name="anchorfree_resnet18", keep_size=False, records
 
 
 def size_of(config):
-    return pipeline.input_size(pipeline.family(config.model).image_resizer)
+    return pipeline.input_size(families.block(config.model).image_resizer)
 
 
 @pytest.mark.parametrize("name", sorted({model.architecture for model in catalogue.models()}))
@@ -33,7 +33,7 @@ def test_each_model_gets_a_clean_config_with_room_for_every_object(name):
     config = fit(facts_of(most=260), GPUS, name)
     assert check_pipeline(config, training=True, evaluating=True) == Findings()
     text = pipeline.to_text(config)
-    assert "PATH_TO_BE" not in text and pipeline.family(config.model).num_classes == 3
+    assert "PATH_TO_BE" not in text and families.block(config.model).num_classes == 3
     limits = [line.split() for line in text.splitlines()]
     names = ("max_number_of_boxes:", "max_total_detections:", "max_box_predictions:")
     values = [int(line[1]) for line in limits if line and line[0] in names]

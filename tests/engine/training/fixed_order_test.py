@@ -11,8 +11,7 @@ from tensorflow.python.eager import context
 from object_detection import testing
 from object_detection.builders import model_builder, optimizer_builder
 from object_detection.compat import adapters
-from object_detection.config import catalogue
-from object_detection.config import pipeline as pipelines
+from object_detection.config import catalogue, families
 from object_detection.engine.training import feed, fixed_order, step
 from object_detection.engine.training.devices import Devices
 
@@ -32,7 +31,7 @@ def fpnlite(folder):
     """At its full size, as the memory optimizer leaves a small step alone."""
     pipeline = testing.tiny_pipeline(folder)
     pipeline.model.CopyFrom(catalogue.find("ssd_mobilenet_v2_fpnlite").config().model)
-    pipelines.family(pipeline.model).num_classes = 3
+    families.block(pipeline.model).num_classes = 3
     return pipeline
 
 

@@ -15,7 +15,7 @@ from tensorflow.python.framework import kernels
 from object_detection import testing
 from object_detection.builders import model_builder, optimizer_builder
 from object_detection.compat import adapters
-from object_detection.config import pipeline as pipelines
+from object_detection.config import families
 from object_detection.engine.training import feed, step
 from object_detection.engine.training.devices import Devices
 
@@ -130,7 +130,7 @@ def host_work_of_steps(folder, family, settings, dtypes):
     """What is not allowed, by the precision and the type of the op."""
     data = {"masks": True} if "mask" in settings else {}
     pipeline = testing.tiny_pipeline(folder, family, **data)
-    config, model = pipeline.train_config, pipelines.family(pipeline.model)
+    config, model = pipeline.train_config, families.block(pipeline.model)
     shape = model.image_resizer.fixed_shape_resizer
     shape.height = shape.width = SIDE
     config.batch_size, pipeline.train_input_reader.max_number_of_boxes = BATCH, OBJECTS

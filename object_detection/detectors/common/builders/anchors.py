@@ -8,8 +8,8 @@ from collections.abc import Callable, Sized
 
 import numpy as np
 
+from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError
-from object_detection.detectors.common.builders.choices import chosen
 from object_detection.ops.anchors import (
     AnchorGenerator,
     Grid,
@@ -33,12 +33,6 @@ def build(
     """`maps` feature maps need anchors. With `one_size`, the model's resizer has a static size."""
     kind, given = chosen(config, place)
     place = f"{place}.{kind}"
-    if min(getattr(given, "aspect_ratios", [1]), default=0) <= 0:
-        raise InputError(
-            "aspect_ratios must be given, and above 0.",
-            place=place,
-            fix="Add `aspect_ratios: 1.0`.",
-        )
     generator = _BUILDERS[kind](given, place)
     if 0 in generator.per_cell:
         raise InputError(

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
+from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError
-from object_detection.detectors.common.builders.choices import chosen
 from object_detection.ops import boxes, coders, matching
 from object_detection.protos.box_coder_pb2 import BoxCoder
 from object_detection.protos.matcher_pb2 import Matcher
@@ -38,7 +38,7 @@ def matcher(config: Matcher, place: str) -> matching.Matcher:
     high, low = given.matched_threshold, given.unmatched_threshold
     if given.ignore_thresholds:
         high = low = -math.inf
-    if low > high or (low == high and not given.negatives_lower_than_unmatched):
+    if low == high and not given.negatives_lower_than_unmatched:
         raise InputError(
             f"unmatched_threshold ({low:g}) does not lie below matched_threshold ({high:g}).",
             place=f"{place}.{kind}",

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError
-from object_detection.detectors.common.builders.choices import chosen
 from object_detection.nn import losses
 from object_detection.ops import boxes
 from object_detection.ops.sampling import HardExampleMiner

@@ -21,52 +21,30 @@ _SQUASH = {
 def build(config: PostProcessing, place: str) -> Postprocessor:
     nms = config.batch_non_max_suppression
     return Postprocessor(
-        score_converter(config, place),
+        score_converter(config),
         suppression(nms, f"{place}.batch_non_max_suppression"),
         nms.change_coordinate_frame,
     )
 
 
 def suppression(config: BatchNonMaxSuppression, place: str) -> NonMaxSuppression:
-    per_class, total = config.max_detections_per_class, config.max_total_detections
-    rules = {
-        "iou_threshold must lie in 0..1": 0 <= config.iou_threshold <= 1,
-        "soft_nms_sigma must be 0 or more": config.soft_nms_sigma >= 0,
-        f"max_detections_per_class ({per_class}) must lie in 1..max_total_detections ({total})": (
-            0 < per_class <= total
-        ),
-        "With use_class_agnostic_nms, max_classes_per_detection must be 1": (
-            not config.use_class_agnostic_nms or config.max_classes_per_detection == 1
-        ),
-    }
-    for rule, holds in rules.items():
-        if not holds:
-            raise InputError(f"{rule}.", place=place, fix="Change that value.")
+    if config.use_class_agnostic_nms and config.max_classes_per_detection != 1:
+        problem = "With use_class_agnostic_nms, max_classes_per_detection must be 1."
+        raise InputError(problem, place=place, fix="Change that value.")
     return NonMaxSuppression(
         config.score_threshold,
         config.iou_threshold,
-        per_class,
-        total,
+        config.max_detections_per_class,
+        config.max_total_detections,
         config.use_class_agnostic_nms,
         config.soft_nms_sigma,
     )
 
 
-def score_converter(config: PostProcessing, place: str) -> ScoreConverter:
+def score_converter(config: PostProcessing) -> ScoreConverter:
     calibration, scale = config.calibration_config, config.logit_scale
-    kind = calibration.WhichOneof("calibrator")
-    if kind in ("sigmoid_calibration", "class_id_sigmoid_calibrations"):
-        raise InputError(
-            f"{kind} is not supported.",
-            place=f"{place}.calibration_config",
-            fix="Use temperature_scaling_calibration or function_approximation.",
-        )
-    if kind == "temperature_scaling_calibration":
+    if calibration.HasField("temperature_scaling_calibration"):
         scale *= calibration.temperature_scaling_calibration.scaler
-    if scale <= 0:
-        raise InputError(
-            "logit_scale and a temperature must be above 0.", place=place, fix="Use 1."
-        )
     by_column = calibration.class_id_function_approximations.class_id_xy_pairs_map
     return ScoreConverter(
         _SQUASH[config.score_converter],

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from google.protobuf.message import Message
-
-from object_detection.core.errors import InputError
+from object_detection.config import schema
 from object_detection.ops import resize
 from object_detection.protos import image_resizer_pb2
 
@@ -17,48 +15,20 @@ _METHODS = {
 
 
 def build(config: image_resizer_pb2.ImageResizer) -> resize.Resizer:
-    kind = config.WhichOneof("image_resizer_oneof")
-    if kind is None:
-        raise InputError(
-            "No resizer is chosen.",
-            place="image_resizer",
-            fix="Add, for example, `fixed_shape_resizer { height: 320 width: 320 }`.",
-        )
+    kind, chosen = schema.chosen(config, "image_resizer")
     if kind == "identity_resizer":
         return resize.PadToMultiple(1)
-    chosen = getattr(config, kind)
     gray = chosen.convert_to_grayscale
     if kind == "pad_to_multiple_resizer":
-        (multiple,) = _sizes(chosen, kind, "multiple")
-        return resize.PadToMultiple(multiple, grayscale=gray)
+        return resize.PadToMultiple(chosen.multiple, grayscale=gray)
     method = _METHODS[chosen.resize_method]
     if kind == "fixed_shape_resizer":
-        height, width = _sizes(chosen, kind, "height", "width")
-        return resize.FixedShape(height, width, grayscale=gray, method=method)
+        return resize.FixedShape(chosen.height, chosen.width, grayscale=gray, method=method)
     if kind == "conditional_shape_resizer":
-        (threshold,) = _sizes(chosen, kind, "size_threshold")
-        return resize.LimitSize(
-            threshold, chosen.condition == chosen.SMALLER, grayscale=gray, method=method
-        )
-    low, high = _sizes(chosen, kind, "min_dimension", "max_dimension")
-    if low > high:
-        raise InputError(
-            f"min_dimension ({low}) is above max_dimension ({high}).",
-            place=f"image_resizer.{kind}",
-            fix="Swap them.",
-        )
+        grows = chosen.condition == chosen.SMALLER
+        return resize.LimitSize(chosen.size_threshold, grows, grayscale=gray, method=method)
+    low, high = chosen.min_dimension, chosen.max_dimension
     pad_values = tuple(chosen.per_channel_pad_value)
     return resize.KeepAspectRatio(
         low, high, chosen.pad_to_max_dimension, pad_values, grayscale=gray, method=method
     )
-
-
-def _sizes(config: Message, kind: str, *names: str) -> list[int]:
-    for name in names:
-        if getattr(config, name) < 1:
-            raise InputError(
-                f"{getattr(config, name)} is not a size.",
-                place=f"image_resizer.{kind}.{name}",
-                fix="Give a number of pixels, 1 or more.",
-            )
-    return [getattr(config, name) for name in names]
