@@ -216,11 +216,11 @@ def _decoder(reader: InputReader, model_config: DetectionModel) -> Decoder:
 
 
 def _batcher(model_config: DetectionModel, preprocess: Preprocess, **settings: Any) -> Batcher:
-    family = families.block(model_config)
-    if family.image_resizer.WhichOneof("image_resizer_oneof"):  # A user's model may have none.
-        settings["resize_method"] = resizers.build(family.image_resizer).method
-    labeled = model_config.center_net.object_center_params.use_labeled_classes
-    return Batcher(preprocess, family.num_classes, labeled_classes=labeled, **settings)
+    block = families.block(model_config)
+    if block.image_resizer.WhichOneof("image_resizer_oneof"):  # A user's model may have none.
+        settings["resize_method"] = resizers.build(block.image_resizer).method
+    labeled = families.capabilities(model_config).uses_labeled_classes
+    return Batcher(preprocess, block.num_classes, labeled_classes=labeled, **settings)
 
 
 def _max_objects(reader: InputReader) -> int:

@@ -50,6 +50,13 @@ def build_decoder(reader: InputReader, num_classes: int = 0) -> Decoder:
     )
 
 
+def input_patterns(reader: InputReader, place: str = "input reader") -> list[str]:
+    if not reader.tf_record_input_reader.input_path:
+        fix = 'Add `tf_record_input_reader { input_path: "train.record" }`.'
+        raise InputError("It names no records.", place=place, fix=fix)
+    return list(reader.tf_record_input_reader.input_path)
+
+
 def build_records(
     reader: InputReader,
     *,
@@ -61,13 +68,7 @@ def build_records(
 ) -> Records:
     """The records of `shard` from position `start` on. `one_pass` reads each once, unshuffled."""
     weights = [1.0] if one_pass else _weights(reader)
-    patterns = list(reader.tf_record_input_reader.input_path)
-    if not patterns:
-        raise InputError(
-            "No records are named.",
-            place="input reader",
-            fix='Add `tf_record_input_reader { input_path: "train.record" }`.',
-        )
+    patterns = input_patterns(reader)
     groups = [patterns] if len(weights) == 1 else [[pattern] for pattern in patterns]
     order = _order(reader, one_pass)
     sources = [

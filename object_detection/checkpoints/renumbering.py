@@ -5,9 +5,9 @@ from __future__ import annotations
 import dataclasses
 
 from object_detection.checkpoints import class_layers, classes
+from object_detection.checkpoints.class_changes import Changes, compare
 from object_detection.checkpoints.class_layers import ClassAxis
 from object_detection.checkpoints.matching import Match, Pair
-from object_detection.config.class_changes import Changes, compare
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel

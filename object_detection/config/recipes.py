@@ -37,7 +37,7 @@ def render(name: str, recipe: Recipe) -> str:
     """Fills a template.
 
     A `$name` alone on its line stands for any number of lines, which may hold `$names` too. It
-    stands for none if the recipe lacks it. Any other `$name` takes its value as it is.
+    stands for none if the recipe lacks it. Every other `$name` takes its value as it is.
     """
     text = "".join(f"{line}\n" for line in _expanded(template(name), recipe))
     return string.Template(text).substitute(recipe)

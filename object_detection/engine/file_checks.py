@@ -20,14 +20,14 @@ from object_detection.config.label_map import LabelMap
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
+from object_detection.core.log import Progress
 from object_detection.core.wording import width_by_height
 from object_detection.data.records import tfrecord
-from object_detection.engine.checks import script_checks
+from object_detection.engine.checks import scripts
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 if TYPE_CHECKING:
     from object_detection.data.records.surveying import Survey
-    from object_detection.engine.checks.run_checks import Progress
 
 CONFIG, LABEL_MAP, RECORDS, CHECKPOINT = "config", "label_map", "records", "checkpoint"
 ANNOTATIONS, SCRIPT, NOTEBOOK, UNKNOWN = "annotations", "script", "notebook", "unknown"
@@ -103,7 +103,7 @@ def check_file(
         elif report.kind == CHECKPOINT:
             _check_checkpoint(report)
         elif report.kind in (SCRIPT, NOTEBOOK):
-            report.summary.append(script_checks.check(report.file, report.findings))
+            report.summary.append(scripts.check(report.file, report.findings))
         elif report.kind == RECORDS:
             _check_records(report, _loaded(label_map, report.findings), progress)
         else:
@@ -178,18 +178,18 @@ def _check_config(report: FileReport, data: bool, progress: Progress | None) -> 
     if not data or any(limits.excesses(pipeline)):
         return
     from object_detection.builders import model_builder
-    from object_detection.engine.checks import run_checks
+    from object_detection.engine.checks import runs
 
     model = None
     if findings.ok:
         with findings.catching():
             channels = pipeline.train_input_reader.num_additional_channels
             model = model_builder.build(pipeline.model, True, num_additional_channels=channels)
-    checked = run_checks.all_data(pipeline, model, progress)
+    checked = runs.all_data(pipeline, model, progress)
     findings.extend(checked)
     for field, survey in checked.surveys.items():
         report.summary.append(f"{field}: {_describe_records(survey)}")
-    if survey_of_training := checked.surveys.get(run_checks.TRAIN_READER):
+    if survey_of_training := checked.surveys.get(runs.TRAIN_READER):
         _take_counts(report, survey_of_training)
 
 
@@ -248,9 +248,9 @@ def _check_checkpoint(report: FileReport) -> None:
 def _check_records(report: FileReport, names: LabelMap | None, progress: Progress | None) -> None:
     paths = tfrecord.expand([report.file], field="")
     from object_detection.data.records import verdicts
-    from object_detection.engine.checks import run_checks
+    from object_detection.engine.checks import runs
 
-    survey = run_checks.full_survey(paths, names, None, report.file, progress)
+    survey = runs.full_survey(paths, names, None, report.file, progress)
     report.findings.extend(verdicts.judge(survey, report.file))
     report.summary.append(_describe_records(survey))
     _take_counts(report, survey)

@@ -14,7 +14,7 @@ from object_detection.cli.main import main
 from object_detection.config import label_map
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.testing.configs import tiny_model_config, tiny_pipeline
 
 
@@ -224,7 +224,7 @@ def test_a_fault_beyond_the_sample_ends_the_run_with_the_same_message(project, c
     project.pipeline.train_config.evaluation.enabled = False
     assert project.train() == 2
     early = capsys.readouterr().err.partition("Error: ")[2]
-    monkeypatch.setattr(run_checks, "_SECONDS_FOR_RECORDS", -1)
+    monkeypatch.setattr(runs, "_SECONDS_FOR_RECORDS", -1)
 
     assert project.train() == 2
 

@@ -6,14 +6,12 @@ import tensorflow as tf
 from object_detection.builders import model_builder
 from object_detection.config import catalogue, label_map
 from object_detection.core.errors import InputError
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.protos.input_reader_pb2 import PNG_MASKS
 
 
 def training(pipeline, resuming=False, model=None):
-    return run_checks.before_training(
-        pipeline, "run", resuming=resuming, evaluating=True, model=model
-    )
+    return runs.before_training(pipeline, "run", resuming=resuming, evaluating=True, model=model)
 
 
 def only(messages):
@@ -26,7 +24,7 @@ def set_paths(reader, *paths):
 
 
 def test_a_sound_setup_gets_no_remark(sound_pipeline):
-    for checked in (training(sound_pipeline), run_checks.before_evaluation(sound_pipeline)):
+    for checked in (training(sound_pipeline), runs.before_evaluation(sound_pipeline)):
         assert checked.errors + checked.warnings + checked.notes == []
         assert checked.evaluable and checked.surveys["eval_input_reader"].images == 3
 
@@ -68,7 +66,7 @@ def test_each_job_needs_only_its_own_files(sound_pipeline, tmp_path):
 
     (tmp_path / "train.record").unlink()
     sound_pipeline.train_input_reader.label_map_path = "deleted.pbtxt"
-    assert run_checks.before_evaluation(sound_pipeline).ok
+    assert runs.before_evaluation(sound_pipeline).ok
 
 
 def test_training_goes_on_without_its_eval_files(sound_pipeline):
@@ -78,11 +76,11 @@ def test_training_goes_on_without_its_eval_files(sound_pipeline):
 
     assert checked.ok and not checked.evaluable
     assert "without evaluation" in only(checked.warnings)
-    assert not run_checks.before_evaluation(sound_pipeline).ok
+    assert not runs.before_evaluation(sound_pipeline).ok
 
 
 def test_an_eval_index_past_the_readers_stops(sound_pipeline):
-    assert "eval_index is 1" in only(run_checks.before_evaluation(sound_pipeline, 1).errors)
+    assert "eval_index is 1" in only(runs.before_evaluation(sound_pipeline, 1).errors)
 
 
 def test_a_users_registered_extractor_passes(sound_pipeline, monkeypatch):
@@ -151,7 +149,7 @@ def test_crowded_images_name_each_limit_until_it_is_raised(sound_pipeline, raw_r
 def test_eval_classes_that_the_map_lacks_stop(sound_pipeline, raw_records):
     raw_records.write("val.record", [raw_records.example(["car"])])
 
-    message = only(run_checks.before_evaluation(sound_pipeline).errors)
+    message = only(runs.before_evaluation(sound_pipeline).errors)
 
     assert "val.record" in message and "'car'" in message and "'cat' (1), 'dog' (2)" in message
 
@@ -160,7 +158,7 @@ def test_maps_that_number_classes_differently_stop(sound_pipeline, tmp_path):
     label_map.save(label_map.from_names(["dog", "cat"]), tmp_path / "other.pbtxt")
     sound_pipeline.eval_input_reader[0].label_map_path = str(tmp_path / "other.pbtxt")
 
-    for checked in (training(sound_pipeline), run_checks.before_evaluation(sound_pipeline)):
+    for checked in (training(sound_pipeline), runs.before_evaluation(sound_pipeline)):
         assert "'dog' is 2 in training and 1 here" in only(checked.errors)
 
 
@@ -170,13 +168,13 @@ def test_maps_that_number_classes_differently_stop(sound_pipeline, tmp_path):
 def test_source_ids_get_a_note(sound_pipeline, raw_records, source_id, words):
     raw_records.write("val.record", [raw_records.example(source_id=[source_id])] * 10)
 
-    checked = run_checks.before_evaluation(sound_pipeline)
+    checked = runs.before_evaluation(sound_pipeline)
 
     assert checked.ok and words in only(checked.notes)
 
 
 def data_errors(pipeline):
-    return [str(error) for error in run_checks.all_data(pipeline, None, None).errors]
+    return [str(error) for error in runs.all_data(pipeline, None, None).errors]
 
 
 def test_a_mask_model_needs_masks_and_a_reader_that_loads_them(sound_pipeline, raw_records):

@@ -3,7 +3,7 @@
 import pytest
 
 from object_detection.config import pipeline as pipelines
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.engine.file_checks import check_file
 
 
@@ -17,7 +17,7 @@ def check(sound_pipeline, tmp_path):
 
 
 def errors_before_training(pipeline):
-    checked = run_checks.before_training(pipeline, "run", resuming=False, evaluating=False)
+    checked = runs.before_training(pipeline, "run", resuming=False, evaluating=False)
     return [str(error) for error in checked.errors]
 
 

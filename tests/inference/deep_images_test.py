@@ -17,7 +17,7 @@ from object_detection.data.pixel_range import PixelRange
 from object_detection.data.records import own_records, tfrecord
 from object_detection.data.records.decoding import Decoder
 from object_detection.engine import pixel_ranges
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.engine.evaluation import datasets
 from object_detection.engine.evaluation.command import Request, prepare_reader
 from object_detection.engine.run_folder import RunFolder
@@ -118,9 +118,7 @@ def test_a_run_that_began_without_a_range_stays_so_and_is_warned(raw_pipeline, t
     pixel_ranges.settle(raw_pipeline, tmp_path / "run")
     image, _ = next(datasets.whole_images(raw_pipeline, raw_pipeline.train_input_reader))
     np.testing.assert_array_equal(image[..., 0], WARM >> 8)
-    checked = run_checks.before_training(
-        raw_pipeline, str(tmp_path), resuming=True, evaluating=False
-    )
+    checked = runs.before_training(raw_pipeline, str(tmp_path), resuming=True, evaluating=False)
     (warning,) = checked.warnings
     assert "nearly flat" in warning and "'0.png') has values from 7100 to 7300" in warning
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from object_detection.config import backbones
 from object_detection.config.backbones import alias
 from object_detection.config.families import center_net_models
@@ -12,6 +14,7 @@ from object_detection.config.families.family import (
     limit_suppression,
     tiny_model,
 )
+from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.protos.center_net_pb2 import CenterNet
 from object_detection.protos.model_pb2 import DetectionModel
@@ -85,6 +88,15 @@ _KEYPOINT_OVERRIDES = """peak_max_pool_kernel_size candidate_search_scale candid
     unmatched_keypoint_score score_distance_multiplier std_dev_multiplier rescoring_threshold"""
 
 
+def _errors(model: DetectionModel, training: bool) -> Iterator[InputError]:
+    if model.center_net.keypoint_estimation_task and not model.center_net.keypoint_label_map_path:
+        yield InputError(
+            "It is not set, but there is a keypoint_estimation_task.",
+            place="model.center_net.keypoint_label_map_path",
+            fix="Name a label map whose items list their `keypoints`.",
+        )
+
+
 def _without_effect(model: DetectionModel) -> dict[str, bool]:
     kind = EXTRACTORS.get(model.center_net.feature_extractor.type)
     has_fixed_neck = kind is not None and kind.neck not in ("mobile_fpn", "separable_mobile_fpn")
@@ -133,7 +145,7 @@ FAMILY = Family(
     set_max_detections=_set_max_detections,
     keypoint_map_field="keypoint_label_map_path",
     checkpoint_keys=_CHECKPOINT_KEYS,
-    errors=lambda model, training: (),
+    errors=_errors,
     required_fields="object_center_params",
     without_effect=_without_effect,
     classification_loss=None,

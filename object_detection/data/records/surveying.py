@@ -179,7 +179,7 @@ def survey(
     reader: InputReader | None = None,
     *,
     seconds: float | None = None,
-    progress: Callable[[], None] | None = None,
+    progress: Callable[[], object] | None = None,
     tiling: Tiling | None = None,
 ) -> Survey:
     """Reads records, and raises for none of their faults.

@@ -20,12 +20,6 @@ _ARGMAX_MODE = "gaussian_weighted_const"
 def build(config: CenterNet) -> tuple[list[KeypointTask], dict[str, HeadShape]]:
     if not config.keypoint_estimation_task:
         return [], {}
-    if not config.keypoint_label_map_path:
-        raise InputError(
-            "It is not set, but there is a keypoint_estimation_task.",
-            place=f"{parts.PLACE}.keypoint_label_map_path",
-            fix="Name a label map whose items list their `keypoints`.",
-        )
     classes = label_map.load(config.keypoint_label_map_path)
     tasks: list[KeypointTask] = []
     heads: dict[str, HeadShape] = {}

@@ -24,7 +24,11 @@ Listing = dict[str, list[int]]
 _SUFFIXES = (
     *folders.IMAGE_SUFFIXES,
     *(suffix for reader in FORMATS.values() for suffix in reader.SUFFIXES),
-    *(".txt", ".pbtxt", ".names", ".labels", ".data"),
+    ".txt",
+    ".pbtxt",
+    ".names",
+    ".labels",
+    ".data",
 )
 
 

@@ -15,7 +15,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import Progress, logger
 from object_detection.core.model import DetectionModel
 from object_detection.data.annotations.sources import Options
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.engine.evaluation import datasets, logs
 from object_detection.engine.evaluation.evaluator import BaseEvaluator, Evaluator
 from object_detection.engine.evaluation.report import Report, ReportFile
@@ -82,7 +82,7 @@ def evaluate(
         reader = prepare_reader(pipeline, request, scratch)
         pipeline.eval_config.include_metrics_per_category = True
         pipeline.eval_config.retain_original_images = bool(request.report)
-        run_checks.before_evaluation(pipeline).report()
+        runs.before_evaluation(pipeline).report()
 
         logger.info("Evaluating %s", path)
         evaluator, step = load(reader)

@@ -17,7 +17,7 @@ from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.engine import pixel_ranges
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_folder import RunFolder
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -45,7 +45,7 @@ def evaluate_continuously(
     """
     folder = files.native(checkpoint_dir)
     pixel_ranges.settle(pipeline, folder if finding.in_folder(folder) else None)
-    run_checks.before_evaluation(pipeline, eval_index).report()
+    runs.before_evaluation(pipeline, eval_index).report()
     _refuse_single_checkpoint(folder)
     evaluator = Evaluator(adapters.detector_of(model), pipeline, eval_index)
     reader = pipeline.eval_input_reader[eval_index]

@@ -22,7 +22,7 @@ from object_detection.core.findings import Findings
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.engine import building, pixel_ranges
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import feed, fitting, gradients, multi_scale, variable_groups
 from object_detection.engine.training import step as training_step
@@ -60,7 +60,7 @@ def prepare(
     _choose_seed(config, folder, devices)
     logger.info("Building the model.")
     # A builder gets only a block that has passed its checks. Those are reported further down.
-    config_findings = run_checks.of_config(pipeline, training=True, eval_index=None)
+    config_findings = runs.of_config(pipeline, training=True, eval_index=None)
     if config_findings.ok_in("train_config.batch_size"):
         with findings.catching():
             devices.per_replica_batch_size(config.batch_size, config.gradient_accumulation_steps)
@@ -179,11 +179,11 @@ def _check_inputs(
     options: TrainingOptions,
     start: resuming.Start,
     model: DetectionModel | None,
-) -> run_checks.Checked:
+) -> runs.Checked:
     config = pipeline.train_config
     decides = config.HasField("evaluation")
     evaluating = config.evaluation.enabled if decides else options.evaluate_by_default
-    checked = run_checks.before_training(
+    checked = runs.before_training(
         pipeline, folder.path, resuming=start.resuming, evaluating=evaluating, model=model
     )
     if decides and evaluating and checked.ok and not checked.evaluable:

@@ -7,7 +7,7 @@ import tensorflow as tf
 from object_detection.builders import batch_builder
 from object_detection.core.detector import Detector
 from object_detection.core.types import Detections
-from object_detection.engine.checks import run_checks
+from object_detection.engine.checks import runs
 from object_detection.engine.evaluation.evaluator import Evaluator
 from object_detection.ops.resize import FixedShape
 from object_detection.testing.configs import tiny_pipeline
@@ -93,7 +93,7 @@ def test_limits_are_checked_against_the_fullest_tile(raw_records, sound_pipeline
 
     def warnings(limit):
         reader.max_number_of_boxes = limit
-        return "".join(run_checks.all_data(sound_pipeline, None, None).warnings)
+        return "".join(runs.all_data(sound_pipeline, None, None).warnings)
 
     assert "images have up to 5 objects" in warnings(3)
     sound_pipeline.model.tiling.SetInParent()
@@ -103,5 +103,5 @@ def test_limits_are_checked_against_the_fullest_tile(raw_records, sound_pipeline
 
 def test_a_bad_tiling_is_reported_once_before_a_run(sound_pipeline):
     sound_pipeline.model.tiling.overlap = 40
-    (error,) = run_checks.before_evaluation(sound_pipeline).errors
+    (error,) = runs.before_evaluation(sound_pipeline).errors
     assert error.place == "model.tiling" and "1 to 32" in error.fix

@@ -179,7 +179,7 @@ def test_a_second_trainer_is_refused_while_the_first_runs(walk, at_step):
 def test_a_damaged_record_ends_the_run_after_a_save(
     train, configured, toys, saved, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr("object_detection.engine.checks.run_checks._SECONDS_FOR_RECORDS", 1e-9)
+    monkeypatch.setattr("object_detection.engine.checks.runs._SECONDS_FOR_RECORDS", 1e-9)
     pipeline = configured("batch_size: 1 num_steps: 1000")
     reader = pipeline.train_input_reader
     with open(reader.tf_record_input_reader.input_path[0], "rb") as file:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from object_detection.builders import (
     model_builder,
@@ -23,20 +23,18 @@ from object_detection.config.label_map import LabelMap
 from object_detection.core import files
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
+from object_detection.core.log import Progress
 from object_detection.core.model import DetectionModel as Model
 from object_detection.data.records import surveying, tfrecord, verdicts
 from object_detection.data.records.surveying import Survey
 from object_detection.engine import pixel_ranges
-from object_detection.engine.checks import data_checks, reader_files
+from object_detection.engine.checks import readers, records
 from object_detection.engine.training import gradients, variable_groups
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.train_pb2 import TrainConfig
-
-# Given a description and a total, if it is known, yields the function that counts one as done.
-Progress = Callable[[str, int | None], contextlib.AbstractContextManager[Callable[..., None]]]
 
 TRAIN_READER = "train_input_reader"
 
@@ -84,7 +82,7 @@ def before_training(
     if not evaluating:
         return checked
     field = eval_field(pipeline, 0)
-    missing = reader_files.missing(pipeline.eval_input_reader[0], field)
+    missing = readers.missing(pipeline.eval_input_reader[0], field)
     if missing and checked.ok:
         reasons = "".join(f"\n  {error.place}: {error.problem}" for error in missing)
         checked.warnings.append(f"Training goes on without evaluation.{reasons}")
@@ -96,13 +94,13 @@ def before_training(
 def before_evaluation(pipeline: TrainEvalPipelineConfig, eval_index: int = 0) -> Checked:
     """Checks an evaluation. It needs neither the training records nor the fine-tune checkpoint."""
     checked = of_config(pipeline, training=False, eval_index=eval_index)
-    readers = len(pipeline.eval_input_reader)
-    if 0 <= eval_index < readers:
+    count = len(pipeline.eval_input_reader)
+    if 0 <= eval_index < count:
         _check_evaluation_data(pipeline, eval_index, checked, _SECONDS_FOR_RECORDS)
     else:
         checked.errors.append(
             InputError(
-                f"The eval_index is {eval_index}, but the config has {readers} of these readers.",
+                f"The eval_index is {eval_index}, but the config has {count} of these readers.",
                 place="eval_input_reader",
                 fix="Add one that names the evaluation records, or count from 0.",
             )
@@ -170,7 +168,7 @@ def of_config(pipeline: TrainEvalPipelineConfig, training: bool, eval_index: int
 def _check_model(model: DetectionModel, checked: Checked) -> None:
     """Its keypoint label map and its tiles."""
     path = families.keypoint_map_path(model)
-    if families.predicts_keypoints(model) and not files.exists(path):
+    if path and families.predicts_keypoints(model) and not files.exists(path):
         family = families.of(model)
         field = f"model.{family.name}.{family.keypoint_map_field}"
         checked.errors.append(tfrecord.no_such_file(path, field))
@@ -193,7 +191,7 @@ def _check_training_data(
         pipeline.model, pipeline.train_input_reader, TRAIN_READER, checked, seconds, progress
     )
     if survey and families.is_known(pipeline.model):
-        checked.extend(data_checks.for_training(pipeline, survey, TRAIN_READER))
+        checked.extend(records.for_training(pipeline, survey, TRAIN_READER))
 
 
 def _check_evaluation_data(
@@ -209,7 +207,7 @@ def _check_evaluation_data(
         return
     checked.evaluable = True
     if families.is_known(pipeline.model):
-        checked.extend(data_checks.for_evaluation(pipeline, reader, survey, field))
+        checked.extend(records.for_evaluation(pipeline, reader, survey, field))
     training_path = pipeline.train_input_reader.label_map_path
     if survey.label_map and training_path not in ("", reader.label_map_path):
         with contextlib.suppress(InputError):  # Evaluation does not need the training files.
@@ -234,10 +232,10 @@ def _survey(
 ) -> Survey | None:
     """Checks a reader's files. Returns their survey, unless some are missing or the map is bad."""
     errors_before = len(checked.errors)
-    checked.errors += reader_files.missing(reader, field)
-    names = reader_files.names(reader, field, checked)
+    checked.errors += readers.missing(reader, field)
+    names = readers.names(reader, field, checked)
     usable = len(checked.errors) == errors_before
-    paths = reader_files.records(reader)
+    paths = readers.records(reader)
     tiling = None
     with contextlib.suppress(InputError):  # `_check_model` reports it.
         tiling = tiling_builder.build(model)
@@ -246,7 +244,7 @@ def _survey(
     else:
         survey = surveying.survey(paths, names, reader, seconds=seconds, tiling=tiling)
     found = verdicts.judge(survey, paths[0] if len(paths) == 1 else field)
-    found.errors = [reader_files.blame_records(error, reader, field) for error in found.errors]
+    found.errors = [readers.blame_records(error, reader, field) for error in found.errors]
     checked.extend(found)
     if not usable:
         return None

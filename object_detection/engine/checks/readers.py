@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
+from object_detection.builders import reader_builder
 from object_detection.config import label_map
 from object_detection.config.label_map import LabelMap
 from object_detection.core import files
@@ -23,13 +24,10 @@ def missing(reader: InputReader, field: str) -> list[InputError]:
     if reader.label_map_path:
         with found.catching():
             _require_map(reader.label_map_path, f"{field}.{_MAP}")
-    patterns = reader.tf_record_input_reader.input_path
-    if not patterns:
-        fix = 'Add `tf_record_input_reader { input_path: "..." }`.'
-        found.errors.append(InputError("It names no records.", place=field, fix=fix))
-    for pattern in patterns:
-        with found.catching():
-            tfrecord.expand([pattern], f"{field}.{_RECORDS}")
+    with found.catching():
+        for pattern in reader_builder.input_patterns(reader, field):
+            with found.catching():
+                tfrecord.expand([pattern], f"{field}.{_RECORDS}")
     return found.errors
 
 

@@ -11,7 +11,7 @@ from object_detection.core.wording import counted
 from object_detection.data.records import surveying
 from object_detection.data.records.surveying import Survey
 from object_detection.data.records.verdicts import first_places
-from object_detection.engine.checks import pixel_checks
+from object_detection.engine.checks import pixels
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -21,7 +21,7 @@ def for_training(pipeline: TrainEvalPipelineConfig, survey: Survey, field: str) 
     findings = Findings()
     reader, model = pipeline.train_input_reader, pipeline.model
     _check_classes(model, survey, field, findings)
-    pixel_checks.check(model, survey, field, findings)
+    pixels.check(model, survey, field, findings)
     if _is_sound(survey) and not survey.objects:
         findings.errors.append(
             InputError(
@@ -49,7 +49,7 @@ def for_evaluation(
 ) -> Findings:
     findings = Findings()
     _check_classes(pipeline.model, survey, field, findings)
-    pixel_checks.check(pipeline.model, survey, field, findings)
+    pixels.check(pipeline.model, survey, field, findings)
     if _is_sound(survey) and not survey.objects:
         findings.warnings.append(
             f"{field}: there is no object in its {counted(survey.images, 'image')}, so"
