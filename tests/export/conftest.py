@@ -19,10 +19,10 @@ from object_detection.nn.layers import BatchNorm
 def untrained():
     """Saves a config with fresh weights, whose norms fit drawn images, so that scores differ.
 
-    `class_gain` multiplies the kernels of the class layers, to spread the scores further.
+    `adjust` may then change the weights further.
     """
 
-    def save(pipeline, folder, class_gain=1):
+    def save(pipeline, folder, adjust=lambda detector, inputs: None):
         tf_keras.utils.set_random_seed(0)
         model = model_builder.build(pipeline.model, False)
         detector = detector_of(model)
@@ -38,9 +38,7 @@ def untrained():
             detector.predict(inputs, fitting)
         else:
             detector.extractor(inputs.images, fitting)
-        for layer in detector.class_layers() if class_gain != 1 else ():
-            kernel = [v for v in layer.output.variables if "kernel" in v.name][-1]
-            kernel.assign(kernel * class_gain)
+        adjust(detector, inputs)
         tf.train.CheckpointManager(tf.train.Checkpoint(model=model), str(folder), 1).save()
         pipelines.save(pipeline, folder / "pipeline.config")
         return folder

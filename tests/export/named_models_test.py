@@ -1,0 +1,53 @@
+"""The models that users get by name, with fresh weights, in TFLite and ONNX."""
+
+import types
+
+import numpy as np
+import pytest
+
+from object_detection import inference, testing
+from object_detection.config import catalogue, families
+
+SIDE, COMPARED, SCORE_TOLERANCE = 128, 5, 2e-5
+
+
+def spread_outputs(detector, inputs):
+    """Scales the last layers up. A fresh EfficientDet gives every anchor the same score and box."""
+    predictions = detector.predict(inputs)
+    for head, values in ("ClassHead", predictions.logits), ("BoxHead", predictions.codes):
+        kernel = [v for v in detector.variables if head in v.name and "kernel" in v.name][-1]
+        kernel.assign(kernel * 0.3 / np.std(values))
+
+
+@pytest.fixture(scope="module", params=["anchorfree_resnet18", "efficientdet_d0"])
+def model(request, untrained, scene, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    pipeline = testing.tiny_pipeline(folder, train_images=1, val_images=2)
+    pipeline.model.CopyFrom(catalogue.find(request.param).config().model)
+    block = families.block(pipeline.model)
+    block.num_classes = 3
+    if block.feature_extractor.HasField("bifpn"):  # Converting each repeat takes seconds.
+        block.feature_extractor.bifpn.num_iterations = 1
+        predictor = block.box_predictor.weight_shared_convolutional_box_predictor
+        predictor.num_layers_before_predictor = 1
+    resizer = getattr(block.image_resizer, block.image_resizer.WhichOneof("image_resizer_oneof"))
+    for field in ("height", "width", "min_dimension", "max_dimension"):
+        if hasattr(resizer, field):
+            setattr(resizer, field, SIDE)
+    run = untrained(pipeline, folder / "run", adjust=spread_outputs)
+    image = scene.pixels[:88]  # Not square, so that EfficientDet pads it.
+    expected = inference.load(run).detect(image, threshold=0)
+    # Otherwise one detection could pass for another.
+    assert -np.diff(expected.scores[: COMPARED + 1]).max() > 3 * SCORE_TOLERANCE
+    return types.SimpleNamespace(run=run, image=image, expected=expected)
+
+
+@pytest.mark.parametrize("file_format", ["tflite", "onnx"])
+def test_the_file_detects_what_the_checkpoint_does(model, file_format, command, tmp_path):
+    line = command("export", model.run, "--out", tmp_path, "--format", file_format)
+    assert line["agreement"] == 1 and line["compared_detections"] >= 6
+    found, expected = inference.load(line["path"]).detect(model.image, threshold=0), model.expected
+    best = slice(COMPARED)
+    assert found.class_names[best] == expected.class_names[best]
+    np.testing.assert_allclose(found.scores[best], expected.scores[best], atol=SCORE_TOLERANCE)
+    np.testing.assert_allclose(found.boxes[best], expected.boxes[best], atol=0.05)
