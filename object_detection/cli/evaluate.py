@@ -32,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("train", "val", "test"),
         help="which part of DATA to score (default: test, or else val, or else all)",
     )
-    parser.add_argument(
-        "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
-    )
+    shared_flags.add_checkpoint(parser)
     parser.add_argument(
         "--eval_index", type=int, default=0, metavar="N", help="which eval_input_reader, from 0"
     )
@@ -51,17 +49,12 @@ def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
     from object_detection.data.annotations.sources import Options
     from object_detection.engine.evaluation.command import Request, evaluate
+    from object_detection.engine.evaluation.datasets import of_flags
     from object_detection.inference.evaluation import export_or_checkpoint
 
+    data = of_flags(args.data, args.split, Options(**shared_flags.reading(args)))
     request = Request(
-        args.model,
-        args.checkpoint,
-        args.data,
-        args.split,
-        Options(**shared_flags.reading(args)),
-        args.report,
-        args.eval_index,
-        args.overwrite,
+        args.model, args.checkpoint, data, args.report, args.eval_index, args.overwrite
     )
     step, evaluation = evaluate(request, output.progress, export_or_checkpoint)
     if args.json:

@@ -33,9 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="; ".join(f"{name}: {summary}" for name, summary in summaries.items())
         + " (default: %(default)s)",
     )
-    parser.add_argument(
-        "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
-    )
+    shared_flags.add_checkpoint(parser)
     parser.add_argument(
         "--data", help="records or annotations to check and calibrate on, in place of the config's"
     )
@@ -69,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
     from object_detection.data.annotations.sources import Options
+    from object_detection.engine.evaluation import datasets
     from object_detection.export.command import Request, export
 
     request = Request(
@@ -76,13 +75,11 @@ def run(args: argparse.Namespace) -> None:
         out=args.out,
         format=args.format,
         checkpoint=args.checkpoint,
-        data=args.data,
+        data=datasets.of_flags(args.data, args.split, Options(**shared_flags.reading(args))),
         input_type=args.input_type,
         max_detections=args.max_detections,
         suppression=not args.nosuppression,
         assignments=args.set,
-        split=args.split,
-        reading=Options(**shared_flags.reading(args)),
         overwrite=args.overwrite,
     )
     exported = export(request, output.progress)

@@ -38,21 +38,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PIXELS",
         help="detect in overlapping tiles of this side; 0 for none (default: as the config says)",
     )
-    parser.add_argument(
-        "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
-    )
+    shared_flags.add_checkpoint(parser)
     shared_flags.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from object_detection.inference import prediction, prediction_files, predictor
+    from object_detection.inference import loading, prediction, prediction_files
 
     plan = prediction_files.plan(args.sources, args.out, args.overwrite)
     startup.load_tensorflow()
-    model = predictor.load(args.model, args.checkpoint)
+    model = loading.load(args.model, args.checkpoint)
     detect = functools.partial(model.detect, threshold=args.threshold, tile=args.tile)
     done = prediction.predict(detect, plan, output.progress)
-    predictor.report_totals(model)
+    loading.report_totals(model)
     classes = collections.Counter(entry["category_name"] for entry in done.entries)
     if args.json:
         counts = {"images": done.images, "frames": done.frames, "detections": len(done.entries)}

@@ -14,6 +14,12 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_checkpoint(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--checkpoint", metavar="best|last|PATH", help="default: the best, or else the last"
+    )
+
+
 def add_reading(parser: argparse.ArgumentParser, format_flag: str = "--format") -> None:
     """How annotations are read."""
     add = parser.add_argument_group("annotations").add_argument

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
-
 import numpy as np
 
 from object_detection.config.export_formats import Tolerance
@@ -13,32 +11,25 @@ _CONFIDENT = 0.3
 _FEWEST_PER_IMAGE = 3  # So that a weak model, or a drawn image, still gives something to compare.
 
 
-@dataclasses.dataclass
-class Share:
-    found: int = 0
-    sought: int = 0
-
-    def add(self, hits: np.ndarray) -> None:
-        self.found, self.sought = self.found + int(hits.sum()), self.sought + len(hits)
-
-    @property
-    def value(self) -> float:
-        return self.found / self.sought if self.sought else 1.0
-
-
-@dataclasses.dataclass
 class Agreement:
-    tolerance: Tolerance
-    recall: Share = dataclasses.field(default_factory=Share)  # Of the checkpoint's detections.
-    precision: Share = dataclasses.field(default_factory=Share)  # Of the export's.
+    def __init__(self, tolerance: Tolerance) -> None:
+        self._tolerance = tolerance
+        # For each detection of the checkpoint, whether the export has it, and the reverse.
+        self.in_export: list[bool] = []
+        self.in_checkpoint: list[bool] = []
 
     def add(self, checkpoint: Found, export: Found) -> None:
-        self.recall.add(found_again(checkpoint, export, self.tolerance))
-        self.precision.add(found_again(export, checkpoint, self.tolerance))
+        self.in_export += found_again(checkpoint, export, self._tolerance).tolist()
+        self.in_checkpoint += found_again(export, checkpoint, self._tolerance).tolist()
 
     @property
     def holds(self) -> bool:
-        return min(self.recall.value, self.precision.value) >= self.tolerance.least_agreement
+        worst = min(share(self.in_export), share(self.in_checkpoint))
+        return worst >= self._tolerance.least_agreement
+
+
+def share(hits: list[bool]) -> float:
+    return sum(hits) / len(hits) if hits else 1.0
 
 
 def found_again(sought: Found, among: Found, tolerance: Tolerance) -> np.ndarray:

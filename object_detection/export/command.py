@@ -16,18 +16,15 @@ from object_detection.config.export_formats import Format
 from object_detection.core import files
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import Progress, logger
-from object_detection.data.annotations.sources import Options
-from object_detection.data.pixel_range import PixelRange
 from object_detection.engine.evaluation import datasets
 from object_detection.engine.evaluation.evaluator import RuntimeEvaluator
-from object_detection.export.agreement import Agreement
+from object_detection.export.agreement import Agreement, share
 from object_detection.export.job import Job, Written
 from object_detection.export.sample_images import SampleImages
 from object_detection.export.writing import writing
 from object_detection.inference import export_folder, runtimes, trained
 from object_detection.inference.export_folder import Description
 from object_detection.inference.loading import Loaded
-from object_detection.inference.runtimes.checkpoint import of_detector
 
 _LARGE_DROP = 0.05  # In mAP.
 
@@ -40,13 +37,11 @@ class Request:
     out: str
     format: str = "saved_model"
     checkpoint: str | None = None
-    data: str | None = None
+    data: datasets.Data | None = None
     input_type: str | None = None
     max_detections: int | None = None
     suppression: bool = True
     assignments: Sequence[str] = ()
-    split: str | None = None
-    reading: Options = dataclasses.field(default_factory=Options)
     overwrite: bool = False
 
 
@@ -62,34 +57,20 @@ def export(request: Request, progress: Progress) -> Exported:
     if request.input_type and row != export_formats.SAVED_MODEL:
         raise InputError("It is for SavedModels.", place="--input_type", fix="Leave it out.")
     source = trained.find(request.model, request.checkpoint)
-    pipeline, name = source.pipeline, row.file
+    pipeline, prefix, name = source.pipeline, source.prefix, row.file
     for assignment in request.assignments:
         overrides.set_field(pipeline, assignment)
     if request.max_detections is not None:
         families.set_max_detections(pipeline.model, request.max_detections)
-    data = datasets.of_flags(request.data, request.split, request.reading)
     configs = [request.model, export_folder.join(files.native(request.model), export_folder.CONFIG)]
     with (
-        writing(
-            request.out,
-            pipeline,
-            name,
-            prefix=source.prefix,
-            inputs=configs,
-            overwrite=request.overwrite,
-        ) as draft,
+        writing(request.out, pipeline, name, prefix, configs, request.overwrite) as draft,
         tempfile.TemporaryDirectory() as scratch,
     ):
-        samples, path = SampleImages(pipeline, data, scratch), draft / name
-        logger.info("Exporting %s as %s.", source.prefix, request.format)
+        samples, path = SampleImages(pipeline, request.data, scratch), draft / name
+        logger.info("Exporting %s as %s.", prefix, request.format)
         model, step = source.restore()
-        job = Job(
-            model,
-            path,
-            samples,
-            request.input_type or "image_tensor",
-            PixelRange.of_model(pipeline.model),
-        )
+        job = Job(model, pipeline, path, samples, request.input_type or "image_tensor")
         written: Written = pkgutil.resolve_name(f"{__package__}.{row.writer}")(job)
         description: Description = {"format": row.name, "step": step, **written.description}
         export_folder.write_description(path, description)
@@ -98,10 +79,10 @@ def export(request: Request, progress: Progress) -> Exported:
             exported = Loaded(pipeline, runtimes.of_export(str(path), pipeline), step)
         except InputError as error:
             raise RunError(f"{error.problem}\n  Nothing was written.") from None
-        reference = exported._replace(run=of_detector(written.detector))
+        reference = exported._replace(run=trained.runtime(written.detector))
         description |= _compare(reference, exported, samples, row, progress)
         if row.in_float:
-            as_trained = exported._replace(run=of_detector(detector_of(model)))
+            as_trained = exported._replace(run=trained.runtime(detector_of(model)))
             description |= _cost_of_quantizing(as_trained, exported, samples, row, progress)
 
         export_folder.write_description(path, description)
@@ -123,22 +104,22 @@ def _compare(
             seconds.append(time.perf_counter() - started)
             result.add(checkpoint.run(image), found)
             advance()
+    hits, reverse = result.in_export, result.in_checkpoint
     compared_on = f"{len(images)} {kind} images"
     if not result.holds:
-        recall, precision = result.recall, result.precision
         fix = f"Train for longer, or use --format {row.in_float}." if row.in_float else None
         raise RunError(
-            f"The export disagrees with its checkpoint on {compared_on}: it finds {recall.found} "
-            f"of the checkpoint's {recall.sought} detections, and the checkpoint {precision.found} "
-            f"of its {precision.sought}, where {row.tolerance.least_agreement:.0%} are needed. "
+            f"The export disagrees with its checkpoint on {compared_on}: it finds {sum(hits)} "
+            f"of the checkpoint's {len(hits)} detections, and the checkpoint {sum(reverse)} "
+            f"of its {len(reverse)}, where {row.tolerance.least_agreement:.0%} are needed. "
             f"Nothing was written.\n  Fix: {fix or 'Use another format.'}"
         )
-    if not result.recall.sought:
+    if not hits:
         logger.warning("Neither the checkpoint nor the export finds anything, so little is proved.")
     return {
-        "agreement": result.recall.value,
+        "agreement": share(hits),
         "compared_on": compared_on,
-        "compared_detections": result.recall.sought,
+        "compared_detections": len(hits),
         "latency_ms": round(1000 * statistics.median(seconds[1:] or seconds), 2),
     }
 

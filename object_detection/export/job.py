@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from object_detection.core.detector import Detector
 from object_detection.core.model import DetectionModel
-from object_detection.data.pixel_range import PixelRange
 from object_detection.export.sample_images import SampleImages
 from object_detection.inference.export_folder import Description
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 
 class Job(NamedTuple):
     model: DetectionModel
+    pipeline: TrainEvalPipelineConfig
     path: Path  # To write.
     samples: SampleImages
     input_type: str  # Of a SavedModel.
-    deep_range: PixelRange | None  # For a format that decodes image files.
 
 
 class Written(NamedTuple):

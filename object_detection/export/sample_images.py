@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import itertools
 import os
@@ -114,7 +115,6 @@ class SampleImages:
 
 
 def _thinned(reader: InputReader, stride: int) -> InputReader:
-    thinned = InputReader()
-    thinned.CopyFrom(reader)
+    thinned = copy.deepcopy(reader)
     thinned.sample_1_of_n_examples = max(reader.sample_1_of_n_examples, 1) * max(stride, 1)
     return thinned

@@ -22,11 +22,13 @@ from object_detection.export import serving
 from object_detection.export.job import Job, Written
 from object_detection.export.writing import writing
 from object_detection.inference import export_folder
+from object_detection.inference.export_folder import CHECKPOINT, SAVED_MODEL, Description
 from object_detection.nn import blocks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 # Constants run a little faster, but TensorFlow copies them many times while it loads a graph.
 _MOST_BYTES_AS_CONSTANTS = 32 << 20
+_OPTIONS = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
 
 _Function: TypeAlias = tf.types.experimental.PolymorphicFunction
 _Traced: TypeAlias = tf.types.experimental.ConcreteFunction
@@ -51,40 +53,35 @@ def export(
         )
     prefix = finding.resolve(checkpoint)
     pipeline = pixel_ranges.inherited(pipeline, prefix)
-    with writing(
-        out, pipeline, export_folder.SAVED_MODEL, prefix=prefix, inputs=inputs, overwrite=overwrite
-    ) as draft:
+    with writing(out, pipeline, SAVED_MODEL, prefix, inputs, overwrite) as draft:
         model = build_model(pipeline.model, is_training=False)
         if not isinstance(model, FamilyModel):
             serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
         step = command.restore(model, pipeline, prefix)
-        save(model, draft, input_type, side_inputs, PixelRange.of_model(pipeline.model))
-        export_folder.write_description(
-            draft / export_folder.SAVED_MODEL,
-            {"format": "saved_model", "step": step, "input": {"type": input_type}},
-        )
+        save(model, pipeline, draft, input_type, side_inputs)
+        facts: Description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
+        export_folder.write_description(draft / SAVED_MODEL, facts)
     logger.info("Exported %s to %s.", prefix, out)
 
 
 def write(job: Job) -> Written:
-    save(job.model, job.path.parent, job.input_type, deep_range=job.deep_range)
+    save(job.model, job.pipeline, job.path.parent, job.input_type)
     return Written(detector_of(job.model), {"input": {"type": job.input_type}, "first_class": 1})
 
 
 def save(
     model: DetectionModel,
+    pipeline: TrainEvalPipelineConfig,
     draft: Path,
     input_type: str,
     side_inputs: Sequence[tf.TensorSpec] = (),
-    deep_range: PixelRange | None = None,
 ) -> None:
+    deep_range = PixelRange.of_model(pipeline.model)
     with blocks.batch_norms_folded(detector_of(model)):
         function = serving.trace(model, serving.input_type(input_type), side_inputs, deep_range)
-        _write_function(function, str(draft / export_folder.SAVED_MODEL))
+        _write_function(function, str(draft / SAVED_MODEL))
     weights = tf.train.Checkpoint(model=model)
-    manager = tf.train.CheckpointManager(
-        weights, str(draft / export_folder.CHECKPOINT), max_to_keep=1
-    )
+    manager = tf.train.CheckpointManager(weights, str(draft / CHECKPOINT), max_to_keep=1)
     manager.save(checkpoint_number=0)
 
 
@@ -113,9 +110,17 @@ def _write_function(function: _Traced, path: str) -> None:
         module.__call__ = frozen(function)
     else:
         module.weights, module.__call__ = weights, _callable(function, function)
-    tf.saved_model.save(
-        module,
-        path,
-        signatures=module.__call__.get_concrete_function(),
-        options=tf.saved_model.SaveOptions(experimental_custom_gradients=False),
-    )
+    tf.saved_model.save(module, path, module.__call__.get_concrete_function(), _OPTIONS)
+
+
+def save_for_converter(
+    function: Callable[..., object],
+    specs: Sequence[tf.TensorSpec],
+    variables: Sequence[tf.Variable],
+    path: str,
+) -> None:
+    """Writes what the TFLite converter reads."""
+    module = tf.Module()
+    module.weights = list(variables)
+    traced = tf.function(function, autograph=False).get_concrete_function(*specs)
+    tf.saved_model.save(module, path, traced, _OPTIONS)

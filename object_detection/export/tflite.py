@@ -1,12 +1,13 @@
 """Writes a TFLite file: the network, in float or int8, then its decoding in float.
 
-NonMaxSuppression is by built-in operations. On several threads, the class-by-class mode of TFLite's
+Suppression is by built-in operations. On several threads, the class-by-class mode of TFLite's
 detection operation leaves one class out.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import sys
 import tempfile
@@ -20,42 +21,35 @@ from object_detection.compat import detections
 from object_detection.compat.adapters import detector_of
 from object_detection.core.detector import Predictions
 from object_detection.core.errors import InputError
+from object_detection.export import saved_model
 from object_detection.export.flatbuffer import FlatModel
 from object_detection.export.job import Job, Written
 from object_detection.export.split_detector import SplitDetector
-from object_detection.inference.export_folder import Description, Input
 from object_detection.inference.runtimes import tensors
 from object_detection.inference.runtimes.tflite import HALF_RANGE, TENSOR_NAMES
 
 
-def write(job: Job) -> Written:
+def write(job: Job, quantized: bool = False) -> Written:
     split = SplitDetector(detector_of(job.model))
-    given = split.describe_input()
-    job.path.write_bytes(content := _convert(split))
-    given.update({"type": "float32", "layout": "NHWC", "range": [-1, 1]})
-    return Written(split.detector, _description(given, Interpreter(model_content=content)))
-
-
-def write_int8(job: Job) -> Written:
-    split = SplitDetector(detector_of(job.model))
-    given = split.describe_input()
-    fit = tensors.FixedInput(given).fit
-    calibration = [tensors.as_bytes(fit(image)[0]) for image in job.samples.to_calibrate_on()]
-    job.path.write_bytes(content := _convert(split, calibration))
+    given, calibration = split.describe_input(), None
+    if quantized:
+        fit = tensors.FixedInput(given).fit
+        calibration = [tensors.as_bytes(fit(image)[0]) for image in job.samples.to_calibrate_on()]
+    content = _convert(split, calibration)
+    job.path.write_bytes(content)
     interpreter = Interpreter(model_content=content)
-    given.update({"type": "uint8", "layout": "NHWC", "range": [0, 255]})
-    given["scale"], given["zero_point"] = interpreter.get_input_details()[0]["quantization"]
-    return Written(split.detector, _description(given, interpreter))
-
-
-def _description(given: Input, interpreter: Interpreter) -> Description:
+    given |= {"type": "float32", "layout": "NHWC", "range": [-1, 1]}
+    if quantized:
+        scale, zero_point = interpreter.get_input_details()[0]["quantization"]
+        given |= {"type": "uint8", "range": [0, 255], "scale": scale, "zero_point": zero_point}
     outputs = list(TENSOR_NAMES)[: len(interpreter.get_output_details())]
-    return {"input": given, "outputs": outputs, "first_class": 0}
+    return Written(split.detector, {"input": given, "outputs": outputs, "first_class": 0})
 
 
-def _convert(
-    split: SplitDetector[Predictions], calibration: Sequence[np.ndarray] | None = None
-) -> bytes:
+write_int8 = functools.partial(write, quantized=True)
+
+
+def _convert(split: SplitDetector[Predictions], calibration: Sequence[np.ndarray] | None) -> bytes:
     """With `calibration`, resized and padded pixels [1, H, W, 3], the network becomes int8."""
     specs = [
         tf.TensorSpec(output.shape, name=f"raw_{number}")
@@ -82,12 +76,8 @@ def _converted(
     variables: Sequence[tf.Variable] = (),
     calibration: Sequence[np.ndarray] | None = None,
 ) -> FlatModel:
-    module = tf.Module()
-    module.weights = list(variables)
-    traced = tf.function(function, autograph=False).get_concrete_function(*specs)
     with tempfile.TemporaryDirectory() as folder:
-        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(module, folder, traced, options)
+        saved_model.save_for_converter(function, specs, variables, folder)
         converter = tf.lite.TFLiteConverter.from_saved_model(folder)
         if calibration is not None:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from collections.abc import Callable, Sequence
 
@@ -15,7 +16,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.detectors.common.network import AnchorCodes, DenseDetector
-from object_detection.export import suppression
+from object_detection.export import saved_model, suppression
 from object_detection.export.split_detector import SplitDetector, require_one_stage
 from object_detection.export.writing import writing
 from object_detection.inference.export_folder import SAVED_MODEL
@@ -47,14 +48,13 @@ def export(
     keypoint_label_map: str | None,
     overwrite: bool,
 ) -> None:
-    pipeline = TrainEvalPipelineConfig()
-    pipeline.CopyFrom(original)
+    pipeline = copy.deepcopy(original)
     families.set_max_detections(pipeline.model, max_detections)
     if keypoint_label_map:
         families.set_keypoint_map_path(pipeline.model, keypoint_label_map)
     prefix = finding.resolve(checkpoint)
     with writing(
-        out, pipeline, SAVED_MODEL, prefix=prefix, overwrite=overwrite, for_converter=True
+        out, pipeline, SAVED_MODEL, prefix, overwrite=overwrite, for_converter=True
     ) as draft:
         model, _ = Trained(pipeline, prefix).restore()
         _write(model, str(draft / SAVED_MODEL), use_regular_nms, include_keypoints)
@@ -77,12 +77,8 @@ def _write(model: DetectionModel, path: str, use_regular_nms: bool, keypoints: b
         function = _with_own_decoding(split, keypoints)
 
     # Variables make the outputs' names start with StatefulPartitionedCall, which scripts look for.
-    module = tf.Module()
-    module.weights = list(model.variables)
     spec = tf.TensorSpec([1, *split.size, split.channels], name="input")
-    traced = tf.function(function, autograph=False).get_concrete_function(spec)
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(module, path, traced, options)
+    saved_model.save_for_converter(function, [spec], model.variables, path)
 
 
 def _with_own_decoding(split: SplitDetector[Predictions], keypoints: bool) -> _Function:

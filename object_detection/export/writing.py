@@ -18,6 +18,7 @@ from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.inference import export_folder
+from object_detection.inference.export_folder import CHECKPOINT, CONFIG, LINES, SAVED_MODEL, join
 from object_detection.outputs import Output, format_v1
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -36,10 +37,10 @@ def writing(
     out: files.PathLike,
     pipeline: TrainEvalPipelineConfig,
     name: str,
-    *,
     prefix: str,
     inputs: Iterable[files.PathLike] = (),
     overwrite: bool = False,
+    *,
     for_converter: bool = False,
 ) -> Iterator[Path]:
     """Yields a folder to write the model `name` in. The config and the label maps are added.
@@ -48,17 +49,15 @@ def writing(
     `for_converter` has neither a config nor a checkpoint.
     """
     out = files.native(out)
-    texts = export_folder.label_map_texts(
-        pipeline, as_lines=for_converter or name != export_folder.SAVED_MODEL
-    )
+    texts = export_folder.label_map_texts(pipeline, as_lines=for_converter or name != SAVED_MODEL)
     if not for_converter:
-        texts[export_folder.CONFIG] = text_files.to_text(pipeline)
+        texts[CONFIG] = text_files.to_text(pipeline)
     maps = export_folder.label_map_paths(pipeline).values()
-    read = [*inputs, *maps, *files.glob(prefix + ".*"), _state_file(prefix)]
+    read = [*inputs, *maps, *files.glob(prefix + ".*"), join(os.path.dirname(prefix), CHECKPOINT)]
     recognises = functools.partial(_is_from_release, out)
     output = Output(out, overwrite=overwrite, inputs=read, recognises=recognises)
 
-    _require_no_run(output, has_checkpoint=name == export_folder.SAVED_MODEL and not for_converter)
+    _require_no_run(output, has_checkpoint=name == SAVED_MODEL and not for_converter)
     others = _other_exports(output, name)
     _require_agreement(output, others, pipeline, texts)
     texts = {file: text for file, text in texts.items() if not _is_users_copy(output, file, text)}
@@ -85,9 +84,9 @@ def writing(
 
 def _retire_earlier(output: Output, name: str, for_converter: bool) -> None:
     patterns = [name, name + ".json"]
-    if name == export_folder.SAVED_MODEL:
+    if name == SAVED_MODEL:
         patterns[:1] = (f"{name}/{pattern}" for pattern in _SAVED_MODEL_FILES)
-        weights = [f"{export_folder.CHECKPOINT}/{pattern}" for pattern in _CHECKPOINT_FILES]
+        weights = [f"{CHECKPOINT}/{pattern}" for pattern in _CHECKPOINT_FILES]
         if for_converter:
             output.retire(filter(output.owns, output.matching(*weights)))
         else:
@@ -97,11 +96,11 @@ def _retire_earlier(output: Output, name: str, for_converter: bool) -> None:
 
 
 def _require_no_run(output: Output, has_checkpoint: bool) -> None:
-    inside = output.matching(f"{export_folder.CHECKPOINT}/*.index") if has_checkpoint else []
+    inside = output.matching(f"{CHECKPOINT}/*.index") if has_checkpoint else []
     if export_folder.is_run(output.folder):
         place = output.folder
     elif any(not name.endswith("/ckpt-0.index") for name in inside):
-        place = output.path(export_folder.CHECKPOINT)
+        place = output.path(CHECKPOINT)
     else:
         return
     problem = "This folder holds a run's checkpoints, whose list the export would replace."
@@ -124,9 +123,8 @@ def _require_agreement(
         if output.owns(file) and files.read_text(output.path(file)) != texts[file]:
             problem = f"It holds {others[0]}, an export with another {file}."
             raise InputError(problem, place=output.folder, fix=fix)
-    if files.exists(output.path(export_folder.CONFIG)) and _architecture(
-        export_folder.read_pipeline(output.folder)
-    ) != _architecture(pipeline):
+    held = files.exists(output.path(CONFIG)) and export_folder.read_pipeline(output.folder)
+    if held and _architecture(held) != _architecture(pipeline):
         problem = f"It holds {others[0]}, an export with another config."
         raise InputError(problem, place=output.folder, fix=fix)
 
@@ -145,14 +143,10 @@ def _is_users_copy(output: Output, file: str, text: str) -> bool:
     if not files.exists(path) or output.owns(file):
         return False
     with contextlib.suppress(InputError):
-        if file == export_folder.CONFIG:
+        if file == CONFIG:
             return text_files.to_text(pipelines.load(path, findings=Findings())) == text
         return files.read_text(path) == text
     return False
-
-
-def _state_file(prefix: str) -> str:
-    return export_folder.join(os.path.dirname(prefix), "checkpoint")
 
 
 def _is_from_release(out: str, path: str) -> bool:
@@ -161,10 +155,10 @@ def _is_from_release(out: str, path: str) -> bool:
     if model := _model_of(name):
         markers = _release_markers(out, [model])
         return any(format_v1.were_written_together(path, marker) for marker in markers)
-    models = export_formats.FILES
-    if not any(format_v1.were_written_together(path, w) for w in _release_markers(out, models)):
+    markers = _release_markers(out, export_formats.FILES)
+    if not any(format_v1.were_written_together(path, marker) for marker in markers):
         return False
-    return name != export_folder.CONFIG or _is_written_by_us(path)
+    return name != CONFIG or _is_written_by_us(path)
 
 
 def _is_written_by_us(config: str) -> bool:
@@ -177,32 +171,32 @@ def _is_written_by_us(config: str) -> bool:
 
 def _model_of(name: str) -> str | None:
     model = re.sub(r"/.*|\.json$", "", name)
-    model = export_folder.SAVED_MODEL if model == export_folder.CHECKPOINT else model
+    model = SAVED_MODEL if model == CHECKPOINT else model
     return model if model in export_formats.FILES else None
 
 
 def _release_markers(out: str, models: Iterable[str]) -> Iterator[str]:
     """The files that show that the release wrote one of `models` into `out`."""
     for model in models:
-        path = export_folder.join(out, model)
+        path = join(out, model)
         with contextlib.suppress(InputError, ValueError):
             if format_v1.is_unlisted(out, model + ".json"):
                 if {"format", "step", "input"} <= export_folder.read_description(path).keys():
                     yield path + ".json"
-            elif model == export_folder.SAVED_MODEL and _is_for_converter(out):
-                yield export_folder.join(out, export_folder.LINES)
+            elif model == SAVED_MODEL and _is_for_converter(out):
+                yield join(out, LINES)
 
 
 def _is_for_converter(out: str) -> bool:
-    if not format_v1.is_unlisted(out, export_folder.LINES):
+    if not format_v1.is_unlisted(out, LINES):
         return False
-    reader = {"label_map_path": export_folder.join(out, export_folder.LABEL_MAP)}
+    reader = {"label_map_path": join(out, export_folder.LABEL_MAP)}
     label_map = export_folder.label_map_of(TrainEvalPipelineConfig(train_input_reader=reader))
-    lines = export_folder.join(out, export_folder.LINES)
+    lines = join(out, LINES)
     text = files.read_text(lines)
-    graph = f"{export_folder.SAVED_MODEL}/saved_model.pb"
+    graph = f"{SAVED_MODEL}/saved_model.pb"
     return (
         text == export_folder.class_lines(label_map, text.count("\n"))
         and format_v1.is_unlisted(out, graph)
-        and format_v1.were_written_together(export_folder.join(out, graph), lines)
+        and format_v1.were_written_together(join(out, graph), lines)
     )

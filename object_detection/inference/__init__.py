@@ -8,7 +8,7 @@ result.draw().save("found.jpg")
 TensorFlow is imported only when a model that needs it is loaded.
 """
 
-from object_detection.inference.predictor import Model, load
+from object_detection.inference.loading import Model, load
 from object_detection.inference.results import Result
 
 __all__ = ["Model", "Result", "load"]

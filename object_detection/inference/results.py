@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image
 
+from object_detection.drawing import shapes
 from object_detection.drawing.detections import draw_detections
 from object_detection.scoring import masks as run_lengths
 from object_detection.scoring.types import Found
@@ -60,12 +61,7 @@ class Result:
         """A copy of the image with every detection on it."""
         size, points = np.array(self.image.shape[:2]), self.keypoints
         if points is not None:
-            is_confident = (
-                True
-                if self.keypoint_scores is None
-                else self.keypoint_scores[..., None] > _LEAST_KEYPOINT_SCORE
-            )
-            points = np.where(is_confident, points / size, np.nan)
+            points = shapes.confident(points, self.keypoint_scores, _LEAST_KEYPOINT_SCORE) / size
         drawn = draw_detections(
             self.image,
             self.boxes / np.tile(size, 2),

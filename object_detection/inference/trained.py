@@ -1,21 +1,26 @@
-"""A config and a checkpoint, from whatever a user calls a model."""
+"""A config and a checkpoint, from whatever a user calls a model, and running the two."""
 
 from __future__ import annotations
 
 import os
 from typing import NamedTuple
 
+import tensorflow as tf
+
 from object_detection.builders import model_builder
 from object_detection.checkpoints import finding
 from object_detection.config import export_formats
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
+from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
+from object_detection.core.types import Detections
 from object_detection.engine import pixel_ranges
 from object_detection.engine.evaluation import command
 from object_detection.engine.run_folder import RunFolder
 from object_detection.inference import export_folder
+from object_detection.inference.runtimes import Runtime, tensors
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 
@@ -51,3 +56,12 @@ def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trai
         return Trained(export_folder.read_pipeline(path), prefix)
     run = RunFolder(path)
     return Trained(run.pipeline(), run.checkpoint(checkpoint))
+
+
+def runtime(detector: Detector) -> Runtime:
+    @tf.function(input_signature=[tf.TensorSpec([1, None, None, 3], tf.uint8)], autograph=False)
+    def detect(images: tf.Tensor) -> Detections:
+        inputs = detector.preprocess(tf.cast(images, tf.float32))
+        return detector.detect(detector.predict(inputs), inputs.true_shapes)
+
+    return lambda image: tensors.in_image(detect(image[None]), image)

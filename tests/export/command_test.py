@@ -89,10 +89,10 @@ def test_the_best_checkpoint_is_exported_by_name_and_by_default(trained_run, com
 
 
 def test_an_export_that_disagrees_leaves_nothing(trained_run, refusal, monkeypatch, tmp_path):
-    def write_another_model(model, *arguments, **options):
+    def write_another_model(model, *arguments):
         (bias,) = [v for v in model.variables if "BoxHead" in v.name and "bias" in v.name]
         bias.assign_add(tf.ones_like(bias))
-        save(model, *arguments, **options)
+        save(model, *arguments)
         bias.assign_sub(tf.ones_like(bias))
 
     save = saved_model.save

@@ -67,7 +67,8 @@ def test_a_run_scales_files_pictures_and_arrays_as_its_records_were(thermal, tmp
 
 def test_other_data_is_evaluated_with_the_runs_range(thermal, tmp_path):
     pipeline = RunFolder(thermal.run).pipeline()
-    request = Request(str(thermal.run), data=str(labelled(tmp_path / "new", WARM)))
+    data = datasets.Data(str(labelled(tmp_path / "new", WARM)), None, Options())
+    request = Request(str(thermal.run), data=data)
     reader = prepare_reader(pipeline, request, str(tmp_path))
     ((image, _),) = datasets.whole_images(pipeline, reader)
     np.testing.assert_array_equal(image, WARM_AS_SEEN)

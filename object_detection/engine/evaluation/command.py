@@ -14,7 +14,6 @@ from object_detection.compat import adapters
 from object_detection.core.errors import InputError
 from object_detection.core.log import Progress, logger
 from object_detection.core.model import DetectionModel
-from object_detection.data.annotations.sources import Options
 from object_detection.engine.checks import runs
 from object_detection.engine.evaluation import datasets, logs
 from object_detection.engine.evaluation.evaluator import BaseEvaluator, Evaluator
@@ -32,9 +31,7 @@ class Request:
 
     model: str
     checkpoint: str | None = None
-    data: str | None = None
-    split: str | None = None
-    reading: Options = dataclasses.field(default_factory=Options)
+    data: datasets.Data | None = None
     report: str | None = None
     eval_index: int = 0
     overwrite: bool = False
@@ -97,9 +94,10 @@ def evaluate(
             evaluation = evaluator.evaluate(observe, math.inf if request.report else 0)
         logs.explain(evaluation, said=set())
         if report_file:
+            records = ", ".join(reader.tf_record_input_reader.input_path)
             facts = {
                 kind: path + ("" if step is None else f" (step {step:,})"),
-                "Data": request.data or ", ".join(reader.tf_record_input_reader.input_path),
+                "Data": request.data.path if request.data else records,
             }
             report_file.write(report.page(evaluation, evaluator.painter(), facts))
             logger.info("The report is in %s", request.report)
@@ -111,7 +109,6 @@ def prepare_reader(
 ) -> InputReader:
     """Leaves `pipeline` with just the reader to score, and returns that."""
     readers, reader = pipeline.eval_input_reader, InputReader()
-    data = datasets.of_flags(request.data, request.split, request.reading)
     if not readers and not request.data:
         problem = "Its config has no eval_input_reader."
         raise InputError(problem, place=request.model, fix="Name the data to score with --data.")
@@ -119,8 +116,8 @@ def prepare_reader(
         problem = f"It counts from 0, and the config has {len(readers)} of eval_input_reader."
         raise InputError(problem, place="--eval_index")
     reader.CopyFrom(readers[request.eval_index] if readers else pipeline.train_input_reader)
-    if data:
-        datasets.redirect(reader, data, pipeline, scratch)
+    if request.data:
+        datasets.redirect(reader, request.data, pipeline, scratch)
     del readers[:]
     readers.append(reader)
     return readers[0]

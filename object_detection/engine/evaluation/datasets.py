@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import math
 import os
@@ -24,7 +25,6 @@ from object_detection.data.records import faults, tfrecord, writing
 from object_detection.engine import file_checks
 from object_detection.engine.evaluation import image_results
 from object_detection.ops import resize
-from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring.types import Found, ImageResult
@@ -81,8 +81,7 @@ def whole_images(
     pipeline: TrainEvalPipelineConfig, reader: InputReader
 ) -> Iterator[tuple[np.ndarray, ImageResult]]:
     """Each image as uint8 RGB, unresized, with its result, in which nothing is found yet."""
-    config = EvalConfig()
-    config.CopyFrom(pipeline.eval_config)
+    config = copy.deepcopy(pipeline.eval_config)
     config.retain_original_images = False
     batches = batch_builder.evaluation_batches(
         config, reader, pipeline.model, resize.PadToMultiple(1), batch_size=1

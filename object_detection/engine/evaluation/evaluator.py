@@ -5,6 +5,7 @@ from __future__ import annotations
 import abc
 import collections
 import contextlib
+import copy
 import functools
 import math
 import os
@@ -127,8 +128,7 @@ class RuntimeEvaluator(BaseEvaluator):
 
     def _config_for(self, found: Found) -> EvalConfig:
         """Without the metrics for what this model does not return."""
-        config = EvalConfig()
-        config.CopyFrom(self._config)
+        config = copy.deepcopy(self._config)
         if found.masks is None and (mask_sets := metrics_builder.mask_sets(config)):
             logger.info("This model returns no masks, so %s is left out.", " and ".join(mask_sets))
             config.metrics_set[:] = [name for name in config.metrics_set if name not in mask_sets]

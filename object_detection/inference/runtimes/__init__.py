@@ -1,4 +1,4 @@
-"""Runs a checkpoint, or an exported file of any format, on one image."""
+"""Runs an exported file of any format on one image."""
 
 from __future__ import annotations
 

@@ -36,7 +36,7 @@ def load(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:
     except (ValueError, RuntimeError) as error:
         raise runtimes.unreadable(path, error) from None
     (given,), outputs = interpreter.get_input_details(), interpreter.get_output_details()
-    # NonMaxSuppression drops the boxes that lie outside the image, which the file cannot know of.
+    # Suppression drops the boxes that lie outside the image, which the file cannot know of.
     suppresses = families.capabilities(pipeline.model).suppression is not None
 
     def run(image: np.ndarray) -> Found:
