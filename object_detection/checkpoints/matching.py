@@ -39,10 +39,6 @@ class Match:
     def keys(self) -> list[str]:
         return [pair.key for pair in self.matched]
 
-    @property
-    def shares_variables(self) -> bool:
-        return bool(self.matched or self.mismatched)
-
 
 def match(contents: Contents, root: tf.train.Checkpoint) -> Match:
     """What `root.restore` would do to each variable under `root`."""

@@ -116,12 +116,8 @@ def restore_model(model: DetectionModel, prefix: str, averaged: bool = False) ->
     result = matching.match(contents, root)
     if not result.complete or "model" not in contents.children():
         raise _mismatch_error(result, model)
-    average_keys = contents.average_keys if averaged else {}
-    averages = [
-        (pair.variable, average_keys[pair.key])
-        for pair in result.matched
-        if pair.key in average_keys
-    ]
+    saved = contents.average_keys if averaged else {}
+    averages = [(variable, saved[key]) for _, variable, key in result.matched if key in saved]
     contents.require_finite(result.keys + [key for _, key in averages])
     step = contents.step
     if averaged and not averages and step:

@@ -47,7 +47,8 @@ def decide(model: DetectionModel, model_dir: str, fine_tune_checkpoint: str = ""
     pretrained = _prefix_inside(model_dir, fine_tune_checkpoint)
     step = contents.step
     if step is None:
-        if result.shares_variables or pretrained or "feature_extractor" in contents.children():
+        shares_variables = result.matched or result.mismatched
+        if shares_variables or pretrained or "feature_extractor" in contents.children():
             raise _holds_pretrained(model_dir, f"{name}, a pretrained or exported checkpoint")
         return Start(foreign=True)
     if not result.complete or "model" not in contents.children():
@@ -73,12 +74,9 @@ def set_foreign_aside(model_dir: str) -> None:
     """Moves the checkpoints of `model_dir` into `model_dir/foreign/`, and overwrites nothing."""
     model_dir = os.fspath(model_dir)
     paths = [path for prefix in finding.in_folder(model_dir) for path in finding.files_of(prefix)]
-    state_file = tf.io.gfile.join(model_dir, finding.STATE_FILE)
-    if tf.io.gfile.exists(state_file):
-        paths.append(state_file)
+    paths += filter(files.exists, [tf.io.gfile.join(model_dir, finding.STATE_FILE)])
     first = tf.io.gfile.join(model_dir, _FOREIGN_FOLDER)
-    later = (tf.io.gfile.join(first, str(number)) for number in itertools.count(2))
-    folders = itertools.chain([first], later)
+    folders = (tf.io.gfile.join(first, str(n)) if n > 1 else first for n in itertools.count(1))
     target = next(folder for folder in folders if not tf.io.gfile.exists(folder))
     tf.io.gfile.makedirs(target)
     for path in paths:

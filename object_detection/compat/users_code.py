@@ -14,7 +14,7 @@ import tf_keras
 
 from object_detection.core import tf_internals
 from object_detection.core.detector import Mode
-from object_detection.core.variables import is_keras3_layer, keras3_layers
+from object_detection.core.layer import is_keras3_layer, keras3_layers
 from object_detection.nn.layers import Layer
 
 Result = TypeVar("Result")

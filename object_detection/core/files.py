@@ -205,7 +205,7 @@ def _explaining(path: PathLike, verb: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if os.path.isdir(native(path)):
+        if is_folder(path):
             problem, fix = "This is a folder, not a file.", "Name the file itself."
         elif verb == "read" and isinstance(error, (FileNotFoundError, NotADirectoryError)):
             raise missing(path) from None

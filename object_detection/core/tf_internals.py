@@ -20,6 +20,7 @@ from tf_keras.optimizers import legacy
 Coefficients = dict[Hashable, tf.Tensor]
 RATE = "lr_t"
 _ApplyState = dict[tuple[str, tf.DType], Coefficients]  # By `placement`.
+_Tensors = Sequence[tf.Tensor]
 _Result = TypeVar("_Result")
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"  # TF1's checkpoints have no such value.
@@ -56,13 +57,8 @@ def substituting_ops(substitute: Callable[[tf.Operation], tf.Tensor | None]) -> 
     """
 
     def callback(
-        kind: str,
-        inputs: object,
-        attrs: object,
-        outputs: Sequence[tf.Tensor],
-        *_: object,
-        **__: object,
-    ) -> Sequence[tf.Tensor]:
+        kind: str, inputs: _Tensors, attrs: object, outputs: _Tensors, *_: object, **__: object
+    ) -> _Tensors:
         if len(outputs or ()) != 1 or not tf.is_symbolic_tensor(outputs[0]):
             return outputs
         other = substitute(outputs[0].op)

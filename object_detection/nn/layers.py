@@ -17,7 +17,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.nn.cpu import pointwise, winograd
-from object_detection.nn.style import Initializer, Norm, Regularizer, Style
+from object_detection.nn.style import Norm, Regularizer, Style
 
 # A scale and a shift for each channel.
 Affine = tuple[tf.Tensor, tf.Tensor]
@@ -92,16 +92,10 @@ class Layer(Module):
         self.weights[key] = tf.Variable(value, name=f"{self.name}/{key}", **options)
         return self.weights[key]
 
-    def add_kernel(
-        self,
-        key: str,
-        shape: Sequence[int],
-        initializer: Initializer,
-        regularizer: Regularizer | None,
-    ) -> tf.Variable:
-        kernel = self.add_weight(key, initializer()(shape, tf.float32))
-        if regularizer is not None:
-            self.regularized.append((regularizer, kernel))
+    def add_kernel(self, key: str, shape: Sequence[int], style: Style) -> tf.Variable:
+        kernel = self.add_weight(key, style.initializer()(shape, tf.float32))
+        if style.regularizer is not None:
+            self.regularized.append((style.regularizer, kernel))
         return kernel
 
 
@@ -152,9 +146,8 @@ class Linear(Layer, abc.ABC):
     ) -> tf.Tensor:
         """Applies the layer, with the scale and shift `then` folded into its weights."""
         kernel, bias = (self.kernel, self.bias) if then is None else self._weights_with(*then)
-        return self.apply(
-            x, _cast_like(kernel, x), None if bias is None else _cast_like(bias, x), mode
-        )
+        bias = None if bias is None else _cast_like(bias, x)
+        return self.apply(x, _cast_like(kernel, x), bias, mode)
 
 
 def _add_bias(x: tf.Tensor, bias: tf.Tensor | None) -> tf.Tensor:
@@ -174,7 +167,7 @@ class Dense(Linear):
     ) -> None:
         super().__init__(name, out_channels)
         shape = (in_channels, out_channels)
-        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.regularizer)
+        self.kernel = self.add_kernel("kernel", shape, style)
         self.add_bias(style, bias_init)
 
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
@@ -209,7 +202,7 @@ class Conv(Linear):
 
     def add_kernels(self, in_channels: int, style: Style) -> None:
         shape = (*self.size, in_channels, self.out_channels)
-        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.regularizer)
+        self.kernel = self.add_kernel("kernel", shape, style)
 
     def padded(self, x: tf.Tensor) -> tuple[tf.Tensor, str]:
         """The input and the padding argument for a convolution op."""
@@ -241,11 +234,8 @@ class Conv(Linear):
         return super().apply(x, kernel, bias, mode)
 
     def cheap_moments(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor] | None:
-        if (
-            self._is_plain(1)
-            and self.stride == 1
-            and pointwise.moments_are_faster(x, self.out_channels)
-        ):
+        is_pointwise = self._is_plain(1) and self.stride == 1
+        if is_pointwise and pointwise.moments_are_faster(x, self.out_channels):
             mean, variance = pointwise.output_moments(x, self.kernel)
             return mean if self.bias is None else mean + self.bias, variance
         return None
@@ -265,9 +255,7 @@ class DepthwiseConv(Conv):
 
     def add_kernels(self, in_channels: int, style: Style) -> None:
         shape = (*self.size, in_channels, 1)
-        self.kernel = self.add_kernel(
-            "depthwise_kernel", shape, style.initializer, style.regularizer
-        )
+        self.kernel = self.add_kernel("depthwise_kernel", shape, style)
 
     def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
         return self.kernel * tf.expand_dims(scale, 1)
@@ -284,14 +272,10 @@ class SeparableConv(Conv):
         super().__init__(*args, **options)
 
     def add_kernels(self, in_channels: int, style: Style) -> None:
-        first = self._depthwise_style or style
-        self.depthwise_kernel = self.add_kernel(
-            "depthwise_kernel", (*self.size, in_channels, 1), first.initializer, first.regularizer
-        )
+        shape, first = (*self.size, in_channels, 1), self._depthwise_style or style
+        self.depthwise_kernel = self.add_kernel("depthwise_kernel", shape, first)
         shape = (1, 1, in_channels, self.out_channels)
-        self.kernel = self.add_kernel(
-            "pointwise_kernel", shape, style.initializer, style.regularizer
-        )
+        self.kernel = self.add_kernel("pointwise_kernel", shape, style)
 
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
         x = self.multiply_depthwise(x, _cast_like(self.depthwise_kernel, x))

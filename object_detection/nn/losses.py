@@ -99,8 +99,8 @@ class SigmoidFocal:
             return self(logits, targets, weights)
         losses = _focal_of_negatives(logits, self.gamma) * weights[..., 0] * (1 - (self.alpha or 0))
         positives = tf.where(tf.reduce_max(targets, axis=-1) > 0)
-        of_positives = self(*(tf.gather_nd(rows, positives) for rows in (logits, targets, weights)))
-        return tf.tensor_scatter_nd_update(losses, positives, of_positives)
+        logits, targets, weights = (tf.gather_nd(x, positives) for x in (logits, targets, weights))
+        return tf.tensor_scatter_nd_update(losses, positives, self(logits, targets, weights))
 
 
 def _focal_of_negatives(logits: tf.Tensor, gamma: float) -> tf.Tensor:

@@ -51,7 +51,5 @@ def crop_regions(
         crop(x, tf.gather(boxes, rows), tf.gather(sources, rows), (side, side))
         for x, rows in zip(maps, groups, strict=True)
     ]
-    merged = tf.ensure_shape(
-        tf.dynamic_stitch(groups, crops), [boxes.shape[0], *crops[0].shape[1:]]
-    )
-    return tf.cast(merged, maps[0].dtype)
+    shape = [boxes.shape[0], *crops[0].shape[1:]]
+    return tf.cast(tf.ensure_shape(tf.dynamic_stitch(groups, crops), shape), maps[0].dtype)

@@ -139,9 +139,8 @@ def at_own_cells(maps: tf.Tensor, cells: tf.Tensor, width: int) -> tf.Tensor:
 
 
 def _flat_indices(maps: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
-    batch, height, width = (
-        tf.cast(n, cells.dtype) for n in (tf.shape(maps)[0], *spatial_size(maps))
-    )
+    batch = tf.cast(tf.shape(maps)[0], cells.dtype)
+    height, width = (tf.cast(side, cells.dtype) for side in spatial_size(maps))
     y, x = cells[..., 0], cells[..., 1]
     images = tf.reshape(tf.range(batch), [-1] + [1] * (y.shape.rank - 1))
     return (images * height + y) * width + x

@@ -49,9 +49,9 @@ class Output:
 
     def path(self, name: str) -> str:
         """`name` starts from the folder, and has `/` between its parts."""
-        return (
-            f"{self.folder.rstrip('/')}/{name}" if self._is_remote else str(Path(self.folder, name))
-        )
+        if self._is_remote:
+            return f"{self.folder.rstrip('/')}/{name}"
+        return str(Path(self.folder, name))
 
     def owns(self, name: str) -> bool:
         """Whether the file is there, and ours to replace."""

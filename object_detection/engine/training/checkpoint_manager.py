@@ -67,7 +67,8 @@ class CheckpointManager:
 
     def _record_and_prune(self, latest: str) -> None:
         earlier = reversed(dict.fromkeys(finding.recorded_names(self._folder)))
-        names = [name for name in earlier if name != latest and self._has(name)] + [latest]
+        names = [name for name in earlier if name != latest and _gfile.exists(self._index(name))]
+        names.append(latest)
         self._record(names)
         if self._keep and len(names) > self._keep:
             for name in names[: -self._keep]:
@@ -84,9 +85,6 @@ class CheckpointManager:
 
     def _index(self, name: str) -> str:
         return _gfile.join(self._folder, f"{name}.index")
-
-    def _has(self, name: str) -> bool:
-        return _gfile.exists(self._index(name))
 
     def _delete(self, name: str) -> None:
         paths = finding.files_of(_gfile.join(self._folder, name))

@@ -16,9 +16,7 @@ from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
 from object_detection.core.types import Batch
 from object_detection.engine.training import failures
-from object_detection.engine.training.devices import Devices
 from object_detection.engine.training.feed import Feed
-from object_detection.engine.training.options import TrainingOptions
 from object_detection.engine.training.plan import Plan
 from object_detection.engine.training.precision import LossScale
 from object_detection.engine.training.progress import Display, Meter, Timing
@@ -44,8 +42,6 @@ class StopReason(enum.IntEnum):
 @dataclasses.dataclass
 class Loop:
     plan: Plan
-    options: TrainingOptions
-    devices: Devices
     saver: Saver
     update: TrainingStep
     prepare: Callable[[], Feed]  # Opens the input and traces `update`.
@@ -54,6 +50,7 @@ class Loop:
     step: int
 
     def __post_init__(self) -> None:
+        self.options, self.devices = self.plan.options, self.plan.devices
         self._meter = Meter(self.plan.config.batch_size)
         self._display, self._signals = Display(self._meter), Signals()
         folder = self.plan.folder.join("train") if self.devices.is_chief else None

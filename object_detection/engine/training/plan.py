@@ -12,9 +12,8 @@ from object_detection.core.log import logger
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Fit, RunState
 from object_detection.engine.training.devices import Devices
-from object_detection.engine.training.fitting import Fitting
 from object_detection.engine.training.options import TrainingOptions
-from object_detection.engine.training.time_budget import TimeBudget
+from object_detection.engine.training.time_budget import Fitting, TimeBudget
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.train_pb2 import TrainConfig
 
@@ -37,7 +36,7 @@ class Plan:
         first_step: int,
         evaluates: bool,
     ) -> None:
-        self._pipeline, self._options, self._devices = pipeline, options, devices
+        self._pipeline, self.options, self.devices = pipeline, options, devices
         self.config, self.folder, self.state = pipeline.train_config, folder, state
         self.evaluates = evaluates
         self._fitting, state.fit = fitting, fitting.fit
@@ -65,7 +64,7 @@ class Plan:
 
     def how_to_train_on(self, step: int) -> str:
         """The advice for a run that has ended at `step`."""
-        if self._options.minutes:
+        if self.options.minutes:
             return "To train on, give --minutes another number: it trains for that much longer."
         advice = f"To train on, change train_config.num_steps to more than {step}"
         rate = schedule_builder.rate_of(self.config)
@@ -86,7 +85,7 @@ class Plan:
     @property
     def _checkpoint_interval(self) -> int:
         short = (steps for steps in _ROUND_INTERVALS if 4 * steps <= self.last_step)
-        return self._options.checkpoint_every_n or next(short, _ROUND_INTERVALS[-1])
+        return self.options.checkpoint_every_n or next(short, _ROUND_INTERVALS[-1])
 
     @property
     def _evaluation_interval(self) -> int:
@@ -106,7 +105,7 @@ class Plan:
         steps = budget.steps_that_fit(
             step, seconds_per_step, evaluation_seconds, self._evaluation_interval
         )
-        steps = self._devices.all_gather(steps)[0]
+        steps = self.devices.all_gather(steps)[0]
         budget.planned(step, steps)
         self._use_schedule_of(self._fitting.stretched(steps))
         self.is_known = True
@@ -123,6 +122,6 @@ class Plan:
         self._schedule = schedule_builder.build(self.config.optimizer)
 
     def record(self) -> None:
-        if self._devices.is_chief:
+        if self.devices.is_chief:
             self.folder.save_state(self.state)
             self.folder.save_pipeline(self._pipeline)

@@ -24,7 +24,13 @@ from object_detection.core.model import DetectionModel
 from object_detection.engine import building, pixel_ranges
 from object_detection.engine.checks import runs
 from object_detection.engine.run_folder import RunFolder
-from object_detection.engine.training import feed, fitting, gradients, multi_scale, variable_groups
+from object_detection.engine.training import (
+    feed,
+    gradients,
+    multi_scale,
+    time_budget,
+    variable_groups,
+)
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.devices import Devices
 from object_detection.engine.training.options import TrainingOptions
@@ -44,7 +50,7 @@ class Ready:
     start: resuming.Start
     backbone_weights: pretrained.Match | None
     evaluates: bool
-    fitting: fitting.Fitting
+    fitting: time_budget.Fitting
     learned: LabelMap | None  # The classes of the run that is resumed.
 
 
@@ -113,12 +119,14 @@ def prepare(
 
 def _fitting(
     config: TrainConfig, folder: RunFolder, options: TrainingOptions, start: resuming.Start
-) -> fitting.Fitting:
+) -> time_budget.Fitting:
     if not start.resuming:
-        return fitting.decide(config, options.minutes, None, None, 0)
+        return time_budget.decide_fitting(config, options.minutes, None, None, 0)
     used = folder.used_config()
     earlier = used.train_config if used else None
-    return fitting.decide(config, options.minutes, folder.state().fit, earlier, start.step)
+    return time_budget.decide_fitting(
+        config, options.minutes, folder.state().fit, earlier, start.step
+    )
 
 
 def _choose_seed(config: TrainConfig, folder: RunFolder, devices: Devices) -> None:

@@ -10,7 +10,6 @@ import tensorflow as tf
 
 from object_detection.builders import model_builder
 from object_detection.checkpoints import classes, finding, restoring, resuming
-from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
 from object_detection.config import families
 from object_detection.config import pipeline as pipelines
@@ -31,7 +30,6 @@ from object_detection.engine.training import (
     precision,
     preflight,
     variable_groups,
-    xla,
 )
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.checkpoint_manager import CheckpointManager
@@ -104,6 +102,7 @@ class _Trainer:
         self.build_model = build_model
         self.ready = preflight.prepare(self.pipeline, folder, options, devices, build_model)
         self.detector, self.start = self.ready.detector, self.ready.start
+        self.model = self.ready.model
         self.validation: Validation | None = None
 
     def run(self) -> Outcome:
@@ -113,24 +112,18 @@ class _Trainer:
         return self._finish(loop)
 
     def _load_pretrained(self) -> None:
-        path, ready = self.config.fine_tune_checkpoint, self.ready
-        if path:
-            checkpoint_type = self.config.fine_tune_checkpoint_type
-            restoring.fine_tune(
-                ready.model, path, checkpoint_type, classes.of_pipeline(self.pipeline)
-            )
-        elif ready.backbone_weights:
-            self._assign_backbone_weights(ready.backbone_weights)
-            ready.backbone_weights = None  # It holds a copy of each weight.
+        if path := self.config.fine_tune_checkpoint:
+            kind = self.config.fine_tune_checkpoint_type
+            restoring.fine_tune(self.model, path, kind, classes.of_pipeline(self.pipeline))
+        elif weights := self.ready.backbone_weights:
+            weights.assign()
+            report = self.folder.join("run", "backbone_weights.txt")
+            if self.devices.is_chief:
+                files.write_text(report, weights.in_full())
+            logger.info("%s\n  The full list is in %s.", weights.summary(), report)
+            self.ready.backbone_weights = None  # It holds a copy of each weight.
         else:
             logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
-
-    def _assign_backbone_weights(self, weights: pretrained.Match) -> None:
-        weights.assign()
-        report = self.folder.join("run", "backbone_weights.txt")
-        if self.devices.is_chief:
-            files.write_text(report, weights.in_full())
-        logger.info("%s\n  The full list is in %s.", weights.summary(), report)
 
     def _prepare_loop(self) -> Loop:
         """Brings model, optimizer and folder to the step at which training starts."""
@@ -152,15 +145,18 @@ class _Trainer:
             first_step=start.step,
             evaluates=self.ready.evaluates,
         )
-        metric = self._prepare_validation() if self.ready.evaluates and devices.is_chief else ""
+        metric = ""  # It picks the best checkpoint.
+        if self.ready.evaluates and devices.is_chief:
+            self.validation = Validation(
+                self.pipeline, self.build_model, self.folder, devices, self.options
+            )
+            metric = self.validation.check_metric(Evaluator(self.detector, self.pipeline))
         if not start.resuming:
             self._load_pretrained()
 
         update, loss_scale = self._make_step()
         manager = CheckpointManager(self.folder.path, self.options.checkpoint_max_to_keep)
-        saver = Saver(
-            self.ready.model, self.detector.variables, self.ready.optimizer, manager, devices
-        )
+        saver = Saver(self.model, self.detector.variables, self.ready.optimizer, manager, devices)
         if start.prefix:
             logger.info("Resuming from %s, at step %d.", start.prefix, start.step)
             saver.restore(start.prefix)
@@ -179,8 +175,6 @@ class _Trainer:
         plan.record()
         return Loop(
             plan,
-            self.options,
-            devices,
             saver,
             update,
             prepare=lambda: self._open_and_trace(update),
@@ -208,12 +202,10 @@ class _Trainer:
 
     def _set_earlier_best_aside(self) -> None:
         """A run whose checkpoints were deleted may have left its only weights in `best/`."""
-        folder = self.folder
-        if folder.state().location:
+        folder, had_run = self.folder, self.folder.state().location
+        if had_run:
             logger.warning("The run in %s has no checkpoint left, and starts afresh.", folder.path)
-        if (folder.state().location or folder.used_config()) and finding.in_folder(
-            folder.best_folder
-        ):
+        if (had_run or folder.used_config()) and finding.in_folder(folder.best_folder):
             best.set_aside(folder, classes.of_run(folder.path))
 
     def _note_training_records(self, state: RunState) -> None:
@@ -225,16 +217,9 @@ class _Trainer:
             )
         state.training_records = records
 
-    def _prepare_validation(self) -> str:
-        """Returns the metric that picks the best checkpoint."""
-        self.validation = Validation(
-            self.pipeline, self.build_model, self.folder, self.devices, self.options
-        )
-        return self.validation.check_metric(Evaluator(self.detector, self.pipeline))
-
     def _make_step(self) -> tuple[training_step.TrainingStep, precision.LossScale | None]:
         config, detector, optimizer = self.config, self.detector, self.ready.optimizer
-        variable_groups.freeze_statistics(config, self.ready.model, detector)
+        variable_groups.freeze_statistics(config, self.model, detector)
         if config.sync_batch_norm and not layers.synchronize_batch_norms(detector):
             logger.warning("sync_batch_norm has no effect: the model has none of our batch norms.")
         dtype = self._choose_dtype()
@@ -247,7 +232,14 @@ class _Trainer:
             optimizer.create_averages(variable_groups.averaged_variables(detector))
         logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
         options = training_step.StepOptions.from_config(config, self.devices.kind, dtype)
-        if options.use_xla and not xla.is_usable(self.ready.model, detector, self.devices):
+        compiles_replicas = options.use_xla and self.devices.replicas > 1
+        if compiles_replicas and variable_groups.has_synchronized_norms(self.model, detector):
+            logger.warning(
+                "use_xla has no effect: a synchronised batch norm exchanges statistics between the"
+                " %d devices, which a compiled step cannot do. To compile it, turn sync_batch_norm"
+                " off.",
+                self.devices.replicas,
+            )
             options = dataclasses.replace(options, use_xla=False)
         update = training_step.TrainingStep(detector, optimizer, self.ready.trained, options)
         return update, loss_scale

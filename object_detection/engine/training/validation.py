@@ -6,7 +6,7 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import tensorflow as tf
 
@@ -121,7 +121,7 @@ class Validation:
         if state.evaluations and state.evaluations[-1].step == step:
             return
         started = time.monotonic()
-        metrics = self._score(step, prefix, state.metric, self._summary_writer)
+        metrics = self._score(step, prefix, state.metric, summarize=True)
         evaluation = Evaluation(step, metrics[state.metric])
         # The copy comes first: a run that dies before the record evaluates this step again.
         if improvement(state.metric, evaluation.value, state.best and state.best.value) > 0:
@@ -169,7 +169,7 @@ class Validation:
         if (kept := best.read(self._folder)) is None:
             return
         try:
-            metrics = self._score(kept.step or 0, kept.prefix, state.metric, lambda: None)
+            metrics = self._score(kept.step or 0, kept.prefix, state.metric, summarize=False)
         except InputAssertionError:  # It is of another model.
             best.set_aside(self._folder, None)
             return
@@ -179,18 +179,13 @@ class Validation:
         score = f"of step {state.best.step:,}, scores {state.metric} {state.best.value:.4f}"
         logger.info("The best checkpoint so far, %s.", score)
 
-    def _score(
-        self,
-        step: int,
-        prefix: str,
-        metric: str,
-        writer: Callable[[], tf.summary.SummaryWriter | None],
-    ) -> dict[str, float]:
+    def _score(self, step: int, prefix: str, metric: str, summarize: bool) -> dict[str, float]:
         with outside_strategy() if self._needs_own_scope else contextlib.nullcontext():
             model, evaluator = self._model_and_evaluator
             averaged = self._pipeline.eval_config.use_moving_averages
             restoring.restore_model(model, prefix, averaged=averaged)
-            metrics = evaluator.run(step, writer(), self._pictures, self._quiet)
+            writer = self._summary_writer() if summarize else None
+            metrics = evaluator.run(step, writer, self._pictures, self._quiet)
         self.require_among(metric, list(metrics))
         return metrics
 

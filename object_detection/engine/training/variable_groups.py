@@ -1,4 +1,4 @@
-"""Which variables train and which are frozen, and the log line that says so."""
+"""Which variables train or are frozen, and which batch norms are frozen or synchronised."""
 
 from __future__ import annotations
 
@@ -73,13 +73,23 @@ def freeze_statistics(
         return
     for norm in layers.found_in([detector], layers.BatchNorm):
         norm.frozen |= all(_is_frozen(config, variable) for variable in norm.variables)
-    for holder in users_modules(model, detector):
+    for holder in _users_modules(model, detector):
         for layer in holder.submodules if isinstance(holder, tf.Module) else ():
             if isinstance(layer, tf_keras.layers.BatchNormalization):
                 layer.trainable &= not all(_is_frozen(config, weight) for weight in layer.weights)
 
 
-def users_modules(model: DetectionModel, detector: Detector) -> list[tf.Module]:
+def has_synchronized_norms(model: DetectionModel, detector: Detector) -> bool:
+    if any(n.synchronized and not n.frozen for n in layers.found_in([detector], layers.BatchNorm)):
+        return True
+    return any(
+        getattr(layer, "synchronized", False) and getattr(layer, "trainable", True)
+        for holder in _users_modules(model, detector)
+        for layer in tf.train.TrackableView(holder).descendants()
+    )
+
+
+def _users_modules(model: DetectionModel, detector: Detector) -> list[tf.Module]:
     """The parts of a model that a user wrote: all of it, or such as its feature extractor."""
     return layers.wrapped_objects(detector) if isinstance(detector, layers.Module) else [model]
 

@@ -21,7 +21,7 @@ class TransposedConv(Conv):
 
     def add_kernels(self, in_channels: int, style: Style) -> None:
         shape = (*self.size, self.out_channels, in_channels)
-        self.kernel = self.add_kernel("kernel", shape, style.initializer, style.regularizer)
+        self.kernel = self.add_kernel("kernel", shape, style)
 
     def scaled_kernel(self, scale: tf.Tensor) -> tf.Tensor:
         return self.kernel * tf.expand_dims(scale, 1)

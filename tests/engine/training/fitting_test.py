@@ -8,7 +8,7 @@ from google.protobuf import text_format
 from object_detection.builders import schedule_builder
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Fit
-from object_detection.engine.training import fitting, time_budget
+from object_detection.engine.training import time_budget
 from object_detection.protos.train_pb2 import TrainConfig
 
 
@@ -68,10 +68,12 @@ def manual(num_steps, *boundaries):
 
 def test_manual_steps_follow_a_raised_num_steps_unless_they_were_edited():
     fit, used = Fit(5, 1000, 100), manual(100, 10, 80)
-    longer = fitting.decide(manual(300, 100, 800), None, fit, used, 100)
+    longer = time_budget.decide_fitting(manual(300, 100, 800), None, fit, used, 100)
     assert longer.at_start() == manual(300, 10, 240)
-    again = fitting.decide(manual(300, 100, 800), None, longer.fit, longer.at_start(), 200)
-    assert again.at_start() == manual(300, 10, 240)
-    assert fitting.decide(manual(300, 5, 250), None, fit, used, 100).at_start() == manual(
-        300, 5, 250
+    again = time_budget.decide_fitting(
+        manual(300, 100, 800), None, longer.fit, longer.at_start(), 200
     )
+    assert again.at_start() == manual(300, 10, 240)
+    assert time_budget.decide_fitting(
+        manual(300, 5, 250), None, fit, used, 100
+    ).at_start() == manual(300, 5, 250)
