@@ -133,9 +133,11 @@ def _only_heads_differ(result: Match) -> bool:
 def _first_of_other_separability(result: Match, saved: architectures.Shapes) -> str | None:
     """The path of a kernel whose convolution is plain on one side and separable on the other."""
     other = {"kernel": "pointwise_kernel", "pointwise_kernel": "kernel"}
-    split = (pair.path.rpartition("/") for pair in result.missing)
-    paths = (f"{layer}/{name}" for layer, _, name in split if f"{layer}/{other.get(name)}" in saved)
-    return next(paths, None)
+    for pair in result.missing:
+        layer, _, name = pair.path.rpartition("/")
+        if f"{layer}/{other.get(name)}" in saved:
+            return pair.path
+    return None
 
 
 def _differences(result: Match) -> str:

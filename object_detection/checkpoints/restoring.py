@@ -44,11 +44,11 @@ class Report:
 
         lines = [
             f'Fine-tuning from {self.prefix}, as type "{self.checkpoint_type}".',
-            *([self.note] if self.note else []),
+            self.note,
             f"Restored: {listed(self.restored)}.",
             f"New: {listed(self.new)}.",
         ]
-        return "\n  ".join(lines)
+        return "\n  ".join(filter(None, lines))
 
 
 # What a restore would do, and the function that does it.

@@ -35,22 +35,21 @@ class SmoothL1:
         return tf.reduce_sum(curved * (error - 0.5 * curved), axis=-1) * weights
 
 
-def iou(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-    return (1 - box_ops.iou(predictions, targets)) * weights
-
-
-def generalized_iou(predictions: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-    return (1 - box_ops.generalized_iou(predictions, targets)) * weights
-
-
 @dataclasses.dataclass(frozen=True)
-class DecodedIouLoss:
-    """An IoU, GIoU, DIoU or CIoU loss on decoded boxes, whose axes have the same unit."""
+class IouLoss:
+    """One minus `overlap`, which is the IoU, GIoU, DIoU or CIoU."""
 
     overlap: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
     def __call__(self, boxes: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         return (1 - self.overlap(boxes, targets)) * weights
+
+
+class DecodedIouLoss(IouLoss):
+    """It is given decoded boxes, whose two axes have the same unit, in place of their codes."""
+
+
+iou, generalized_iou = IouLoss(box_ops.iou), IouLoss(box_ops.generalized_iou)
 
 
 def _weighted_sum(losses: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:

@@ -20,9 +20,8 @@ import filelock
 
 PREFIX = ".unfinished-"
 
-_NEW, _OLD, _CURRENT, _LINK, _NAMES, _LOCK = _PARTS = (
-    "new", "old", "current", "link", "names.json", "lock"
-)  # fmt: skip
+_PARTS = ("new", "old", "current", "link", "names.json", "lock")
+_NEW, _OLD, _CURRENT, _LINK, _NAMES, _LOCK = _PARTS
 
 
 class Scratch:

@@ -81,11 +81,8 @@ class Loop:
             if stop == StopReason.INTERRUPTED:
                 self._end_interrupted()
             if stop == StopReason.DATA_ENDED:
-                logger.warning(
-                    "The data ended at step %d of %d: train_input_reader.num_epochs is not 0.",
-                    self.step,
-                    self.plan.last_step,
-                )
+                ended = f"The data ended at step {self.step} of {self.plan.last_step}"
+                logger.warning("%s: train_input_reader.num_epochs is not 0.", ended)
             self._signals.deliver()
             self._evaluate(due=not self.stopped_early)
 

@@ -36,7 +36,7 @@ class Plan:
         first_step: int,
         evaluates: bool,
     ) -> None:
-        self._pipeline, self.options, self.devices = pipeline, options, devices
+        self.pipeline, self.options, self.devices = pipeline, options, devices
         self.config, self.folder, self.state = pipeline.train_config, folder, state
         self.evaluates = evaluates
         self._fitting, state.fit = fitting, fitting.fit
@@ -50,10 +50,8 @@ class Plan:
         elif (fit := fitting.fit) and fit.minutes:
             logger.info("Keeping the fit to %g minutes: %s steps.", fit.minutes, f"{fit.steps:,}")
         elif fit:
-            logger.info(
-                "The schedule, which was fitted to a time, is now fitted to %s steps.",
-                f"{fit.steps:,}",
-            )
+            steps = f"{fit.steps:,} steps"
+            logger.info("The schedule, which was fitted to a time, is now fitted to %s.", steps)
 
     @property
     def last_step(self) -> int:
@@ -124,4 +122,4 @@ class Plan:
     def record(self) -> None:
         if self.devices.is_chief:
             self.folder.save_state(self.state)
-            self.folder.save_pipeline(self._pipeline)
+            self.folder.save_pipeline(self.pipeline)

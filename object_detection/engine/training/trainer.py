@@ -147,9 +147,7 @@ class _Trainer:
         )
         metric = ""  # It picks the best checkpoint.
         if self.ready.evaluates and devices.is_chief:
-            self.validation = Validation(
-                self.pipeline, self.build_model, self.folder, devices, self.options
-            )
+            self.validation = Validation(plan, self.build_model)
             metric = self.validation.check_metric(Evaluator(self.detector, self.pipeline))
         if not start.resuming:
             self._load_pretrained()
@@ -281,19 +279,16 @@ class _Trainer:
         if step > self.start.step and (sizes := multi_scale.sizes_of(self.pipeline, self.detector)):
             logger.info("%s", sizes.table(range(self.start.step, step)))
         if loop.stopped_early:
-            patience = self.config.evaluation.early_stopping_patience
-            logger.info(
-                "Stopped early at step %d: %d evaluations made no progress.", step, patience
-            )
+            count = self.config.evaluation.early_stopping_patience
+            logger.info("Stopped early at step %d: %d evaluations made no progress.", step, count)
         elif step == self.start.step:
             logger.info("The run is at step %d already. %s", step, loop.plan.how_to_train_on(step))
         else:
             logger.info("Training finished at step %d.", step)
         if state.best:
             score = f"step {state.best.step}, with {state.metric} {state.best.value:.4f}"
-            logger.info(
-                "The best checkpoint is that of %s. It is in %s.", score, self.folder.best_folder
-            )
+            folder = self.folder.best_folder
+            logger.info("The best checkpoint is that of %s. It is in %s.", score, folder)
         is_evaluated = state.evaluations and state.evaluations[-1].step == step
         metrics = {**loop.summaries.last, **(state.last_metrics if is_evaluated else {})}
         performance = loop.summaries.performance()

@@ -18,13 +18,11 @@ from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.engine import building, fingerprints
 from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
-from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Evaluation, RunState
 from object_detection.engine.training import best
-from object_detection.engine.training.devices import Devices, outside_strategy
+from object_detection.engine.training.devices import outside_strategy
 from object_detection.engine.training.failures import TOTAL_LOSS
-from object_detection.engine.training.options import TrainingOptions
-from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.engine.training.plan import Plan
 
 _SAME_SCORE = 1e-4  # Another device gives nearly the same figure, but not the same.
 
@@ -58,19 +56,12 @@ class Validation:
     workers, only the chief has one.
     """
 
-    def __init__(
-        self,
-        pipeline: TrainEvalPipelineConfig,
-        build_model: building.ModelBuilder,
-        folder: RunFolder,
-        devices: Devices,
-        options: TrainingOptions,
-    ) -> None:
-        self._pipeline, self._config = pipeline, pipeline.train_config.evaluation
-        self._build_model, self._folder = build_model, folder
-        self._pictures, self._quiet = options.record_images, not options.original_log_lines
-        self._needs_own_scope = devices.has_peers or devices.kind == "TPU"
-        self._scoring = fingerprints.of_scoring(pipeline)
+    def __init__(self, plan: Plan, build_model: building.ModelBuilder) -> None:
+        self._pipeline, self._config = plan.pipeline, plan.config.evaluation
+        self._build_model, self._folder = build_model, plan.folder
+        self._options = plan.options
+        self._needs_own_scope = plan.devices.has_peers or plan.devices.kind == "TPU"
+        self._scoring = fingerprints.of_scoring(plan.pipeline)
         self._writer: tf.summary.SummaryWriter | None = None
         self.seconds: float | None = None  # How long the latest evaluation took.
 
@@ -185,7 +176,8 @@ class Validation:
             averaged = self._pipeline.eval_config.use_moving_averages
             restoring.restore_model(model, prefix, averaged=averaged)
             writer = self._summary_writer() if summarize else None
-            metrics = evaluator.run(step, writer, self._pictures, self._quiet)
+            quiet = not self._options.original_log_lines
+            metrics = evaluator.run(step, writer, self._options.record_images, quiet)
         self.require_among(metric, list(metrics))
         return metrics
 

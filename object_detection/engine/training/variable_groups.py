@@ -13,6 +13,7 @@ from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError, raise_together
 from object_detection.core.model import DetectionModel
 from object_detection.nn import layers, optimizers
+from object_detection.nn.optimizers import ParameterGroups
 from object_detection.protos import train_pb2
 
 _EXAMPLE_NAMES = 6
@@ -94,9 +95,7 @@ def _users_modules(model: DetectionModel, detector: Detector) -> list[tf.Module]
     return layers.wrapped_objects(detector) if isinstance(detector, layers.Module) else [model]
 
 
-def describe(
-    detector: Detector, trained: Sequence[tf.Variable], rules: optimizers.ParameterGroups
-) -> str:
+def describe(detector: Detector, trained: Sequence[tf.Variable], rules: ParameterGroups) -> str:
     values = sum(variable.shape.num_elements() for variable in trained)
     frozen = len(detector.trainable_variables) - len(trained)
     groups = [f"{len(trained)} train ({values:,} values), {frozen} frozen"]

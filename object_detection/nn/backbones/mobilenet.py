@@ -98,11 +98,8 @@ class MobileNetV2(MobileNet):
                 conv_block(f"{prefix}_project", inner, channels, 1, style.replace(activation=None)),
             ]
             # Existing weights have no shortcut where only `min_depth` made the widths equal.
-            block = (
-                Residual(Sequential(steps))
-                if stride == 1 and nominal == before
-                else Sequential(steps)
-            )
+            keeps_shape = stride == 1 and nominal == before
+            block = Residual(Sequential(steps)) if keeps_shape else Sequential(steps)
             stages.append(Stage(f"block_{number}", block, channels, stages[-1].stride * stride))
         top_channels = max(rounded_depth(1280 * min(multiplier, 1)), options.min_depth)
         top = conv_block(f"{name}/Conv_1", channels, top_channels, 1, style)

@@ -28,12 +28,8 @@ class PreactivatedUnit(Module):
     def __init__(
         self, entry: Preactivation, branch: Sequence[Block], shortcut: Block | None, stride: int
     ) -> None:
-        self.entry, self.branch, self.shortcut, self.stride = (
-            entry,
-            Sequential(branch),
-            shortcut,
-            stride,
-        )
+        self.entry, self.branch = entry, Sequential(branch)
+        self.shortcut, self.stride = shortcut, stride
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         activated = self.entry(x, mode)
