@@ -58,7 +58,7 @@ def test_a_whole_restore_gives_both_class_counts_and_loads_nothing(skeleton, sav
     with pytest.raises(InputError, match=r"for 90 classes.*for 2 classes") as raised:
         restore(model, prefix)
 
-    assert "set num_classes to 90" in raised.value.fix
+    assert "set num_classes to 90" in raised.value.fix.lower()
     assert model.values() == [0, 0, 0, 0]
 
 

@@ -152,12 +152,12 @@ class Devices:
         if batch_size and not batch_size % divisor:
             return batch_size // divisor
         below = batch_size // divisor * divisor
-        fix = f"Set it to {' or '.join(str(size) for size in (below, below + divisor) if size)}"
+        advice = " or ".join(str(size) for size in (below, below + divisor) if size)
         among = [f"{self.replicas} devices"] if self.replicas > 1 else []
         if accumulation_steps > 1:
             among.append(f"{accumulation_steps} gradient_accumulation_steps")
         if self.replicas > 1:
-            fix += (
+            advice += (
                 ", or use fewer devices: set CUDA_VISIBLE_DEVICES=0, or name them, as in"
                 f' MirroredStrategy(["{self.names[0]}"])'
             )
@@ -165,5 +165,5 @@ class Devices:
         raise InputError(
             uneven if batch_size else "It is 0.",
             place="train_config.batch_size",
-            fix=f"{fix}.",
+            fix=f"Set it to {advice}.",
         )
