@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from object_detection.config import catalogue, families, label_map, parameter_counts
-from object_detection.config.families import center_net_models
+from object_detection.config.families import center_net
 from object_detection.core import files
 
 FOLDER = Path(__file__).resolve().parent / "configs"
@@ -48,7 +48,7 @@ def count_parameters(model: catalogue.Model) -> int:
     with tempfile.TemporaryDirectory() as folder:
         if "keypoints" in model.predicts:
             people = label_map.from_names(["person"])
-            for index, label in enumerate(center_net_models.COCO_KEYPOINTS):
+            for index, label in enumerate(center_net.COCO_KEYPOINTS):
                 people.proto.item[0].keypoints.add(id=index, label=label)
             families.set_keypoint_map_path(config, str(Path(folder, "label_map.pbtxt")))
             label_map.save(people, families.keypoint_map_path(config))

@@ -93,26 +93,6 @@ def _check_permutation(config: Message, count: int) -> None:
         )
 
 
-def _positive(config: Message, name: str) -> Any:  # An int or a float, as the field is.
-    value = getattr(config, name)
-    if not value > 0:
-        raise InputError(f"{name} is {value:g}.", fix="Set it to a number above 0.")
-    return value
-
-
-def _range(
-    config: Message, low: str, high: str, least: float = 0, most: float = np.inf
-) -> tuple[Any, Any]:
-    pair = getattr(config, low), getattr(config, high)
-    if not least <= pair[0] <= pair[1] <= most:
-        limits = f"{least:g} or more" if most == np.inf else f"from {least:g} to {most:g}"
-        raise InputError(
-            f"{low} is {pair[0]:g} and {high} is {pair[1]:g}.",
-            fix=f"Make both {limits}, and the first no larger than the second.",
-        )
-    return pair
-
-
 def _listed(
     config: Message, name: str, length: int, default: Sequence[float] = ()
 ) -> Sequence[float]:
@@ -230,7 +210,7 @@ def _normalise(config: pb.NormalizeImage) -> Step:
 
 
 def _resize(config: pb.ResizeImage | pb.RandomResizeMethod, prefix: str, method: str) -> Step:
-    size = _positive(config, f"{prefix}_height"), _positive(config, f"{prefix}_width")
+    size = getattr(config, f"{prefix}_height"), getattr(config, f"{prefix}_width")
     return partial(scaling.resize, size=size, method=method)
 
 
@@ -242,29 +222,26 @@ def _autoaugment(config: pb.AutoAugmentImage) -> Step:
     return partial(autoaugment.apply_policy, policy=POLICIES[config.policy_name])
 
 
-def _within(config: Message, name: str, most: float) -> float:
-    value = getattr(config, name)
-    if not 0 <= value <= most:
-        raise InputError(f"{name} is {value:g}.", fix=f"Set it from 0 to {most:g}.")
-    return value
-
-
 def _zoom(config: pb.RandomAffine | pb.RandomMosaic) -> affine.Zoom:
-    size = None
-    if config.output_height or config.output_width:
-        size = _positive(config, "output_height"), _positive(config, "output_width")
-    _positive(config, "min_scale")
-    scales = _range(config, "min_scale", "max_scale")
-    return affine.Zoom(size, scales, config.keep_aspect_ratio, _within(config, "overlap_thresh", 1))
+    size, scales = (config.output_height, config.output_width), (config.min_scale, config.max_scale)
+    if any(size) and min(size) < 1:
+        problem = f"output_height is {size[0]} and output_width is {size[1]}."
+        raise InputError(problem, fix="Set both to a number above 0, or neither.")
+    if not 0 < scales[0] <= scales[1]:
+        problem = f"min_scale is {scales[0]:g} and max_scale is {scales[1]:g}."
+        raise InputError(problem, fix="Make both above 0, and the first no larger than the second.")
+    return affine.Zoom(
+        size if any(size) else None, scales, config.keep_aspect_ratio, config.overlap_thresh
+    )
 
 
 def _affine(config: pb.RandomAffine) -> Step:
     return partial(
         affine.random_affine,
         zoom=_zoom(config),
-        max_translation=_within(config, "max_translation", 1),
-        max_rotation=_within(config, "max_rotation_degrees", 180),
-        max_shear=_within(config, "max_shear_degrees", 40),  # Two of 45 flatten the image.
+        max_translation=config.max_translation,
+        max_rotation=config.max_rotation_degrees,
+        max_shear=config.max_shear_degrees,
     )
 
 
@@ -274,13 +251,14 @@ def _blend(
     partners: int,
     **settings: object,
 ) -> Step:
-    last_share = _within(config, "off_for_last_fraction", 1)
-    return Blend(partial(mix, **settings), partners, config.probability, last_share)
+    return Blend(
+        partial(mix, **settings), partners, config.probability, config.off_for_last_fraction
+    )
 
 
 def _colour_jitter(config: pb.RandomColorJitter) -> Step:
-    factors = [_within(config, name, 1) for name in ("brightness", "contrast", "saturation")]
-    return partial(colours.jitter, limits=(*factors, _within(config, "hue", 0.5)))
+    limits = config.brightness, config.contrast, config.saturation, config.hue
+    return partial(colours.jitter, limits=limits)
 
 
 def _to_pixels(_: Message) -> Step:
@@ -323,14 +301,12 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "random_square_crop_by_scale": lambda c: partial(
         crops.square_crop_by_scale,
         max_border=max(0, c.max_border),
-        scales=np.linspace(
-            *_range(c, "scale_min", "scale_max"), _positive(c, "num_scales")
-        ).tolist(),
+        scales=np.linspace(c.scale_min, c.scale_max, c.num_scales).tolist(),
     ),
     "random_scale_crop_and_pad_to_square": lambda c: partial(
         crops.scale_crop_and_pad,
         side=c.output_size,
-        scales=_range(c, "scale_min", "scale_max"),
+        scales=(c.scale_min, c.scale_max),
     ),
     "ssd_random_crop": _ssd_crop,
     "ssd_random_crop_pad": _ssd_crop_pad,
@@ -338,9 +314,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "ssd_random_crop_pad_fixed_aspect_ratio": _ssd_crop_pad_fixed_ratio,
     "random_affine": _affine,
     "random_mosaic": lambda c: _blend(c, blends.mosaic, 3, zoom=_zoom(c)),
-    "random_mixup": lambda c: _blend(
-        c, blends.mixup, 1, weights=_range(c, "min_weight", "max_weight", most=1)
-    ),
+    "random_mixup": lambda c: _blend(c, blends.mixup, 1, weights=(c.min_weight, c.max_weight)),
     "random_color_jitter": _colour_jitter,
     "random_pad_image": _pad,
     "random_absolute_pad_image": lambda c: partial(
@@ -362,7 +336,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
         scaling.random_scale, scales=(c.min_scale_ratio, c.max_scale_ratio)
     ),
     "random_downscale_to_target_pixels": lambda c: _unless_skipped(
-        c, scaling.downscale_to_pixels, pixels=_range(c, "min_target_pixels", "max_target_pixels")
+        c, scaling.downscale_to_pixels, pixels=(c.min_target_pixels, c.max_target_pixels)
     ),
     "random_adjust_brightness": lambda c: partial(colours.brightness, max_delta=c.max_delta),
     "random_adjust_hue": lambda c: partial(colours.hue, max_delta=c.max_delta),
@@ -390,7 +364,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "random_patch_gaussian": lambda c: _unless_skipped(
         c,
         noise.gaussian_patch,
-        sides=_range(c, "min_patch_size", "max_patch_size"),
+        sides=(c.min_patch_size, c.max_patch_size),
         deviations=(c.min_gaussian_stddev, c.max_gaussian_stddev),
     ),
     "random_jpeg_quality": lambda c: _unless_skipped(
@@ -405,7 +379,7 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
         labels.remap_classes, old=[label - 1 for label in c.original_labels], new=c.new_label - 1
     ),
     "convert_class_logits_to_softmax": lambda c: partial(
-        labels.soften_scores, temperature=_positive(c, "temperature")
+        labels.soften_scores, temperature=c.temperature
     ),
     "scale_boxes_to_pixel_coordinates": _to_pixels,
 }

@@ -22,9 +22,13 @@ class _Range(NamedTuple):
     holds: Callable[[float], bool]
 
 
+def _up_to(most: float) -> _Range:
+    return _Range(f"from 0 to {most:g}", lambda value: 0 <= value <= most)
+
+
 _POSITIVE = _Range("above 0", lambda value: value > 0)
 _NOT_NEGATIVE = _Range("0 or more", lambda value: value >= 0)
-_FRACTION = _Range("from 0 to 1", lambda value: 0 <= value <= 1)
+_FRACTION = _up_to(1)
 _POSITIVE_FRACTION = _Range("above 0 and at most 1", lambda value: 0 < value <= 1)
 
 
@@ -44,7 +48,11 @@ _RANGES = {
         initial_crop_size maxpool_kernel_size maxpool_stride num_filters output_size scale_max
         max_scale_ratio channel_stds decay_steps sample_1_of_n_examples num_layers
         distance_scale anchors_per_object InputReader.max_number_of_boxes kernel_sizes
-        num_iterations scaler YoloAnchors.widths YoloAnchors.heights""",
+        num_iterations scaler YoloAnchors.widths YoloAnchors.heights first_stage_atrous_rate
+        first_stage_box_predictor_depth first_stage_box_predictor_kernel_size
+        num_candidates_per_keypoint CenterNet.MaskEstimation.mask_height
+        CenterNet.MaskEstimation.mask_width target_height target_width new_height new_width
+        num_scales ConvertClassLogitsToSoftmax.temperature""",
     ),
     **_each(
         _NOT_NEGATIVE,
@@ -52,7 +60,8 @@ _RANGES = {
         burnin_learning_rate epsilon stddev sample_from_datasets_weights L1Regularizer.weight
         L2Regularizer.weight classification_weight localization_weight soft_nms_sigma max_delta
         score_power iou_power QualityFocalClassificationLoss.gamma YoloLoss.objectness_weight
-        LearningRateMultiplier.multiplier""",
+        LearningRateMultiplier.multiplier offset_peak_radius scale_min min_target_pixels
+        min_patch_size""",
     ),
     **_each(
         _FRACTION,
@@ -60,18 +69,19 @@ _RANGES = {
         first_stage_nms_iou_threshold first_stage_positive_balance_fraction
         second_stage_balance_fraction momentum_optimizer_value decay beta_1 beta_2 WeightDecay.rate
         moving_average_decay SigmoidFocalClassificationLoss.alpha background_fraction
-        ignore_threshold YoloLoss.label_smoothing batch_norm_decay""",
+        ignore_threshold YoloLoss.label_smoothing batch_norm_decay RandomAffine.overlap_thresh
+        RandomMosaic.overlap_thresh max_translation off_for_last_fraction brightness contrast
+        saturation min_weight max_weight""",
     ),
     **_each(
         _POSITIVE_FRACTION,
         "min_area max_area min_found_fraction min_box_overlap_iou positive_sample_fraction",
     ),
-    **_each(
-        _Range("from 0 to 100", lambda value: 0 <= value <= 100),
-        "min_jpeg_quality max_jpeg_quality",
-    ),
+    **_each(_up_to(100), "min_jpeg_quality max_jpeg_quality"),
+    **_each(_up_to(0.5), "RandomAdjustHue.max_delta hue"),
+    "max_rotation_degrees": _up_to(180),
+    "max_shear_degrees": _up_to(40),  # Two of 45 flatten the image.
     "number_of_stages": _Range("1, 2 or 3", lambda value: value in (1, 2, 3)),
-    "RandomAdjustHue.max_delta": _Range("from 0 to 0.5", lambda value: 0 <= value <= 0.5),
 }
 # Outside 0 to 1 these act as "never" or "always", which runs, but is rarely what was meant.
 _CHANCES = (
@@ -90,6 +100,10 @@ _ORDERED_PAIRS = (
     ("min_area", "max_area"),
     ("min_delta", "max_delta"),
     ("min_jpeg_quality", "max_jpeg_quality"),
+    ("scale_min", "scale_max"),
+    ("min_weight", "max_weight"),
+    ("min_target_pixels", "max_target_pixels"),
+    ("min_patch_size", "max_patch_size"),
     ("unmatched_threshold", "matched_threshold"),
     ("max_detections_per_class", "max_total_detections"),
 )
@@ -102,6 +116,8 @@ _REQUIRED = {
     "GridAnchorGenerator": "scales aspect_ratios",
     "SsdAnchorGenerator": "aspect_ratios",
     "TemperatureScalingCalibration": "scaler",
+    "ResizeImage": "new_height new_width",
+    "RandomResizeMethod": "target_height target_width",
     "SSDRandomCropOperation": _CROP_FIELDS,
     "SSDRandomCropPadOperation": _CROP_FIELDS,
     "SSDRandomCropPadFixedAspectRatioOperation": _CROP_FIELDS,

@@ -187,6 +187,23 @@ def test_logits_become_scores():
     np.testing.assert_allclose(result.instances.class_scores, [[0.25, 0.75]], rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("resize_image { new_height: 8 }", "`new_width` is missing"),
+        ("random_affine { max_shear_degrees: 41 }", "from 0 to 40"),
+        ("random_affine { output_height: 8 }", "output_width is 0"),
+        ("random_mosaic { min_scale: 0 }", "min_scale is 0"),
+        ("random_color_jitter { hue: 0.6 }", "from 0 to 0.5"),
+        ("random_jpeg_quality { max_jpeg_quality: 101 }", "from 0 to 100"),
+        ("convert_class_logits_to_softmax { temperature: 0 }", "above 0"),
+    ],
+)
+def test_a_number_out_of_its_range_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        build(text)
+
+
 def test_bad_settings_are_reported_together_with_their_places():
     with pytest.raises(InputError) as caught:
         build(

@@ -6,6 +6,7 @@ from object_detection.core.findings import Findings
 
 COSINE = "train_config.optimizer.momentum_optimizer.learning_rate.cosine_decay_learning_rate"
 NMS = "model.ssd.post_processing.batch_non_max_suppression"
+REGION_HEAD = "second_stage_box_predictor.mask_rcnn_box_predictor"
 EXTRACTOR = "model.ssd.feature_extractor.type"
 
 
@@ -140,6 +141,23 @@ def test_an_unsupported_feature_that_is_switched_off_is_accepted(ssd):
 )
 def test_a_value_that_cannot_work_stops(ssd, assignment, expected):
     (error,) = checked(ssd, assignment).errors
+    assert expected in str(error)
+
+
+@pytest.mark.parametrize(
+    ("assignment", "expected"),
+    [
+        ("first_stage_atrous_rate=0", "first_stage_atrous_rate: The value is 0"),
+        ("maxpool_kernel_size=18", "is 18, above `initial_crop_size`, which is 17"),
+        ("second_stage_box_predictor={ convolutional_box_predictor {} }", "cannot use conv"),
+        (f"{REGION_HEAD}.box_code_size=5", "box_code_size: It is 5"),
+        (f"{REGION_HEAD}.mask_width=0", "mask_width: It is 0"),
+        (f"{REGION_HEAD}.predict_instance_masks=false", "predict_instance_masks: It is false"),
+    ],
+)
+def test_a_second_stage_that_cannot_work_stops(assignment, expected):
+    config = catalogue.find("mask_rcnn_inception_resnet_v2").config()
+    (error,) = checked(config, f"model.faster_rcnn.{assignment}").errors
     assert expected in str(error)
 
 

@@ -4,15 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from object_detection.config import backbones, schema, value_checks
-from object_detection.config.backbones import alias
-from object_detection.config.families import ssd_models
+from object_detection.config import backbones, recipes, schema, value_checks
+from object_detection.config.backbones import BACKBONES, alias
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
 from object_detection.config.families.family import (
+    DataFit,
     Family,
     boxes_only,
     limit_suppression,
     tiny_model,
+)
+from object_detection.config.named_model import Model, square
+from object_detection.config.recipes import (
+    FLIP,
+    OWN_HYPERPARAMS,
+    TRUNCATED_NORMAL,
+    Recipe,
+    block,
+    hyperparams,
+    lines,
 )
 from object_detection.core.errors import InputError
 from object_detection.protos.model_pb2 import DetectionModel
@@ -120,6 +130,188 @@ _CHECKPOINT_KEYS = CheckpointKeys(
     class_count=_class_count,
 )
 
+
+_NORMAL = "random_normal_initializer { stddev: 0.01 }"
+_RARE_OBJECTS = "class_prediction_bias_init: -4.6  # Every score starts near 0.01."
+# EfficientDet D0 to D7: backbone, input size, pyramid width, pyramid repeats, tower depth.
+_EFFICIENTDETS = (
+    (0, 512, 64, 3, 3),
+    (1, 640, 88, 4, 3),
+    (2, 768, 112, 5, 3),
+    (3, 896, 160, 6, 4),
+    (4, 1024, 224, 7, 4),
+    (5, 1280, 288, 7, 4),
+    (6, 1408, 384, 8, 5),
+    (6, 1536, 384, 8, 5),
+)
+
+
+def _named_models() -> Iterator[Model]:
+    for depth, size in ((18, 320), (50, 512)):
+        name, title = f"anchorfree_resnet{depth}", f"Anchor-free SSD on ImageNet ResNet-{depth}"
+        weights = BACKBONES[f"timm_resnet{depth}"].pretrained
+        yield square(name, title, size, _anchor_free(depth, size), weights)
+    for version in (1, 2):
+        name, title = f"ssd_mobilenet_v{version}", f"SSD on MobileNet v{version}"
+        yield square(name, title, 300, _classic(f"{name}_keras"))
+        yield square(f"{name}_fpn", f"{title} with FPN", 640, _retinanet(f"{name}_fpn_keras", 640))
+    for size in (320, 640):
+        lite = _retinanet("ssd_mobilenet_v2_fpn_keras", size, lite=True)
+        yield square("ssd_mobilenet_v2_fpnlite", "SSD on MobileNet v2 with FPNLite", size, lite)
+    name, title = "ssd_mobilenet_v2_pets_keras", "SSD on MobileNet v2 for Oxford-IIIT Pet"
+    yield Model(name, name, title, (300, 300), _pets())
+    for depth in (50, 101, 152):
+        name, title = f"ssd_resnet{depth}_v1_fpn", f"RetinaNet on ResNet-{depth}"
+        for size in (640, 1024):
+            yield square(name, title, size, _retinanet(f"{name}_keras", size))
+    for number, shape in enumerate(_EFFICIENTDETS):
+        name, title = f"efficientdet_d{number}", f"EfficientDet D{number}"
+        yield square(name, title, shape[1], _efficientdet(*shape))
+
+
+def _fit(recipe: Recipe, data: DataFit) -> Recipe:
+    """Only the anchor-free recipe leaves its pyramid open. The others' must match checkpoints."""
+    return data.pyramid if "anchor_scale" in recipe else {}
+
+
+def _with_focal_loss(gamma: float, alpha: float) -> Recipe:
+    loss = f"weighted_sigmoid_focal {{ gamma: {gamma} alpha: {alpha} }}"
+    return {
+        "family": "ssd",
+        "model": recipes.template("ssd"),
+        "classification_loss": f"classification_loss {{ {loss} }}",
+        "loss_extras": "encode_background_as_zeros: true\nnormalize_loc_loss_by_codesize: true",
+    }
+
+
+def _classic(extractor: str) -> Recipe:
+    """SSD without a pyramid, at 300 by 300."""
+    return {
+        **recipes.training(32, [FLIP, "ssd_random_crop {}"]),
+        **_with_focal_loss(gamma=2, alpha=0.75),
+        "extractor": extractor,
+        "resizer": recipes.fixed_shape(300, 300),
+        "extractor_extras": OWN_HYPERPARAMS,
+        "extractor_hyperparams": hyperparams(TRUNCATED_NORMAL, 4e-5),
+        "predictor": "convolutional_box_predictor",
+        "predictor_fields": lines("kernel_size: 1", "use_dropout: false", _RARE_OBJECTS),
+        "predictor_hyperparams": hyperparams(_NORMAL, 4e-5),
+        "norm_decay": 0.97,
+        "anchors": block(
+            "ssd_anchor_generator",
+            "num_layers: 6\nmin_scale: 0.2\nmax_scale: 0.95",
+            "aspect_ratios: [1, 2, 0.5, 3, 0.3333]",
+        ),
+        "nms_iou": 0.6,
+    }
+
+
+def _pets() -> Recipe:
+    """For the 37 breeds of Oxford-IIIT Pet, with hard example mining and RMSProp."""
+    miner = block(
+        "hard_example_miner",
+        "loss_type: CLASSIFICATION\nnum_hard_examples: 3000",
+        "iou_threshold: 0.99\nmax_negatives_per_positive: 3",
+    )
+    return _classic("ssd_mobilenet_v2_keras") | {
+        "num_classes": 37,
+        "predictor_fields": "kernel_size: 3\nuse_dropout: false",
+        "predictor_hyperparams": hyperparams(TRUNCATED_NORMAL, 4e-5, batch_norm=False),
+        "norm_decay": 0.9997,
+        "classification_loss": lines("classification_loss { weighted_sigmoid {} }", miner),
+        "loss_extras": "",
+        "batch_size": 24,
+        "steps": 200000,
+        "optimizer": recipes.template("rms_prop"),
+        "rate": 0.004,
+    }
+
+
+def _retinanet(extractor: str, size: int, lite: bool = False) -> Recipe:
+    """The lite form has narrower, separable convolutions and one tower."""
+    is_resnet = "resnet" in extractor
+    l2, depth = (4e-4 if is_resnet else 4e-5), (128 if lite else 256)
+    separable = "use_depthwise: true" if lite else ""
+    crop = block(
+        "random_crop_image",
+        "min_object_covered: 0\noverlap_thresh: 0\nmin_area: 0.75\nmax_aspect_ratio: 3",
+    )
+    return {
+        **recipes.training(16 if lite else 8, [FLIP, crop]),
+        **_with_focal_loss(gamma=2, alpha=0.25),
+        "extractor": extractor,
+        "resizer": recipes.fixed_shape(size, size),
+        "extractor_extras": lines(
+            f"fpn {{ min_level: 3 max_level: 7 additional_layer_depth: {depth} }}",
+            separable,
+            OWN_HYPERPARAMS,
+        ),
+        "extractor_hyperparams": hyperparams(TRUNCATED_NORMAL if is_resnet else _NORMAL, l2),
+        "predictor": "weight_shared_convolutional_box_predictor",
+        "predictor_fields": lines(
+            f"depth: {depth}\nnum_layers_before_predictor: 4",
+            separable,
+            "share_prediction_tower: true" if lite else "",
+            _RARE_OBJECTS,
+        ),
+        "predictor_hyperparams": hyperparams(_NORMAL, l2),
+        "norm_decay": 0.997,
+        "anchors": recipes.pyramid_anchors(3, 7, per_octave=2),
+        "nms_iou": 0.6,
+    }
+
+
+def _efficientdet(backbone: int, size: int, width: int, repeats: int, tower_depth: int) -> Recipe:
+    jitter = block("random_scale_crop_and_pad_to_square", f"output_size: {size}")
+    return {
+        **recipes.training(8 if size <= 768 else 2, [FLIP, jitter]),
+        **_with_focal_loss(gamma=1.5, alpha=0.25),
+        "extractor": f"ssd_efficientnet-b{backbone}_bifpn_keras",
+        "background": "add_background_class: false",
+        "resizer": recipes.padded(size, size),
+        "extractor_extras": block(
+            "bifpn",
+            f"min_level: 3\nmax_level: 7\nnum_iterations: {repeats}\nnum_filters: {width}",
+            'combine_method: "sum"' if backbone == 6 else "",
+        ),
+        "extractor_hyperparams": hyperparams(TRUNCATED_NORMAL, 4e-5, swish=True),
+        "predictor": "weight_shared_convolutional_box_predictor",
+        "predictor_fields": lines(
+            f"depth: {width}\nnum_layers_before_predictor: {tower_depth}\nuse_depthwise: true",
+            _RARE_OBJECTS,
+        ),
+        "predictor_hyperparams": hyperparams(_NORMAL, 4e-5, swish=True),
+        "norm_decay": 0.99,
+        "anchors": recipes.pyramid_anchors(3, 7, per_octave=3),
+        "nms_iou": 0.5,
+    }
+
+
+def _anchor_free(depth: int, size: int) -> Recipe:
+    """One prediction for each cell of a narrow pyramid."""
+    jitter = block(
+        "random_affine",
+        "output_height: $input_height output_width: $input_width  # As in image_resizer.",
+        "min_scale: 0.7 max_scale: 1.3",
+    )
+    return {
+        **recipes.training(16, [FLIP, jitter, "random_color_jitter {}"], adam_rate=0.004),
+        "family": "ssd",
+        "model": recipes.template("anchor_free"),
+        "extractor": f"ssd_timm_resnet{depth}_fpn",
+        "resizer": recipes.fixed_shape(size, size),
+        "fits_size": True,
+        "input_height": size,
+        "input_width": size,
+        "adam_rate": 0.002,
+        "width": 64 if depth == 18 else 128,
+        "min_level": 3,
+        "max_level": 5,
+        "anchor_scale": 4,
+        "clipping": "gradient_clipping_by_norm: 10",
+    }
+
+
 FAMILY = Family(
     name="ssd",
     package="object_detection.detectors.ssd",
@@ -138,8 +330,8 @@ FAMILY = Family(
     classification_loss=lambda model: model.ssd.loss.classification_loss,
     set_loss_ratio=_set_loss_ratio,
     override_keys={},
-    named_models=ssd_models.named,
-    fit=ssd_models.fit,
+    named_models=_named_models,
+    fit=_fit,
     tiny_models={"ssd": lambda: tiny_model("ssd")},
     steady_loss=None,
 )

@@ -144,9 +144,7 @@ def _masks(config: Config) -> tuple[objects.MaskTask | None, _Heads]:
     if not config.HasField("mask_estimation_task"):
         return None, {}
     given, place = config.mask_estimation_task, f"{PLACE}.mask_estimation_task"
-    height, width = (
-        parts.at_least(1, given, f"mask_{side}", place) for side in ("height", "width")
-    )
+    height, width = given.mask_height, given.mask_width
     loss = parts.class_loss(given, place)
     task = objects.MaskTask(loss, given.task_loss_weight, (height, width), given.score_threshold)
     head = parts.head(given, "mask_head_params", place, config.num_classes, given.heatmap_bias_init)

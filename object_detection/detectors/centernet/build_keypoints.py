@@ -74,7 +74,7 @@ def _task(config: CenterNet, given: _Task, classes: label_map.LabelMap, place: s
         point_loss=parts.point_loss(given.loss, f"{place}.loss"),
         weights={part: weight * given.task_loss_weight for part, weight in weights.items()},
         snap=_snapper(config, given, widths, place),
-        radius=parts.at_least(0, given, "offset_peak_radius", place),
+        radius=given.offset_peak_radius,
         clips=given.clip_out_of_frame_keypoints,
         rescoring_threshold=given.rescoring_threshold if given.rescore_instances else None,
     )
@@ -124,7 +124,7 @@ def _snapper(
     return snapping.SnapToPeaks(
         rank=rankings[mode],
         threshold=given.keypoint_candidate_score_threshold,
-        candidates=parts.at_least(1, given, "num_candidates_per_keypoint", place),
+        candidates=given.num_candidates_per_keypoint,
         peak_window=given.peak_max_pool_kernel_size,
         unmatched_score=given.unmatched_keypoint_score,
         box_scale=given.box_scale,

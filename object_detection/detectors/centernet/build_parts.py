@@ -44,12 +44,3 @@ def point_loss(task: CenterNet.ObjectDetection | LossConfig, place: str) -> Loss
             fix="Use `l1_localization_loss {}`.",
         )
     return losses.build(given, place)
-
-
-def at_least(least: int, task: Message, field: str, place: str) -> int:
-    value = getattr(task, field)
-    if value < least:
-        raise InputError(
-            f"{value} is too low.", place=f"{place}.{field}", fix=f"Use {least} or more."
-        )
-    return value

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import operator
 from collections.abc import Callable
 
 import tensorflow as tf
 
 from object_detection.compat.users_code import as_written
-from object_detection.config.schema import chosen
-from object_detection.core.errors import InputError, raise_together
+from object_detection.core.errors import InputError
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import (
     anchors,
@@ -32,7 +30,6 @@ from object_detection.protos.box_predictor_pb2 import MaskRCNNBoxPredictor
 from object_detection.protos.faster_rcnn_pb2 import FasterRcnn
 
 _PLACE = "model.faster_rcnn"
-_PREDICTOR = "second_stage_box_predictor.mask_rcnn_box_predictor"
 # Any other choice trains with softmax, as existing configs expect.
 _CLASS_LOSSES = (
     "weighted_sigmoid",
@@ -44,7 +41,6 @@ _CLASS_LOSSES = (
 
 def build(config: FasterRcnn, request: Request) -> FasterRCNNMetaArch:
     given, is_training = config.feature_extractor, request.is_training
-    _check(config)
     if request.users_extractor:
         source = extractors.users_source(request.users_extractor, given, is_training)
         parts = extractors.users_parts(source, request.image_shape)
@@ -84,49 +80,6 @@ def preprocessor(config: FasterRcnn, request: Request) -> Preprocess:
     else:
         normalize = extractors.normalization(given)
     return functools.partial(resize_and_normalize, request.resizer, normalize)
-
-
-def _check(config: FasterRcnn) -> None:
-    # Each field, whether its value can be used, and the fix.
-    counts = ("atrous_rate", "box_predictor_depth", "box_predictor_kernel_size")
-    names = (f"first_stage_{name}" for name in counts)
-    rules = [(name, getattr(config, name) > 0, "Set it to 1 or more.") for name in names]
-    if config.number_of_stages > 1:
-        rules += _later_stage_rules(config)
-    raise_together(
-        [
-            InputError(f"It is {_value(config, name)}.", place=f"{_PLACE}.{name}", fix=fix)
-            for name, holds, fix in rules
-            if not holds
-        ]
-    )
-
-
-def _value(config: FasterRcnn, path: str) -> str:
-    return str(operator.attrgetter(path)(config)).lower()
-
-
-def _later_stage_rules(config: FasterRcnn) -> list[tuple[str, bool, str]]:
-    place = f"{_PLACE}.second_stage_box_predictor"
-    kind, given = chosen(config.second_stage_box_predictor, place)
-    if kind != "mask_rcnn_box_predictor":
-        raise InputError(
-            f"The second stage cannot use {kind}.", place=place, fix="Use mask_rcnn_box_predictor."
-        )
-    rules = [
-        (
-            "maxpool_kernel_size",
-            config.maxpool_kernel_size <= config.initial_crop_size,
-            "Make it no larger than initial_crop_size.",
-        ),
-        (f"{_PREDICTOR}.box_code_size", given.box_code_size == 4, "Set it to 4."),
-    ]
-    if config.number_of_stages == 3:
-        fix = "Set it to true, or set number_of_stages to 2."
-        rules.append((f"{_PREDICTOR}.predict_instance_masks", given.predict_instance_masks, fix))
-        for name in ("mask_height", "mask_width", "mask_prediction_num_conv_layers"):
-            rules.append((f"{_PREDICTOR}.{name}", getattr(given, name) > 0, "Set it to 1 or more."))
-    return rules
 
 
 def _proposer(config: FasterRcnn, maps: list[int], one_size: bool) -> ProposalNetwork:

@@ -169,7 +169,7 @@ def test_each_part_of_the_colour_jitter_does_only_its_own_job():
         ("random_affine { max_shear_degrees: 45 }", "from 0 to 40"),
         ("random_mosaic { min_scale: 0 }", "min_scale is 0"),
         ("random_mosaic { off_for_last_fraction: 15 }", "from 0 to 1"),
-        ("random_mixup { min_weight: 0.7 }", "max_weight is 0.6"),
+        ("random_mixup { min_weight: 0.7 }", "`max_weight`, which is 0.6"),
         ("random_color_jitter { hue: 18 }", "from 0 to 0.5"),
     ],
 )
