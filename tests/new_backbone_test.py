@@ -32,7 +32,6 @@ def test_one_module_and_one_row_train_evaluate_and_export(copied_package, tmp_pa
     (folder / "pipeline.config").write_text(text_format.MessageToString(pipeline))
     printed = copied_package.run("-c", COMMANDS)
 
-    print(printed)
     report = json.loads(printed.splitlines()[-1])
     assert report["DetectionBoxes_Precision/mAP@.50IOU"] > 0.3
     shapes = dict(tf.train.list_variables(str(folder / "run")))
