@@ -28,7 +28,7 @@ def test_one_module_and_one_row_train_evaluate_and_export(copied_package, tmp_pa
 
     folder, pipeline = copied_package.root.parent, testing.tiny_pipeline(tmp_path / "data")
     pipeline.model.ssd.feature_extractor.type = "tinynet"
-    pipeline.train_config.num_steps = 150
+    pipeline.train_config.num_steps, pipeline.train_config.seed = 150, 0
     (folder / "pipeline.config").write_text(text_format.MessageToString(pipeline))
     printed = copied_package.run("-c", COMMANDS)
 
