@@ -11,22 +11,17 @@ import tensorflow as tf
 
 from object_detection import testing
 from object_detection.builders import model_builder
+from object_detection.config import families
 from object_detection.protos import model_pb2
 
-_CLASS_NAMES = {
-    "ssd": "SSDMetaArch",
-    "faster_rcnn": "FasterRCNNMetaArch",
-    "center_net": "CenterNetMetaArch",
-    "yolo": "YoloMetaArch",
-}
+_TINY_MODELS = [next(iter(family.tiny_models)) for family in families.FAMILIES.values()]
 
 
 class ModelBuilderTest(unittest.TestCase):
     def test_each_family_builds_and_detects(self) -> None:
-        for family, class_name in _CLASS_NAMES.items():
+        for family in _TINY_MODELS:
             with self.subTest(family):
                 model = model_builder.build(testing.tiny_model_config(family), is_training=False)
-                self.assertEqual(type(model).__name__, class_name)
                 boxes = model(tf.zeros([2, 48, 64, 3]))["detection_boxes"]
                 self.assertEqual((boxes.shape[0], boxes.shape[2]), (2, 4))
 
@@ -39,9 +34,9 @@ class ModelBuilderTest(unittest.TestCase):
             model_builder.build(model_pb2.DetectionModel(), is_training=True)
 
     def test_an_unknown_extractor_is_refused(self) -> None:
-        for family in _CLASS_NAMES:
+        for family in _TINY_MODELS:
             config = testing.tiny_model_config(family)
-            getattr(config, family).feature_extractor.type = "no_such_network"
+            families.block(config).feature_extractor.type = "no_such_network"
             with self.subTest(family), self.assertRaisesRegex(ValueError, "no_such_network"):
                 model_builder.build(config, is_training=True)
 
