@@ -67,7 +67,7 @@ py_library(
     legacy_create_init = False,
     main = path,
     deps = [":library"],
-) for path in glob([".ci/*.py", "benchmarks/*.py", "protos/*.py", "samples/*.py", "test_data/*.py"])]
+) for path in glob([".ci/*.py", "benchmarks/*.py", "docs/tools/*.py", "protos/*.py", "samples/*.py", "test_data/*.py"])]
 
 py_test(
     name = "model_builder_tf2_test",
@@ -83,7 +83,7 @@ py_library(
         ["tests/**/*.py"],
         exclude = ["tests/**/*_test.py"],
     ) + ["object_detection/builders/model_builder_tf2_test.py"],
-    data = ["pyproject.toml", "setup.py"] + glob(["benchmarks/**", "docs/**", "protos/**", "samples/**", "test_data/**"]),
+    data = ["CONTRIBUTING.md", "README.md", "pyproject.toml", "setup.py"] + glob(["benchmarks/**", "docs/**", "protos/**", "samples/**", "test_data/**"]),
     deps = [":library"],
 )
 

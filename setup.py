@@ -2,6 +2,7 @@
 
 import setuptools
 
+DOCS = ["grpcio-tools", "mkdocs>=1.6,<2"]  # The first reads the comments of the .proto files.
 ONNX = ["onnx>=1.17", "onnxruntime>=1.20", "tf2onnx>=1.17"]
 
 setuptools.setup(
@@ -35,8 +36,8 @@ setuptools.setup(
     ],
     extras_require={
         "dev": [
+            *DOCS,
             *ONNX,
-            "grpcio-tools",
             "hypothesis",
             "import-linter>=2.18",
             "ipython",
@@ -50,6 +51,7 @@ setuptools.setup(
             "types-protobuf",
             "types-pyyaml",
         ],
+        "docs": DOCS,
         "garden": ["tf-models-official>=2.20,<2.21"],  # It holds TensorFlow at 2.20.
         "gpu": ["tensorflow[and-cuda]; sys_platform == 'linux'"],
         "onnx": ONNX,

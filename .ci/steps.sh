@@ -57,6 +57,11 @@ lint() {
   lint-imports
 }
 
+# A broken link or anchor fails it.
+manual() {
+  mkdocs build --site-dir "$scratch/site"
+}
+
 demo() {
   object-detection demo --out "$VIRTUAL_ENV/demo" --json | python -c '
 import json, sys

@@ -1,7 +1,7 @@
 """The fields that nothing acts on. Every other field has an effect, or stops as unsupported.
 
 Keys are `Message.field`. A family's description lists those that only some of its configs ignore.
-docs/configs.md lists the tables, and a test keeps it complete.
+A test checks that each field's comment in protos/ says so too.
 """
 
 from __future__ import annotations

@@ -1,14 +1,12 @@
-import re
 import runpy
 from pathlib import Path
 
 import pytest
 
-from object_detection.config import catalogue, families, pipeline, support, without_effect
+from object_detection.config import catalogue, families, pipeline, support
 from object_detection.config.checks import check_pipeline
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.protos.model_pb2 import DetectionModel
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,18 +40,3 @@ def test_the_sample_configs_are_fresh():
 def test_the_nearest_extractor_to_each_tf1_one_is_supported():
     supported = {name for family in families.FAMILIES.values() for name in family.extractors}
     assert set(support.TF1_EXTRACTORS.values()) <= supported
-
-
-def words_of(page):
-    return set(re.findall(r"\w+", (ROOT / "docs" / page).read_text(encoding="utf-8")))
-
-
-def test_the_docs_list_every_field_without_effect():
-    keys = {*without_effect.NO_EFFECT, *without_effect.SILENT}
-    for family in families.FAMILIES.values():
-        keys |= set(family.without_effect(DetectionModel()))
-    assert {key.rpartition(".")[2] for key in keys} - words_of("configs.md") == set()
-
-
-def test_the_docs_list_every_metric_and_unsupported_choice():
-    assert {*support.METRICS, *support.NOT_BUILT} - words_of("models.md") == set()

@@ -1,4 +1,4 @@
-"""The largest input that is read. All are far above real use; docs/datasets.md lists them."""
+"""The largest input that is read. All are far above real use; docs/limits.md lists them."""
 
 MAX_TABLE_BYTES = 2 * 2**30  # One COCO or CSV file. COCO's own training set takes 450 MB.
 MAX_LIST_BYTES = 256 * 2**20
