@@ -79,6 +79,7 @@ def test_an_eval_dict_is_in_pixels_of_the_decoded_image(wrap):
         assert (mask.dtype, mask.shape) == (np.uint8, (100, 200))
         assert mask[:, :100].all() and not mask[:, 100:].any()
     assert image["groundtruth_labeled_classes"].tolist() == [0, 1, 0]
+    assert image["detection_keypoint_scores"].tolist() == [[1, 1], [1, 1]]  # The model gave none.
 
 
 def test_detections_without_classes_put_everything_in_class_one():

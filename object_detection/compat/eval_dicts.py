@@ -116,6 +116,9 @@ def _found(
     }
     if Found.detection_keypoint_scores in detections:
         found[Found.detection_keypoint_scores] = detections[Found.detection_keypoint_scores]
+    elif Found.detection_keypoints in found:
+        points = found[Found.detection_keypoints]
+        found[Found.detection_keypoint_scores] = tf.ones_like(points[..., 0])
     if Found.detection_masks in detections:
         found[Found.detection_masks] = frames.masks(
             lambda size, masks, boxes: mask_ops.paste(masks, boxes, size[0], size[1]),
