@@ -30,6 +30,10 @@ def run(tmp_path_factory):
     pipeline.eval_config.batch_size = 2
     pipeline.eval_config.include_metrics_per_category = True
     pipeline.eval_config.metrics_set.append("pascal_voc_detection_metrics")
+    return trained_and_evaluated(pipeline, folder)
+
+
+def trained_and_evaluated(pipeline, folder):
     config_util.save_pipeline_config(pipeline, str(folder))
     config, model_dir = str(folder / "pipeline.config"), str(folder / "run")
     model_lib_v2.train_loop(config, model_dir, num_steps_per_iteration=1, record_summaries=False)
@@ -79,16 +83,10 @@ def test_a_training_loop_by_hand_gets_the_losses_of_train_loop(run):
     for number, batch in enumerate(batches.take(COMPARED_STEPS), 1):
         losses = {tag: float(loss) for tag, loss in train_step(*batch).items()}
         assert len(losses) == 4
-        print(
-            "DRIFT",
-            number,
-            max(abs(losses[t] / expected[number][t] - 1) for t in losses),
-            losses["Loss/total_loss"],
-        )
-        assert losses == pytest.approx({tag: expected[number][tag] for tag in losses}, rel=1e-3)
+        assert losses == pytest.approx({tag: expected[number][tag] for tag in losses}, rel=1e-4)
 
 
-def test_an_evaluation_loop_by_hand_gets_the_metrics_of_eval_continuously(run):
+def evaluated_by_hand(run):
     configs, model = restored(run, 2, is_training=False)
     config, reader = configs["eval_config"], configs["eval_input_config"]
     categories = label_map_util.create_categories_from_labelmap(reader.label_map_path)
@@ -113,7 +111,27 @@ def test_an_evaluation_loop_by_hand_gets_the_metrics_of_eval_continuously(run):
     found = {tag: float(tf.reduce_mean([losses[tag] for losses in each])) for tag in each[0]}
     for evaluator in evaluators:
         found |= evaluator.evaluate()
+    return found
 
+
+def test_an_evaluation_loop_by_hand_gets_the_metrics_of_eval_continuously(run):
     expected = logged(run / "run" / "eval")[STEPS]
     assert expected["DetectionBoxes_Precision/mAP@.50IOU"] > 0.05
-    assert found == pytest.approx(expected, rel=1e-4, nan_ok=True)
+    assert evaluated_by_hand(run) == pytest.approx(expected, rel=1e-4, nan_ok=True)
+
+
+def test_it_also_gets_the_mask_metrics_of_images_that_are_padded_but_not_resized(tmp_path):
+    """A batch has its masks at the input's size, and `eval_continuously` reads the record's."""
+    pipeline = testing.tiny_pipeline(tmp_path, "mask_rcnn", size=(48, 64), train_images=4)
+    resizer = pipeline.model.faster_rcnn.image_resizer.keep_aspect_ratio_resizer
+    resizer.min_dimension, resizer.max_dimension, resizer.pad_to_max_dimension = 64, 64, True
+    pipeline.train_config.seed, pipeline.train_config.num_steps = 3, STEPS
+    records = pipeline.train_input_reader.tf_record_input_reader
+    pipeline.eval_input_reader[0].tf_record_input_reader.CopyFrom(records)
+    pipeline.eval_config.batch_size = 2
+    pipeline.eval_config.metrics_set.append("coco_mask_metrics")
+    run = trained_and_evaluated(pipeline, tmp_path)
+
+    expected = logged(run / "run" / "eval")[STEPS]
+    assert 0.05 < expected["DetectionMasks_Precision/mAP"] < 1
+    assert evaluated_by_hand(run) == pytest.approx(expected, rel=1e-4, nan_ok=True)

@@ -86,7 +86,8 @@ class DictEvaluator(abc.ABC):
         """Adds the images of a batch, as `model_lib_v2.prepare_eval_dict` gives it.
 
         They are scored as by `eval_continuously`: images that share a key all count, and an
-        object's size is that of its box, except for keypoints.
+        object's size is that of its box, except for keypoints. Only the true masks differ: a
+        batch has them at the size of the model's input, not at the record's.
         """
         for key, truth, found in padded_batches.images_of(eval_dict, self._uses_masks):
             if not self._uses_keypoints:
