@@ -3,6 +3,8 @@
 libjpeg and its like write straight to the process's stderr, for each image in each epoch, and have
 no switch. So a small process filters that stream. Unlike a thread, it still passes on the last
 words of a crash. It runs this file, which therefore imports the standard library only.
+
+It also holds TensorFlow to `TF_CPP_MIN_LOG_LEVEL`, which its first log lines and LiteRT's ignore.
 """
 
 from __future__ import annotations
@@ -23,6 +25,13 @@ _COMPLAINT = re.compile(
     rb"|(libpng|PNG) warning|TIFF\w+: |\[[\w,]+ @ (0x)?[0-9a-fA-F]+\] "
 )
 _NUMBER = re.compile(rb"(0x)?[0-9a-fA-F]*\d[0-9a-fA-F]*")
+
+# What TensorFlow's log levels 1, 2 and 3 each hide. A fatal error is always shown.
+_LOG_LINES = (
+    rb"I0000 00:00:|WARNING: All log messages before absl|INFO: Created TensorFlow Lite ",
+    rb"W0000 00:00:",
+    rb"E0000 00:00:",
+)
 
 
 def start() -> None:
@@ -62,10 +71,16 @@ def without_repeats(lines: Iterable[bytes]) -> Iterator[bytes]:
             yield b'A decoder says "%s". Repeats are not shown.\n' % line.strip()
 
 
+def without_log_lines(lines: Iterable[bytes], level: str) -> Iterator[bytes]:
+    hidden = _LOG_LINES[: int(level) if level.isdecimal() else 0]
+    return (line for line in lines if not any(re.match(start, line) for start in hidden))
+
+
 if __name__ == "__main__":
     import signal
 
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Schedulers signal every process of a job.
     with contextlib.suppress(OSError):
-        for kept in without_repeats(sys.stdin.buffer):
+        level = os.environ.get("TF_CPP_MIN_LOG_LEVEL", "")
+        for kept in without_repeats(without_log_lines(sys.stdin.buffer, level)):
             os.write(sys.stdout.fileno(), kept)

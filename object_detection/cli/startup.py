@@ -28,8 +28,8 @@ def prepare_tensorflow(quiet: bool) -> None:
     # It would take all of a GPU's memory, and leave none for an evaluation beside training.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if quiet:
-        decoder_filter.start()
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        decoder_filter.start()
         os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
         warnings.filterwarnings("ignore", "ai-edge-litert support for Python", FutureWarning)
         for name in ("tensorflow", "absl"):

@@ -41,3 +41,10 @@ def test_complaints_that_differ_in_their_numbers_are_one():
     lines += [b"Corrupt JPEG data: bad Huffman code\n", b"other\n", b"other\n"]
     kept = list(decoder_filter.without_repeats(lines))
     assert len(kept) == 5 and b"2 extraneous" in kept[0] and kept[3:] == lines[-2:]
+
+
+def test_log_lines_are_hidden_up_to_the_level_that_is_set():
+    lines = [b"%c0000 00:00:17.5 12 port.cc:153] Words.\n" % letter for letter in b"IWEF"]
+    lines.append(b"INFO: A line of the user's own.\n")
+    for level, hidden in (("", 0), ("0", 0), ("1", 1), ("3", 3), ("9", 3)):
+        assert list(decoder_filter.without_log_lines(lines, level)) == lines[hidden:]

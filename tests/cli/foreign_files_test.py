@@ -1,7 +1,10 @@
 """Every command that writes, against someone else's files under the names that it writes."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import types
 
 import pytest
@@ -181,3 +184,14 @@ def test_with_overwrite_a_run_takes_the_place_of_files_in_its_way(project, tmp_p
     assert RunFolder(tmp_path).finished_step() == 1
     assert (tmp_path / "run/notes.txt").read_text() == "My own run/notes.txt."
     assert (tmp_path / "pipeline.config.1").read_text() == text
+
+
+def test_export_prints_only_its_own_lines(project, tmp_path):
+    words = ["export", project.run, "--out", tmp_path, "--format", "tflite"]
+    settings = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+    done = subprocess.run(
+        [sys.executable, "-m", main.__name__, *words], capture_output=True, text=True, env=settings
+    )
+    assert done.returncode == 0, done.stderr
+    starts = {line.split()[0] for line in done.stderr.splitlines()}
+    assert starts - {"Warning:"} == {"Loading", "Exporting"}, done.stderr
