@@ -82,6 +82,7 @@ def train(
 def _inputs(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) -> list[str]:
     readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
     paths = [options.config_path, *(reader.label_map_path for reader in readers)]
+    paths.append(pipeline.model.center_net.keypoint_label_map_path)
     with contextlib.suppress(InputError):  # The checks report it.
         if start := pipeline.train_config.fine_tune_checkpoint:
             paths += finding.files_of(finding.resolve(start))

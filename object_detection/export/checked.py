@@ -60,7 +60,8 @@ def export(request: Request, progress: Progress) -> Exported:
     if request.max_detections is not None:
         folder.set_max_detections(pipeline, request.max_detections)
     data = evaluation_data.of_flags(request.data, request.split, request.reading)
-    configs = [request.model, folder.join(files.native(request.model), folder.CONFIG)]
+    inside = (folder.CONFIG, f"run/{folder.CONFIG}")
+    configs = [request.model, *(folder.join(files.native(request.model), n) for n in inside)]
     with (
         writing(
             request.out,

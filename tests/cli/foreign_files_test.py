@@ -166,6 +166,23 @@ def test_export_spares_the_config_that_it_reads_even_with_overwrite(project, tmp
     assert "reads this file" in capsys.readouterr().err
 
 
+def test_export_spares_the_runs_own_config_even_with_overwrite(project, tmp_path, capsys):
+    run = shutil.copytree(project.run, tmp_path / "copy")
+    before = contents(run)
+    words = ["export", str(run), "--out", str(run / "run"), "--max_detections", "3", "--overwrite"]
+    assert main.main(words) == 2
+    assert "reads this file" in capsys.readouterr().err and contents(run) == before
+
+
+def test_train_spares_the_label_map_that_it_is_given_even_with_overwrite(project, tmp_path, capsys):
+    (tmp_path / "run").mkdir()
+    (path := tmp_path / "run/label_map.pbtxt").write_text('item { id: 2 name: "cat" }  # Mine.')
+    before = contents(tmp_path)
+    flags = ["--label_map", str(path), "--overwrite"]
+    assert status_of("train on data", project, tmp_path, *flags) == 2
+    assert "reads this file" in capsys.readouterr().err and contents(tmp_path) == before
+
+
 def test_a_config_that_says_the_same_stays_beside_the_export(project, tmp_path):
     text = "# My notes.\n" + pipelines.to_text(pipelines.load(project.config))
     (tmp_path / "pipeline.config").write_text(text)

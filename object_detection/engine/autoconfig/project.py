@@ -87,7 +87,7 @@ def for_run(
         init, data, folder, images=images, progress=progress, overwrite=overwrite, **reading
     )
     with RunFolder(folder).locked():
-        run_claim.claim(RunFolder(folder), overwrite)
+        run_claim.claim(RunFolder(folder), overwrite, filter(None, [reading.get("label_map")]))
         has_config = (folder / _CONFIG).exists()
         if has_config and not made and origin.NAME in ledger.read(str(folder)):
             made = _new_origin(folder, source, model, overwrite)
