@@ -51,7 +51,7 @@ def writing(
     maps = (getattr(message, field) for message, field, _ in folder.label_map_fields(pipeline))
     read = [*inputs, *maps, *files.glob(prefix + ".*"), _state_file(prefix)]
     recognises = functools.partial(_is_from_release, out)
-    output = Output(out, overwrite=overwrite, inputs=read, recognises=recognises)
+    output = Output(out, overwrite=overwrite, inputs=read, recognises=recognises, kind="export")
 
     _require_no_run(output, has_checkpoint=name == folder.SAVED_MODEL and not for_converter)
     others = _other_exports(output, name)

@@ -16,6 +16,7 @@ from object_detection.core.log import logger
 NAME = ".object_detection.json"
 
 # The fingerprints of each file, by its path from the folder. It has two while it is replaced.
+# The kind of the output, if it has one, comes before each, with a colon.
 Ledger = dict[str, list[str]]
 
 _BLOCK_BYTES, _MOST_BLOCKS = 1 << 16, 64
@@ -26,7 +27,8 @@ def read(folder: str) -> Ledger:
     if not files.exists(path):
         return {}
     try:
-        return {name: list(known) for name, known in json.loads(files.read_bytes(path)).items()}
+        stored = json.loads(files.read_bytes(path))
+        return {name: list(map(str, known)) for name, known in stored.items()}
     except (ValueError, TypeError, AttributeError):
         logger.warning("%s is damaged, so the files that it listed may count as yours.", path)
         return {}

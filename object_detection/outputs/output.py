@@ -23,6 +23,7 @@ class Output:
     even `overwrite` replaces. `recognises` is asked about a file that the folder's ledger does not
     list, such as one from before there were ledgers: it says whether we wrote it. `is_damaged`
     is asked about one that has changed since we wrote it: such a file is not a user's work.
+    Outputs of different `kind` use the same names for other things, and spare each other's files.
     """
 
     def __init__(
@@ -34,13 +35,14 @@ class Output:
         recognises: Callable[[str], bool] = lambda path: False,
         is_damaged: Callable[[str], bool] = lambda path: False,
         keeps_ledger: bool = True,
+        kind: str = "",
     ) -> None:
         self.folder = files.native(folder)
         self._is_remote = files.is_url(self.folder)
         self._overwrite, self._recognises = overwrite, recognises
         self._is_damaged = is_damaged
         self._inputs = {_identity(files.native(path)) for path in inputs}
-        self._keeps_ledger = keeps_ledger
+        self._keeps_ledger, self._kind = keeps_ledger, kind
         self._retired: set[str] = set()
         self._draft: Path | None = None
         if not self.folder:
@@ -59,13 +61,13 @@ class Output:
         if not files.exists(path) or _is_folder(path):
             return False
         if name in self._ledger:
-            return self.is_intact(name) or self._is_damaged(path)
+            return self._is_of_our_kind(name) and (self.is_intact(name) or self._is_damaged(path))
         return self._recognises(path)
 
     def is_intact(self, name: str) -> bool:
         """Whether the file is there, with the content that the ledger lists."""
         path = self.path(name)
-        return files.exists(path) and ledger.fingerprint(path) in self._ledger.get(name, ())
+        return files.exists(path) and self._entry_for(path) in self._ledger.get(name, ())
 
     def matching(self, *patterns: str) -> list[str]:
         """The names that are there, of those that the glob patterns give."""
@@ -106,6 +108,12 @@ class Output:
     def _ledger(self) -> ledger.Ledger:
         return ledger.read(self.folder)
 
+    def _entry_for(self, path: str) -> str:
+        return f"{self._kind}:{ledger.fingerprint(path)}".removeprefix(":")
+
+    def _is_of_our_kind(self, name: str) -> bool:
+        return any(entry.rpartition(":")[0] == self._kind for entry in self._ledger[name])
+
     def _require_replaceable(self, names: Sequence[str], advice: str = "") -> list[str]:
         """Returns those that only `overwrite` lets go."""
         for parent in {parent.as_posix() for name in names for parent in Path(name).parents[:-1]}:
@@ -122,6 +130,8 @@ class Output:
             why = "has changed since it was written"
             if foreign[0] not in self._ledger:
                 why = "is not known to come from object-detection"
+            elif not self._is_of_our_kind(foreign[0]):
+                why = "belongs to another command's output"
             others = f" So would {spelling.listed(foreign[1:], 5)}." if foreign[1:] else ""
             raise InputOSError(
                 f"This file {why}, and would be overwritten.{others}",
@@ -132,7 +142,7 @@ class Output:
 
     def _swap(self, aside: scratch.Scratch) -> None:
         drafted = {
-            path.relative_to(aside.draft).as_posix(): [ledger.fingerprint(str(path))]
+            path.relative_to(aside.draft).as_posix(): [self._entry_for(str(path))]
             for path in aside.draft.rglob("*")
             if path.is_file()
         }

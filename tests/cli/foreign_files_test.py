@@ -151,6 +151,17 @@ def test_overwrite_replaces_the_files_in_the_way_and_no_other(name, project, tmp
     assert kept.keys() == {"notes.txt", "data/notes.txt"}
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("init", "export"), ("convert", "export"), ("export", "init"), ("export", "convert")],
+)
+def test_an_export_and_the_data_spare_each_others_files(first, second, project, tmp_path, capsys):
+    assert status_of(first, project, tmp_path) == 0
+    before = contents(tmp_path)
+    assert status_of(second, project, tmp_path) == 2
+    assert "another command's output" in capsys.readouterr().err and contents(tmp_path) == before
+
+
 def test_export_spares_the_run_that_it_exports_even_with_overwrite(project, tmp_path):
     shutil.copytree(project.run, tmp_path / "checkpoint")
     before = contents(tmp_path)
