@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
-import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,7 +28,7 @@ _RESULTS_START = re.compile(rb'\[\n(\n\]\n$|\{"image_id": \d+, "file_name": )')
 
 class Item(NamedTuple):
     source: Path
-    name: str  # Its path within the folder that was named, or its bare name.
+    name: str  # Its path within the folder that was named, or its bare name, if that is its alone.
     target: Path  # Within the output folder.
 
     @property
@@ -53,9 +52,9 @@ def plan(sources: Sequence[str], out: str, overwrite: bool = False) -> Plan:
     for source in sources:
         for path, name in _files_of(source, folder, passed_over):
             names.setdefault(path, name)
-    items, taken = [], set[str]()
+    items, taken, bearers = [], dict[str, int](), collections.Counter(names.values())
     for path, name in names.items():
-        item = Item(path, name.as_posix(), name)
+        item = Item(path, (name if bearers[name] == 1 else path).as_posix(), name)
         items.append(item._replace(target=_free_target(item, taken)))
     identities = {_identity(item.source) for item in items if item.source.exists()}
     by_target = {folder / item.target: item for item in items}
@@ -144,14 +143,16 @@ def _release_recogniser(folder: Path, by_target: Mapping[Path, Item]) -> Callabl
     return recognises
 
 
-def _free_target(item: Item, taken: set[str]) -> Path:
+def _free_target(item: Item, taken: dict[str, int]) -> Path:
+    """`taken` has the last number that was tried after each name."""
     own = item.target.suffix
     suffix = ".mp4" if item.is_video else own if own.lower() in _KEPT_SUFFIXES else ".png"
-    marks = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
-    choices = (item.target.with_name(item.target.stem + mark + suffix) for mark in marks)
-    # Many file systems do not tell upper case from lower.
-    target = next(choice for choice in choices if str(choice).casefold() not in taken)
-    taken.add(str(target).casefold())
+    target = item.target.with_name(item.target.stem + suffix)
+    wanted = str(target).casefold()  # Many file systems do not tell upper case from lower.
+    while str(target).casefold() in taken:
+        taken[wanted] += 1
+        target = target.with_name(f"{item.target.stem}_{taken[wanted]}{suffix}")
+    taken[str(target).casefold()] = 1
     return target
 
 

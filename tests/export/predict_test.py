@@ -1,6 +1,7 @@
 """The inference API, and the `predict` command over it."""
 
 import json
+import time
 from pathlib import Path
 
 import cv2
@@ -169,6 +170,19 @@ def test_sources_are_never_written_over(tmp_path):
             targets(*sources, out=out)
     with pytest.raises(ValueError, match="no such file"):
         targets("absent", out="new")
+
+
+def test_files_of_one_name_are_told_apart_in_linear_time(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("own/0_3.jpg", *(f"clips/{number:04}/0.jpg" for number in range(5000))):
+        Path(name).parent.mkdir(parents=True)
+        Path(name).touch()
+    started = time.process_time()
+    items = prediction_files.plan(["own", "clips/*/0.jpg"], "out").items
+    assert time.process_time() - started < 10  # Trying every number for each takes a minute.
+    assert [item.name for item in items[:3]] == ["0_3.jpg", "clips/0000/0.jpg", "clips/0001/0.jpg"]
+    assert [item.target.stem for item in items[:4]] == ["0_3", "0", "0_2", "0_4"]
+    assert len({item.target for item in items}) == 5001
 
 
 def test_the_other_files_of_a_folder_are_counted_and_named(tmp_path, caplog):
