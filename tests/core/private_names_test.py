@@ -64,6 +64,8 @@ def foreign_names(tree, own):
                 imported = [alias.name for alias in names]
             case ast.ImportFrom(module=module, names=names):
                 imported = [f"{module}.{alias.name}" for alias in names]
+            case ast.Attribute(value=ast.Name(id="sys")):
+                pass  # Python's own, which TensorFlow uses too.
             case ast.Attribute(attr=attribute):
                 pass
             case ast.Call(
@@ -117,7 +119,8 @@ def test_no_other_module_overrides_one(trees):
         ("self._track_trackable(part)", 1),
         ("getattr(strategy, '_collective_ops', None)", 1),
         ("import tensorflow.compat.v1; self._name = tf.__version__; row._replace(a=it._name)", 0),
-        ("model._feature_extractor", 0),
+        ("model._feature_extractor; sys._getframe()", 0),
+        ("model._layers", 1),
     ],
 )
 def test_the_search_finds_each_kind_of_use(code, count):

@@ -27,23 +27,24 @@ class Node(tf.Module):
     def __init__(self, layers: Iterable[Layer] = ()) -> None:
         super().__init__()
         # Tracked, it would be a child.
-        object.__setattr__(self, "_layers", tuple(layers))
+        object.__setattr__(self, "_held_layers", tuple(layers))
 
     def __setattr__(self, name: str, value: Any) -> None:
         # No property's setter: tf.Module skips an assignment that it thinks changes nothing.
         if name != "trainable":
             super().__setattr__(name, value)
             return
-        for layer in self._layers:
+        for layer in self._held_layers:
             layer.trainable = bool(value)
 
     @property
     def trainable(self) -> bool:
-        return any(layer.trainable for layer in self._layers)
+        return any(layer.trainable for layer in self._held_layers)
 
     @property
     def trainable_variables(self) -> Sequence[tf.Variable]:
-        frozen = {id(v) for layer in self._layers if not layer.trainable for v in layer.variables}
+        frozen_layers = [layer for layer in self._held_layers if not layer.trainable]
+        frozen = {id(variable) for layer in frozen_layers for variable in layer.variables}
         return tuple(v for v in super().trainable_variables if id(v) not in frozen)
 
     @property
