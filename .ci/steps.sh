@@ -76,6 +76,8 @@ serve_tensorboard() {
   python .ci/tensorboard_serves.py "$VIRTUAL_ENV/demo/run"
 }
 
+# What each private name does, that we use no other, and this release's list of GPU kernels.
 private_names() {
-  python -m pytest --quiet tests/core/tf_internals_test.py
+  python -m pytest --quiet tests/core/tf_internals_test.py tests/core/private_names_test.py \
+    tests/engine/training/gpu_kernels_test.py
 }
