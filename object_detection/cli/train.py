@@ -102,9 +102,16 @@ def _from_data(args: argparse.Namespace) -> TrainEvalPipelineConfig:
         args.model_dir,
         progress=output.progress,
         overwrite=args.overwrite,
+        start=_fine_tune_checkpoint(args.set),
         **init.data_options(args),
     )
     return _changed(pipeline, args.set)
+
+
+def _fine_tune_checkpoint(assignments: list[str]) -> str:
+    field = "train_config.fine_tune_checkpoint"
+    own = [text for text in assignments if text.partition("=")[0].strip() == field]
+    return _changed(TrainEvalPipelineConfig(), own).train_config.fine_tune_checkpoint
 
 
 def _from_config(args: argparse.Namespace) -> TrainEvalPipelineConfig:

@@ -40,10 +40,12 @@ def config_text(
     keep_size: bool,
     pretrained: bool,
     drafted: Records | None = None,
+    levels: tuple[int, int] | None = None,
 ) -> str:
     """Logs the main choices. Without `pretrained`, the backbone starts from random weights.
 
     `drafted` is where the records are now, if they have yet to be moved to their place.
+    `levels` are the first and last of the pyramid, if they are not to follow the data.
     """
     recipe = model.recipe
     is_free = recipe.get("fits_size") and not keep_size
@@ -52,7 +54,7 @@ def config_text(
     if is_free:
         recipe["resizer"] = f"fixed_shape_resizer {{ height: {height} width: {width} }}"
     recipe |= {"input_height": height, "input_width": width}
-    recipe |= sizing.pyramid(facts, frame) if "anchor_scale" in recipe else {}
+    recipe |= sizing.pyramid(facts, frame, levels) if "anchor_scale" in recipe else {}
     tiles = 1
     if frame.tiling:
         tiles = len(frame.tiling.windows(facts.image_size))

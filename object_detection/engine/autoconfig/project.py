@@ -33,13 +33,15 @@ def init(
     images: files.PathLike | None = None,
     progress: Progress | None = None,
     overwrite: bool = False,
+    start: str = "",
     **reading: Any,
 ) -> str:
     """Writes `pipeline.config` in the folder `out`, and returns its path.
 
     `data` is annotations, which become records in `out/data`, or a folder of records and their
     label map. `model` is a name from the catalogue. `images`, and the further keywords `format`,
-    `label_map`, `upright` and `skip_bad_images`, are as in `convert`.
+    `label_map`, `upright` and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint
+    that training will start from, the network keeps the shape that it has in that one's run.
     """
     folder, source, options = _local(out), str(_local(data)), _options(images, **reading)
     output = refreshing.output_in(folder, source, options, overwrite)
@@ -49,7 +51,7 @@ def init(
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
     named = catalogue.find(model or DEFAULT_MODEL)
-    pretrained = _has_weights(named, asked=model is not None)
+    pretrained = _has_weights(named, asked=model is not None, needed=not start)
     made = origin.Origin(source, model or DEFAULT_MODEL, str(folder), options)
     with output.staging() as draft:
         prepared = refreshing.prepare(made, output, progress)
@@ -61,6 +63,7 @@ def init(
             keep_size=model == named.name,
             pretrained=pretrained,
             drafted=prepared.drafted,
+            levels=_levels_of(start, named) if start else None,
         )
         files.write_text(draft / _CONFIG, text)
     logger.info("Wrote %s.", output.path(_CONFIG))
@@ -75,6 +78,7 @@ def for_run(
     images: files.PathLike | None = None,
     progress: Progress | None = None,
     overwrite: bool = False,
+    start: str = "",
     **reading: Any,
 ) -> TrainEvalPipelineConfig:
     """The config to train on `data` with: that of `init`, or the one that it wrote there before.
@@ -84,7 +88,14 @@ def for_run(
     folder, source = _local(model_dir), _local(data)
     made, has_begun = origin.read(folder), bool(finding.in_folder(str(folder)))
     begin = functools.partial(
-        init, data, folder, images=images, progress=progress, overwrite=overwrite, **reading
+        init,
+        data,
+        folder,
+        images=images,
+        progress=progress,
+        overwrite=overwrite,
+        start=start,
+        **reading,
     )
     with RunFolder(folder).locked():
         run_claim.claim(RunFolder(folder), overwrite, filter(None, [reading.get("label_map")]))
@@ -156,13 +167,25 @@ def _require_origin(
     return made
 
 
-def _has_weights(model: catalogue.Model, asked: bool) -> bool:
+def _levels_of(checkpoint: str, model: catalogue.Model) -> tuple[int, int] | None:
+    """Those of the pyramid in the checkpoint's run, if that trained the same model."""
+    folder = os.path.dirname(finding.resolve(checkpoint, "train_config.fine_tune_checkpoint"))
+    for run in (folder, os.path.dirname(folder)):  # The checkpoint may be in `best/`.
+        if used := RunFolder(run or ".").used_config():
+            extractor = used.model.ssd.feature_extractor
+            if extractor.type == model.recipe.get("extractor"):
+                return extractor.fpn.min_level, extractor.fpn.max_level
+    return None
+
+
+def _has_weights(model: catalogue.Model, asked: bool, needed: bool) -> bool:
     if not model.hub_model:
-        logger.info(
-            "%s starts from random weights, which takes long. If you have a checkpoint of it, set"
-            " train_config.fine_tune_checkpoint.",
-            model.name,
-        )
+        if needed:
+            logger.info(
+                "%s starts from random weights, which takes long. If you have a checkpoint of it,"
+                " set train_config.fine_tune_checkpoint.",
+                model.name,
+            )
         return False
     try:
         hub.fetch(model.hub_model)
@@ -172,9 +195,9 @@ def _has_weights(model: catalogue.Model, asked: bool) -> bool:
             raise hub.UnavailableError(
                 error.problem, place=f"--model {model.name}", fix=fix
             ) from None
-        logger.warning(
-            "Training will start from random weights, and learn far more slowly: %s", error.problem
-        )
+        if needed:
+            said = "Training will start from random weights, and learn far more slowly: %s"
+            logger.warning(said, error.problem)
         return False
     return True
 

@@ -48,13 +48,16 @@ def _input_size(facts: DataFacts, machine: Machine) -> tuple[int, int]:
     return _rounded(side / stretch), _rounded(side * stretch)
 
 
-def pyramid(facts: DataFacts, frame: Frame) -> dict[str, float]:
-    """Only the levels that have objects of their size, and first boxes near the typical one."""
+def pyramid(
+    facts: DataFacts, frame: Frame, levels: tuple[int, int] | None = None
+) -> dict[str, float]:
+    """`levels`, or those that have objects of their size, and first boxes near the typical one."""
     small, typical, large = (
         facts.object_share(quantile) * frame.image_side for quantile in (_SMALL, _TYPICAL, _LARGE)
     )
     low = 4 if small >= 48 else 3 if small >= SMALLEST_VISIBLE else 2
     high = 6 if large > 384 else 5 if large > 48 or low == 4 else 4
+    low, high = levels or (low, high)
     scale = _between(typical / 2 ** ((low + high) / 2), 2, 8)
     return {"min_level": low, "max_level": high, "anchor_scale": round(scale)}
 

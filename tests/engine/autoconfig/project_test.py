@@ -1,6 +1,7 @@
 """`init` and `train DATA`, on drawn annotations. The hub is a mock."""
 
 import json
+import re
 import shutil
 
 import huggingface_hub
@@ -232,6 +233,28 @@ def test_a_new_class_is_fitted_before_training_and_stops_a_run_that_has_begun(da
     with pytest.raises(InputError, match=r"(?s)bee\. Nothing was changed.*fine_tune_checkpoint"):
         autoconfig.for_run(data, run)
     assert snapshot(run) == before
+
+
+def test_the_advice_on_a_new_class_works_though_its_objects_need_another_level(
+    data, tmp_path, hub, capsys
+):
+    hub["online"] = False
+    brief = ["--set", "train_config.num_steps=1", "--set", "train_config.evaluation.enabled=false"]
+    words = ["train", str(data), *brief, "--model_dir"]
+    assert main([*words, str(tmp_path / "old")]) == 0
+    add_images(data, range(16, 24), "ant")
+    table = data / "train.csv"
+    table.write_text(table.read_text().replace("ant,2,4,24,28", "ant,0,0,64,64"))
+    capsys.readouterr()
+    assert main([*words, str(tmp_path / "old")]) == 2
+    advised = " ".join(re.findall(r"--set \S+[^.\s]", capsys.readouterr().err)).split()
+
+    assert main([*words, str(tmp_path / "new"), *advised]) == 0
+
+    said = capsys.readouterr().err
+    assert "start anew: 'ant'" in said and "New: none." in said and "random weights" not in said
+    unbound = autoconfig.for_run(data, tmp_path / "unbound")
+    assert unbound.model.ssd.feature_extractor.fpn.max_level == 5
 
 
 def test_missing_or_cut_records_are_written_again(data, tmp_path, caplog):
