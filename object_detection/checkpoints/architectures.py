@@ -86,14 +86,17 @@ def _class_columns(shapes: Shapes) -> int | None:
     return width("/_class_prediction_head/") or width("/object_center/")
 
 
-def class_count(shapes: Shapes) -> int | None:
-    """The number of classes, if the background column is as in the published configs."""
+def class_count(shapes: Shapes, at_least: int = 0) -> int | None:
+    """The number of classes, if the background column is as in the published configs.
+
+    `at_least`, the largest id that it was trained on, shows where that column is missing.
+    """
     for path, shape in shapes.items():
         if anchors := re.search(r"/_yolo_outputs/\d+/anchors_(\d+)/bias$", path):
             return shape[0] // int(anchors[1]) - 5  # Less the box and the objectness.
     columns = _class_columns(shapes)
     has_background = _first(_FAMILIES, shapes) not in ("CenterNet", "EfficientDet")
-    return columns and columns - has_background
+    return columns and columns - (has_background and at_least != columns)
 
 
 def nearest_to_tf1(variable_names: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ rename a class, and in `run/trained_classes.json`, by which any other change to 
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from typing import NamedTuple
@@ -58,6 +59,14 @@ def of_checkpoint(prefix: str) -> LabelMap | None:
     if is_export and files.exists(_join(parent, _MAP)):
         return label_maps.load(_join(parent, _MAP), Findings())
     return None
+
+
+def largest_id(prefix: str) -> int:
+    """Of the checkpoint's classes, or 0 if they are not known."""
+    with contextlib.suppress(InputError):  # Whatever needs their names reports it.
+        if known := of_checkpoint(prefix):
+            return known.max_id
+    return 0
 
 
 def of_run(model_dir: str, repair: bool = False) -> LabelMap | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from object_detection.checkpoints import architectures
+from object_detection.checkpoints import architectures, classes
 from object_detection.checkpoints.contents import Contents
 from object_detection.config.spelling import counted
 
@@ -86,6 +86,8 @@ def explain(result: Match, model: Any) -> tuple[str, str | None]:
     assumed = architectures.class_count(live)
     if theirs == ours and their_classes and assumed and our_classes:
         their_classes += our_classes - assumed  # The model shows if there is a background column.
+    else:
+        their_classes = architectures.class_count(saved, classes.largest_id(result.contents.prefix))
 
     remedy = None
     if theirs == ours and their_classes not in (None, our_classes) and _only_heads_differ(result):

@@ -222,7 +222,7 @@ def _check_label_map(report: FileReport) -> None:
 
 
 def _check_checkpoint(report: FileReport) -> None:
-    from object_detection.checkpoints import architectures, finding
+    from object_detection.checkpoints import architectures, classes, finding
     from object_detection.checkpoints.contents import Contents
     from object_detection.checkpoints.darknet import weights as darknet_weights
 
@@ -233,10 +233,10 @@ def _check_checkpoint(report: FileReport) -> None:
         return
     contents = Contents(prefix)
     shapes, step = contents.shapes_by_path, contents.step
-    classes = architectures.class_count(shapes)
+    count = architectures.class_count(shapes, classes.largest_id(prefix))
     facts = [
         architectures.describe(shapes) or "an unknown architecture",
-        *([spelling.counted(classes, "class")] if classes else []),
+        *([spelling.counted(count, "class")] if count else []),
         "no training state" if step is None else f"step {step:,}",
     ]
     report.summary.append(", ".join(facts))

@@ -255,6 +255,9 @@ def test_the_advice_on_a_new_class_works_though_its_objects_need_another_level(
     assert "start anew: 'ant'" in said and "New: none." in said and "random weights" not in said
     unbound = autoconfig.for_run(data, tmp_path / "unbound")
     assert unbound.model.ssd.feature_extractor.fpn.max_level == 5
+    # This model has no background column, which its checkpoint alone does not show.
+    assert main(["check", str(tmp_path / "old/ckpt-2.index")]) == 0
+    assert "2 classes, step 1" in capsys.readouterr().out
 
 
 def test_missing_or_cut_records_are_written_again(data, tmp_path, caplog):
