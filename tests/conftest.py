@@ -93,7 +93,10 @@ def sound_pipeline(raw_records, tmp_path):
     label_map.save(label_map.from_names(["cat", "dog"]), tmp_path / "map.pbtxt")
     readers = {"train": pipeline.train_input_reader, "val": pipeline.eval_input_reader[0]}
     for split, reader in readers.items():
-        examples = [raw_records.example(["cat", "dog"], name=f"{n}.jpg") for n in range(3)]
+        own = [raw_records.picture(mode="RGB" if split == "train" else "L")]
+        examples = [
+            raw_records.example(["cat", "dog"], name=f"{n}.jpg", encoded=own) for n in range(3)
+        ]
         path = raw_records.write(f"{split}.record", examples)
         reader.label_map_path = str(tmp_path / "map.pbtxt")
         reader.tf_record_input_reader.input_path[:] = [str(path)]

@@ -53,6 +53,7 @@ class Example:
     scaled_from: PixelRange | None = None  # The range of a conversion that met deep images.
     levels: tuple[float, float] | None = None  # `Levels.usual`, if this image is or was deep.
     has_deep_channels: bool = False
+    image_hash: int = 0  # Of the encoded image, and only for this process.
 
 
 def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode: bool) -> Example:
@@ -86,6 +87,7 @@ def examine(record: Record, reader: input_reader_pb2.InputReader | None, decode:
             scaled_from=_scaled_from(features),
             levels=header.levels.usual if header.levels else _pair(features, LEVELS_KEY),
             has_deep_channels=_has_deep_channels(features, reader),
+            image_hash=hash(features.one("image/encoded", "bytes", b"")),
         )
         if reader is not None and reader.load_instance_masks:
             _check_masks(features, example, reader, decode)

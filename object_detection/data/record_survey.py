@@ -82,6 +82,7 @@ class Survey:
     tallies: dict[str, Tally] = field(default_factory=lambda: collections.defaultdict(Tally))
     # The first fault of each kind, and the number of records that have it.
     faults: dict[str, tuple[InputError, int]] = field(default_factory=dict)
+    places_by_image: dict[int, str] = field(default_factory=dict)  # By `Example.image_hash`.
     _source_ids: set[int] = field(default_factory=set)
 
     def add_fault(self, kind: str, error: InputError) -> None:
@@ -131,6 +132,8 @@ class Survey:
             self.tallies[DEEP_CHANNELS].add(place)
         if example.levels and len(self.deep_images) < _MAX_SOURCE_IDS:
             self.deep_images.append((place, example.levels, example.scaled_from))
+        if len(self.places_by_image) < _MAX_SOURCE_IDS:
+            self.places_by_image.setdefault(example.image_hash, place)
         if not example.source_id:
             self.tallies[NO_ID].add(place)
         elif hash(example.source_id) in self._source_ids:

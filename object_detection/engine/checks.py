@@ -19,7 +19,7 @@ from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
 from object_detection.config import checks as config_checks
-from object_detection.config import files, label_map, label_map_checks, support
+from object_detection.config import files, label_map, label_map_checks, spelling, support
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
@@ -229,6 +229,15 @@ def _check_evaluation_data(
     training = checked.surveys.get(TRAIN_READER)
     if training and _real(training.paths) & _real(survey.paths):
         checked.notes.append(f"{field} reads training records, so its scores will be too high.")
+    elif training and (shared := _places_of_shared_images(survey, training)):
+        checked.notes.append(
+            f"{field}: the training records hold {spelling.counted(len(shared), 'image')} of these"
+            f" too, so its scores will be too high: {spelling.listed(shared, 3)}."
+        )
+
+
+def _places_of_shared_images(survey: Survey, other: Survey) -> list[str]:
+    return [place for key, place in survey.places_by_image.items() if key in other.places_by_image]
 
 
 def _real(paths: Sequence[str]) -> set[str]:

@@ -29,6 +29,13 @@ def test_a_sound_setup_gets_no_remark(sound_pipeline):
         assert checked.evaluable and checked.surveys["eval_input_reader"].images == 3
 
 
+def test_a_training_image_in_the_evaluation_records_is_named(sound_pipeline, raw_records):
+    unseen = raw_records.example(encoded=[raw_records.picture(20)])
+    raw_records.write("val.record", [unseen, raw_records.example(name="copy.jpg")])
+    note = only(training(sound_pipeline).notes)
+    assert "hold 1 image of these too" in note and "record 2 ('copy.jpg')" in note
+
+
 def test_m11_all_faults_are_reported_together(sound_pipeline, tmp_path):
     (tmp_path / "val.record").write_bytes(b"")
     sound_pipeline.train_config.fine_tune_checkpoint = "PATH_TO_BE_CONFIGURED/ckpt-0"
