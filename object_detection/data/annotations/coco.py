@@ -85,6 +85,7 @@ def _looks_like_coco(path: str) -> bool:
 
 def _files_in_folder(reading: Reading) -> Iterator[str]:
     for path in reading.tree.files(*SUFFIXES):
+        reading.used_files.add(path)
         if _looks_like_coco(path):
             yield path
         elif reading.table_split(path) and not folders.stem(path).startswith(_OTHER_TASKS):

@@ -86,8 +86,10 @@ def _layout_at_start(path: str) -> Layout | None:
 def _files_in_folder(reading: Reading) -> Iterator[str]:
     for path in reading.tree.files(*SUFFIXES):
         if _layout_at_start(path) or re.search(rb"[xy][ _]?m(in|ax)", folders.head(path)):
+            reading.used_files.add(path)
             yield path
         elif reading.table_split(path) or _IMAGE_AND_NUMBERS.search(folders.head(path)):
+            reading.used_files.add(path)
             reading.tally.add(_PASSED_OVER, path)
 
 

@@ -20,6 +20,15 @@ _ONLY_LIST = Remark(
 )
 _DESCRIPTION = Remark("Settings and lists of class names that were not used", is_note=True)
 _MASKS = Remark("Folders of mask pictures, which are not read", is_note=True)
+_UNUSED_FOLDER = Remark("Folders of images of which none was used", is_note=True)
+_TABLE = Remark("Tables and JSON files that were not used", is_note=True)
+_OTHER_PICTURE = Remark("Pictures and videos of kinds that are not read", is_note=True)
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet")
+_OTHER_PICTURE_SUFFIXES = (
+    *(".jp2", ".j2k", ".jxl", ".exr", ".hdr", ".pfm", ".psd", ".svg", ".npy", ".fits", ".dcm"),
+    *(".nii", ".dng", ".raw", ".cr2", ".cr3", ".nef", ".arw", ".mp4", ".mov", ".avi", ".mkv"),
+)
 
 
 def report(
@@ -38,6 +47,13 @@ def report(
                     tally.add(remark, os.path.join(folder, name))
         elif pictures and folders.holds_masks(folder):
             tally.add(_MASKS, folder)
+        elif pictures:
+            tally.add(_UNUSED_FOLDER, f"{folder}, with {len(pictures):,}")
+    for path in tree.files(*_OTHER_PICTURE_SUFFIXES):
+        tally.add(_OTHER_PICTURE, path)
+    for path in tree.files(*_TABLE_SUFFIXES):
+        if path not in reading.used_files:
+            tally.add(_TABLE, path)
     for path in tree.files(*yolo.SUFFIXES):
         if path in reading.used_files:
             continue

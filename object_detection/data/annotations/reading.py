@@ -52,7 +52,7 @@ class Reading:
     deep_images: DeepImages = dataclasses.field(default_factory=DeepImages)
     numbered_classes: dict[str, int] = dataclasses.field(default_factory=dict)
     keypoint_names: tuple[str, ...] = ()  # The longest list that a class declares.
-    used_files: set[str] = dataclasses.field(default_factory=set)  # Lists and descriptions.
+    used_files: set[str] = dataclasses.field(default_factory=set)  # Read, or already named.
     missing_images: dict[str, Examples] = dataclasses.field(
         default_factory=lambda: collections.defaultdict(Examples)
     )

@@ -30,6 +30,23 @@ def test_lists_and_descriptions_without_effect_are_named(folder):
     assert "README" not in folder.notes + folder.warnings
 
 
+@pytest.mark.parametrize(
+    "name", ["split.csv", "splits.json", "classes.xlsx", "scan.dcm", "backgrounds/c.jpg"]
+)
+def test_other_files_of_a_set_that_are_not_used_are_named(new_folder, name):
+    as_voc, as_csv = new_folder(), new_folder()
+    photos(as_voc, "a")
+    as_csv.image("a.jpg")
+    as_csv.write(
+        "a.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,200,100,x,1,1,9,9"
+    )
+    for folder in as_voc, as_csv:
+        folder.write(name, "a.jpg,val")
+        folder.read()
+        assert f"1 ({name.partition('/')[0]}" in folder.notes.replace(f"{folder.path}/", "")
+        assert "a.csv" not in folder.notes
+
+
 def test_an_empty_list_is_reported(folder):
     photos(folder, "a")
     folder.write("val.txt", "")
