@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 import re
 from collections.abc import Iterable
@@ -19,6 +20,9 @@ _FLAGS = {
     **dict.fromkeys(("ignore", "ignored", "ignoreflag"), "ignore"),
 }
 _ANGLE = re.compile(r"(bbox|box)?(rotat.*|angle.*|theta)")
+# With these, it is "no" or 0 that says something.
+_USUALLY_SET = re.compile(r"(is)?(valid|visible|keep|include|enabled|active|confidence|score)")
+_NO = re.compile(r"0([.,]0*)?|false|no", re.IGNORECASE)
 _IGNORED = Remark("Objects that were dropped, as they are marked `ignore`")
 _ROTATED = Remark("Boxes with a rotation, which became the box around them", is_note=True)
 _UNKNOWN_TURN = Remark(
@@ -33,12 +37,12 @@ def apply(
     """Returns the object with the flags among `fields`, or None if it is to be ignored."""
     flags = {}
     for name, value in fields:
-        if not values.is_set(value):
+        if not says_something(name, value):
             continue
-        plain = re.sub(r"[\W_]", "", name.casefold())
+        plain = _plain(name)
         if plain in _FLAGS and values.flag(value):
             flags[_FLAGS[plain]] = True
-        elif plain in _FLAGS:
+        elif plain in _FLAGS or not values.is_set(value):
             tally.pass_over(f"{name}: {value}")
         elif _ANGLE.fullmatch(plain):
             tally.add(_UNKNOWN_TURN, f"`{name}` in {place}")
@@ -49,6 +53,17 @@ def apply(
         tally.add(_IGNORED, place)
         return None
     return dataclasses.replace(item, **flags) if flags else item  # type: ignore[arg-type]
+
+
+def says_something(name: str, value: object) -> bool:
+    if values.is_set(value):
+        return True
+    return bool(_USUALLY_SET.fullmatch(_plain(name)) and _NO.fullmatch(str(value).strip()))
+
+
+@functools.lru_cache(maxsize=256)
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def rotated(item: AnnotatedObject, degrees: object, place: str, tally: Tally) -> AnnotatedObject:

@@ -194,7 +194,8 @@ def _row(
     else:
         box = [y, x, y + fourth, x + third]
     image = values.checked_path(cells["filename"], place)
-    return _Row(image, width, height, name, box, [o for o in others if values.is_set(o[1])], line)
+    others = [other for other in others if attributes.says_something(*other)]
+    return _Row(image, width, height, name, box, others, line)
 
 
 def _entry(group: Group, relative: dict[str, bool], tally: Tally) -> Entry:

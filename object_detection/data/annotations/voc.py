@@ -139,6 +139,7 @@ def _objects(element: Element, place: str, tally: Tally) -> list[AnnotatedObject
     others = _attributes(fields, used=("name", "pose", "object", kind))
     rotation = others.pop("attributes.rotation", 0)
     named = [(tag.removeprefix("attributes."), value) for tag, value in others.items()]
+    named += [*element.items(), *fields[kind].items()]  # As in `<object difficult="1">`.
     flagged = attributes.apply(AnnotatedObject(name, (0, 0, 0, 0), pose=pose), named, place, tally)
     if flagged is None:
         return []

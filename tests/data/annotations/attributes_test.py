@@ -90,3 +90,23 @@ def test_fields_with_a_value_and_no_effect_are_named(new_folder):
     as_csv.write("a.csv", f"{HEADER}IsDepiction,difficult,split,note\n{ROW}1,x,fold2,\n")
     as_csv.read()
     assert "not used: `split: fold2` (1), `IsDepiction` (1), `difficult: x` (1)." in as_csv.notes
+
+
+def test_a_no_that_speaks_against_an_object_is_named(new_folder):
+    as_coco, as_voc, as_csv = new_folder(), new_folder(), new_folder()
+    as_coco.coco("a.json", [{"is_valid": False, "occluded": False, "score": None}])
+    voc(as_voc, PLANK + cvat(visible="false", occluded="false"))
+    as_csv.write("a.csv", f"{HEADER}Confidence,IsOccluded\n{ROW}0,0\n")
+    named = {as_coco: "is_valid: False", as_voc: "visible: false", as_csv: "Confidence: 0"}
+    for folder, field in named.items():
+        folder.read()
+        assert f"not used: `{field}` (1)." in folder.notes
+
+
+def test_xml_attributes_count_as_tags_do(folder):
+    voc(folder, PLANK.replace("<bndbox>", '<bndbox angle="30">'))
+    path = folder.path / "a.xml"
+    path.write_text(path.read_text().replace("<object>", '<object difficult="1" track="7">'))
+    ((image,),) = folder.read().values()
+    assert image.objects[0].difficult
+    assert "`angle` in" in folder.warnings and "`track` (1)" in folder.notes
