@@ -102,7 +102,7 @@ def test_all_broken_files_are_named_together(folder):
     errors = folder.errors()
     assert "a.xml, object 1: <xmin> is 'ten'" in errors
     assert "b.xml:2: The XML is broken" in errors
-    assert "c.xml:1: The XML is broken: It is empty" in errors
+    assert "c.xml:1: The XML is broken: it is empty" in errors
 
 
 def test_entities_are_not_expanded(folder):
