@@ -233,10 +233,10 @@ def _check_checkpoint(report: FileReport) -> None:
         return
     contents = Contents(prefix)
     shapes, step = contents.shapes_by_path, contents.step
-    count = architectures.class_count(shapes, classes.largest_id(prefix))
+    class_count = architectures.class_count(shapes, classes.largest_id(prefix))
     facts = [
         architectures.describe(shapes) or "an unknown architecture",
-        *([spelling.counted(count, "class")] if count else []),
+        *([spelling.counted(class_count, "class")] if class_count else []),
         "no training state" if step is None else f"step {step:,}",
     ]
     report.summary.append(", ".join(facts))
