@@ -80,7 +80,7 @@ def _keypoint_scorer(
     indices = label_map.keypoints(config.class_label)
     if not indices:
         raise InputError(
-            f"{label_map.place} lists no keypoints for {config.class_label!r}.",
+            f"There are no keypoints for {config.class_label!r} in {label_map.place}.",
             place=place,
             fix='Give that item one `keypoints { id: 0 label: "nose" }` for each keypoint.',
         )
@@ -93,7 +93,7 @@ def _class_id(text: str, label_map: LabelMap, place: str) -> int:
     class_id = label_map.match(text)
     if not class_id:
         raise InputError(
-            f"{label_map.place} has no class {text.strip()!r}.",
+            f"There is no class {text.strip()!r} in {label_map.place}.",
             place=place,
             fix=f"Use one of its names. The nearest is {label_map.nearest(text)!r}.",
         )

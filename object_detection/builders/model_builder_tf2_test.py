@@ -35,7 +35,7 @@ class ModelBuilderTest(unittest.TestCase):
             model_builder.build(testing.tiny_model_config().ssd, is_training=True)  # type: ignore[arg-type]
 
     def test_an_empty_model_is_refused(self) -> None:
-        with self.assertRaisesRegex(ValueError, "model: it is empty"):
+        with self.assertRaisesRegex(ValueError, "model: It is empty"):
             model_builder.build(model_pb2.DetectionModel(), is_training=True)
 
     def test_an_unknown_extractor_is_refused(self) -> None:

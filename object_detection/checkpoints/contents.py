@@ -113,7 +113,7 @@ class Contents:
 
     def _damaged(self, what: str) -> DamagedCheckpointError:
         return DamagedCheckpointError(
-            f"the checkpoint is damaged: {what}.",
+            f"The checkpoint is damaged: {what}.",
             place=self.prefix,
             fix="Copy or download its .index and .data files again, or use an earlier checkpoint.",
         )

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import tensorflow as tf
 
+from object_detection.config import spelling
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data import record_files, record_survey
@@ -48,7 +49,7 @@ def _explanation(
     words = assertion[1].strip()[1:-1].replace("] [", " ") if assertion else ""
     problem, _, fix = words.partition(f" {FIX_MARK} ")
     if fix:
-        return InputError(problem, place=", ".join(patterns), fix=fix)
+        return InputError(spelling.capitalised(problem), place=", ".join(patterns), fix=fix)
     logger.info("The input failed. Reading the records again to find the place...")
     try:
         fault = record_survey.first_fault(record_files.expand(patterns), config)

@@ -73,7 +73,7 @@ def test_without_a_usable_state_file_the_highest_number_is_latest(tmp_path, stat
     ("present", "typed", "words"),
     [
         ("ckpt-0.data-00000-of-00001", "ckpt-0", r"\.index file is missing"),
-        ("model.tar.gz", "model.tar.gz", "unpack it"),
+        ("model.tar.gz", "model.tar.gz", "Unpack it"),
         ("model.h5", "model.h5", "not a TensorFlow checkpoint"),
     ],
 )

@@ -60,7 +60,7 @@ def test_m21_a_whole_restore_gives_both_class_counts_and_loads_nothing(skeleton,
     with pytest.raises(InputError, match=r"for 90 classes.*for 2 classes") as raised:
         restore(model, prefix)
 
-    assert "set num_classes to 90" in raised.value.fix
+    assert "set num_classes to 90" in raised.value.fix.lower()
     assert model.values() == [0, 0, 0, 0]
 
 
@@ -115,7 +115,7 @@ def test_damaged_files_stop(skeleton, save, tmp_path, suffix, damage):
     path = tmp_path / f"ckpt-0{suffix}"
     path.write_bytes(damage(path.read_bytes()))
 
-    with pytest.raises(InputError, match="the checkpoint is damaged"):
+    with pytest.raises(InputError, match="The checkpoint is damaged"):
         restoring.restore_whole(model, prefix)
 
     assert model.values() == [0, 0, 0, 0]

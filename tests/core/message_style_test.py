@@ -29,7 +29,13 @@ def texts(node):
 
 def messages(node):
     if isinstance(node, ast.Call):
-        if re.fullmatch(r"Input\w*Error", ast.unparse(node.func)) and node.args:
+        if (
+            re.fullmatch(
+                r"([\w.]*\.)?(Input|Damaged|Unavailable|NewClasses|NotRecords)\w*Error",
+                ast.unparse(node.func),
+            )
+            and node.args
+        ):
             yield node.args[0]
         yield from (word.value for word in node.keywords if word.arg in ("problem", "fix"))
     elif isinstance(node, ast.Assign):

@@ -31,7 +31,7 @@ def fetch(model: str) -> str:
         if isinstance(error, LocalEntryNotFoundError):
             reason = "Hugging Face cannot be reached, so this machine may be offline."
         raise UnavailableError(
-            f"the weights of {model} are not in the cache, and the download failed: {reason}",
+            f"The weights of {model} are not in the cache, and the download failed: {reason}",
             place=_PLACE,
             fix=f"Check the name and the connection, or copy its {_FILE} here and name that in"
             " `weights_path`. Without `pretrained_backbone`, training starts from random weights.",
