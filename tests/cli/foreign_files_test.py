@@ -7,6 +7,7 @@ import subprocess
 import sys
 import types
 
+import onnxruntime
 import pytest
 from PIL import Image
 
@@ -17,7 +18,7 @@ from object_detection.config import pipeline as pipelines
 from object_detection.core.exits import exit_status
 from object_detection.data import coco_records
 from object_detection.engine.run_folder import RunFolder
-from object_detection.outputs import ledger
+from object_detection.outputs import ledger, scratch
 
 READ_ONLY = {"models", "check", "doctor"}
 ONE_STEP = "--set train_config.num_steps=1"
@@ -223,3 +224,25 @@ def test_export_prints_only_its_own_lines(project, tmp_path):
     assert done.returncode == 0, done.stderr
     starts = {line.split()[0] for line in done.stderr.splitlines()}
     assert starts - {"Warning:"} == {"Loading", "Exporting"}, done.stderr
+
+
+def test_an_onnx_export_names_the_input_that_its_file_has(project, tmp_path, capsys):
+    assert status_of("export as ONNX", project, tmp_path) == 0
+    (given,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").get_inputs()
+    assert given.name == "input_tensor" and "Input:    input_tensor:" in capsys.readouterr().out
+
+
+def test_ctrl_c_during_an_exports_swap_leaves_the_earlier_export(project, tmp_path, monkeypatch):
+    assert status_of("export", project, tmp_path) == 0
+    before, replace, swapped = contents(tmp_path), os.replace, []
+
+    def interrupt_at_the_third_file(source, target):
+        replace(source, target)
+        if str(target).startswith(str(tmp_path)) and scratch.PREFIX not in str(target):
+            swapped.append(target)
+            if len(swapped) == 3:
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", interrupt_at_the_third_file)
+    assert status_of("export", project, tmp_path, "--max_detections", "3") == 1
+    assert contents(tmp_path) == before

@@ -1,10 +1,13 @@
 """What `check` says of a config is true, and names the field to change."""
 
 import pytest
+import tensorflow as tf
 
 from object_detection.config import pipeline as pipelines
+from object_detection.core.errors import InputError
 from object_detection.engine import checks
 from object_detection.engine.file_checks import check_file
+from object_detection.engine.training import failures
 
 
 @pytest.fixture
@@ -27,6 +30,17 @@ def test_the_summary_says_which_weights_training_starts_from(sound_pipeline, che
     assert check().summary[1].endswith("from the pretrained backbone timm/a")
     sound_pipeline.train_config.fine_tune_checkpoint = "b/ckpt-0"
     assert check().summary[1].endswith("from b/ckpt-0")
+
+
+def test_check_and_train_both_print_the_width_first(sound_pipeline, check):
+    resizer = sound_pipeline.model.ssd.image_resizer
+    resizer.fixed_shape_resizer.width = 96
+    assert "96x64 input" in check().summary[0]
+    with (
+        pytest.raises(InputError, match="images of 96x64"),
+        failures.explaining_exhaustion(2, pipelines.input_size(resizer), 1, 1),
+    ):
+        raise tf.errors.ResourceExhaustedError(None, None, "OOM")
 
 
 def test_a_config_that_cannot_train_as_it_is_gets_warnings(sound_pipeline, check):
