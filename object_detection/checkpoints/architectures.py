@@ -51,10 +51,14 @@ def part_of(path: str) -> str:
     return path.split("/")[:2][-1]
 
 
-def class_count(shapes: Shapes) -> int | None:
-    """The number of classes, if the background column is as in the published configs."""
+def class_count(shapes: Shapes, at_least: int = 0) -> int | None:
+    """The number of classes, if the background column is as in the published configs.
+
+    `at_least`, the largest id that it was trained on, shows where that column is missing.
+    """
     keys = _keys_of(shapes)
-    return keys.class_count(shapes) if keys else None
+    count = keys.class_count(shapes) if keys else None
+    return count and count + (at_least == count + 1)
 
 
 def nearest_to_tf1(variable_names: Iterable[str]) -> str:

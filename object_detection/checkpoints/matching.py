@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from object_detection.checkpoints import architectures
+from object_detection.checkpoints import architectures, classes
 from object_detection.checkpoints.contents import Contents
 from object_detection.core.model import DetectionModel
 from object_detection.core.wording import counted
@@ -86,6 +86,8 @@ def explain(result: Match, model: DetectionModel) -> tuple[str, str | None]:
     if theirs == ours and their_classes and assumed and our_classes:
         # The count from shapes may include a background column. The live model tells if it does.
         their_classes += our_classes - assumed
+    else:
+        their_classes = architectures.class_count(saved, classes.largest_id(result.contents.prefix))
 
     remedy = None
     if theirs == ours and their_classes not in (None, our_classes) and _only_heads_differ(result):

@@ -62,7 +62,8 @@ def export(request: Request, progress: Progress) -> Exported:
         overrides.set_field(pipeline, assignment)
     if request.max_detections is not None:
         families.set_max_detections(pipeline.model, request.max_detections)
-    configs = [request.model, export_folder.join(files.native(request.model), export_folder.CONFIG)]
+    inside = (export_folder.CONFIG, f"run/{export_folder.CONFIG}")
+    configs = [request.model, *(export_folder.join(files.native(request.model), n) for n in inside)]
     with (
         writing(request.out, pipeline, name, prefix, configs, request.overwrite) as draft,
         tempfile.TemporaryDirectory() as scratch,

@@ -55,7 +55,7 @@ def writing(
     maps = export_folder.label_map_paths(pipeline).values()
     read = [*inputs, *maps, *files.glob(prefix + ".*"), join(os.path.dirname(prefix), CHECKPOINT)]
     recognises = functools.partial(_is_from_release, out)
-    output = Output(out, overwrite=overwrite, inputs=read, recognises=recognises)
+    output = Output(out, overwrite=overwrite, inputs=read, recognises=recognises, kind="export")
 
     _require_no_run(output, has_checkpoint=name == SAVED_MODEL and not for_converter)
     others = _other_exports(output, name)

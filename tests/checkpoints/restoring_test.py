@@ -113,7 +113,7 @@ def test_damaged_files_stop(skeleton, save, tmp_path, suffix, damage):
     path = tmp_path / f"ckpt-0{suffix}"
     path.write_bytes(damage(path.read_bytes()))
 
-    with pytest.raises(InputError, match="the checkpoint is damaged"):
+    with pytest.raises(InputError, match="The checkpoint is damaged"):
         restoring.restore_model(model, prefix)
 
     assert model.values() == [0, 0, 0, 0]

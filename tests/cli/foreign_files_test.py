@@ -1,9 +1,13 @@
 """Every command that writes, against someone else's files under the names that it writes."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import types
 
+import onnxruntime
 import pytest
 from PIL import Image
 
@@ -14,7 +18,7 @@ from object_detection.config import pipeline as pipelines
 from object_detection.core.exits import exit_status
 from object_detection.data.records import coco_records
 from object_detection.engine.run_folder import RunFolder
-from object_detection.outputs import ledger
+from object_detection.outputs import ledger, scratch
 
 READ_ONLY = {"models", "check", "doctor"}
 ONE_STEP = "--set train_config.num_steps=1"
@@ -148,6 +152,17 @@ def test_overwrite_replaces_the_files_in_the_way_and_no_other(name, project, tmp
     assert kept.keys() == {"notes.txt", "data/notes.txt"}
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("init", "export"), ("convert", "export"), ("export", "init"), ("export", "convert")],
+)
+def test_an_export_and_the_data_spare_each_others_files(first, second, project, tmp_path, capsys):
+    assert status_of(first, project, tmp_path) == 0
+    before = contents(tmp_path)
+    assert status_of(second, project, tmp_path) == 2
+    assert "another command's output" in capsys.readouterr().err and contents(tmp_path) == before
+
+
 def test_export_spares_the_run_that_it_exports_even_with_overwrite(project, tmp_path):
     shutil.copytree(project.run, tmp_path / "checkpoint")
     before = contents(tmp_path)
@@ -161,6 +176,23 @@ def test_export_spares_the_config_that_it_reads_even_with_overwrite(project, tmp
     words = ["export", str(config), "--checkpoint", project.run, "--out", str(tmp_path)]
     assert main.main([*words, "--max_detections", "3", "--overwrite"]) == 2
     assert "reads this file" in capsys.readouterr().err
+
+
+def test_export_spares_the_runs_own_config_even_with_overwrite(project, tmp_path, capsys):
+    run = shutil.copytree(project.run, tmp_path / "copy")
+    before = contents(run)
+    words = ["export", str(run), "--out", str(run / "run"), "--max_detections", "3", "--overwrite"]
+    assert main.main(words) == 2
+    assert "reads this file" in capsys.readouterr().err and contents(run) == before
+
+
+def test_train_spares_the_label_map_that_it_is_given_even_with_overwrite(project, tmp_path, capsys):
+    (tmp_path / "run").mkdir()
+    (path := tmp_path / "run/label_map.pbtxt").write_text('item { id: 2 name: "cat" }  # Mine.')
+    before = contents(tmp_path)
+    flags = ["--label_map", str(path), "--overwrite"]
+    assert status_of("train on data", project, tmp_path, *flags) == 2
+    assert "reads this file" in capsys.readouterr().err and contents(tmp_path) == before
 
 
 def test_a_config_that_says_the_same_stays_beside_the_export(project, tmp_path):
@@ -181,3 +213,36 @@ def test_with_overwrite_a_run_takes_the_place_of_files_in_its_way(project, tmp_p
     assert RunFolder(tmp_path).finished_step() == 1
     assert (tmp_path / "run/notes.txt").read_text() == "My own run/notes.txt."
     assert (tmp_path / "pipeline.config.1").read_text() == text
+
+
+def test_export_prints_only_its_own_lines(project, tmp_path):
+    words = ["export", project.run, "--out", tmp_path, "--format", "tflite"]
+    settings = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+    done = subprocess.run(
+        [sys.executable, "-m", main.__name__, *words], capture_output=True, text=True, env=settings
+    )
+    assert done.returncode == 0, done.stderr
+    starts = {line.split()[0] for line in done.stderr.splitlines()}
+    assert starts - {"Warning:"} == {"Loading", "Exporting"}, done.stderr
+
+
+def test_an_onnx_export_names_the_input_that_its_file_has(project, tmp_path, capsys):
+    assert status_of("export as ONNX", project, tmp_path) == 0
+    (given,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").get_inputs()
+    assert given.name == "input_tensor" and "Input:    input_tensor:" in capsys.readouterr().out
+
+
+def test_ctrl_c_during_an_exports_swap_leaves_the_earlier_export(project, tmp_path, monkeypatch):
+    assert status_of("export", project, tmp_path) == 0
+    before, replace, swapped = contents(tmp_path), os.replace, []
+
+    def interrupt_at_the_third_file(source, target):
+        replace(source, target)
+        if str(target).startswith(str(tmp_path)) and scratch.PREFIX not in str(target):
+            swapped.append(target)
+            if len(swapped) == 3:
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", interrupt_at_the_third_file)
+    assert status_of("export", project, tmp_path, "--max_detections", "3") == 1
+    assert contents(tmp_path) == before

@@ -86,8 +86,10 @@ def _layout_at_start(path: str) -> Layout | None:
 def _files_in_folder(reading: Reading) -> Iterator[str]:
     for path in reading.tree.files(*SUFFIXES):
         if _layout_at_start(path) or re.search(rb"[xy][ _]?m(in|ax)", folders.head(path)):
+            reading.used_files.add(path)
             yield path
         elif reading.table_split(path) or _IMAGE_AND_NUMBERS.search(folders.head(path)):
+            reading.used_files.add(path)
             reading.tally.add(_PASSED_OVER, path)
 
 
@@ -192,7 +194,8 @@ def _row(
     else:
         box = [y, x, y + fourth, x + third]
     image = values.checked_path(cells["filename"], place)
-    return _Row(image, width, height, name, box, [o for o in others if values.is_set(o[1])], line)
+    others = [other for other in others if attributes.says_something(*other)]
+    return _Row(image, width, height, name, box, others, line)
 
 
 def _entry(group: Group, relative: dict[str, bool], tally: Tally) -> Entry:

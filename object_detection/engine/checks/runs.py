@@ -20,7 +20,7 @@ from object_detection.compat import adapters
 from object_detection.config import checks as config_checks
 from object_detection.config import families, label_map, label_map_checks, value_checks
 from object_detection.config.label_map import LabelMap
-from object_detection.core import files
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.findings import Findings
 from object_detection.core.log import Progress
@@ -216,6 +216,15 @@ def _check_evaluation_data(
     training = checked.surveys.get(TRAIN_READER)
     if training and _resolved(training.paths) & _resolved(survey.paths):
         checked.notes.append(f"{field} reads training records, so its scores will be too high.")
+    elif training and (shared := _places_of_shared_images(survey, training)):
+        checked.notes.append(
+            f"{field}: the training records hold {wording.counted(len(shared), 'image')} of these"
+            f" too, so its scores will be too high: {wording.listed(shared, 3)}."
+        )
+
+
+def _places_of_shared_images(survey: Survey, other: Survey) -> list[str]:
+    return [place for key, place in survey.places_by_image.items() if key in other.places_by_image]
 
 
 def _resolved(paths: Sequence[str]) -> set[str]:
