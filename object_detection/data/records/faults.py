@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 
 import tensorflow as tf
 
-from object_detection.config import spelling
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
+from object_detection.core.wording import capitalised
 from object_detection.data.records import surveying, tfrecord
 from object_detection.data.tracing import FAULT_MARK, FIX_MARK
 from object_detection.protos.input_reader_pb2 import InputReader
@@ -49,7 +49,7 @@ def _explanation(
     words = assertion[1].strip()[1:-1].replace("] [", " ") if assertion else ""
     problem, _, fix = words.partition(f" {FIX_MARK} ")
     if fix:
-        return InputError(spelling.capitalised(problem), place=", ".join(patterns), fix=fix)
+        return InputError(capitalised(problem), place=", ".join(patterns), fix=fix)
     logger.info("The input failed. Reading the records again to find the place...")
     try:
         fault = surveying.first_fault(tfrecord.expand(patterns), config)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from object_detection.config.label_map import LabelMap
-from object_detection.core import wording as spelling
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.core.wording import counted
+from object_detection.core.wording import counted, listed
 from object_detection.data.records import surveying
 from object_detection.data.records.surveying import Survey
 
@@ -26,12 +25,12 @@ def judge(survey: Survey, place: str) -> Findings:
         counting = InputError(error.problem + others, place=error.place, fix=error.fix)
         findings.errors.append(counting if others else error)
     if survey.empty_files and (survey.images or survey.faults):
-        findings.warnings.append(f"empty, with no records: {spelling.listed(survey.empty_files)}.")
+        findings.warnings.append(f"empty, with no records: {listed(survey.empty_files)}.")
     elif survey.empty_files:
         findings.errors.append(
             InputError(
                 "There are no records: the file has 0 bytes.",
-                place=spelling.listed(survey.empty_files),
+                place=listed(survey.empty_files),
                 fix="Write the records again. The script that wrote them found no images, or"
                 " failed before it closed the file.",
             )
@@ -60,7 +59,7 @@ def _judge_boxes(survey: Survey, findings: Findings) -> None:
 
 
 def _judge_images(survey: Survey, findings: Findings) -> None:
-    wordings = {
+    remarks = {
         surveying.TURNED: (
             findings.notes,
             "turned upright by EXIF orientation, as the annotated size is the upright one",
@@ -86,10 +85,10 @@ def _judge_images(survey: Survey, findings: Findings) -> None:
             " those, they miss their objects",
         ),
     }
-    for kind, (messages, wording) in wordings.items():
+    for kind, (messages, remark) in remarks.items():
         if kind in survey.tallies:
             images = counted(survey.tallies[kind].count, "image")
-            messages.append(f"{images} {wording}; {first_places(survey, kind)}.")
+            messages.append(f"{images} {remark}; {first_places(survey, kind)}.")
 
 
 def _judge_classes(survey: Survey, findings: Findings, place: str) -> None:
@@ -128,32 +127,32 @@ def _judge_classes(survey: Survey, findings: Findings, place: str) -> None:
 
 
 def _names(label_map: LabelMap) -> str:
-    return spelling.listed(f"{name!r} ({id_})" for id_, name in label_map.names.items())
+    return listed(f"{name!r} ({id_})" for id_, name in label_map.names.items())
 
 
 def _unknown_texts(survey: Survey, label_map: LabelMap) -> str:
-    listed = label_map.describe_unknown(survey.unknown_texts)
+    cases = label_map.describe_unknown(survey.unknown_texts)
     objects = counted(survey.unknown_texts.total(), "object")
-    return f"dropping {objects} whose class is not in {label_map.place}: {listed}."
+    return f"dropping {objects} whose class is not in {label_map.place}: {cases}."
 
 
 def _judge_matches(survey: Survey, label_map: LabelMap, findings: Findings, place: str) -> None:
     if survey.mended_texts:
-        listed = spelling.listed(
+        cases = listed(
             f"{text!r} as {label_map.names.get(label_map.match(text) or 0)!r} ({count:,})"
             for text, count in survey.mended_texts.most_common()
         )
-        findings.notes.append(f"reading {listed}: they differ only in case or outer spaces.")
+        findings.notes.append(f"reading {cases}: they differ only in case or outer spaces.")
     if survey.overruled_labels:
-        listed = spelling.listed(
+        cases = listed(
             f"{clash} ({counted(count, 'object')})"
             for clash, count in survey.overruled_labels.most_common()
         )
-        findings.warnings.append(f"class text and label disagree, and the text wins: {listed}.")
+        findings.warnings.append(f"class text and label disagree, and the text wins: {cases}.")
     unnamed = [class_id for class_id in sorted(survey.kept) if class_id not in label_map.names]
     if not unnamed:
         return
-    problem = f"Objects have the labels {spelling.listed(unnamed)}, which {label_map.place} lacks."
+    problem = f"Objects have the labels {listed(unnamed)}, which {label_map.place} lacks."
     if len(unnamed) == len(survey.kept) and survey.complete:
         fix = "Use the label map that the records were made with."
         problem += f" It has {_names(label_map)}."
