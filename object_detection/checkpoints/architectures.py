@@ -61,6 +61,12 @@ def class_count(shapes: Shapes, at_least: int = 0) -> int | None:
     return count and count + (at_least == count + 1)
 
 
+def separable_switch(shapes: Shapes, path: str) -> str | None:
+    """The config field that makes the convolution at `path` separable, if the family names one."""
+    keys = _keys_of(shapes)
+    return _first(keys.separable_switches, [path]) if keys else None
+
+
 def nearest_to_tf1(variable_names: Iterable[str]) -> str:
     """The supported feature extractor that is most like the model of a TF1 checkpoint."""
     names = "\n".join(variable_names)

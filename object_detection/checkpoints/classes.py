@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from object_detection.checkpoints.class_changes import compare
 from object_detection.config import label_map as label_maps
 from object_detection.config.label_map import LabelMap
+from object_detection.config.label_map_checks import compare
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings

@@ -94,9 +94,10 @@ def explain(result: Match, model: DetectionModel) -> tuple[str, str | None]:
         remedy = f"set num_classes to {their_classes}"
     elif path := _first_of_other_separability(result, saved):
         remedy = "set use_depthwise or use_separable_conv as in the checkpoint's own config"
-        if "/_feature_extractor_model/" in path:  # Its own config may leave the field out.
+        if switch := architectures.separable_switch(live, path):
+            block, _, field = switch.rpartition(".")
             value = "false" if path.endswith("pointwise_kernel") else "true"
-            remedy = f"set `use_separable_conv: {value}` in model.center_net.feature_extractor"
+            remedy = f"set `{field}: {value}` in {block}"
     return (
         f"the checkpoint holds {theirs}{_for(their_classes)}, but the config builds"
         f" {ours}{_for(our_classes)}.{_differences(result)}",

@@ -3,16 +3,54 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from object_detection.checkpoints import class_layers, classes
-from object_detection.checkpoints.class_changes import Changes, compare
-from object_detection.checkpoints.class_layers import ClassAxis
+import numpy as np
+import tensorflow as tf
+
+from object_detection.checkpoints import classes
 from object_detection.checkpoints.matching import Match, Pair
 from object_detection.config.label_map import LabelMap
+from object_detection.config.label_map_checks import Changes, compare
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.wording import listed
+from object_detection.nn.blocks import Block
 from object_detection.nn.detector import NetworkDetector
+from object_detection.nn.layers import Linear
+
+
+class ClassAxis(NamedTuple):
+    """A variable's last axis, which is [anchors, `lead` + `classes` · `width`], flattened."""
+
+    classes: int
+    lead: int
+    width: int
+
+    def shape_for(self, shape: tuple[int, ...], classes: int) -> tuple[int, ...]:
+        """What `shape` would be with another number of classes."""
+        return (*shape[:-1], self._anchors(shape) * (self.lead + classes * self.width))
+
+    def renumbered(
+        self, saved: np.ndarray, fresh: np.ndarray, sources: Mapping[int, int]
+    ) -> np.ndarray:
+        """`fresh`, where each id of `sources` has the channels of its source in `saved`.
+
+        Ids count from 1. The leading channels, such as the background's, are those of `saved`.
+        """
+        rows = (*fresh.shape[:-1], self._anchors(fresh.shape), -1)
+        result, saved = fresh.reshape(rows).copy(), saved.reshape(rows)
+        result[..., : self.lead] = saved[..., : self.lead]
+        for id_, source in sources.items():
+            result[..., self._channels(id_)] = saved[..., self._channels(source)]
+        return result.reshape(fresh.shape)
+
+    def _anchors(self, shape: tuple[int, ...]) -> int:
+        return shape[-1] // (self.lead + self.classes * self.width)
+
+    def _channels(self, id_: int) -> slice:
+        return slice(self.lead + (id_ - 1) * self.width, self.lead + id_ * self.width)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +83,7 @@ def plan(
         if is_whole and match.complete:
             _require_same_ids(changes, trained, given)
         return None
-    axes = class_layers.class_axes(detector)
+    axes = _class_axes(detector)
     if not any(id(pair.variable) in axes for pair in match.matched + match.mismatched):
         return None
     saved_count = trained.max_id if match.mismatched else model.num_classes
@@ -83,3 +121,18 @@ def _require_same_ids(changes: Changes, trained: LabelMap, given: LabelMap) -> N
         )
     if changes.renamed:
         classes.warn_of_new_names(given.place, changes.renamed)
+
+
+def _class_axes(detector: NetworkDetector[object]) -> dict[int, ClassAxis]:
+    """By the `id` of each class-dependent variable."""
+    return {
+        id(variable): ClassAxis(detector.num_classes, lead, width)
+        for output, lead, width in detector.class_layers()
+        for variable in _by_output_channel(output)
+    }
+
+
+def _by_output_channel(output: Block | Linear) -> list[tf.Variable]:
+    if isinstance(output, Block):
+        return [*_by_output_channel(output.conv), *(output.norm.variables if output.norm else [])]
+    return [output.kernel] if output.bias is None else [output.kernel, output.bias]

@@ -83,7 +83,9 @@ def _prepare(output: Output) -> TrainEvalPipelineConfig:
     pipeline = pipelines.parse(text, place="demo.config")
     output.retire([_PICTURE])
     with output.staging() as draft:
-        data = drawn_records.write(output, _TRAIN_IMAGES, _HELD_OUT_IMAGES, size=_IMAGE_SIZE)
+        data = drawn_records.write_drawn_records(
+            output, _TRAIN_IMAGES, _HELD_OUT_IMAGES, size=_IMAGE_SIZE
+        )
         readers = (pipeline.train_input_reader, pipeline.eval_input_reader[0])
         for reader, records in zip(readers, (data.train, data.val), strict=True):
             reader.label_map_path = data.label_map

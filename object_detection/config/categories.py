@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from object_detection.config.label_map import LabelMap
+from object_detection.config.label_map_items import name_of
 from object_detection.core.errors import InputError
 from object_detection.protos import string_int_label_map_pb2 as protos
 
@@ -27,7 +28,7 @@ def from_label_map(
 def ids_by_name(
     proto: protos.StringIntLabelMap, use_display_name: bool, fill_gaps: bool
 ) -> dict[str, int]:
-    ids = {_name(item, use_display_name): item.id for item in proto.item}
+    ids = {name_of(item, use_display_name): item.id for item in proto.item}
     if fill_gaps:
         LabelMap(proto).require_trainable()
         used = set(ids.values())
@@ -37,15 +38,8 @@ def ids_by_name(
     return ids
 
 
-def _name(item: protos.StringIntLabelMapItem, use_display_name: bool) -> str:
-    """An item that lacks the one kind of name goes by the other, so that no class is lost."""
-    return (
-        (item.display_name or item.name) if use_display_name else (item.name or item.display_name)
-    )
-
-
 def _category(item: protos.StringIntLabelMapItem, use_display_name: bool) -> Category:
-    category: Category = {"id": item.id, "name": _name(item, use_display_name)}
+    category: Category = {"id": item.id, "name": name_of(item, use_display_name)}
     if item.frequency in _FREQUENCY_LETTERS:
         category["frequency"] = _FREQUENCY_LETTERS[item.frequency]
     if item.HasField("instance_count"):

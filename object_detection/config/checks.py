@@ -54,14 +54,14 @@ def check_pipeline(
 
     model = pipeline.model
     findings.errors += _family_errors(model, training, extra_extractors)
-    findings.errors += _missing_blocks(model)
+    if families.is_known(model):
+        findings.errors += _run_errors(model, training and pipeline.train_config.use_xla)
     if training and pipeline.train_config.HasField("multi_scale"):
         with findings.catching():
             multi_scale.resizers(pipeline)
     findings.extend(value_checks.check(settings))
     if training:
         findings.extend(schedule_checks.check(pipeline.train_config, train_steps))
-        findings.errors += _xla_errors(pipeline)
     if note := without_effect.note(model, settings):
         findings.notes.append(note)
     return _shortened(findings)
@@ -101,12 +101,14 @@ def _family_errors(
     return findings.errors
 
 
-def _missing_blocks(model: DetectionModel) -> list[InputError]:
-    if not families.is_known(model):
-        return []
+def _run_errors(model: DetectionModel, uses_xla: bool) -> Iterator[InputError]:
+    """What stops a run, though the model can be built."""
     family = families.of(model)
     required = f"image_resizer {family.required_fields}"
-    return list(value_checks.missing(getattr(model, family.name), f"model.{family.name}", required))
+    yield from value_checks.missing(getattr(model, family.name), f"model.{family.name}", required)
+    if uses_xla and (obstacle := family.capabilities(model).xla_obstacle):
+        problem = f"XLA cannot compile {obstacle}."
+        yield InputError(problem, place="train_config.use_xla", fix="Remove it.")
 
 
 def _unknown_extractor(family: families.Family, name: str, known: list[str]) -> InputError:
@@ -123,11 +125,3 @@ def _unknown_extractor(family: families.Family, name: str, known: list[str]) -> 
         return error
     own = "Register an extractor of your own in `model_builder` before the model is built."
     return InputError(error.problem, place=place, fix=f"{error.fix} {own}")
-
-
-def _xla_errors(pipeline: TrainEvalPipelineConfig) -> Iterator[InputError]:
-    compiles = pipeline.train_config.use_xla and families.is_known(pipeline.model)
-    if compiles and (obstacle := families.capabilities(pipeline.model).xla_obstacle):
-        yield InputError(
-            f"XLA cannot compile {obstacle}.", place="train_config.use_xla", fix="Remove it."
-        )

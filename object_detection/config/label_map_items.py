@@ -66,9 +66,9 @@ def _shared_ids_and_names(items: Items) -> Iterator[str]:
             f"items share an id: {wording.listed(shared_ids)}. They count as one class, "
             "under the first name."
         )
-    if shared := _with_several_ids(items, _name):
+    if shared := _with_several_ids(items, name_of):
         yield f"items share a name: {shared}. Objects of that name get the last id."
-    if nameless := [item.id for item in items if not _name(item).strip()]:
+    if nameless := [item.id for item in items if not name_of(item).strip()]:
         yield f"the item with id {wording.listed(nameless)} has no name, so no class text fits it."
 
 
@@ -79,7 +79,7 @@ def _confusable_names(items: Items) -> Iterator[str]:
             f"items share a display name: {shared}. Reports cannot tell them apart, and objects "
             "with that text get the last id."
         )
-    ids = {_name(item): item.id for item in items}
+    ids = {name_of(item): item.id for item in items}
     crossed = [
         f"{item.display_name!r} (ids {ids[item.display_name]}, {item.id})"
         for item in twice_named
@@ -121,9 +121,10 @@ def _repeats_a_keypoint(item: StringIntLabelMapItem) -> bool:
     return min(len({*ids}), len({*labels})) < len(item.keypoints)
 
 
-def _name(item: StringIntLabelMapItem) -> str:
-    return item.name or item.display_name
+def name_of(item: StringIntLabelMapItem, use_display_name: bool = False) -> str:
+    """An item that lacks the one kind of name goes by the other, so that no class is lost."""
+    return (use_display_name and item.display_name) or item.name or item.display_name
 
 
 def _describe(items: Iterable[StringIntLabelMapItem]) -> str:
-    return wording.listed(repr(_name(item)) for item in items)
+    return wording.listed(repr(name_of(item)) for item in items)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from object_detection.config import pipeline as pipelines
-from object_detection.config.text import text_files
+from object_detection.config.text import text_files, text_parser
 from object_detection.core import files
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -49,7 +50,8 @@ def load_separately(paths: dict[str, files.PathLike]) -> Configs:
     configs = {key: part for key, part in split(blank).items() if paths.get(key)}
     with text_files.collecting(None) as findings:
         for key, part in configs.items():
-            text_files.merge_file(paths[key], part, pipelines.MAX_BYTES, findings)
+            text = files.read_text(paths[key], pipelines.MAX_BYTES)
+            text_parser.merge(text, part, os.fspath(paths[key]), findings)
     if "eval_input_config" in configs:
         configs["eval_input_configs"] = [configs["eval_input_config"]]
     return configs

@@ -30,9 +30,8 @@ def load(
 
     A fault is raised. Notes and warnings go to `findings`, or without it to the log.
     """
-    pipeline = TrainEvalPipelineConfig()
     with text_files.collecting(findings) as collected:
-        text_files.merge_file(path, pipeline, MAX_BYTES, collected)
+        pipeline = parse(files.read_text(path, MAX_BYTES), os.fspath(path), collected)
         if override:
             text_parser.merge(override, pipeline, "config_override", collected)
     if not pipeline.ListFields():

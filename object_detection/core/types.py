@@ -7,6 +7,7 @@ number of objects, C the number of classes, K of keypoints and D of detections.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -37,6 +38,11 @@ class Instances(NamedTuple):
     def gather(self, rows: tf.Tensor) -> Instances:
         """The objects numbered `rows`, in that order."""
         return Instances(*(None if field is None else tf.gather(field, rows) for field in self))
+
+    def mapped(self, **changes: Callable[[tf.Tensor], tf.Tensor]) -> Instances:
+        """With each function applied to the field of its name, if the objects have that field."""
+        present = [name for name in changes if getattr(self, name) is not None]
+        return self._replace(**{name: changes[name](getattr(self, name)) for name in present})
 
 
 class ImageLabels(NamedTuple):

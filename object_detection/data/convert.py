@@ -17,6 +17,7 @@ from object_detection.config import label_map as label_maps
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
+from object_detection.core.log import Progress
 from object_detection.data import class_numbering
 from object_detection.data.annotations import folders, splits, summary
 from object_detection.data.annotations.sources import Options, Source
@@ -29,9 +30,6 @@ from object_detection.outputs import Output
 DEFAULT_VAL_FRACTION = 0.2
 LABEL_MAP_NAME = "label_map.pbtxt"
 RECORD_NAMES = {split: f"{split}.record" for split in (splits.TRAIN, splits.VAL, splits.TEST)}
-
-# Takes a title and a total, and yields a function to call after each image.
-Progress = Callable[[str, int | None], contextlib.AbstractContextManager[Callable[[], object]]]
 
 
 @dataclasses.dataclass(frozen=True)

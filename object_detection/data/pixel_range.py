@@ -34,9 +34,8 @@ class PixelRange(NamedTuple):
     @classmethod
     def checked(cls, black: float, white: float, place: str) -> PixelRange:
         if max(abs(black), abs(white)) <= _LARGEST_VALUE and np.float32(black) < np.float32(white):
-            return cls(
-                *np.array([black, white], np.float32).tolist()
-            )  # As records and configs hold it.
+            # Records and configs hold float32.
+            return cls(*np.array([black, white], np.float32).tolist())
         raise InputError(
             f"Black is {black:g} and white is {white:g}, which is not a range.",
             place=place,

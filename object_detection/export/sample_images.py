@@ -49,7 +49,7 @@ class SampleImages:
         resizer = families.block(self._pipeline.model).image_resizer
         shapes = drawn.images(_COMPARED, size=pipelines.input_size(resizer) or _DRAWN_SIZE)
         contents = (pictures.encode_for_record(image).data for image in shapes)
-        return [pictures.read_upright(io.BytesIO(data), "drawn") for data in contents], "drawn"
+        return [pictures.read(io.BytesIO(data), "drawn").rgb() for data in contents], "drawn"
 
     def to_calibrate_on(self) -> Iterator[np.ndarray]:
         try:

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from object_detection.config import backbones
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
-from object_detection.config.families.family import (
-    Family,
-    boxes_only,
-    limit_suppression,
-    tiny_model,
-)
+from object_detection.config.families.family import Family, boxes_only, tiny_model
 
 _HEAD = "/_toy_head/"
 
@@ -25,9 +20,7 @@ FAMILY = Family(
     extractors=backbones.extractor_types(usual_neck="none"),
     takes_users_extractors=False,
     capabilities=lambda model: boxes_only(model.toy.post_processing.batch_non_max_suppression),
-    set_max_detections=lambda model, count: limit_suppression(
-        model.toy.post_processing.batch_non_max_suppression, count
-    ),
+    set_max_detections=None,
     keypoint_map_field=None,
     checkpoint_keys=CheckpointKeys({"Toy": _HEAD}, {"output head": _HEAD}, _class_count),
     errors=lambda model, is_training: (),

@@ -9,11 +9,11 @@ from hypothesis import strategies
 from object_detection import exporter_lib_v2, inference, testing
 from object_detection.builders import model_builder
 from object_detection.checkpoints import classes, restoring
-from object_detection.checkpoints.class_changes import compare
-from object_detection.checkpoints.class_layers import ClassAxis
+from object_detection.checkpoints.renumbering import ClassAxis
 from object_detection.compat.adapters import detector_of
 from object_detection.config import label_map
 from object_detection.config import pipeline as pipelines
+from object_detection.config.label_map_checks import compare
 from object_detection.core.detector import INFERENCE
 from object_detection.core.errors import InputError
 from object_detection.data import drawn

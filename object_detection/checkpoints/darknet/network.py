@@ -1,10 +1,11 @@
-"""A model as Darknet sees it: numbered sections, in the order of its files."""
+"""A model as Darknet sees it: numbered sections, in the order of its files, and their .cfg text."""
 
 from __future__ import annotations
 
 import dataclasses
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.nn.layers import BatchNorm, Conv
@@ -50,3 +51,17 @@ def of_model(model: DetectionModel, place: str = "") -> Network:
             fix="Use a `yolo` model of the type yolo_darknet53 or yolo_darknet_tiny.",
         )
     return network
+
+
+def write_cfg(model: DetectionModel, path: files.PathLike) -> None:
+    """Describes the network and its anchors, but not how to train it.
+
+    The input size is the resizer's, padded as the model pads it, or 416 if it has none.
+    """
+    network = of_model(model)
+    net: dict[str, object] = {"batch": 1, "subdivisions": 1, **network.inputs}
+    sections = [
+        f"[{kind}]\n" + "".join(f"{key}={value}\n" for key, value in options.items())
+        for kind, options in [("net", net), *network.sections]
+    ]
+    files.write_text(path, "\n".join(sections))

@@ -15,7 +15,7 @@ from typing import IO
 
 import h5py
 
-from object_detection.checkpoints.pretrained.types import FileWeights, Target, Value
+from object_detection.checkpoints.pretrained.readers import FileWeights, Target, Value
 from object_detection.core.errors import InputOSError
 
 

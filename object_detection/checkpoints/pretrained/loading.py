@@ -11,14 +11,8 @@ import numpy as np
 import tensorflow as tf
 
 from object_detection.checkpoints import finding
-from object_detection.checkpoints.pretrained import (
-    darknet_files,
-    hub,
-    keras_files,
-    safetensors_files,
-    tf_checkpoints,
-)
-from object_detection.checkpoints.pretrained.types import FileWeights, Reader, Target, Value
+from object_detection.checkpoints.pretrained import hub, keras_files, readers
+from object_detection.checkpoints.pretrained.readers import FileWeights, Target, Value
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
@@ -27,8 +21,8 @@ from object_detection.protos.train_pb2 import PretrainedBackbone
 FIELD = "train_config.pretrained_backbone"
 
 # By the file's ending. Any other path is taken for a TensorFlow checkpoint.
-_READERS: dict[str, Reader] = {
-    ".safetensors": safetensors_files.read,
+_READERS = {
+    ".safetensors": readers.read_safetensors,
     ".h5": keras_files.read,
     ".hdf5": keras_files.read,
     ".keras": keras_files.read,
@@ -120,15 +114,15 @@ def _backbone_of(model: DetectionModel) -> tf.Module:
 
 def _read(config: PretrainedBackbone, target: Target) -> FileWeights:
     if config.hub_model:
-        return safetensors_files.read(hub.fetch(config.hub_model), target)
+        return readers.read_safetensors(hub.fetch(config.hub_model), target)
     if not config.weights_path:
         raise InputError("It names no weights.", place=FIELD, fix="Set hub_model or weights_path.")
     path = files.native(config.weights_path)
     reader = _READERS.get(pathlib.PurePath(path).suffix.lower())
     if finding.is_darknet(path):
-        reader = darknet_files.read
+        reader = readers.read_darknet
     if reader is None:
-        return tf_checkpoints.read(finding.resolve(path, f"{FIELD}.weights_path"), target)
+        return readers.read_checkpoint(finding.resolve(path, f"{FIELD}.weights_path"), target)
     if files.is_url(path):
         raise InputError("It is not a local file.", place=path, fix="Copy it to this machine.")
     if not os.path.isfile(path):

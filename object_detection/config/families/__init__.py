@@ -58,9 +58,15 @@ def capabilities(model: DetectionModel) -> Capabilities:
 
 
 def set_max_detections(model: DetectionModel, count: int) -> None:
+    """A limit for each class that was tighter than the total stays as it is."""
     if count < 1:
         raise InputError(f"It is {count}.", place="max_detections", fix="Ask for 1 or more.")
-    of(model).set_max_detections(model, count)
+    if set_own_limit := of(model).set_max_detections:
+        set_own_limit(model, count)
+    if (suppression := capabilities(model).suppression) is not None:
+        if suppression.max_detections_per_class >= min(suppression.max_total_detections, count):
+            suppression.max_detections_per_class = count
+        suppression.max_total_detections = count
 
 
 def predicts_keypoints(model: DetectionModel) -> bool:

@@ -6,13 +6,8 @@ from collections.abc import Iterator
 
 from object_detection.config import backbones, recipes
 from object_detection.config.backbones import BACKBONES, alias
-from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
-from object_detection.config.families.family import (
-    Capabilities,
-    Family,
-    limit_suppression,
-    tiny_model,
-)
+from object_detection.config.families.checkpoint_keys import CheckpointKeys, output_channels
+from object_detection.config.families.family import Capabilities, Family, tiny_model
 from object_detection.config.named_model import Model, square
 from object_detection.config.recipes import Recipe, block, lines
 from object_detection.core.errors import InputError
@@ -74,10 +69,7 @@ def _capabilities(model: DetectionModel) -> Capabilities:
 
 
 def _set_max_detections(model: DetectionModel, count: int) -> None:
-    config = model.center_net
-    config.object_center_params.max_box_predictions = count
-    if config.HasField("post_processing"):
-        limit_suppression(config.post_processing.batch_non_max_suppression, count)
+    model.center_net.object_center_params.max_box_predictions = count
 
 
 _IGNORED_FIELDS = """PostProcessing.logit_scale PostProcessing.calibration_config
@@ -122,10 +114,6 @@ def _only_keypoint_task(model: DetectionModel) -> list[CenterNet.KeypointEstimat
     return []
 
 
-def _class_count(shapes: Shapes) -> int | None:
-    return output_channels(shapes, "/object_center/")
-
-
 _CHECKPOINT_KEYS = CheckpointKeys(
     architectures={"CenterNet": r"/_prediction_head_dict/"},
     parts={
@@ -134,7 +122,10 @@ _CHECKPOINT_KEYS = CheckpointKeys(
         "class head": r"/_prediction_head_dict/object_center/",
         "box head": r"/_prediction_head_dict/box",
     },
-    class_count=_class_count,
+    class_count=lambda shapes: output_channels(shapes, "/object_center/"),
+    separable_switches={
+        "model.center_net.feature_extractor.use_separable_conv": r"/_feature_extractor_model/"
+    },
 )
 
 

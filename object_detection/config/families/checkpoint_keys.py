@@ -21,6 +21,8 @@ class CheckpointKeys:
     parts: Mapping[str, str]
     # Assumes a background column where the published configs have one.
     class_count: Callable[[Shapes], int | None]
+    # Fields that make convolutions separable, and that a checkpoint's own config may leave out.
+    separable_switches: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
 
 def output_channels(shapes: Shapes, head: str) -> int | None:

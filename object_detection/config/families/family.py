@@ -55,7 +55,8 @@ class Family:
     takes_users_extractors: bool
 
     capabilities: Callable[[DetectionModel], Capabilities]
-    set_max_detections: Callable[[DetectionModel, int], None]
+    # Sets its detection limit, where that is not only the limit of its suppression.
+    set_max_detections: Callable[[DetectionModel, int], None] | None
     # The field of its block that names a label map with keypoints, if it has one.
     keypoint_map_field: str | None
     checkpoint_keys: CheckpointKeys
@@ -97,10 +98,3 @@ def boxes_only(suppression: BatchNonMaxSuppression) -> Capabilities:
         class_detection_limits={"max_detections_per_class": suppression.max_detections_per_class},
         xla_obstacle=None,
     )
-
-
-def limit_suppression(suppression: BatchNonMaxSuppression, count: int) -> None:
-    """A limit for each class that was tighter than the total stays as it is."""
-    if suppression.max_detections_per_class >= min(suppression.max_total_detections, count):
-        suppression.max_detections_per_class = count
-    suppression.max_total_detections = count

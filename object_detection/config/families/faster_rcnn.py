@@ -13,7 +13,6 @@ from object_detection.config.families.family import (
     DataFit,
     Family,
     boxes_only,
-    limit_suppression,
     tiny_model,
 )
 from object_detection.config.named_model import Model, square
@@ -242,9 +241,7 @@ FAMILY = Family(
     extractors=EXTRACTORS,
     takes_users_extractors=True,
     capabilities=_capabilities,
-    set_max_detections=lambda model, count: limit_suppression(
-        model.faster_rcnn.second_stage_post_processing.batch_non_max_suppression, count
-    ),
+    set_max_detections=None,
     keypoint_map_field=None,
     checkpoint_keys=_CHECKPOINT_KEYS,
     errors=_errors,

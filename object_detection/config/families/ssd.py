@@ -7,13 +7,7 @@ from collections.abc import Iterator
 from object_detection.config import backbones, recipes, schema, value_checks
 from object_detection.config.backbones import BACKBONES, alias
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
-from object_detection.config.families.family import (
-    DataFit,
-    Family,
-    boxes_only,
-    limit_suppression,
-    tiny_model,
-)
+from object_detection.config.families.family import DataFit, Family, boxes_only, tiny_model
 from object_detection.config.named_model import Model, square
 from object_detection.config.recipes import (
     FLIP,
@@ -318,9 +312,7 @@ FAMILY = Family(
     extractors=EXTRACTORS,
     takes_users_extractors=True,
     capabilities=lambda model: boxes_only(model.ssd.post_processing.batch_non_max_suppression),
-    set_max_detections=lambda model, count: limit_suppression(
-        model.ssd.post_processing.batch_non_max_suppression, count
-    ),
+    set_max_detections=None,
     keypoint_map_field=None,
     checkpoint_keys=_CHECKPOINT_KEYS,
     errors=_errors,

@@ -8,13 +8,7 @@ from collections.abc import Iterator
 from object_detection.config import backbones, recipes, yolo_anchors
 from object_detection.config.backbones import BACKBONES, alias
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes
-from object_detection.config.families.family import (
-    DataFit,
-    Family,
-    boxes_only,
-    limit_suppression,
-    tiny_model,
-)
+from object_detection.config.families.family import DataFit, Family, boxes_only, tiny_model
 from object_detection.config.named_model import Model, square
 from object_detection.config.recipes import Recipe
 from object_detection.core import wording
@@ -149,9 +143,7 @@ FAMILY = Family(
     extractors=EXTRACTORS,
     takes_users_extractors=False,
     capabilities=lambda model: boxes_only(model.yolo.post_processing.batch_non_max_suppression),
-    set_max_detections=lambda model, count: limit_suppression(
-        model.yolo.post_processing.batch_non_max_suppression, count
-    ),
+    set_max_detections=None,
     keypoint_map_field=None,
     checkpoint_keys=_CHECKPOINT_KEYS,
     errors=_errors,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 from collections.abc import Iterator
 
@@ -11,8 +10,7 @@ from google.protobuf import text_format
 from google.protobuf.message import Message
 
 import object_detection
-from object_detection.config.text import text_parser, tokens
-from object_detection.core import files
+from object_detection.config.text import tokens
 from object_detection.core.findings import Findings
 
 _ESCAPE = re.compile(r"\\(?:([nrt]|[01][0-7]{2})|.)")
@@ -25,10 +23,6 @@ def collecting(findings: Findings | None) -> Iterator[Findings]:
     yield collected
     if findings is None:
         collected.report()
-
-
-def merge_file(path: files.PathLike, message: Message, max_bytes: int, findings: Findings) -> None:
-    text_parser.merge(files.read_text(path, max_bytes), message, os.fspath(path), findings)
 
 
 def to_text(message: Message) -> str:

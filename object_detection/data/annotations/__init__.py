@@ -60,13 +60,8 @@ def survey(
     skip_bad_images: bool = False,
 ) -> Survey:
     """Counts and checks a source, and calls `progress` after each image. No fault is raised."""
-
-    def advance(part: str, image: AnnotatedImage) -> None:
-        if progress:
-            progress()
-
     try:
         opened = Source(source, Options(images, format, upright, skip_bad_images))
-        return summary.scan(opened, advance).survey
+        return summary.scan(opened, lambda part, image: progress and progress()).survey
     except InputError as error:
         return Survey(findings=Findings(errors=[error]))

@@ -1,5 +1,7 @@
 """The largest input that is read. All are far above real use; docs/limits.md lists them."""
 
+from object_detection.config import limits
+
 MAX_TABLE_BYTES = 2 * 2**30  # One COCO or CSV file. COCO's own training set takes 450 MB.
 MAX_LIST_BYTES = 256 * 2**20
 MAX_SIDECAR_BYTES = 32 * 2**20  # The XML or YOLO file of one image.
@@ -10,7 +12,7 @@ MAX_PIXELS = 170_000_000
 MAX_FRACTION = 1.5  # A larger coordinate is in pixels.
 MAX_OVERSHOOT = 0.1  # A record's coordinate that is further outside 0..1 is in pixels.
 MAX_OBJECTS = 50_000
-MAX_KEYPOINTS = 10_000
+MAX_KEYPOINTS = limits.MAX_KEYPOINTS
 MAX_NAME_LENGTH = 200
 MAX_PATH_LENGTH = 4096
 MAX_NAMESAKES = 100  # Images of one name that no folder name tells apart.

@@ -169,11 +169,6 @@ def read(file: io.BytesIO, place: str) -> Pixels:
         return opened.pixels(upright=True)
 
 
-def read_upright(file: io.BytesIO, place: str) -> np.ndarray:
-    """uint8 RGB [height, width, 3]."""
-    return read(file, place).rgb()
-
-
 def of_picture(picture: Image.Image) -> Pixels:
     """Its current frame, turned as its EXIF orientation asks."""
     return _File(Header(*picture.size, 1), picture, None).pixels(upright=True)

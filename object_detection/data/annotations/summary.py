@@ -79,7 +79,7 @@ class Scan:
 
 def scan(
     source: Source,
-    on_image: Callable[[str, AnnotatedImage], None],
+    on_image: Callable[[str, AnnotatedImage], object],
     *,
     needs_images: bool = False,
 ) -> Scan:

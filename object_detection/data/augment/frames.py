@@ -5,6 +5,7 @@ Corners and sizes are int32 [2] in pixels, y first.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 import tensorflow as tf
@@ -48,9 +49,9 @@ def window(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Sample:
     """Like `crop`, but every object stays whole, however far outside it lies."""
     found = moved(sample.instances, to_float(size_of(sample)), -to_float(corner), to_float(size))
     image = tf.slice(sample.image, tf.pad(corner, [[0, 1]]), tf.concat([size, [-1]], 0))
-    if found.masks is not None:
-        masks = tf.slice(found.masks, tf.pad(corner, [[1, 0]]), tf.concat([[-1], size], 0))
-        found = found._replace(masks=masks)
+    found = found.mapped(
+        masks=lambda masks: tf.slice(masks, tf.pad(corner, [[1, 0]]), tf.concat([[-1], size], 0))
+    )
     image = tf.ensure_shape(image, [None, None, sample.image.shape[2]])
     return sample._replace(image=image, instances=found)
 
@@ -80,10 +81,8 @@ def pad(
 def padded_objects(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> Instances:
     """The objects of `pad`'s result."""
     found = moved(sample.instances, to_float(size_of(sample)), to_float(corner), to_float(size))
-    if found.masks is None:
-        return found
     margins = tf.pad(_margins(sample, corner, size), [[1, 0], [0, 0]])
-    return found._replace(masks=tf.pad(found.masks, margins))
+    return found.mapped(masks=lambda masks: tf.pad(masks, margins))
 
 
 def _margins(sample: Sample, corner: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
@@ -94,30 +93,25 @@ def rescale(
     sample: Sample, size: tf.Tensor, method: str = "bilinear", align_corners: bool = True
 ) -> Sample:
     """Resizes the image, which becomes float32, and the masks."""
-    image = RESIZE_OPS[method](images=sample.image[None], size=size, align_corners=align_corners)
-    found = sample.instances
-    if found.masks is not None:
-        masks = RESIZE_OPS["nearest"](
-            images=found.masks[..., None], size=size, align_corners=align_corners
-        )
-        found = found._replace(masks=masks[..., 0])
-    return sample._replace(image=to_float(image[0]), instances=found)
+    resized = _resized(sample, size, method, align_corners=align_corners)
+    return resized._replace(image=to_float(resized.image))
 
 
 def resampled(sample: Sample, size: tf.Tensor) -> Sample:
     """Resizes so that the image's edges stay its edges. It keeps its dtype."""
 
-    def resize(planes: tf.Tensor, method: str) -> tf.Tensor:
-        return RESIZE_OPS[method](images=planes, size=size, half_pixel_centers=True)
-
     def changed() -> Sample:
-        found = sample.instances
-        if found.masks is not None:
-            found = found._replace(masks=resize(found.masks[..., None], "nearest")[..., 0])
-        image = like(resize(sample.image[None], "bilinear")[0], sample.image)
-        return sample._replace(image=image, instances=found)
+        resized = _resized(sample, size, "bilinear", half_pixel_centers=True)
+        return resized._replace(image=like(resized.image, sample.image))
 
     return only_if(tf.reduce_any(size != size_of(sample)), changed, sample)
+
+
+def _resized(sample: Sample, size: tf.Tensor, method: str, **alignment: bool) -> Sample:
+    image = RESIZE_OPS[method](images=sample.image[None], size=size, **alignment)[0]
+    nearest = functools.partial(RESIZE_OPS["nearest"], size=size, **alignment)
+    found = sample.instances.mapped(masks=lambda masks: nearest(images=masks[..., None])[..., 0])
+    return sample._replace(image=image, instances=found)
 
 
 def like(values: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
@@ -165,4 +159,4 @@ def moved(found: Instances, before: tf.Tensor, shift: tf.Tensor, after: tf.Tenso
         return (points * before + shift) / after
 
     found = found._replace(boxes=tf.reshape(move(tf.reshape(found.boxes, [-1, 2])), [-1, 4]))
-    return found if found.keypoints is None else found._replace(keypoints=move(found.keypoints))
+    return found.mapped(keypoints=move)

@@ -52,17 +52,12 @@ def remap_classes(sample: Sample, _: Draws, *, old: Sequence[int], new: int) -> 
 
 def soften_scores(sample: Sample, _: Draws, *, temperature: float) -> Sample:
     """Takes the recorded class scores for logits."""
-    found = sample.instances
-    if found.class_scores is None:
-        return sample
-    scores = tf.nn.softmax(found.class_scores / temperature)
-    return sample._replace(instances=found._replace(class_scores=scores))
+    found = sample.instances.mapped(class_scores=lambda logits: tf.nn.softmax(logits / temperature))
+    return sample._replace(instances=found)
 
 
 def to_pixels(sample: Sample, _: Draws) -> Sample:
     """Gives boxes and keypoints in pixels, for a user's own model that wants them so."""
     size = to_float(size_of(sample))
     found = sample.instances._replace(boxes=sample.instances.boxes * tf.tile(size, [2]))
-    if found.keypoints is not None:
-        found = found._replace(keypoints=found.keypoints * size)
-    return sample._replace(instances=found)
+    return sample._replace(instances=found.mapped(keypoints=lambda points: points * size))

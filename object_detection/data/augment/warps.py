@@ -63,7 +63,7 @@ def warp_content(
     sample: Sample, matrix: tf.Tensor, size: tf.Tensor | None = None, smooth: bool = False
 ) -> Sample:
     """Moves the pixels, masks and keypoints, and leaves the boxes."""
-    before, found = size_of(sample), sample.instances
+    before = size_of(sample)
     size = before if size is None else size
     # The operation wants the inverse map, with x first, between the indices of pixels.
     inverse = tf.linalg.inv(matrix[:, :2])
@@ -80,10 +80,10 @@ def warp_content(
             interpolation=interpolation,
         )
 
-    if found.masks is not None:
-        found = found._replace(masks=resampled(found.masks[..., None], 0.0)[..., 0])
-    if found.keypoints is not None:
-        found = found._replace(keypoints=_moved(found.keypoints, matrix, before, size))
+    found = sample.instances.mapped(
+        masks=lambda masks: resampled(masks[..., None], 0.0)[..., 0],
+        keypoints=lambda points: _moved(points, matrix, before, size),
+    )
     image = resampled(sample.image[None], float(GREY), "BILINEAR" if smooth else "NEAREST")[0]
     return sample._replace(image=image, instances=found)
 

@@ -27,7 +27,7 @@ class DrawnData(NamedTuple):
 
 
 def write_drawn_records(
-    folder: str | os.PathLike[str],
+    folder: str | os.PathLike[str] | Output,
     train_images: int = 16,
     val_images: int = 5,
     *,
@@ -42,31 +42,9 @@ def write_drawn_records(
     Masks are PNGs. Every shape has the keypoints `top`, `left` and `right`. `options` are `size`
     (height, width), `max_objects` and `sides` (the range of a shape's size, in image sides).
     """
-    output = own_records.output_in(folder, recognises=recognises)
-    return write(
-        output,
-        train_images,
-        val_images,
-        shapes=shapes,
-        masks=masks,
-        keypoints=keypoints,
-        seed=seed,
-        **options,
-    )
-
-
-def write(
-    output: Output,
-    train_images: int,
-    val_images: int,
-    *,
-    shapes: Sequence[str] = drawn.SHAPES,
-    masks: bool = False,
-    keypoints: bool = False,
-    seed: int = 0,
-    **options: Any,
-) -> DrawnData:
-    """Internal: `write_drawn_records`, for a command whose `output` has further files."""
+    output = folder
+    if not isinstance(output, Output):  # The demo passes its own, which has further files.
+        output = own_records.output_in(output, recognises=recognises)
     output.claim([_LABEL_MAP])
     output.retire(own_records.with_shards(output, [_TRAIN, _VAL]))
     ids = {name: number for number, name in enumerate(shapes, 1)}

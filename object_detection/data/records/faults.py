@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import tensorflow as tf
 
@@ -22,10 +22,10 @@ _ASSERTION = re.compile(rf"\[{FAULT_MARK}\]((?: \[.*?\])+)")
 
 
 @contextlib.contextmanager
-def explaining(reader: InputReader | Iterable[str]) -> Iterator[None]:
+def explaining(reader: InputReader) -> Iterator[None]:
     """Turns a fault of the records, met inside the block, into an `InputError` that places it.
 
-    `reader` is the reader's config, or only its input paths. Other errors pass unchanged.
+    Other errors pass unchanged.
     """
     try:
         yield
@@ -38,13 +38,8 @@ def explaining(reader: InputReader | Iterable[str]) -> Iterator[None]:
         raise explanation from error
 
 
-def _explanation(
-    error: tf.errors.OpError, reader: InputReader | Iterable[str]
-) -> InputError | None:
-    config = reader if isinstance(reader, InputReader) else None
-    patterns = list(
-        reader.tf_record_input_reader.input_path if isinstance(reader, InputReader) else reader
-    )
+def _explanation(error: tf.errors.OpError, reader: InputReader) -> InputError | None:
+    patterns = reader.tf_record_input_reader.input_path
     assertion = _ASSERTION.search(error.message)
     words = assertion[1].strip()[1:-1].replace("] [", " ") if assertion else ""
     problem, _, fix = words.partition(f" {FIX_MARK} ")
@@ -52,7 +47,7 @@ def _explanation(
         return InputError(capitalised(problem), place=", ".join(patterns), fix=fix)
     logger.info("The input failed. Reading the records again to find the place...")
     try:
-        fault = surveying.first_fault(tfrecord.expand(patterns), config)
+        fault = surveying.first_fault(tfrecord.expand(patterns), reader)
     except InputError as missing:
         return missing
     if fault is None and problem:

@@ -23,7 +23,7 @@ from object_detection.data.records.tfrecord import Location, Record
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.input_reader_pb2 import InputReader
 
-# Kinds of things that are mended or dropped, not refused. `record_findings` words them.
+# Kinds of things that are mended or dropped, not refused. verdicts.py words them.
 SWAPPED, CLIPPED, EMPTY, NOT_A_NUMBER = "swapped", "clipped", "empty", "NaN"
 CLASSLESS, TURNED, UNDECIDED, OTHER_SHAPE = "classless", "turned", "undecided", "other shape"
 REPEATED_ID, NO_ID, LABEL_0, NO_KEYPOINTS = "repeated id", "no id", "label 0", "no keypoints"

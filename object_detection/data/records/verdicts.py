@@ -15,6 +15,25 @@ _BOX_FLAWS = {
     surveying.EMPTY: "no width or height, and is dropped",
     surveying.NOT_A_NUMBER: "a NaN coordinate, and is dropped",
 }
+_IMAGE_REMARKS = {
+    surveying.TURNED: (
+        "turned upright by EXIF orientation, as the annotated size is the upright one"
+    ),
+    surveying.UNDECIDED: (
+        "with an EXIF orientation, where the annotated size cannot tell which view the boxes are"
+        " for. The stored pixels are used; if the boxes were drawn on the upright view, save the"
+        " images upright"
+    ),
+    surveying.MORE_FRAMES: "with several frames, of which only the first is read",
+    surveying.DEEP_CHANNELS: (
+        "with additional channels of 16 bits, of which only the top 8 are read. Scale them to"
+        " 0..255 before you write the records"
+    ),
+    surveying.OTHER_SHAPE: (
+        "of another shape than image/width and image/height say. If the boxes were divided by"
+        " those, they miss their objects"
+    ),
+}
 
 
 def judge(survey: Survey, place: str) -> Findings:
@@ -59,35 +78,10 @@ def _judge_boxes(survey: Survey, findings: Findings) -> None:
 
 
 def _judge_images(survey: Survey, findings: Findings) -> None:
-    remarks = {
-        surveying.TURNED: (
-            findings.notes,
-            "turned upright by EXIF orientation, as the annotated size is the upright one",
-        ),
-        surveying.UNDECIDED: (
-            findings.warnings,
-            "with an EXIF orientation, where the annotated size cannot tell which view the boxes"
-            " are for. The stored pixels are used; if the boxes were drawn on the upright view,"
-            " save the images upright",
-        ),
-        surveying.MORE_FRAMES: (
-            findings.warnings,
-            "with several frames, of which only the first is read",
-        ),
-        surveying.DEEP_CHANNELS: (
-            findings.warnings,
-            "with additional channels of 16 bits, of which only the top 8 are read. Scale them to"
-            " 0..255 before you write the records",
-        ),
-        surveying.OTHER_SHAPE: (
-            findings.warnings,
-            "of another shape than image/width and image/height say. If the boxes were divided by"
-            " those, they miss their objects",
-        ),
-    }
-    for kind, (messages, remark) in remarks.items():
+    for kind, remark in _IMAGE_REMARKS.items():
         if kind in survey.tallies:
             images = counted(survey.tallies[kind].count, "image")
+            messages = findings.notes if kind == surveying.TURNED else findings.warnings
             messages.append(f"{images} {remark}; {first_places(survey, kind)}.")
 
 
