@@ -19,7 +19,7 @@ from object_detection.data.batching import Batcher, Preprocess, Row
 from object_detection.data.pixel_range import PixelRange
 from object_detection.data.records.decoding import Decoder, learnable
 from object_detection.data.records.stream import Shard
-from object_detection.data.tracing import plain
+from object_detection.data.tracing import no_autograph
 from object_detection.detectors.common.builders import resizers
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.eval_pb2 import EvalConfig
@@ -65,7 +65,7 @@ class Recipe:
             return self._batcher_at(position // batch_size).row(item.sample, item.original_size)
 
         numbered = records.dataset.enumerate(start).map(
-            plain(lambda position, record: (position * shard.count + shard.index, record))
+            no_autograph(lambda position, record: (position * shard.count + shard.index, record))
         )
         rows = self.augment.over(
             numbered, self._read, row, seed=seed, parallel_calls=records.parallel_calls
@@ -135,9 +135,9 @@ def tile_batches(
         reader, seed=0, batch_size=1, shard=Shard(), one_pass=True
     )
     samples = records.dataset.flat_map(
-        plain(lambda record: tiles.all_tiles(recipe.decoder(record), tiling))
+        no_autograph(lambda record: tiles.all_tiles(recipe.decoder(record), tiling))
     )
-    rows = samples.map(plain(lambda tile: batcher.row(tile, tf.constant(tiling.size))))
+    rows = samples.map(no_autograph(lambda tile: batcher.row(tile, tf.constant(tiling.size))))
     return reader_builder.prefetched(batcher.batches(rows, tiling.batch_size, False), reader)
 
 

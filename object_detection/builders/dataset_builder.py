@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.builders import inputs_builder, reader_builder
 from object_detection.compat import records
-from object_detection.data.tracing import plain
+from object_detection.data.tracing import no_autograph
 from object_detection.protos.input_reader_pb2 import InputReader
 
 __all__ = ["build"]
@@ -33,7 +33,7 @@ def build(
     encoded = reader_builder.build_records(
         reader, seed=inputs_builder.fresh_seed(), batch_size=size or 1, shard=shard
     )
-    dataset = encoded.dataset.map(plain(decode), encoded.parallel_calls)
+    dataset = encoded.dataset.map(no_autograph(decode), encoded.parallel_calls)
     if transform_input_data_fn is not None:
         dataset = dataset.map(transform_input_data_fn, encoded.parallel_calls)
     if size:

@@ -17,7 +17,7 @@ from object_detection.config import families
 from object_detection.core import model as core_model
 from object_detection.data.batching import Preprocess
 from object_detection.data.records.stream import Shard
-from object_detection.data.tracing import plain
+from object_detection.data.tracing import no_autograph
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
@@ -108,4 +108,4 @@ def _dicts(
     batch_size, shard = share((params or {}).get("batch_size", batch_size), context)
     seed = fresh_seed() if seed is None else seed
     convert = functools.partial(batches.to_dicts, include_source_id=recipe.reader.include_source_id)
-    return batch_builder.public_batches(recipe, batch_size, shard, seed).map(plain(convert))
+    return batch_builder.public_batches(recipe, batch_size, shard, seed).map(no_autograph(convert))

@@ -25,7 +25,6 @@ from object_detection.data.augment import (
     labels,
     noise,
     pads,
-    scaling,
 )
 from object_detection.data.augment.chain import Blend, Chain, steps_on
 from object_detection.data.augment.draws import Step, in_turn, one_of, sometimes
@@ -211,7 +210,7 @@ def _normalise(config: pb.NormalizeImage) -> Step:
 
 def _resize(config: pb.ResizeImage | pb.RandomResizeMethod, prefix: str, method: str) -> Step:
     size = getattr(config, f"{prefix}_height"), getattr(config, f"{prefix}_width")
-    return partial(scaling.resize, size=size, method=method)
+    return partial(affine.resize, size=size, method=method)
 
 
 def _autoaugment(config: pb.AutoAugmentImage) -> Step:
@@ -333,10 +332,10 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
         [_resize(c, "target", method) for method in _RESIZE_METHODS.values()]
     ),
     "random_image_scale": lambda c: partial(
-        scaling.random_scale, scales=(c.min_scale_ratio, c.max_scale_ratio)
+        affine.random_scale, scales=(c.min_scale_ratio, c.max_scale_ratio)
     ),
     "random_downscale_to_target_pixels": lambda c: _unless_skipped(
-        c, scaling.downscale_to_pixels, pixels=(c.min_target_pixels, c.max_target_pixels)
+        c, affine.downscale_to_pixels, pixels=(c.min_target_pixels, c.max_target_pixels)
     ),
     "random_adjust_brightness": lambda c: partial(colours.brightness, max_delta=c.max_delta),
     "random_adjust_hue": lambda c: partial(colours.hue, max_delta=c.max_delta),

@@ -88,6 +88,6 @@ def _first(patterns: Mapping[str, str], paths: Iterable[str]) -> str | None:
 def _backbone(shapes: Shapes) -> str | None:
     paths = (path for path, shape in shapes.items() if len(shape) == 4)
     kernels = Kernels({path: shapes[path] for path in paths if part_of(path) == "backbone"})
-    # A later row wins, so that a new backbone need not be told apart by the earlier ones.
+    # New backbones are asked first, so that older ones need no change to rule them out.
     titles = (backbone_class(row.network).identify(kernels) for row in reversed(BACKBONES.values()))
     return next(filter(None, titles), None)

@@ -133,7 +133,7 @@ def validated(
     """Raises if an id is impossible, and warns about items that may not mean what they seem to."""
     raise_together(list(label_map_items.errors(proto.item, place)))
     with text_files.collecting(findings) as collected:
-        collected.warnings += [f"{place}: {doubt}" for doubt in label_map_items.doubts(proto.item)]
+        collected.warnings += [f"{place}: {text}" for text in label_map_items.warnings(proto.item)]
     return LabelMap(proto, place)
 
 

@@ -39,7 +39,7 @@ def errors(items: Items, place: str) -> Iterator[InputError]:
         yield InputError(problem, place=place, fix="Number each item's keypoints from 0.")
 
 
-def doubts(items: Items) -> Iterator[str]:
+def warnings(items: Items) -> Iterator[str]:
     yield from _shared_ids_and_names(items)
     yield from _confusable_names(items)
     if muddled := [item for item in items if item.keypoints and _repeats_a_keypoint(item)]:

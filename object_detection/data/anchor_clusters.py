@@ -23,7 +23,7 @@ def cluster(sizes: ArrayLike, count: int, seed: int = 0) -> np.ndarray:
         raise InputError("There is no object to fit anchors to.", fix="Use data that has boxes.")
     random = np.random.default_rng(seed)
     objects = random.permutation(objects)[:_MAX_OBJECTS]
-    attempts = [_settled(objects, _spread(objects, count, random)) for _ in range(_STARTS)]
+    attempts = [_k_means(objects, _first_shapes(objects, count, random)) for _ in range(_STARTS)]
     best = max(attempts, key=lambda shapes: mean_iou(objects, shapes))
     return best[np.argsort(best.prod(axis=1), kind="stable")]
 
@@ -39,7 +39,7 @@ def _overlaps(sizes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     return shared / (sizes.prod(axis=1)[:, None] + shapes.prod(axis=1) - shared)
 
 
-def _spread(sizes: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def _first_shapes(sizes: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Draws each next shape from the objects that the earlier ones cover worst (k-means++)."""
     shapes = random.choice(sizes, 1)
     while len(shapes) < count:
@@ -48,7 +48,7 @@ def _spread(sizes: np.ndarray, count: int, random: np.random.Generator) -> np.nd
     return shapes
 
 
-def _settled(sizes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+def _k_means(sizes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     for _ in range(_MAX_ROUNDS):
         nearest, moved = _overlaps(sizes, shapes).argmax(axis=1), shapes.copy()
         for index in np.unique(nearest):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import tensorflow as tf
 
 from object_detection.core.types import Batch, GroundTruth, ImageLabels, Inputs, Instances, Sample
-from object_detection.data.tracing import plain
+from object_detection.data.tracing import no_autograph
 from object_detection.ops.resize import resize, spatial_size
 
 Preprocess = Callable[[tf.Tensor], Sequence[tf.Tensor]]
@@ -79,7 +79,7 @@ class Batcher:
         for name in shapes.keys() & _PER_OBJECT:
             shapes[name][0] = self.max_objects
         padded = rows.padded_batch(size, shapes, drop_remainder=drop_remainder)
-        return padded.map(plain(self._batch))
+        return padded.map(no_autograph(self._batch))
 
     def _batch(self, rows: Row) -> Batch:
         labels = [rows[name] for name in ImageLabels._fields if name in rows]

@@ -11,7 +11,7 @@ from object_detection.data.augment import frames
 from object_detection.data.augment.draws import Draws
 from object_detection.data.augment.frames import size_of, to_float
 from object_detection.data.records.decoding import Decoder
-from object_detection.data.tracing import plain
+from object_detection.data.tracing import no_autograph
 from object_detection.ops.tiles import Tiling
 
 # A cut object is kept if this share of both its sides is in view, or half the overlap of them.
@@ -59,7 +59,9 @@ def all_tiles(sample: Sample, tiling: Tiling) -> tf.data.Dataset:
         part = frames.window(sample, window[:2], size)
         return _filled(part._replace(instances=_in_view(part.instances, size, tiling)), tiling)
 
-    return tf.data.Dataset.from_tensor_slices(tf.ensure_shape(windows, [None, 4])).map(plain(tile))
+    return tf.data.Dataset.from_tensor_slices(tf.ensure_shape(windows, [None, 4])).map(
+        no_autograph(tile)
+    )
 
 
 def _in_view(found: Instances, size: tf.Tensor, tiling: Tiling) -> Instances:

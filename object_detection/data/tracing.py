@@ -15,7 +15,7 @@ FAULT_MARK = "<record fault>"
 FIX_MARK = "Fix:"
 
 
-def plain(function: Callable[..., Result]) -> Callable[..., Result]:
+def no_autograph(function: Callable[..., Result]) -> Callable[..., Result]:
     """Keeps AutoGraph away from `function`. Its rewriting costs seconds, and nothing needs it."""
 
     # The wrapper is marked rather than `function`, which may be a method or a partial.

@@ -240,5 +240,6 @@ def test_a_fault_that_the_survey_cannot_see_keeps_the_decoders_words(five):
 
 
 def test_errors_of_the_model_pass_through(five):
-    with pytest.raises(tf.errors.InvalidArgumentError), faults.explaining(map(str, five)):
+    reader = configured(five).train_input_reader
+    with pytest.raises(tf.errors.InvalidArgumentError), faults.explaining(reader):
         tf.ones(2) + tf.ones(3)

@@ -25,11 +25,11 @@ class Node(tf.Module):
 
     def __init__(self, layers: Iterable[Layer] = ()) -> None:
         super().__init__()
-        # Tracked, it would be a child.
+        # Goes round tf.Module, which would save the attribute as a child of this node.
         object.__setattr__(self, "_held_layers", tuple(layers))
 
     def __setattr__(self, name: str, value: object) -> None:
-        # No property's setter: tf.Module skips an assignment that it thinks changes nothing.
+        # A setter of `trainable` would not do: tf.Module skips assignments of an unchanged value.
         if name != "trainable":
             super().__setattr__(name, value)
             return

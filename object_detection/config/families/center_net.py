@@ -27,7 +27,7 @@ EXTRACTORS = backbones.extractor_types(
         "hourglass_104": alias(
             "hourglass_104", "none", stages=("exit_0", "exit_1"), pixels=backbones.Pixels()
         ),
-        # In spite of their names, the two smallest are of the second version.
+        # In spite of their names, these two are ResNet v2.
         **{
             f"resnet_v1_{n}_fpn": alias(
                 f"resnet{n}_v2",

@@ -381,8 +381,8 @@ class _Parser:
     def _where(self, token: Token) -> str:
         return f"{self._place}, line {token.line}"
 
-    def _warn(self, token: Token, doubt: str) -> None:
-        self._warnings.append(f"{self._where(token)}: {doubt}")
+    def _warn(self, token: Token, warning: str) -> None:
+        self._warnings.append(f"{self._where(token)}: {warning}")
 
     def _record(self, problem: str, token: Token, fix: str) -> None:
         """Keeps a fault that leaves the rest of the text readable."""

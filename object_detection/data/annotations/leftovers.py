@@ -25,10 +25,8 @@ _TABLE = Remark("Tables and JSON files that were not used", is_note=True)
 _OTHER_PICTURE = Remark("Pictures and videos of kinds that are not read", is_note=True)
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet")
-_OTHER_PICTURE_SUFFIXES = (
-    *(".jp2", ".j2k", ".jxl", ".exr", ".hdr", ".pfm", ".psd", ".svg", ".npy", ".fits", ".dcm"),
-    *(".nii", ".dng", ".raw", ".cr2", ".cr3", ".nef", ".arw", ".mp4", ".mov", ".avi", ".mkv"),
-)
+_OTHER_PICTURE_SUFFIXES = """.jp2 .j2k .jxl .exr .hdr .pfm .psd .svg .npy .fits .dcm .nii .dng .raw
+    .cr2 .cr3 .nef .arw .mp4 .mov .avi .mkv"""
 
 
 def report(
@@ -49,7 +47,7 @@ def report(
             tally.add(_MASKS, folder)
         elif pictures:
             tally.add(_UNUSED_FOLDER, f"{folder}, with {len(pictures):,}")
-    for path in tree.files(*_OTHER_PICTURE_SUFFIXES):
+    for path in tree.files(*_OTHER_PICTURE_SUFFIXES.split()):
         tally.add(_OTHER_PICTURE, path)
     for path in tree.files(*_TABLE_SUFFIXES):
         if path not in reading.used_files:

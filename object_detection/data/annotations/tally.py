@@ -36,10 +36,13 @@ class Examples:
         if len(self._first) <= _EXAMPLES:
             self._first[example] = None
 
+    @property
+    def first(self) -> list[str]:
+        return list(self._first)[:_EXAMPLES]
+
     def __str__(self) -> str:
-        first = list(self._first)
-        more = "; ..." if len(first) > _EXAMPLES else ""
-        return f"{self.count:,} ({'; '.join(first[:_EXAMPLES])}{more})"
+        more = "; ..." if len(self._first) > _EXAMPLES else ""
+        return f"{self.count:,} ({'; '.join(self.first)}{more})"
 
 
 class Tally:

@@ -1,4 +1,4 @@
-"""Random zooms, shifts, turns and shears, which resample once, straight to the result's size."""
+"""Resizes, zooms, shifts, turns and shears. Each resamples once, straight to the result's size."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import tensorflow as tf
 
 from object_detection.core.types import Sample
 from object_detection.data.augment import frames, warps
-from object_detection.data.augment.draws import Draws
-from object_detection.data.augment.frames import size_of, to_float
+from object_detection.data.augment.draws import Draws, only_if
+from object_detection.data.augment.frames import size_of, to_float, to_size
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +32,21 @@ class Zoom:
         if self.keep_aspect_ratio:
             factors = tf.reduce_min(factors)
         return before * factors * draws.uniform(*self.scales)
+
+
+def resize(sample: Sample, _: Draws, *, size: tuple[int, int], method: str) -> Sample:
+    return frames.rescale(sample, tf.constant(size), method, align_corners=False)
+
+
+def random_scale(sample: Sample, draws: Draws, *, scales: tuple[float, float]) -> Sample:
+    return frames.rescale(sample, to_size(to_float(size_of(sample)) * draws.uniform(*scales)))
+
+
+def downscale_to_pixels(sample: Sample, draws: Draws, *, pixels: tuple[int, int]) -> Sample:
+    """Shrinks an image that has more than a random number of pixels to that many."""
+    before = to_float(size_of(sample))
+    factor = tf.sqrt(to_float(draws.integer(*pixels)) / tf.reduce_prod(before))
+    return only_if(factor < 1, lambda: frames.rescale(sample, to_size(before * factor)), sample)
 
 
 def random_affine(

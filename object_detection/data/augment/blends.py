@@ -38,7 +38,9 @@ def mixup(samples: Sequence[Sample], draws: Draws, *, weights: tuple[float, floa
     first, second = samples[0], frames.resampled(samples[1], size_of(samples[0]))
     weight = draws.uniform(*weights)
     image = weight * to_float(first.image) + (1 - weight) * to_float(second.image)
-    return _made_of(samples, frames.like(image, first.image), [first.instances, second.instances])
+    return _made_of(
+        samples, frames.in_dtype_of(image, first.image), [first.instances, second.instances]
+    )
 
 
 def _made_of(samples: Sequence[Sample], image: tf.Tensor, objects: Sequence[Instances]) -> Sample:

@@ -15,7 +15,7 @@ import tensorflow as tf
 
 from object_detection.core.types import Sample
 from object_detection.data.augment.draws import Draws, Step, in_turn, only_if
-from object_detection.data.tracing import plain
+from object_detection.data.tracing import no_autograph
 
 
 @dataclasses.dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Chain:
                 item, draws = begin(*element)
                 return end(item._replace(sample=in_turn(waiting)(item.sample, draws)))
 
-            return stream.map(plain(run), parallel_calls)
+            return stream.map(no_autograph(run), parallel_calls)
 
         stream, spacing = records, 1
         begin: Callable[..., tuple[Item, Draws]] = first
@@ -137,4 +137,4 @@ def _with_earlier(items: tf.data.Dataset, count: int, spacing: int) -> tf.data.D
         return (tf.constant(True), (own, *earlier[:-1])), (item, partners)
 
     blank = tuple(tf.zeros([side or 0 for side in specs[i].shape], specs[i].dtype) for i in held)
-    return items.scan((False, (blank,) * (count * spacing)), plain(advance))
+    return items.scan((False, (blank,) * (count * spacing)), no_autograph(advance))

@@ -102,7 +102,7 @@ def resampled(sample: Sample, size: tf.Tensor) -> Sample:
 
     def changed() -> Sample:
         resized = _resized(sample, size, "bilinear", half_pixel_centers=True)
-        return resized._replace(image=like(resized.image, sample.image))
+        return resized._replace(image=in_dtype_of(resized.image, sample.image))
 
     return only_if(tf.reduce_any(size != size_of(sample)), changed, sample)
 
@@ -114,7 +114,7 @@ def _resized(sample: Sample, size: tf.Tensor, method: str, **alignment: bool) ->
     return sample._replace(image=image, instances=found)
 
 
-def like(values: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
+def in_dtype_of(values: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
     """Float `values` within the range of `image`, in its dtype."""
     return tf.cast(values + 0.5, tf.uint8) if image.dtype == tf.uint8 else values
 

@@ -16,7 +16,7 @@ import tensorflow as tf
 
 from object_detection.core.errors import InputError
 from object_detection.data.records import tfrecord
-from object_detection.data.tracing import plain, require
+from object_detection.data.tracing import no_autograph, require
 
 SHUFFLE_BYTES = 256 << 20
 _FRAME_BYTES = 16  # A record's length and its two checksums.
@@ -60,7 +60,9 @@ class Source:
         self._require_records()
         first_epoch, skipped = divmod(start, self._epoch_length()) if start else (0, 0)
         end = tf.int64.max if self.order.epochs is None else self.order.epochs
-        records = tf.data.Dataset.range(min(first_epoch, end), end).flat_map(plain(self._epoch))
+        records = tf.data.Dataset.range(min(first_epoch, end), end).flat_map(
+            no_autograph(self._epoch)
+        )
         return records.skip(skipped) if skipped else records
 
     @functools.cached_property
@@ -123,7 +125,7 @@ class Source:
         if self.order.shuffle_files and len(paths) > 1:
             files = self._shuffled(files, len(paths), 2 * epoch + 1)
         records = files.interleave(
-            plain(self._file),
+            no_autograph(self._file),
             cycle_length=min(self.order.open_files, len(paths)),
             block_length=self.order.block_length,
         )
@@ -168,8 +170,10 @@ class Source:
             records.element_spec,
         ).concatenate(records)
         zero = tf.constant(0, tf.int64)
-        tallied = records.scan((zero, zero), plain(tally))
-        return tallied.filter(plain(lambda wanted, _: wanted)).map(plain(lambda _, record: record))
+        tallied = records.scan((zero, zero), no_autograph(tally))
+        return tallied.filter(no_autograph(lambda wanted, _: wanted)).map(
+            no_autograph(lambda _, record: record)
+        )
 
 
 def mix(
@@ -193,7 +197,7 @@ def mix(
         turns = np.searchsorted(bounds, point(positions), side="right")
         taken += np.bincount(turns, minlength=len(sources))
     turns = tf.data.Dataset.range(start, tf.int64.max).map(
-        plain(lambda position: tf.math.count_nonzero(point(position) >= bounds))
+        no_autograph(lambda position: tf.math.count_nonzero(point(position) >= bounds))
     )
     streams = [source.read(int(count)) for source, count in zip(sources, taken, strict=True)]
     return tf.data.Dataset.choose_from_datasets(streams, turns, stop_on_empty_dataset=False)

@@ -16,6 +16,7 @@ import numpy as np
 from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import pictures
+from object_detection.data.annotations.tally import Examples
 from object_detection.data.pixel_range import PixelRange
 from object_detection.data.records import examples, tfrecord
 from object_detection.data.records.examples import Example
@@ -30,24 +31,10 @@ REPEATED_ID, NO_ID, LABEL_0, NO_KEYPOINTS = "repeated id", "no id", "label 0", "
 MORE_FRAMES, DEEP_CHANNELS = "more frames", "deep channels"
 
 _RECORDS_PER_VISIT = 32
-_EXAMPLES_KEPT = 3
 _MAX_FAULTS = 10
 _MAX_NAMES = 50_000
 _MAX_SOURCE_IDS = 200_000
 _OTHER_NAMES = "(other names)"
-
-
-@dataclass
-class Tally:
-    """How often something was met, and the first places."""
-
-    count: int = 0
-    places: list[str] = field(default_factory=list)
-
-    def add(self, place: str) -> None:
-        self.count += 1
-        if len(self.places) < _EXAMPLES_KEPT and place not in self.places:
-            self.places.append(place)
 
 
 @dataclass
@@ -79,7 +66,7 @@ class Survey:
         default_factory=list
     )
     empty_files: list[str] = field(default_factory=list)
-    tallies: dict[str, Tally] = field(default_factory=lambda: collections.defaultdict(Tally))
+    tallies: dict[str, Examples] = field(default_factory=lambda: collections.defaultdict(Examples))
     # The first fault of each kind, and the number of records that have it.
     faults: dict[str, tuple[InputError, int]] = field(default_factory=dict)
     places_by_image: dict[int, str] = field(default_factory=dict)  # By `Example.image_hash`.

@@ -64,7 +64,7 @@ def judge(survey: Survey, place: str) -> Findings:
 
 
 def first_places(survey: Survey, kind: str) -> str:
-    return "first in " + ", ".join(survey.tallies[kind].places)
+    return "first in " + ", ".join(survey.tallies[kind].first)
 
 
 def _judge_boxes(survey: Survey, findings: Findings) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts import backbones
+from object_detection.checkpoints.layouts import parts
 from object_detection.checkpoints.layouts.tree import Layout, functional
 from object_detection.compat.extractor import FeatureExtractor
 from object_detection.compat.family_model import FamilyModel, no_autograph
@@ -91,7 +91,7 @@ class _Maps(list[tf.Tensor]):
 
 def feature_extractor(extractor: Extractor) -> Layout:
     backbone, neck = extractor.backbone, extractor.neck
-    every, used = backbones.all_stages(backbone), backbones.used_stages(backbone)
+    every, used = parts.all_stages(backbone), parts.used_stages(backbone)
     if isinstance(neck, NoNeck):
         return {"_network": every}
     with_neck = functional([used, *neck.layers()])  # type: ignore[list-item]

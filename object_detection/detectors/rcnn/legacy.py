@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts import backbones, necks
+from object_detection.checkpoints.layouts import parts
 from object_detection.checkpoints.layouts.tree import Layout, functional, sequence
 from object_detection.compat import detections, groundtruth
 from object_detection.compat.anchors import Anchors, HasAnchors
@@ -206,8 +206,8 @@ def _features(extractor: Features, tail: Callable[[tf.Tensor, Mode], tf.Tensor] 
         return {FIRST_FEATURES: extractor, SECOND_FEATURES: tail}
     later = [] if tail is None else Sequential([tail]).checkpoint_order()
     if isinstance(extractor.neck, FeaturePyramid):
-        backbone = backbones.all_stages(extractor.backbone)
-        pyramid = necks.feature_pyramid(extractor.neck)
+        backbone = parts.all_stages(extractor.backbone)
+        pyramid = parts.feature_pyramid(extractor.neck)
         first = {name.removeprefix("_"): part for name, part in pyramid.items()}
         first["classification_backbone"] = backbone
     else:

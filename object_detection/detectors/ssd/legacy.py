@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from object_detection.checkpoints.layouts import backbones, necks
+from object_detection.checkpoints.layouts import parts
 from object_detection.checkpoints.layouts.tree import Layout
 from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel
@@ -57,19 +57,19 @@ class SSDMetaArch(HasAnchors, FamilyModel[SSDPredictions]):
 
 
 def feature_extractor(extractor: Extractor) -> Layout:
-    backbone, neck = backbones.all_stages(extractor.backbone), extractor.neck
+    backbone, neck = parts.all_stages(extractor.backbone), extractor.neck
     if isinstance(neck, BidirectionalPyramid):
         return {
-            "_efficientnet": backbones.used_stages(extractor.backbone),
+            "_efficientnet": parts.used_stages(extractor.backbone),
             "classification_backbone": backbone,
-            "_bifpn_stage": necks.bidirectional_pyramid(neck),
+            "_bifpn_stage": parts.bidirectional_pyramid(neck),
         }
     if isinstance(neck, ExtraMaps):
         is_v2 = isinstance(extractor.backbone, MobileNetV2)
         name = "feature_map_generator" if is_v2 else "_feature_map_generator"
-        return {"classification_backbone": backbone, name: necks.extra_maps(neck)}
+        return {"classification_backbone": backbone, name: parts.extra_maps(neck)}
     assert isinstance(neck, FeaturePyramid)
-    return {"classification_backbone": backbone, **necks.feature_pyramid(neck)}
+    return {"classification_backbone": backbone, **parts.feature_pyramid(neck)}
 
 
 def _shared_head(head: SharedHead) -> Layout:

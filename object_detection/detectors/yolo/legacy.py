@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from object_detection.checkpoints.darknet.network import Network
-from object_detection.checkpoints.layouts import backbones
+from object_detection.checkpoints.layouts import parts
 from object_detection.checkpoints.layouts.tree import Layout, conv_and_norm
 from object_detection.compat.family_model import NamedTupleModel
 from object_detection.detectors.yolo import darknet
@@ -28,7 +28,7 @@ def _layout(detector: Yolo) -> Layout:
     extractor, outputs = detector.extractor, zip(detector.outputs, detector.anchors, strict=True)
     return {
         "_feature_extractor": {
-            "classification_backbone": backbones.all_stages(extractor.backbone),
+            "classification_backbone": parts.all_stages(extractor.backbone),
             "pyramid": [_scale(scale) for scale in extractor.neck.scales],
         },
         # With the number of anchors in its key, a layer's shape tells the number of classes.

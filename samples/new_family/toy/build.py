@@ -7,7 +7,7 @@ import functools
 from object_detection.config.families.toy import FAMILY
 from object_detection.detectors.toy.detector import Toy, ToyPredictions
 
-from object_detection.checkpoints.layouts.backbones import all_stages
+from object_detection.checkpoints.layouts.parts import all_stages
 from object_detection.checkpoints.layouts.tree import Layout
 from object_detection.compat.family_model import NamedTupleModel
 from object_detection.detectors.common.builder import Builder, Preprocess, Request

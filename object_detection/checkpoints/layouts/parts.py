@@ -1,13 +1,24 @@
-"""The checkpoint keys of the necks, as entries of a feature extractor."""
+"""The checkpoint keys of backbones and necks, which are the same in every family."""
 
 from __future__ import annotations
 
-from object_detection.checkpoints.layouts.tree import Layout, sequence
-from object_detection.nn.blocks import Block
+from object_detection.checkpoints.layouts.tree import Layout, functional, sequence
+from object_detection.nn.backbones.backbone import Backbone
+from object_detection.nn.blocks import Block, Sequential
 from object_detection.nn.layers import Layer
 from object_detection.nn.necks.bifpn import BidirectionalPyramid
 from object_detection.nn.necks.extra_maps import ExtraMaps
 from object_detection.nn.necks.fpn import FeaturePyramid
+
+
+def all_stages(backbone: Backbone) -> Layout:
+    return dict(backbone.checkpoint_names() or functional(backbone.checkpoint_order()))
+
+
+def used_stages(backbone: Backbone) -> Layout:
+    """A second path in existing checkpoints, which leaves out the stages after the last output."""
+    used = Sequential(stage.module for stage in backbone.used_stages())
+    return dict(backbone.checkpoint_names() or functional(used.checkpoint_order()))
 
 
 def _padded(blocks: list[Block], padding: str) -> list[Layer | None]:
