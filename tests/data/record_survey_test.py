@@ -235,7 +235,7 @@ def test_flawed_boxes_share_one_warning(raw_records, judged):
         (
             {"object__mask": [b"png"]},
             {"load_instance_masks": True, "mask_type": PNG_MASKS},
-            "mask 1",
+            "Mask 1",
         ),
         ({"object__mask": [1.0, 0.0]}, {"load_instance_masks": True}, "has 2 values"),
         (
