@@ -81,7 +81,7 @@ def test_shards_share_out_the_records(tmp_path, counts):
 
 
 def test_nothing_to_repeat_stops_at_once(tmp_path):
-    with pytest.raises(InputError, match="No records"):
+    with pytest.raises(InputError, match="There are no records"):
         Source(write(tmp_path, 0), SHUFFLED).read()
     with pytest.raises(InputError, match="worker 2 of 2"):
         Source(write(tmp_path, 1), SHUFFLED, Shard(1, 2)).read()

@@ -189,7 +189,7 @@ def _boxes(features: _Features) -> list[tuple[float, ...]]:
         raise InputError(f"The lists of image/object/bbox differ: {listed}.", fix=_WRITE_AGAIN)
     if counts["ymin"] > limits.MAX_OBJECTS:
         raise InputError(
-            f"The image has {counts['ymin']:,} objects; the limit is {limits.MAX_OBJECTS:,}.",
+            f"The record has {counts['ymin']:,} objects; the limit is {limits.MAX_OBJECTS:,}.",
             fix="Cut it into tiles.",
         )
     outside = [
