@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from absl import app, flags
 
-from object_detection.cli import main as command
 from object_detection.cli import startup
 from object_detection.config import pipeline
+from object_detection.core.exits import exit_status
 
 flags.DEFINE_string("pipeline_config_path", None, "The pipeline config.")
 flags.DEFINE_string("trained_checkpoint_dir", None, "The folder that holds the checkpoints.")
@@ -54,7 +54,7 @@ def _run() -> None:
 
 def main(_: list[str]) -> int:
     startup.prepare_tensorflow(quiet=FLAGS.verbosity < 1)
-    return command.exit_status(_run)
+    return exit_status(_run)
 
 
 if __name__ == "__main__":

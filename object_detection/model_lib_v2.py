@@ -22,6 +22,7 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.utils import config_util
 
 MODEL_BUILD_UTIL_MAP = model_lib.MODEL_BUILD_UTIL_MAP
+eager_train_step = eager_step.eager_train_step
 
 
 def train_loop(
@@ -115,34 +116,6 @@ def eager_eval_loop(
     """Returns the metrics and mean losses, logs them, and writes them to the current writer."""
     pipeline = config_util.create_pipeline_proto_from_configs(configs)
     return loop.evaluate_dicts(detection_model, pipeline, eval_dataset, global_step)
-
-
-def eager_train_step(
-    detection_model: DetectionModel,
-    features: Mapping[str, tf.Tensor],
-    labels: Mapping[str, tf.Tensor],
-    unpad_groundtruth_tensors: bool,
-    optimizer: Any,
-    training_step: tf.Variable | tf.Tensor | int,
-    add_regularization_loss: bool = True,
-    clip_gradients_value: float | None = None,
-    num_replicas: float = 1.0,
-) -> dict[str, tf.Tensor]:
-    """Updates all trainable variables from one padded batch. Does not advance `training_step`.
-
-    Returns each loss divided by `num_replicas`. `clip_gradients_value` limits the global norm.
-    Padding never counts, whatever `unpad_groundtruth_tensors` says.
-    """
-    return eager_step.update_once(
-        detection_model,
-        features,
-        labels,
-        optimizer,
-        step=training_step,
-        regularize=add_regularization_loss,
-        clip_norm=clip_gradients_value,
-        replicas=num_replicas,
-    )
 
 
 def _compute_losses_and_predictions_dicts(

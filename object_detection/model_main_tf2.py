@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from absl import app, flags
 
-from object_detection.cli import main as command
 from object_detection.cli import startup
+from object_detection.core.exits import exit_status
 from object_detection.core.log import logger
 
 flags.DEFINE_string("pipeline_config_path", None, "The pipeline config.")
@@ -66,7 +66,7 @@ def main(unknown_arguments: list[str]) -> int:
     if unknown_arguments[1:]:
         logger.info("These arguments have no effect: %s", " ".join(unknown_arguments[1:]))
     startup.prepare_tensorflow(quiet=FLAGS.verbosity < 1)
-    return command.exit_status(_run)
+    return exit_status(_run)
 
 
 if __name__ == "__main__":

@@ -24,12 +24,12 @@ from object_detection.cli import output, shared_flags, startup
 from object_detection.config import limits, pipeline
 from object_detection.core import wording
 from object_detection.core.errors import InputError
+from object_detection.core.exits import BAD_INPUT
 from object_detection.core.findings import Findings
 from object_detection.engine import file_checks
 from object_detection.engine.file_checks import FileReport
 
 _CLASSES_SHOWN = 30
-_EXIT_BAD_INPUT = 2
 _READ_BY_TENSORFLOW = (file_checks.RECORDS, file_checks.CHECKPOINT)
 
 
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         failed += not report.ok
     if checked > 1 and not args.json:
         print(f"\n{checked} files checked, {failed or 'none'} with errors.")
-    return _EXIT_BAD_INPUT if failed else 0
+    return BAD_INPUT if failed else 0
 
 
 def _targets(paths: list[str], label_map: str | None) -> Iterator[tuple[str, str | None]]:

@@ -11,10 +11,8 @@ GPUs at once are not tried. --json prints `ok`, `versions`, `devices`, `faults`,
 from __future__ import annotations
 
 import argparse
-import platform
 from typing import TYPE_CHECKING
 
-import object_detection
 from object_detection.cli import output, startup
 from object_detection.core import wording
 from object_detection.core.log import logger
@@ -23,8 +21,6 @@ if TYPE_CHECKING:
     from object_detection.engine.hardware import Obstacle
     from object_detection.engine.installation import Device
     from object_detection.testing.agreement import Trial
-
-_PACKAGES = ("tf_keras", "keras", "numpy", "protobuf", "tensorboard", "ai-edge-litert")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     startup.load_tensorflow()
     from object_detection.engine import installation
 
-    versions, devices = _versions(), installation.devices()
+    versions, devices = installation.versions(), installation.devices()
     obstacles = installation.obstacles(args.model_dir)
     if not args.json:  # At once, as a broken driver can end the process in the first step.
         _print_installation(versions, devices, obstacles)
@@ -59,20 +55,6 @@ def run(args: argparse.Namespace) -> int:
         _print_trials(trials)
         print(f"\n{_verdict(trials, len(faults))}")
     return 0 if ok else 1
-
-
-def _versions() -> dict[str, str | None]:
-    import tensorflow as tf
-
-    from object_detection.engine import hardware
-
-    return {
-        "object_detection": object_detection.__version__,
-        "python": platform.python_version(),
-        "system": platform.platform(),
-        "tensorflow": tf.__version__,
-        **{package: hardware.version_of(package) for package in _PACKAGES},
-    }
 
 
 def _trials(devices: list[str]) -> list[Trial]:

@@ -48,15 +48,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
     from object_detection.data.annotations.sources import Options
-    from object_detection.engine.evaluation.command import Request, evaluate
     from object_detection.engine.evaluation.datasets import of_flags
-    from object_detection.inference.evaluation import export_or_checkpoint
+    from object_detection.inference.evaluation import Request, evaluate
 
     data = of_flags(args.data, args.split, Options(**shared_flags.reading(args)))
     request = Request(
         args.model, args.checkpoint, data, args.report, args.eval_index, args.overwrite
     )
-    step, evaluation = evaluate(request, output.progress, export_or_checkpoint)
+    step, evaluation = evaluate(request, output.progress)
     if args.json:
         output.print_json({"step": step, **evaluation.tags})
     else:
@@ -64,15 +63,13 @@ def run(args: argparse.Namespace) -> None:
 
 
 def print_evaluation(evaluation: Evaluation, step: int | None) -> None:
-    from object_detection.scoring import class_table
-
     print(f"{'Scored' if step is None else f'Step {step}:'} {evaluation.counts}.")
     for scores in evaluation.sets:
         if scores.table:
             print(f"\n{scores.title}\n{scores.table}")
     print()
-    header = class_table.header(evaluation)
-    rows = [*class_table.rows(evaluation).values(), class_table.total(evaluation)]
+    header = evaluation.table_header()
+    rows = [*map(evaluation.class_row, evaluation.names), evaluation.total_row()]
     output.print_table(header, rows, align="<".ljust(len(header), ">"))
     if evaluation.losses:
         print()

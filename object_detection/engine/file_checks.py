@@ -137,13 +137,14 @@ def kind_of(path: str) -> str:
     return LABEL_MAP if re.search(_PROTO_TEXT_NAME, name) else ANNOTATIONS
 
 
-def in_folder(folder: str) -> list[str]:
-    """The configs, label maps and records directly in a folder."""
+def in_folder(folder: str, *kinds: str) -> list[str]:
+    """The configs, label maps and records directly in a folder, or only those of `kinds`."""
     patterns = (_KINDS_BY_NAME[CONFIG], _PROTO_TEXT_NAME, _KINDS_BY_NAME[RECORDS])
     names = sorted(os.listdir(folder))
     found = [name for pattern in patterns for name in names if re.search(pattern, name.lower())]
     paths = [os.path.join(folder, name) for name in dict.fromkeys(found)]
-    return [path for path in paths if os.path.isfile(path) and kind_of(path) != CHECKPOINT]
+    wanted = kinds or (CONFIG, LABEL_MAP, RECORDS)
+    return [path for path in paths if os.path.isfile(path) and kind_of(path) in wanted]
 
 
 def _kind_of_text(path: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 import tensorflow as tf
 
+import object_detection
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.engine import hardware, run_folder
@@ -14,12 +15,23 @@ from object_detection.engine.hardware import Obstacle
 from object_detection.engine.training import memory
 
 _BUCKETS = ("gs://", "s3://")
+_PACKAGES = ("tf_keras", "keras", "numpy", "protobuf", "tensorboard", "ai-edge-litert")
 
 
 class Device(TypedDict):
     name: str
     model: str
     memory: int | None  # In bytes.
+
+
+def versions() -> dict[str, str | None]:
+    return {
+        "object_detection": object_detection.__version__,
+        "python": platform.python_version(),
+        "system": platform.platform(),
+        "tensorflow": tf.__version__,
+        **{package: hardware.version_of(package) for package in _PACKAGES},
+    }
 
 
 def devices() -> list[Device]:

@@ -8,6 +8,7 @@ import errno
 import json
 import os
 import pathlib
+import posixpath
 import tempfile
 from collections.abc import Callable, Iterator
 
@@ -24,7 +25,7 @@ from object_detection.core.findings import Findings
 from object_detection.core.log import logger, warn_once
 from object_detection.engine import fingerprints
 from object_detection.engine.fingerprints import Records
-from object_detection.engine.run_state import Evaluation, RunState
+from object_detection.engine.run_state import RunState
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
@@ -42,11 +43,7 @@ class RunFolder:
         self._keypoints = self.join("keypoint_label_map.pbtxt")  # Of an export.
 
     def join(self, *names: str) -> str:
-        return (
-            "/".join([self.path.rstrip("/"), *names])
-            if files.is_url(self.path)
-            else os.path.join(self.path, *names)
-        )
+        return (posixpath if files.is_url(self.path) else os.path).join(self.path, *names)
 
     def pipeline(self) -> TrainEvalPipelineConfig:
         """The config as the run used it, or else the user's own `pipeline.config`."""
@@ -136,13 +133,6 @@ class RunFolder:
                     f"The validation set has changed since it picked {self.best_folder}: {change}."
                     " Scores on it cannot be compared with those of the run."
                 )
-
-    def best(self) -> Evaluation | None:
-        return self.state().best if finding.in_folder(self.best_folder) else None
-
-    def finished_step(self) -> int | None:
-        """The step at which training ended as planned, unless it has started again since."""
-        return self.state().finished_step
 
     def state(self) -> RunState:
         if self._has_lost_state():

@@ -87,7 +87,7 @@ def export(request: Request, progress: Progress) -> Exported:
             description |= _cost_of_quantizing(as_trained, exported, samples, row, progress)
 
         export_folder.write_description(path, description)
-        size = _size(path)
+        size = sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
     return Exported(export_folder.join(files.native(request.out), name), size, description)
 
 
@@ -147,7 +147,3 @@ def _cost_of_quantizing(
             row.in_float,
         )
     return {"float_map": before, "int8_map": after}
-
-
-def _size(path: Path) -> int:
-    return sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())

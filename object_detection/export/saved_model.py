@@ -17,11 +17,10 @@ from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import pixel_ranges
-from object_detection.engine.evaluation import command
 from object_detection.export import serving
 from object_detection.export.job import Job, Written
 from object_detection.export.writing import writing
-from object_detection.inference import export_folder
+from object_detection.inference import export_folder, trained
 from object_detection.inference.export_folder import CHECKPOINT, SAVED_MODEL, Description
 from object_detection.nn import blocks
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -57,7 +56,7 @@ def export(
         model = build_model(pipeline.model, is_training=False)
         if not isinstance(model, FamilyModel):
             serving.trace(model, kind, side_inputs)  # Keras creates variables at the first call.
-        step = command.restore(model, pipeline, prefix)
+        step = trained.restore(model, pipeline, prefix)
         save(model, pipeline, draft, input_type, side_inputs)
         facts: Description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
         export_folder.write_description(draft / SAVED_MODEL, facts)

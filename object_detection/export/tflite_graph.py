@@ -38,21 +38,29 @@ _PLAIN_CODER = CenterSizeCoder((1.0, 1.0), (1.0, 1.0))
 _UNIT_ANCHOR = (-0.5, -0.5, 0.5, 0.5)
 
 
-def export(
-    original: TrainEvalPipelineConfig,
-    checkpoint: str,
-    out: str,
+def export_tflite_model(
+    pipeline_config: TrainEvalPipelineConfig,
+    trained_checkpoint_dir: str,
+    output_directory: str,
     max_detections: int,
     use_regular_nms: bool,
-    include_keypoints: bool,
-    keypoint_label_map: str | None,
-    overwrite: bool,
+    include_keypoints: bool = False,
+    label_map_path: str | None = "",
+    *,
+    overwrite: bool = False,
 ) -> None:
-    pipeline = copy.deepcopy(original)
+    """Writes `saved_model/` and the label map, from the latest checkpoint.
+
+    The model needs a `fixed_shape_resizer`. SSD then takes normalised pixels, and CenterNet 0..255.
+    Without `use_regular_nms`, boxes suppress each other whatever their class, which is faster.
+    `include_keypoints` and `label_map_path`, the keypoints' label map, are for CenterNet.
+    `overwrite` lets it replace files that it did not write.
+    """
+    pipeline, out = copy.deepcopy(pipeline_config), output_directory
     families.set_max_detections(pipeline.model, max_detections)
-    if keypoint_label_map:
-        families.set_keypoint_map_path(pipeline.model, keypoint_label_map)
-    prefix = finding.resolve(checkpoint)
+    if label_map_path:
+        families.set_keypoint_map_path(pipeline.model, label_map_path)
+    prefix = finding.resolve(trained_checkpoint_dir)
     with writing(
         out, pipeline, SAVED_MODEL, prefix, overwrite=overwrite, for_converter=True
     ) as draft:

@@ -160,8 +160,7 @@ def label_map_paths(pipeline: TrainEvalPipelineConfig) -> dict[str, str]:
 
 
 def is_run(folder: str) -> bool:
-    state = join(folder, CHECKPOINT)  # In an export, this is a folder.
-    return files.is_file(state)
+    return files.is_file(join(folder, CHECKPOINT))  # In an export, this is a folder.
 
 
 def _readers(pipeline: TrainEvalPipelineConfig) -> dict[str, InputReader]:

@@ -46,10 +46,6 @@ class Loaded(NamedTuple):
         count = families.block(self.pipeline.model).num_classes
         return {id_: f"class {id_}" for id_ in range(1, count + 1)}
 
-    @property
-    def keypoint_edges(self) -> list[tuple[int, int]]:
-        return [(edge.start, edge.end) for edge in self.pipeline.eval_config.keypoint_edge]
-
 
 def open_export(path: str, checkpoint: files.PathLike | None) -> Loaded:
     """`path` is what `export_folder.find_model` returned."""
@@ -91,7 +87,8 @@ class Model:
         pixels = self._read(image)
         found = self._loaded.tiled(tile)(pixels).best_first()
         found = found.take(np.flatnonzero(found.scores >= threshold))
-        return Result(pixels, found, self.class_names, self._loaded.keypoint_edges)
+        edges = [(edge.start, edge.end) for edge in self._loaded.pipeline.eval_config.keypoint_edge]
+        return Result(pixels, found, self.class_names, edges)
 
 
 def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Model:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -39,6 +40,16 @@ class Predicted:
             place["frame"] = frame
         self.entries += [place | entry for entry in result.to_coco()]
 
+    @contextlib.contextmanager
+    def passing_over_unreadable(self, item: Item) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if error.place != str(item.source):
+                raise
+            logger.warning("%s", error)
+            self.unreadable.append(str(item.source))
+
 
 def predict(detect: Detect, plan: Plan, progress: Progress) -> Predicted:
     """A file that cannot be read is named and passed over.
@@ -66,26 +77,16 @@ def _draw_all(detect: Detect, items: Sequence[Item], done: Predicted, progress: 
     images = [item for item in items if not item.is_video]
     with progress("Images", len(images)) as advance:
         for item in images:
-            _attempt(_draw_image, detect, item, done, progress)
+            with done.passing_over_unreadable(item):
+                _draw_image(detect, item, done)
             advance()
     for item in items:
         if item.is_video:
-            _attempt(_draw_video, detect, item, done, progress)
+            with done.passing_over_unreadable(item):
+                _draw_video(detect, item, done, progress)
 
 
-def _attempt(
-    draw: Callable[..., None], detect: Detect, item: Item, done: Predicted, progress: Progress
-) -> None:
-    try:
-        draw(detect, item, done, progress)
-    except InputError as error:
-        if error.place != str(item.source):
-            raise
-        logger.warning("%s", error)
-        done.unreadable.append(str(item.source))
-
-
-def _draw_image(detect: Detect, item: Item, done: Predicted, _: Progress) -> None:
+def _draw_image(detect: Detect, item: Item, done: Predicted) -> None:
     result = detect(item.source)
     file_format = "PNG" if item.target.suffix.lower() == ".png" else "JPEG"
     files.write_bytes(item.target, shapes.encode(np.asarray(result.draw()), file_format))

@@ -28,7 +28,7 @@ _RESULTS_START = re.compile(rb'\[\n(\n\]\n$|\{"image_id": \d+, "file_name": )')
 
 class Item(NamedTuple):
     source: Path
-    name: str  # Its path within the folder that was named, or its bare name, if that is its alone.
+    name: str  # Relative to what was named. The path as given, if two sources would share one.
     target: Path  # Within the output folder.
 
     @property
@@ -52,9 +52,9 @@ def plan(sources: Sequence[str], out: str, overwrite: bool = False) -> Plan:
     for source in sources:
         for path, name in _files_of(source, folder, passed_over):
             names.setdefault(path, name)
-    items, taken, bearers = [], dict[str, int](), collections.Counter(names.values())
+    items, taken, name_counts = [], dict[str, int](), collections.Counter(names.values())
     for path, name in names.items():
-        item = Item(path, (name if bearers[name] == 1 else path).as_posix(), name)
+        item = Item(path, (name if name_counts[name] == 1 else path).as_posix(), name)
         items.append(item._replace(target=_free_target(item, taken)))
     identities = {_identity(item.source) for item in items if item.source.exists()}
     by_target = {folder / item.target: item for item in items}

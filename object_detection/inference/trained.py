@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from object_detection.builders import model_builder
-from object_detection.checkpoints import finding
+from object_detection.checkpoints import classes, finding, restoring
 from object_detection.config import export_formats
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
@@ -17,7 +17,6 @@ from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import Detections
 from object_detection.engine import pixel_ranges
-from object_detection.engine.evaluation import command
 from object_detection.engine.run_folder import RunFolder
 from object_detection.inference import export_folder
 from object_detection.inference.runtimes import Runtime, tensors
@@ -37,7 +36,15 @@ class Trained(NamedTuple):
                 fix="Build it with model_builder.build, and call it on your own arrays.",
             )
         model = model_builder.build(self.pipeline.model, is_training=False)
-        return model, command.restore(model, self.pipeline, self.prefix)
+        return model, restore(model, self.pipeline, self.prefix)
+
+
+def restore(model: DetectionModel, pipeline: TrainEvalPipelineConfig, prefix: str) -> int | None:
+    """Gives `model` the weights that evaluation scores. Returns their step, if it was saved."""
+    averaged = pipeline.eval_config.use_moving_averages
+    step = restoring.restore_model(model, prefix, averaged=averaged)
+    classes.require_same(prefix, pipeline)
+    return step
 
 
 def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trained:

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from object_detection.core import files
 from object_detection.core.errors import InputError
-from object_detection.scoring import coco_matching, coco_results
+from object_detection.scoring import coco_matching
 from object_detection.scoring.coco import Breakdown, CocoScorer
-from object_detection.scoring.dict_evaluator import Arrays, Categories, DictEvaluator
+from object_detection.scoring.dict_evaluator import Arrays, Categories, DictEvaluator, Repeat
 
 __all__ = ["CocoDetectionEvaluator", "CocoKeypointEvaluator", "CocoMaskEvaluator"]
 
@@ -43,13 +43,13 @@ class CocoDetectionEvaluator(DictEvaluator):
 
     def dump_detections_to_json_file(self, json_output_path: files.PathLike | None) -> None:
         """Writes the detections in COCO's results format. Without a path, it does nothing."""
-        if json_output_path:
-            entries = [
-                entry
-                for image_id, found in self._found.items()
-                for entry in coco_results.entries(image_id, found, self._names, self._shape)
-            ]
-            files.write_text(json_output_path, json.dumps(entries, indent=2))
+        if not json_output_path:
+            return
+        entries: list[dict[str, object]] = []
+        for image_id, found in self._found.items():
+            key = image_id.key if isinstance(image_id, Repeat) else image_id
+            entries += self._shape.result_entries(key, found.of_classes(self._names))
+        files.write_text(json_output_path, json.dumps(entries, indent=2))
 
     def _scorer(self) -> CocoScorer:
         return CocoScorer(

@@ -108,7 +108,7 @@ class CocoScorer:
         truth = image.truth.take(np.flatnonzero(np.isin(image.truth.classes, wanted)))
         if self._labeled_classes_only and image.labeled_classes is not None:
             wanted = np.intersect1d(wanted, image.labeled_classes).tolist()
-        found = image.found.take(np.flatnonzero(np.isin(image.found.classes, wanted))).best_first()
+        found = image.found.of_classes(wanted).best_first()
 
         matches = self._shape.match(truth, found)
         ranks = np.zeros(len(found.classes), int)

@@ -1,4 +1,4 @@
-"""Matches one image's detections to its objects by COCO's rules, through pycocotools."""
+"""Boxes, masks and keypoints in COCO's format, and their matching through pycocotools."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import abc
 import contextlib
 import dataclasses
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ SIZES = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large
 _LOWEST, _HIGHEST = np.array(list(SIZES.values())).T[..., None]
 _ROUNDING = 1e-6
 _DEFAULT_SIGMA = 0.05
+_DIGITS = 4  # In a results file.
 
 Annotation = dict[str, Any]
 
@@ -78,6 +79,13 @@ class Shape(abc.ABC):
             outcomes[..., rows] = self._outcomes(wanted, candidates, found.classes[rows])
         return Matches(outcomes, _in_sizes(truth_areas) & ~self.ignored(truth))
 
+    def result_entries(self, image_id: Hashable, found: Found) -> Iterator[dict[str, object]]:
+        """The detections as in a results file of COCO, in types that JSON has."""
+        described = zip(found.classes, found.scores, self.annotations(found), strict=True)
+        for class_id, score, annotation in described:
+            entry = {"image_id": image_id, "category_id": class_id, **annotation, "score": score}
+            yield {name: _plain(value) for name, value in entry.items()}
+
     def _index(self, things: Objects | Found, areas: np.ndarray, is_crowd: np.ndarray) -> COCO:
         annotations = self.annotations(things)
         for row, annotation in enumerate(annotations):
@@ -110,6 +118,18 @@ class Shape(abc.ABC):
             outcome = np.where(result["dtIgnore"], curves.IGNORED, result["dtMatches"] > 0)
             outcomes[number % len(SIZES)][:, np.array(result["dtIds"]) - 1] = outcome
         return outcomes
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return round(value, _DIGITS) if isinstance(value, float) else value
 
 
 def _in_sizes(areas: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,27 @@ import numpy as np
 from object_detection.core import arguments
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.scoring import masks, padded_batches
+from object_detection.scoring import masks
 from object_detection.scoring.types import Found, ImageResult, Objects, Rle, Scorer
 
 Categories = Iterable[Mapping[str, Any]]
 Arrays = Mapping[str, Any]
+_Columns = dict[str, np.ndarray]
+
+_OF_OBJECTS = (
+    "boxes",
+    "classes",
+    "is_crowd",
+    "difficult",
+    "group_of",
+    "area",
+    "instance_masks",
+    "instance_mask_weights",
+    "keypoints",
+    "keypoint_visibilities",
+)
+_OF_DETECTIONS = ("boxes", "classes", "scores", "masks", "keypoints")
+_LABELED = "groundtruth_labeled_classes"
 
 
 class Repeat(NamedTuple):
@@ -89,7 +105,7 @@ class DictEvaluator(abc.ABC):
         object's size is that of its box, except for keypoints. Only the true masks differ: a
         batch has them at the size of the model's input, not at the record's.
         """
-        for key, truth, found in padded_batches.images_of(eval_dict, self._uses_masks):
+        for key, truth, found in _images_of(eval_dict, self._uses_masks):
             if not self._uses_keypoints:
                 truth.pop("groundtruth_area", None)
             image_id = Repeat(key, len(self._truths)) if key in self._truths else key
@@ -100,7 +116,7 @@ class DictEvaluator(abc.ABC):
         return found
 
     def evaluate(self) -> dict[str, float]:
-        """The metrics by tag. An image with only one of its halves has nothing in the other."""
+        """The metrics by tag. An image's missing ground truth or detections count as empty."""
         scorer = self._scorer()
         boxes, classes = np.zeros((0, 4)), np.zeros(0, int)
         for image_id in {**self._truths, **self._found}:
@@ -163,3 +179,41 @@ class _Fields:
             problem = f"`{self._prefix}_{name}` holds probabilities."
             raise InputError(problem, place=self._place, fix="Give `masks > 0.5`.")
         return masks.encode(values)
+
+
+def _images_of(
+    eval_dict: Arrays, with_masks: bool
+) -> Iterator[tuple[Hashable, _Columns, _Columns]]:
+    """Each image's key, truth and detections, unpadded. A scalar `key` means no batch axis."""
+    if not isinstance(eval_dict, Mapping) or "key" not in eval_dict:
+        raise InputError(
+            "This is not a dict with each image's `key`.",
+            place="add_eval_dict",
+            fix="Pass the first of the two results of `model_lib_v2.prepare_eval_dict`.",
+        )
+    is_batch = np.ndim(eval_dict["key"]) > 0
+
+    def batch(key: str) -> np.ndarray | None:
+        if eval_dict.get(key) is None or (key.endswith("masks") and not with_masks):
+            return None
+        return np.asarray(eval_dict[key]) if is_batch else np.asarray(eval_dict[key])[None]
+
+    def batches(prefix: str, names: tuple[str, ...]) -> _Columns:
+        keys = (f"{prefix}_{name}" for name in names)
+        return {key: values for key in keys if (values := batch(key)) is not None}
+
+    truth, found = batches("groundtruth", _OF_OBJECTS), batches("detection", _OF_DETECTIONS)
+    objects, detections = batch("num_groundtruth_boxes"), batch("num_detections")
+    labeled, is_annotated = batch(_LABELED), batch("is_annotated")
+    for index, key in enumerate(np.reshape(eval_dict["key"], -1).tolist()):
+        if is_annotated is not None and not is_annotated[index]:
+            continue
+        own_truth = _rows(truth, index, objects)
+        if labeled is not None:
+            own_truth[_LABELED] = labeled[index]
+        yield key, own_truth, _rows(found, index, detections)
+
+
+def _rows(batches: _Columns, index: int, counts: np.ndarray | None) -> _Columns:
+    count = None if counts is None else int(counts[index])
+    return {key: values[index, :count] for key, values in batches.items()}

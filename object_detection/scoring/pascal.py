@@ -92,3 +92,27 @@ class PascalScorer:
         if self._pooled:
             return f"WeightedPascal{noun.title()}", f"Weighted Pascal {noun}"
         return f"Pascal{noun.title()}", f"Pascal {noun}"
+
+
+def suppress(found: Found, threshold: float, most: int) -> Found:
+    """Keeps the best `most` of each class that overlap no better one by more than `threshold`.
+
+    Masks are compared where there are any, and boxes otherwise.
+    """
+    kept = np.zeros(len(found.classes), bool)
+    for rows in curves.ranked_by_class(found.classes, found.scores).values():
+        if threshold >= 1:
+            kept[rows[:most]] = True
+            continue
+        for _ in range(most):
+            if not len(rows):
+                break
+            kept[rows[0]] = True
+            rows = rows[1:][_overlaps_with(found.take(rows[1:]), found.take(rows[:1])) <= threshold]
+    return found.take(np.flatnonzero(kept))
+
+
+def _overlaps_with(others: Found, best: Found) -> np.ndarray:
+    if others.masks is None or best.masks is None:
+        return overlap.iou(others.boxes, best.boxes)[:, 0]
+    return masks.iou(others.masks, best.masks, np.zeros(1, bool))[:, 0]

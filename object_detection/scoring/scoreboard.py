@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 
+from object_detection.core import wording
 from object_detection.scoring.types import ImageResult, Scorer, Scores
 
 
@@ -51,7 +53,7 @@ class Evaluation:
         notes = [note for scores in self.sets for note in scores.notes]
         absent = [name for id_, name in self.names.items() if not self.counts.objects[id_]]
         if absent and self.counts.objects:
-            listed = ", ".join(absent[:10]) + (f" and {len(absent) - 10} more" * (len(absent) > 10))
+            listed = wording.listed(absent, 10)
             notes.append(
                 f"Absent from the evaluation set, and so left out of the mean: {listed}. "
                 "The AP of an absent class is given as -1 by COCO and NaN by other metrics."
@@ -73,6 +75,24 @@ class Evaluation:
             f"{self.counts.top_score:.2f}. This is usual early in training. If it stays so, check "
             "that training and evaluation use the same label map."
         ]
+
+    def table_header(self) -> list[str]:
+        """Of the table with one row a class, for the terminal and for the report."""
+        return ["Class", "Objects", *(f"AP, {scores.title}" for scores in self.sets)]
+
+    def class_row(self, id_: int) -> list[str]:
+        figures = (_cell(scores.class_ap.get(id_)) for scores in self.sets)
+        return [self.names[id_], f"{self.counts.objects[id_]:,}", *figures]
+
+    def total_row(self) -> list[str]:
+        figures = (_cell(scores.headline) for scores in self.sets)
+        return ["All classes", f"{self.counts.objects.total():,}", *figures]
+
+
+def _cell(ap: float | None) -> str:
+    if ap is None:  # The metric is for another class.
+        return ""
+    return "absent" if math.isnan(ap) or ap < 0 else f"{ap:.3f}"
 
 
 class Scoreboard:

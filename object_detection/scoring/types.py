@@ -7,7 +7,7 @@ decoded, and classes are label map ids.
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -49,6 +49,9 @@ class Found(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Found:
         return Found(*(_take(field, rows) for field in self))
+
+    def of_classes(self, ids: Iterable[int]) -> Found:
+        return self.take(np.flatnonzero(np.isin(self.classes, list(ids))))
 
     def best_first(self) -> Found:
         return self.take(np.argsort(-self.scores, kind="stable"))

@@ -1,9 +1,9 @@
 """A test harness for detection models, ours and yours."""
 
+from object_detection.data.records.drawn_records import DrawnData, write_drawn_records
 from object_detection.testing.configs import FAMILIES, tiny_model_config, tiny_pipeline
 from object_detection.testing.contract import check_detection_model
 from object_detection.testing.devices import use_virtual_cpus
-from object_detection.testing.records import DrawnData, write_drawn_records
 
 __all__ = [
     "FAMILIES",

@@ -11,8 +11,8 @@ from typing import Any
 
 from object_detection.config import families, schema
 from object_detection.data import drawn
+from object_detection.data.records.drawn_records import write_drawn_records
 from object_detection.protos import input_reader_pb2, model_pb2, pipeline_pb2
-from object_detection.testing.records import write_drawn_records
 
 _SIZE = 64
 _MODELS = {
@@ -76,7 +76,6 @@ def tiny_pipeline(
             reader.num_keypoints = len(drawn.KEYPOINTS)
     if can.predicts_keypoints:
         _set_keypoints(pipeline.model, shapes[0], paths.label_map)
-        pipeline.eval_config.parameterized_metric.add().coco_keypoint_metrics.class_label = shapes[
-            0
-        ]
+        metric = pipeline.eval_config.parameterized_metric.add()
+        metric.coco_keypoint_metrics.class_label = shapes[0]
     return pipeline

@@ -6,8 +6,7 @@ import numpy as np
 
 from object_detection.core.errors import InputError
 from object_detection.scoring.dict_evaluator import Categories, DictEvaluator
-from object_detection.scoring.pascal import PascalScorer
-from object_detection.scoring.suppression import suppress
+from object_detection.scoring.pascal import PascalScorer, suppress
 from object_detection.scoring.types import Found
 
 __all__ = [

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -215,33 +215,6 @@ def draw_bounding_box_on_image(
     shapes.draw_labels(image, box, color, arguments.lines(display_str_list))
 
 
-def draw_bounding_box_on_image_array(
-    image: np.ndarray,
-    ymin: float,
-    xmin: float,
-    ymax: float,
-    xmax: float,
-    color: Color = "red",
-    thickness: int = 4,
-    display_str_list: Sequence[str] = (),
-    use_normalized_coordinates: bool = True,
-) -> None:
-    """`draw_bounding_box_on_image` for an array."""
-    arguments.require_canvas(image)
-    with shapes.editing(image) as picture:
-        draw_bounding_box_on_image(
-            picture,
-            ymin,
-            xmin,
-            ymax,
-            xmax,
-            color,
-            thickness,
-            display_str_list,
-            use_normalized_coordinates,
-        )
-
-
 def draw_bounding_boxes_on_image(
     image: Image.Image,
     boxes: np.ndarray,
@@ -253,19 +226,6 @@ def draw_bounding_boxes_on_image(
     for row, (ymin, xmin, ymax, xmax) in enumerate(arguments.rows(boxes, "boxes", 4)):
         labels = display_str_list_list[row] if len(display_str_list_list) else ()
         draw_bounding_box_on_image(image, ymin, xmin, ymax, xmax, color, thickness, labels)
-
-
-def draw_bounding_boxes_on_image_array(
-    image: np.ndarray,
-    boxes: np.ndarray,
-    color: Color = "red",
-    thickness: int = 4,
-    display_str_list_list: Sequence[Sequence[str]] = (),
-) -> None:
-    """`draw_bounding_boxes_on_image` for an array."""
-    arguments.require_canvas(image)
-    with shapes.editing(image) as picture:
-        draw_bounding_boxes_on_image(picture, boxes, color, thickness, display_str_list_list)
 
 
 def draw_keypoints_on_image(
@@ -294,33 +254,22 @@ def draw_keypoints_on_image(
     )
 
 
-def draw_keypoints_on_image_array(
-    image: np.ndarray,
-    keypoints: np.ndarray,
-    keypoint_scores: np.ndarray | None = None,
-    min_score_thresh: float = 0.5,
-    color: Color = "red",
-    radius: float = 2,
-    use_normalized_coordinates: bool = True,
-    keypoint_edges: shapes.Edges | None = None,
-    keypoint_edge_color: Color = "green",
-    keypoint_edge_width: int = 2,
-) -> None:
-    """`draw_keypoints_on_image` for an array."""
-    arguments.require_canvas(image)
-    with shapes.editing(image) as picture:
-        draw_keypoints_on_image(
-            picture,
-            keypoints,
-            keypoint_scores,
-            min_score_thresh,
-            color,
-            radius,
-            use_normalized_coordinates,
-            keypoint_edges,
-            keypoint_edge_color,
-            keypoint_edge_width,
-        )
+def _for_arrays(draw: Callable[..., None]) -> Callable[..., None]:
+    """The twin of `draw` that takes an array in place of the PIL image."""
+
+    @functools.wraps(draw)
+    def on_array(image: np.ndarray, *args: object, **keywords: object) -> None:
+        arguments.require_canvas(image)
+        with shapes.editing(image) as picture:
+            draw(picture, *args, **keywords)
+
+    on_array.__name__ = on_array.__qualname__ = f"{draw.__name__}_array"
+    return on_array
+
+
+draw_bounding_box_on_image_array = _for_arrays(draw_bounding_box_on_image)
+draw_bounding_boxes_on_image_array = _for_arrays(draw_bounding_boxes_on_image)
+draw_keypoints_on_image_array = _for_arrays(draw_keypoints_on_image)
 
 
 def draw_mask_on_image_array(

@@ -17,7 +17,7 @@ from object_detection.config.label_map_checks import compare
 from object_detection.core.detector import INFERENCE
 from object_detection.core.errors import InputError
 from object_detection.data import drawn
-from object_detection.engine.evaluation.command import Request, evaluate
+from object_detection.inference.evaluation import Request, evaluate
 
 TRAINED = label_map.from_names(["cat", "dog", "owl"])
 IMAGES = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype(np.float32)

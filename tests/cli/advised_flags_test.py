@@ -18,7 +18,7 @@ PRINTED_BY = {
     "engine/autoconfig/refreshing.py": ["train"],
     "engine/evaluation/datasets.py": SCORING,
     "engine/evaluation/report.py": ["evaluate"],
-    "engine/evaluation/command.py": ["evaluate"],
+    "inference/evaluation.py": ["evaluate"],
     "config/export_formats.py": ["export"],
     "export/command.py": ["export"],
     "inference/prediction*.py": ["predict"],

@@ -210,7 +210,7 @@ def test_with_overwrite_a_run_takes_the_place_of_files_in_its_way(project, tmp_p
     config = tmp_path / "pipeline.config"
     config.write_text(text := "# Mine.\n" + pipelines.to_text(pipelines.load(project.config)))
     model_lib_v2.train_loop(config, tmp_path, save_final_config=True, overwrite=True)
-    assert RunFolder(tmp_path).finished_step() == 1
+    assert RunFolder(tmp_path).state().finished_step == 1
     assert (tmp_path / "run/notes.txt").read_text() == "My own run/notes.txt."
     assert (tmp_path / "pipeline.config.1").read_text() == text
 

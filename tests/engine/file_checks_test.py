@@ -38,7 +38,7 @@ def test_check_and_train_both_print_the_width_first(sound_pipeline, check):
     assert "96x64 input" in check().summary[0]
     with (
         pytest.raises(InputError, match="images of 96x64"),
-        failures.explaining_exhaustion(2, pipelines.input_size(resizer), 1, 1),
+        failures.explaining_exhaustion(failures.BatchLayout(2, pipelines.input_size(resizer))),
     ):
         raise tf.errors.ResourceExhaustedError(None, None, "OOM")
 

@@ -47,7 +47,7 @@ def bare_run(trained_run, tmp_path):
 def test_each_format_scores_as_its_checkpoint(
     trained_run, exported, command, choice, name, tolerance
 ):
-    line, best = exported(*choice), RunFolder(trained_run).best()
+    line, best = exported(*choice), RunFolder(trained_run).state().best
     path = Path(line["path"])
     assert (line["format"], path.name, line["step"]) == (choice[0], name, best.step)
     assert line["bytes"] == sum(f.stat().st_size for f in [path, *path.rglob("*")] if f.is_file())
@@ -127,7 +127,7 @@ def test_int8_prints_both_scores_and_warns_of_a_large_drop(
     assert main.main(list(map(str, arguments))) == 0
     printed = capsys.readouterr().out
     facts = json.loads((tmp_path / "out/model_int8.tflite.json").read_text())
-    assert facts["float_map"] == pytest.approx(RunFolder(trained_run).best().value, abs=1e-3)
+    assert facts["float_map"] == pytest.approx(RunFolder(trained_run).state().best.value, abs=1e-3)
     assert f"{facts['float_map']:.3f} in float, {facts['int8_map']:.3f} in int8" in printed
     assert (
         "uint8 RGB, 64 high and 64 wide" in printed and "scale 0.007843, zero point 12" in printed

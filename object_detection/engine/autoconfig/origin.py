@@ -43,7 +43,7 @@ class Origin:
     listing: Listing | None = None
 
     def save(self, folder: Path) -> None:
-        files.write_text(folder / NAME, json.dumps(vars(self)) + "\n")
+        files.write_text(folder / NAME, json.dumps(dataclasses.asdict(self)) + "\n")
 
 
 def read(folder: Path) -> Origin | None:
@@ -57,9 +57,7 @@ def read(folder: Path) -> Origin | None:
 
 
 def list_records(data: str) -> Listing:
-    kinds = (file_checks.RECORDS, file_checks.LABEL_MAP)
-    paths = (path for path in file_checks.in_folder(data) if file_checks.kind_of(path) in kinds)
-    return _listing(paths, data)
+    return _listing(file_checks.in_folder(data, file_checks.RECORDS, file_checks.LABEL_MAP), data)
 
 
 def list_annotations(

@@ -9,7 +9,7 @@ from typing import Any
 
 from object_detection.checkpoints import finding
 from object_detection.checkpoints.pretrained import hub
-from object_detection.config import catalogue
+from object_detection.config import catalogue, families
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -172,9 +172,9 @@ def _levels_of(checkpoint: str, model: catalogue.Model) -> tuple[int, int] | Non
     """Those of the pyramid in the checkpoint's run, if that trained the same model."""
     folder = os.path.dirname(finding.resolve(checkpoint, "train_config.fine_tune_checkpoint"))
     for run in (folder, os.path.dirname(folder)):  # The checkpoint may be in `best/`.
-        if used := RunFolder(run or ".").used_config():
-            extractor = used.model.ssd.feature_extractor
-            if extractor.type == model.recipe.get("extractor"):
+        if (used := RunFolder(run or ".").used_config()) and families.is_known(used.model):
+            extractor = families.block(used.model).feature_extractor
+            if extractor.type == model.recipe.get("extractor") and hasattr(extractor, "fpn"):
                 return extractor.fpn.min_level, extractor.fpn.max_level
     return None
 

@@ -120,26 +120,22 @@ def _in_draft(records: Records, output: Output) -> Records:
 
 def is_converted(data: str) -> bool:
     """Annotations win over records of unknown origin, as they may have a validation split."""
-    if not (os.path.isdir(data) and _of_kind(data, file_checks.RECORDS)):
+    if not (os.path.isdir(data) and file_checks.in_folder(data, file_checks.RECORDS)):
         return False
     label_map = Path(data, convert.LABEL_MAP_NAME)
     is_ours = label_map.exists() and class_numbering.is_from_conversion(label_map)
     return is_ours or not recognises(data)
 
 
-def _of_kind(folder: str, kind: str) -> list[str]:
-    return [path for path in file_checks.in_folder(folder) if file_checks.kind_of(path) == kind]
-
-
 def _found_in(folder: str, label_map: str | None) -> Records:
     by_split = collections.defaultdict(list)
-    for path in _of_kind(folder, file_checks.RECORDS):
+    for path in file_checks.in_folder(folder, file_checks.RECORDS):
         by_split[splits.named_by([os.path.basename(path)])].append(path)
     train = by_split[splits.TRAIN] or by_split[splits.UNNAMED]
     if not train:
         fix = "Put `train` in the name of the records to train on."
         raise InputError("It has no training records.", place=folder, fix=fix)
-    maps = [label_map] if label_map else _of_kind(folder, file_checks.LABEL_MAP)
+    maps = [label_map] if label_map else file_checks.in_folder(folder, file_checks.LABEL_MAP)
     maps = [path for path in maps if os.path.basename(path) == convert.LABEL_MAP_NAME] or maps
     if len(maps) != 1:
         raise InputError(

@@ -8,10 +8,13 @@ from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.wording import counted
+from object_detection.data import pixel_range
+from object_detection.data.annotations.deep_images import with_values
+from object_detection.data.annotations.tally import Examples
+from object_detection.data.pixel_range import FEW_GREYS, FIELD, TOP_BYTE, PixelRange
 from object_detection.data.records import surveying
 from object_detection.data.records.surveying import Survey
 from object_detection.data.records.verdicts import first_places
-from object_detection.engine.checks import pixels
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.model_pb2 import DetectionModel
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -21,7 +24,7 @@ def for_training(pipeline: TrainEvalPipelineConfig, survey: Survey, field: str) 
     findings = Findings()
     reader, model = pipeline.train_input_reader, pipeline.model
     _check_classes(model, survey, field, findings)
-    pixels.check(model, survey, field, findings)
+    _check_pixels(model, survey, field, findings)
     if _is_sound(survey) and not survey.objects:
         findings.errors.append(
             InputError(
@@ -49,7 +52,7 @@ def for_evaluation(
 ) -> Findings:
     findings = Findings()
     _check_classes(pipeline.model, survey, field, findings)
-    pixels.check(pipeline.model, survey, field, findings)
+    _check_pixels(pipeline.model, survey, field, findings)
     if _is_sound(survey) and not survey.objects:
         findings.warnings.append(
             f"{field}: there is no object in its {counted(survey.images, 'image')}, so"
@@ -164,3 +167,41 @@ def _check_keypoints(
             f"{field}: {counted(gaps.count, 'record')} with boxes but no keypoints;"
             f" {first_places(survey, surveying.NO_KEYPOINTS)}."
         )
+
+
+def _check_pixels(model: DetectionModel, survey: Survey, field: str, findings: Findings) -> None:
+    """Whether images of more than 8 bits keep their content under the model's `pixel_range`."""
+    with findings.catching():
+        own = PixelRange.of_model(model)
+        _check_contrast(own, survey, field, findings)
+        _check_conversions(own, survey, field, findings)
+
+
+def _check_contrast(own: PixelRange | None, survey: Survey, field: str, findings: Findings) -> None:
+    flat = Examples()
+    for place, usual, scaled_from in survey.deep_images:
+        scalings = [*filter(None, (scaled_from, own))] or [TOP_BYTE]
+        if any(scaling.flattens(usual) for scaling in scalings):
+            flat.add(with_values(place, usual))
+    if flat.count:
+        findings.warnings.append(
+            f"{field}: images that come out nearly flat, with under {FEW_GREYS} grey levels:"
+            f" {flat}. {FIELD} is {own or 'not set'}. Use images of one unit, and a range that fits"
+            " them."
+        )
+
+
+def _check_conversions(
+    own: PixelRange | None, survey: Survey, field: str, findings: Findings
+) -> None:
+    usual = [own] if own else [pixel_range.default(is_float) for is_float in (False, True)]
+    for other in sorted({scaled for _, _, scaled in survey.deep_images if scaled} - {*usual}):
+        if own:
+            outcome = (
+                f"They are scaled again, from the model's {own}. To keep every grey level, write"
+                " them with `object-detection convert --pixel_range"
+                f" {own.black:.9g} {own.white:.9g}`."
+            )
+        else:
+            outcome = f"The model has no {FIELD}, so `predict` scales the same images differently."
+        findings.warnings.append(f"{field}: its images were scaled from {other}. {outcome}")

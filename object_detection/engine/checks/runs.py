@@ -21,7 +21,7 @@ from object_detection.config import checks as config_checks
 from object_detection.config import families, label_map, label_map_checks, value_checks
 from object_detection.config.label_map import LabelMap
 from object_detection.core import files, wording
-from object_detection.core.errors import InputError, InputOSError
+from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import Progress
 from object_detection.core.model import DetectionModel as Model
@@ -49,6 +49,7 @@ class Checked(Findings):
     surveys: dict[str, Survey] = dataclasses.field(default_factory=dict)
     # Whether an eval reader was checked and has its files.
     evaluable: bool = False
+    progress: Progress | None = None  # Shown by the surveys that have no time limit.
 
 
 def before_training(
@@ -65,11 +66,6 @@ def before_training(
     """
     evaluating = evaluating and bool(pipeline.eval_input_reader)
     checked = of_config(pipeline, training=True, eval_index=0 if evaluating else None)
-    if os.path.isfile(model_dir):
-        fix = "Name a new or empty folder."
-        checked.errors.append(
-            InputOSError("The model_dir is a file.", place=str(model_dir), fix=fix)
-        )
     if "[" in os.fspath(model_dir):
         checked.warnings.append(
             f"{model_dir}: TensorFlow cannot read checkpoints from a path with square brackets."
@@ -112,13 +108,13 @@ def all_data(
     pipeline: TrainEvalPipelineConfig, model: Model | None, progress: Progress | None
 ) -> Checked:
     """Checks every record of every reader, and the training setup and weights against `model`."""
-    checked = Checked()
+    checked = Checked(progress=progress)
     _check_model(pipeline.model, checked)
     if pipeline.HasField(TRAIN_READER):
         pixel_ranges.settle(pipeline)
-        _check_training_data(pipeline, checked, None, progress)
+        _check_training_data(pipeline, checked, seconds=None)
     for index in range(len(pipeline.eval_input_reader)):
-        _check_evaluation_data(pipeline, index, checked, None, progress)
+        _check_evaluation_data(pipeline, index, checked, seconds=None)
     if report := _check_fine_tuning(pipeline, model, checked):
         checked.notes.append(str(report))
     if model is not None and pipeline.HasField("train_config"):
@@ -178,31 +174,22 @@ def _check_model(model: DetectionModel, checked: Checked) -> None:
 
 
 def _check_training_data(
-    pipeline: TrainEvalPipelineConfig,
-    checked: Checked,
-    seconds: float | None,
-    progress: Progress | None = None,
+    pipeline: TrainEvalPipelineConfig, checked: Checked, seconds: float | None
 ) -> None:
     options = pipeline.train_config.data_augmentation_options
     if not any(value_checks.errors_in(option, "") for option in options):
         with checked.catching():
             preprocessor_builder.build(options, pipeline.train_input_reader.num_keypoints)
-    survey = _survey(
-        pipeline.model, pipeline.train_input_reader, TRAIN_READER, checked, seconds, progress
-    )
+    survey = _survey(pipeline.model, pipeline.train_input_reader, TRAIN_READER, checked, seconds)
     if survey and families.is_known(pipeline.model):
         checked.extend(records.for_training(pipeline, survey, TRAIN_READER))
 
 
 def _check_evaluation_data(
-    pipeline: TrainEvalPipelineConfig,
-    index: int,
-    checked: Checked,
-    seconds: float | None,
-    progress: Progress | None = None,
+    pipeline: TrainEvalPipelineConfig, index: int, checked: Checked, seconds: float | None
 ) -> None:
     reader, field = pipeline.eval_input_reader[index], eval_field(pipeline, index)
-    survey = _survey(pipeline.model, reader, field, checked, seconds, progress)
+    survey = _survey(pipeline.model, reader, field, checked, seconds)
     if survey is None:
         return
     checked.evaluable = True
@@ -232,12 +219,7 @@ def _resolved(paths: Sequence[str]) -> set[str]:
 
 
 def _survey(
-    model: DetectionModel,
-    reader: InputReader,
-    field: str,
-    checked: Checked,
-    seconds: float | None,
-    progress: Progress | None,
+    model: DetectionModel, reader: InputReader, field: str, checked: Checked, seconds: float | None
 ) -> Survey | None:
     """Checks a reader's files. Returns their survey, unless some are missing or the map is bad."""
     errors_before = len(checked.errors)
@@ -249,7 +231,7 @@ def _survey(
     with contextlib.suppress(InputError):  # `_check_model` reports it.
         tiling = tiling_builder.build(model)
     if seconds is None:
-        survey = full_survey(paths, names, reader, field, progress, tiling)
+        survey = full_survey(paths, names, reader, field, checked.progress, tiling)
     else:
         survey = surveying.survey(paths, names, reader, seconds=seconds, tiling=tiling)
     found = verdicts.judge(survey, paths[0] if len(paths) == 1 else field)

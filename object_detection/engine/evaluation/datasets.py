@@ -98,10 +98,7 @@ def _record_files(data: str) -> list[str]:
     path = files.native(data)
     if files.is_url(path) or file_checks.kind_of(path) == file_checks.RECORDS:
         return [data]
-    if os.path.isdir(path):
-        inside = file_checks.in_folder(path)
-        return [file for file in inside if file_checks.kind_of(file) == file_checks.RECORDS]
-    return []
+    return file_checks.in_folder(path, file_checks.RECORDS) if os.path.isdir(path) else []
 
 
 def _choose(available: Collection[str], wanted: str | None, data: str) -> str:

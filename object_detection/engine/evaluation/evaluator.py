@@ -26,7 +26,7 @@ from object_detection.core.log import logger
 from object_detection.data.records import faults
 from object_detection.engine.evaluation import datasets, image_results, logs
 from object_detection.engine.evaluation.pictures import Painter
-from object_detection.engine.evaluation.step import EvalStep, Outcome, TileMerger
+from object_detection.engine.evaluation.step import EvalStep, Outcome
 from object_detection.protos.eval_pb2 import EvalConfig
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -162,12 +162,8 @@ class Evaluator(BaseEvaluator):
         self._notes_said: set[str] = set()
 
     def tags(self) -> list[str]:
-        """The tags of the metrics, without the losses."""
+        """The tags of the metrics, the headline first, without the losses."""
         return list(self._scoreboard().result().tags)
-
-    @property
-    def main_tag(self) -> str:
-        return self.tags()[0]
 
     def warm_up(self) -> None:
         with self._running():
@@ -213,9 +209,10 @@ class Evaluator(BaseEvaluator):
             for number, (batch, found, _) in enumerate(outcomes):
                 yield image_results.unbatch(batch, found, with_masks=number < batches_with_masks)
         else:
-            merger = TileMerger(outcomes, self._tiling)
+            by_tile = (tile for out in outcomes for tile in image_results.by_image(out.detections))
             for number, batch in enumerate(self._images):
-                yield merger.unbatch(batch, with_masks=number < batches_with_masks)
+                masked = number < batches_with_masks
+                yield image_results.unbatch_tiled(batch, by_tile, self._tiling, with_masks=masked)
 
     def _outcomes(self, losses: _Losses) -> Iterator[Outcome]:
         for outcome in self._step:

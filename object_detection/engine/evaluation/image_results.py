@@ -9,6 +9,8 @@ import numpy as np
 import tensorflow as tf
 
 from object_detection.core.types import Batch, Detections, GroundTruth
+from object_detection.engine import tiles
+from object_detection.ops.tiles import Tiling
 from object_detection.scoring import masks
 from object_detection.scoring.types import Found, ImageResult, Objects, Rle
 
@@ -19,6 +21,20 @@ def unbatch(batch: Batch, detections: Detections, *, with_masks: bool) -> Iterat
     """Masks are costly, so they are left out unless `with_masks`."""
     each = by_image(detections if with_masks else detections._replace(masks=None))
     found = map(to_found, each, map(tuple, batch.original_sizes.numpy().tolist()))
+    return beside_truth(batch, found, with_masks=with_masks)
+
+
+def unbatch_tiled(
+    batch: Batch, by_tile: Iterator[Detections], tiling: Tiling, *, with_masks: bool
+) -> Iterator[ImageResult]:
+    """The whole images of `batch`. Each takes its tiles' detections from `by_tile`, merged."""
+
+    def merged(size: tuple[int, int]) -> Found:
+        own = (next(by_tile) for _ in tiling.windows(size))
+        own = (tile if with_masks else tile._replace(masks=None) for tile in own)
+        return tiles.merge([to_found(tile, tiling.size) for tile in own], tiling, size)
+
+    found = map(merged, map(tuple, batch.original_sizes.numpy().tolist()))
     return beside_truth(batch, found, with_masks=with_masks)
 
 

@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 
 from object_detection.drawing import shapes
-from object_detection.scoring import class_table, curves
+from object_detection.scoring import curves
 from object_detection.scoring.analysis import (
     NOTHING,
     Confusions,
@@ -84,7 +84,7 @@ def _summary(evaluation: Evaluation, facts: Mapping[str, str]) -> Element:
     terms = [part for key, text in facts.items() for part in (_tag("dt", key), _tag("dd", text))]
     headlines = [
         _tag("div", _tag("b", figure), _tag("span", f"mAP, {scores.title}"))
-        for scores, figure in zip(evaluation.sets, class_table.total(evaluation)[2:], strict=True)
+        for scores, figure in zip(evaluation.sets, evaluation.total_row()[2:], strict=True)
     ]
     return _tag(
         "header",
@@ -103,37 +103,29 @@ def _point_cells(point: OperatingPoint | None) -> list[str]:
 
 def _classes(evaluation: Evaluation, diagnosis: Diagnosis) -> Element:
     best = {id_: curve.best for id_, curve in diagnosis.curves.items()}
-    rows = class_table.rows(evaluation).items()
+    rows = [evaluation.class_row(id_) + _point_cells(best.get(id_)) for id_ in evaluation.names]
     return _section(
         "Classes",
         "The best threshold gives the highest F1 for boxes at an IoU of 0.5, when only scores "
         "above it are kept. It is chosen on this data, so expect a little less on other images.",
         _table(
-            [*class_table.header(evaluation), "Best threshold", "Precision", "Recall", "F1"],
-            (_row(cells + _point_cells(best.get(id_))) for id_, cells in rows),
-            _row(class_table.total(evaluation) + _point_cells(diagnosis.best)),
+            [*evaluation.table_header(), "Best threshold", "Precision", "Recall", "F1"],
+            map(_row, rows),
+            _row(evaluation.total_row() + _point_cells(diagnosis.best)),
         ),
     )
 
 
 def _curves(diagnosis: Diagnosis, names: Mapping[int, str]) -> Element:
-    figures = [
-        _tag(
-            "figure",
-            _tag("figcaption", _tag("b", names[id_]), _tag("span", _ap_text(curve))),
-            _plot(curve),
-        )
-        for id_, curve in diagnosis.curves.items()
-    ]
+    figures = []
+    for id_, curve in diagnosis.curves.items():
+        ap = _tag("span", f"AP@.50 {curve.precisions.mean():.3f}")
+        figures.append(_tag("figure", _tag("figcaption", _tag("b", names[id_]), ap), _plot(curve)))
     return _section(
         "Precision and recall",
         "Boxes at an IoU of 0.5, for each class that has objects. The dot is the best threshold.",
         _tag("div", *figures, class_="curves"),
     )
-
-
-def _ap_text(curve: Curve) -> str:
-    return f"AP@.50 {curve.precisions.mean():.3f}"
 
 
 def _plot(curve: Curve) -> Element:

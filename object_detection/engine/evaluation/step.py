@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from object_detection.core.detector import Detector, Mode
 from object_detection.core.types import Batch, Detections, GroundTruth, Inputs
-from object_detection.engine import tiles
-from object_detection.engine.evaluation import image_results
 from object_detection.engine.training.devices import local_devices
-from object_detection.ops.tiles import Tiling
-from object_detection.scoring.types import Found, ImageResult
+from object_detection.engine.training.step import with_total
 
 _Feed = tuple[Inputs, GroundTruth]
 _DetectionsAndLosses = tuple[Detections, dict[str, tf.Tensor]]
@@ -93,36 +90,7 @@ class EvalStep:
         detector = self._detector
         predictions = detector.predict(inputs, self._mode, truth)
         losses = dict(detector.losses(predictions, inputs.true_shapes, truth, self._mode))
-        if penalties := detector.regularization_losses():
-            losses["Loss/regularization_loss"] = tf.add_n(penalties)
-        losses["Loss/total_loss"] = tf.add_n(list(losses.values()))
+        losses = with_total(losses, detector.regularization_losses())
         detections = detector.detect(predictions, inputs.true_shapes)
         unused = ("multiclass_scores", "anchor_indices", "raw_boxes", "raw_scores")
         return detections._replace(**dict.fromkeys(unused)), losses
-
-
-class TileMerger:
-    """Turns the outcomes of tiles into the results of whole images.
-
-    `outcomes` hold every tile of every image in order, and are read only as far as is needed.
-    """
-
-    def __init__(self, outcomes: Iterable[Outcome], tiling: Tiling) -> None:
-        self._tiling = tiling
-        self._tiles = (
-            tile for outcome in outcomes for tile in image_results.by_image(outcome.detections)
-        )
-
-    def unbatch(self, images: Batch, *, with_masks: bool) -> Iterator[ImageResult]:
-        """The next `images`, whole, with the merged detections of their tiles."""
-        sizes = images.original_sizes.numpy().tolist()
-        found = (self._next((height, width), with_masks) for height, width in sizes)
-        return image_results.beside_truth(images, found, with_masks=with_masks)
-
-    def _next(self, size: tuple[int, int], with_masks: bool) -> Found:
-        by_tile = []
-        for _ in self._tiling.windows(size):
-            tile = next(self._tiles)
-            tile = tile if with_masks else tile._replace(masks=None)
-            by_tile.append(image_results.to_found(tile, self._tiling.size))
-        return tiles.merge(by_tile, self._tiling, size)

@@ -1,1 +1,1 @@
-"""Internal: the parts of a training run. `engine.trainer` puts them together."""
+"""Internal: the parts of a training run. `trainer.py` puts them together."""

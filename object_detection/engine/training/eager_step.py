@@ -12,37 +12,41 @@ from object_detection.core.detector import Mode
 from object_detection.core.model import DetectionModel
 from object_detection.core.standard_fields import InputDataFields as Keys
 from object_detection.engine.training import gradients as gradient_ops
-from object_detection.engine.training import step as training_step
+from object_detection.engine.training import step
 from object_detection.engine.training.failures import TOTAL_LOSS
 from object_detection.ops.casts import bfloat16_to_float32
 
 
-def update_once(
-    model: DetectionModel,
+def eager_train_step(
+    detection_model: DetectionModel,
     features: Mapping[str, tf.Tensor],
     labels: Mapping[str, tf.Tensor],
+    unpad_groundtruth_tensors: bool,
     optimizer: Any,
-    *,
-    step: tf.Variable | tf.Tensor | int,
-    regularize: bool,
-    clip_norm: float | None,
-    replicas: float,
+    training_step: tf.Variable | tf.Tensor | int,
+    add_regularization_loss: bool = True,
+    clip_gradients_value: float | None = None,
+    num_replicas: float = 1.0,
 ) -> dict[str, tf.Tensor]:
-    """Works with any optimizer. Returns this replica's share of each loss."""
-    detector = adapters.detector_of(model)
+    """Updates all trainable variables from one padded batch. Does not advance `training_step`.
+
+    Returns each loss divided by `num_replicas`. `clip_gradients_value` limits the global norm.
+    Padding never counts, whatever `unpad_groundtruth_tensors` says.
+    """
+    detector = adapters.detector_of(detection_model)
     if isinstance(detector, adapters.UsersModel):
-        detector.step = step
+        detector.step = training_step
     with tf.GradientTape() as tape:
         batch = batches.from_dicts(features, labels)
-        losses = training_step.losses_of(detector, batch, Mode(training=True), regularize)
-        losses = {tag: loss / replicas for tag, loss in losses.items()}
-    variables = model.trainable_variables
+        losses = step.losses_of(detector, batch, Mode(training=True), add_regularization_loss)
+        losses = {tag: loss / num_replicas for tag, loss in losses.items()}
+    variables = detection_model.trainable_variables
     found = zip(tape.gradient(losses[TOTAL_LOSS], variables), variables, strict=True)
     pairs = [(tf.convert_to_tensor(g), variable) for g, variable in found if g is not None]
-    if clip_norm and pairs:
+    if clip_gradients_value and pairs:
         # The optimizer sums the replicas' gradients, so each takes the factor that the sum needs.
         summed = tf.distribute.get_replica_context().all_reduce("SUM", [g for g, _ in pairs])
-        factor = gradient_ops.clip_factor(tf.norm(gradient_ops.norms(summed)), clip_norm)
+        factor = gradient_ops.clip_factor(tf.norm(gradient_ops.norms(summed)), clip_gradients_value)
         pairs = [(g * tf.cast(factor, g.dtype), variable) for g, variable in pairs]
     optimizer.apply_gradients(pairs)
     return losses
@@ -57,7 +61,7 @@ def losses_and_predictions(
     predictions = bfloat16_to_float32(predictions)
     losses = dict(model.loss(predictions, shapes))
     penalties = model.regularization_losses() if regularize else None
-    return training_step.with_total(losses, bfloat16_to_float32(list(penalties or ()))), predictions
+    return step.with_total(losses, bfloat16_to_float32(list(penalties or ()))), predictions
 
 
 def create_variables(model: DetectionModel, dataset: Iterable[object]) -> None:
@@ -66,4 +70,4 @@ def create_variables(model: DetectionModel, dataset: Iterable[object]) -> None:
     if isinstance(detector, adapters.UsersModel):
         element = next(iter(dataset))
         features, labels = tf.distribute.get_strategy().experimental_local_results(element)[0]
-        training_step.create_variables(detector, batches.from_dicts(features, labels))
+        step.create_variables(detector, batches.from_dicts(features, labels))

@@ -7,7 +7,7 @@ import dataclasses
 import enum
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -15,10 +15,11 @@ import tensorflow as tf
 from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import logger
 from object_detection.core.types import Batch
-from object_detection.engine.training import failures
+from object_detection.engine.training import failures, memory
 from object_detection.engine.training.feed import Feed
 from object_detection.engine.training.plan import Plan
 from object_detection.engine.training.precision import LossScale
+from object_detection.engine.training.preflight import Setup
 from object_detection.engine.training.progress import Display, Meter, Timing
 from object_detection.engine.training.saver import Saver
 from object_detection.engine.training.signals import Signals
@@ -41,15 +42,15 @@ class StopReason(enum.IntEnum):
 
 @dataclasses.dataclass
 class Loop:
+    setup: Setup
     plan: Plan
     saver: Saver
     update: TrainingStep
-    prepare: Callable[[], Feed]  # Opens the input and traces `update`.
     loss_scale: LossScale | None
     validation: Validation | None
-    step: int
 
     def __post_init__(self) -> None:
+        self.step = self.setup.start.step
         self.options, self.devices = self.plan.options, self.plan.devices
         self._meter = Meter(self.plan.config.batch_size)
         self._display, self._signals = Display(self._meter), Signals()
@@ -73,7 +74,7 @@ class Loop:
             self._evaluate(due=self.step > 0 and self.plan.evaluates_at(self.step))
             stop = StopReason.NONE
             if self._has_steps_left():
-                feed = self.prepare()
+                feed = self._open_and_trace()
                 with self._display.open():
                     stop = self._take_steps(feed)
             self._end_iteration()
@@ -85,6 +86,20 @@ class Loop:
                 logger.warning("%s: train_input_reader.num_epochs is not 0.", ended)
             self._signals.deliver()
             self._evaluate(due=not self.stopped_early)
+
+    def _open_and_trace(self) -> Feed:
+        logger.info("Opening the input.")
+        feed = Feed(self.setup.pipeline, self.setup.detector, self.devices, self.step)
+        logger.info("Tracing the training step.")
+        graph = self.update.trace(feed.element_spec)
+        if self.validation:
+            self.validation.check_loss(self.update.loss_tags)
+        if self.devices.kind == "CPU":
+            needed = memory.of_step(graph)
+            failures.warn_if_memory_is_short(needed, self.setup.batch_layout())
+            memory.use_huge_pages(needed)
+        logger.info("Running step %d.", self.step + 1)
+        return feed
 
     def _has_steps_left(self) -> bool:
         return self.plan.has_steps_after(self.step) and not self.stopped_early

@@ -9,12 +9,9 @@ import tensorflow as tf
 
 from object_detection.builders import schedule_builder
 from object_detection.core.log import logger
-from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Fit, RunState
-from object_detection.engine.training.devices import Devices
-from object_detection.engine.training.options import TrainingOptions
-from object_detection.engine.training.time_budget import Fitting, TimeBudget
-from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.engine.training.preflight import Setup
+from object_detection.engine.training.time_budget import TimeBudget
 from object_detection.protos.train_pb2 import TrainConfig
 
 _ROUND_INTERVALS = (1000, 500, 200, 100, 50, 20, 10)
@@ -24,29 +21,19 @@ _CHANGE_WORTH_LOGGING = 0.25
 class Plan:
     """Fitting to a time changes `pipeline.train_config` in place."""
 
-    def __init__(
-        self,
-        pipeline: TrainEvalPipelineConfig,
-        options: TrainingOptions,
-        folder: RunFolder,
-        state: RunState,
-        devices: Devices,
-        *,
-        fitting: Fitting,
-        first_step: int,
-        evaluates: bool,
-    ) -> None:
-        self.pipeline, self.options, self.devices = pipeline, options, devices
-        self.config, self.folder, self.state = pipeline.train_config, folder, state
-        self.evaluates = evaluates
-        self._fitting, state.fit = fitting, fitting.fit
+    def __init__(self, setup: Setup, state: RunState) -> None:
+        self.pipeline, self.options, self.devices = setup.pipeline, setup.options, setup.devices
+        self.config, self.folder, self.state = setup.config, setup.folder, state
+        self.evaluates = setup.evaluates
+        self._fitting = fitting = setup.fitting
+        state.fit = fitting.fit
         self._use_schedule_of(fitting.at_start())
         self._budget: TimeBudget | None = None
         self._announced_steps = 0
         self.is_known = not fitting.minutes  # False until a time has been turned into steps.
         if fitting.minutes:
-            started = options.started or time.monotonic()
-            self._budget = TimeBudget(fitting.minutes, started, first_step)
+            started = self.options.started or time.monotonic()
+            self._budget = TimeBudget(fitting.minutes, started, setup.start.step)
         elif (fit := fitting.fit) and fit.minutes:
             logger.info("Keeping the fit to %g minutes: %s steps.", fit.minutes, f"{fit.steps:,}")
         elif fit:

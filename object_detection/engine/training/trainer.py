@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import dataclasses
 
 import tensorflow as tf
@@ -12,7 +11,6 @@ from object_detection.builders import model_builder
 from object_detection.checkpoints import classes, finding, restoring, resuming
 from object_detection.compat import adapters
 from object_detection.config import families
-from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
@@ -24,8 +22,6 @@ from object_detection.engine.run_state import Evaluation, RunState
 from object_detection.engine.training import (
     best,
     failures,
-    feed,
-    memory,
     multi_scale,
     precision,
     preflight,
@@ -33,7 +29,7 @@ from object_detection.engine.training import (
 )
 from object_detection.engine.training import step as training_step
 from object_detection.engine.training.checkpoint_manager import CheckpointManager
-from object_detection.engine.training.devices import Devices, training_scope
+from object_detection.engine.training.devices import training_scope
 from object_detection.engine.training.loop import Loop
 from object_detection.engine.training.options import TrainingOptions
 from object_detection.engine.training.plan import Plan
@@ -75,13 +71,13 @@ def train(
         if in_the_way and devices.is_chief:
             with in_the_way.staging():  # Staging nothing removes the files that were claimed.
                 pass
-        return _Trainer(pipeline, folder, options, devices, build_model).run()
+        return _Trainer(preflight.Setup(pipeline, folder, options, devices, build_model)).run()
 
 
 def _input_files(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) -> list[str]:
     readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
     paths = [options.config_path, *(reader.label_map_path for reader in readers)]
-    paths.append(pipeline.model.center_net.keypoint_label_map_path)
+    paths.append(families.keypoint_map_path(pipeline.model))
     with contextlib.suppress(InputError):  # The checks report it.
         if start := pipeline.train_config.fine_tune_checkpoint:
             paths += finding.files_of(finding.resolve(start))
@@ -89,25 +85,14 @@ def _input_files(pipeline: TrainEvalPipelineConfig, options: TrainingOptions) ->
 
 
 class _Trainer:
-    def __init__(
-        self,
-        pipeline: TrainEvalPipelineConfig,
-        folder: RunFolder,
-        options: TrainingOptions,
-        devices: Devices,
-        build_model: ModelBuilder,
-    ) -> None:
-        self.pipeline = copy.deepcopy(pipeline)
-        self.config = self.pipeline.train_config
-        self.folder, self.options, self.devices = folder, options, devices
-        self.build_model = build_model
-        self.ready = preflight.prepare(self.pipeline, folder, options, devices, build_model)
-        self.detector, self.start = self.ready.detector, self.ready.start
-        self.model = self.ready.model
+    def __init__(self, setup: preflight.Setup) -> None:
+        self.setup, self.pipeline, self.config = setup, setup.pipeline, setup.config
+        self.folder, self.options, self.devices = setup.folder, setup.options, setup.devices
+        self.model, self.detector, self.start = setup.model, setup.detector, setup.start
         self.validation: Validation | None = None
 
     def run(self) -> Outcome:
-        with failures.explaining_exhaustion(self._batch_layout()):
+        with failures.explaining_exhaustion(self.setup.batch_layout()):
             loop = self._prepare_loop()
             loop.run()
         return self._finish(loop)
@@ -116,13 +101,13 @@ class _Trainer:
         if path := self.config.fine_tune_checkpoint:
             kind = self.config.fine_tune_checkpoint_type
             restoring.fine_tune(self.model, path, kind, classes.of_pipeline(self.pipeline))
-        elif weights := self.ready.backbone_weights:
+        elif weights := self.setup.backbone_weights:
             weights.assign()
             report = self.folder.join("run", "backbone_weights.txt")
             if self.devices.is_chief:
                 files.write_text(report, weights.in_full())
             logger.info("%s\n  The full list is in %s.", weights.summary(), report)
-            self.ready.backbone_weights = None  # It holds a copy of each weight.
+            self.setup.backbone_weights = None  # It holds a copy of each weight.
         else:
             logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
 
@@ -136,26 +121,17 @@ class _Trainer:
                 fix="Give all of them one model_dir, on storage that they share.",
             )
         state = self._state_at_start()
-        plan = Plan(
-            self.pipeline,
-            self.options,
-            self.folder,
-            state,
-            devices,
-            fitting=self.ready.fitting,
-            first_step=start.step,
-            evaluates=self.ready.evaluates,
-        )
+        plan = Plan(self.setup, state)
         metric = ""  # It picks the best checkpoint.
-        if self.ready.evaluates and devices.is_chief:
-            self.validation = Validation(plan, self.build_model)
+        if self.setup.evaluates and devices.is_chief:
+            self.validation = Validation(plan, self.setup.build_model)
             metric = self.validation.check_metric(Evaluator(self.detector, self.pipeline))
         if not start.resuming:
             self._load_pretrained()
 
         update, loss_scale = self._make_step()
         manager = CheckpointManager(self.folder.path, self.options.checkpoint_max_to_keep)
-        saver = Saver(self.model, self.detector.variables, self.ready.optimizer, manager, devices)
+        saver = Saver(self.model, self.detector.variables, self.setup.optimizer, manager, devices)
         if start.prefix:
             logger.info("Resuming from %s, at step %d.", start.prefix, start.step)
             saver.restore(start.prefix)
@@ -164,7 +140,7 @@ class _Trainer:
                 resuming.set_foreign_aside(self.folder.path)
             if not start.resuming:
                 self._set_earlier_best_aside()
-            classes.record(self.folder.path, self.pipeline, self.ready.learned)
+            classes.record(self.folder.path, self.pipeline, self.setup.learned)
             self._note_training_records(state)
             if self.validation and start.resuming:
                 self.validation.resume(start.step, metric, state)
@@ -172,15 +148,7 @@ class _Trainer:
             if self.options.save_final_config:
                 run_claim.save_final_config(self.pipeline, self.folder)
         plan.record()
-        return Loop(
-            plan,
-            saver,
-            update,
-            prepare=lambda: self._open_and_trace(update),
-            loss_scale=loss_scale,
-            validation=self.validation,
-            step=start.step,
-        )
+        return Loop(self.setup, plan, saver, update, loss_scale, self.validation)
 
     def _state_at_start(self) -> RunState:
         path = self.config.fine_tune_checkpoint
@@ -217,7 +185,7 @@ class _Trainer:
         state.training_records = records
 
     def _make_step(self) -> tuple[training_step.TrainingStep, precision.LossScale | None]:
-        config, detector, optimizer = self.config, self.detector, self.ready.optimizer
+        config, detector, optimizer = self.config, self.detector, self.setup.optimizer
         variable_groups.freeze_statistics(config, self.model, detector)
         if config.sync_batch_norm and not layers.synchronize_batch_norms(detector):
             logger.warning("sync_batch_norm has no effect: the model has none of our batch norms.")
@@ -225,11 +193,11 @@ class _Trainer:
         loss_scale = precision.LossScale() if dtype == tf.float16 else None
         if loss_scale:
             optimizer.also_save("loss_scale", loss_scale.state)
-        optimizer.create_slots(self.ready.trained)
+        optimizer.create_slots(self.setup.trained)
         if isinstance(optimizer, optimizers.MovingAverage):
             # Of frozen variables too: other programs take a missing average for zero.
             optimizer.create_averages(variable_groups.averaged_variables(detector))
-        logger.info("%s", variable_groups.describe(detector, self.ready.trained, optimizer.rules))
+        logger.info("%s", variable_groups.describe(detector, self.setup.trained, optimizer.rules))
         options = training_step.StepOptions.from_config(config, self.devices.kind, dtype)
         compiles_replicas = options.use_xla and self.devices.replicas > 1
         if compiles_replicas and variable_groups.has_synchronized_norms(self.model, detector):
@@ -240,7 +208,7 @@ class _Trainer:
                 self.devices.replicas,
             )
             options = dataclasses.replace(options, use_xla=False)
-        update = training_step.TrainingStep(detector, optimizer, self.ready.trained, options)
+        update = training_step.TrainingStep(detector, optimizer, self.setup.trained, options)
         return update, loss_scale
 
     def _choose_dtype(self) -> tf.DType:
@@ -252,25 +220,6 @@ class _Trainer:
         if reason or dtype != tf.float32:
             logger.info("Precision: %s%s.", dtype.name, reason and f" ({reason})")
         return dtype
-
-    def _open_and_trace(self, update: training_step.TrainingStep) -> feed.Feed:
-        logger.info("Opening the input.")
-        batches = feed.Feed(self.pipeline, self.detector, self.devices, self.start.step)
-        logger.info("Tracing the training step.")
-        graph = update.trace(batches.element_spec)
-        if self.validation:
-            self.validation.check_loss(update.loss_tags)
-        if self.devices.kind == "CPU":
-            needed = memory.of_step(graph)
-            failures.warn_if_memory_is_short(needed, self._batch_layout())
-            memory.use_huge_pages(needed)
-        logger.info("Running step %d.", self.start.step + 1)
-        return batches
-
-    def _batch_layout(self) -> failures.BatchLayout:
-        size = pipelines.input_size(families.block(self.pipeline.model).image_resizer)
-        steps = self.config.gradient_accumulation_steps
-        return failures.BatchLayout(self.config.batch_size, size, self.devices.replicas, steps)
 
     def _finish(self, loop: Loop) -> Outcome:
         state, step = loop.plan.state, loop.step

@@ -16,11 +16,11 @@ from object_detection.core import wording
 from object_detection.core.errors import InputAssertionError, InputError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
+from object_detection.core.tf_internals import outside_strategy
 from object_detection.engine import building, fingerprints
 from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_state import Evaluation, RunState
 from object_detection.engine.training import best
-from object_detection.engine.training.devices import outside_strategy
 from object_detection.engine.training.failures import TOTAL_LOSS
 from object_detection.engine.training.plan import Plan
 
@@ -67,7 +67,7 @@ class Validation:
 
     def check_metric(self, evaluator: Evaluator) -> str:
         """The tag that picks the best checkpoint. `evaluator` may be one that never runs."""
-        metric = self._config.metric or evaluator.main_tag
+        metric = self._config.metric or evaluator.tags()[0]
         if not _is_loss(metric):  # The model's loss terms are known only once it is traced.
             self.require_among(metric, [*evaluator.tags(), TOTAL_LOSS])
         return metric

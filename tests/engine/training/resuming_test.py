@@ -160,7 +160,7 @@ def test_ctrl_c_saves_first_and_gives_the_handler_back(walk, saved, at_step, tmp
     finally:
         signal.signal(signal.SIGINT, earlier)
     assert saved(tmp_path / "run")["step"] == 3
-    assert RunFolder(tmp_path / "run").finished_step() is None
+    assert RunFolder(tmp_path / "run").state().finished_step is None
 
 
 def test_a_second_trainer_is_refused_while_the_first_runs(walk, at_step):

@@ -34,7 +34,7 @@ def test_early_stopping_gives_the_best_step_and_stays_stopped(walk, saved, tmp_p
         outcome = walk(settings)
         assert (outcome.step, outcome.best) == (6, (2, 1))
     assert "step 2, with Loss/total_loss 1.0000" in caplog.text
-    assert saved(tmp_path / "run")["step"] == RunFolder(tmp_path / "run").finished_step() == 6
+    assert saved(tmp_path / "run")["step"] == RunFolder(tmp_path / "run").state().finished_step == 6
 
 
 def test_a_number_of_evaluations_is_spread_over_the_run(walk, tmp_path):
