@@ -8,7 +8,6 @@ import statistics
 import tempfile
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 from object_detection.compat.adapters import detector_of
 from object_detection.config import export_formats, families, overrides
