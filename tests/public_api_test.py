@@ -581,7 +581,8 @@ NAMES = {
 def signature_of(function):
     is_class = isinstance(function, type) and function.__init__ is not object.__init__
     parameters = inspect.signature(function.__init__ if is_class else function).parameters.values()
-    return ", ".join(str(p.replace(annotation=p.empty)) for p in parameters if p.name != "self")
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return str(inspect.Signature(bare))[1:-1]
 
 
 @pytest.mark.parametrize("name", NAMES)
