@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection import inputs
 from object_detection.builders import model_builder
-from object_detection.compat import labels as label_lists
+from object_detection.compat import groundtruth
 from object_detection.core import not_offered
 from object_detection.core.model import DetectionModel
 from object_detection.utils import config_util
@@ -33,7 +33,7 @@ def unstack_batch(
     tensor_dict: Mapping[str, tf.Tensor], unpad_groundtruth_tensors: bool = True
 ) -> dict[str, list[tf.Tensor]]:
     """Turns each [B, ...] into a list of B tensors, without the rows that are padding."""
-    return label_lists.unstack(tensor_dict, unpad_groundtruth_tensors)
+    return groundtruth.unstack(tensor_dict, unpad_groundtruth_tensors)
 
 
 def provide_groundtruth(
@@ -42,4 +42,4 @@ def provide_groundtruth(
     training_step: tf.Tensor | int | None = None,
 ) -> None:
     """Hands `labels`, as `unstack_batch` gives them, to `model.provide_groundtruth`."""
-    label_lists.provide(model, labels, training_step)
+    groundtruth.provide_lists(model, labels, training_step)

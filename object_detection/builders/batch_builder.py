@@ -162,9 +162,9 @@ def training_recipe(
             place="train_config.use_multiclass_scores",
             fix="Set `load_multiclass_scores: true` in train_input_reader.",
         )
-    decoder = _decoder(reader, model_config)
-    if batcher.labeled_classes:
-        decoder = dataclasses.replace(decoder, image_labels=True)
+    decoder = dataclasses.replace(
+        _decoder(reader, model_config), class_scores=soft, image_labels=batcher.labeled_classes
+    )
     augment = preprocessor_builder.build(
         train_config.data_augmentation_options, reader.num_keypoints
     )
@@ -173,7 +173,6 @@ def training_recipe(
     )
     tiling = tiling_builder.build(model_config)
     tile = tiles.RandomTile(tiling, model_config.tiling.background_fraction) if tiling else None
-    decoder = dataclasses.replace(decoder, class_scores=soft)
     return Recipe(reader, decoder, batcher, augment, random_tile=tile)
 
 

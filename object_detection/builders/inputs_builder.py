@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import tensorflow as tf
 
-from object_detection.builders import batch_builder
+from object_detection.builders import batch_builder, model_builder
 from object_detection.builders.reader_builder import require_type
 from object_detection.compat import batches
 from object_detection.config import families
@@ -93,8 +93,6 @@ def _preprocess(
     if model is not None:
         # A user's method may branch on tensors, which needs AutoGraph.
         return tf.function(lambda images: model.preprocess(images))
-    from object_detection.builders import model_builder
-
     return model_builder.build_preprocessor(model_config)
 
 

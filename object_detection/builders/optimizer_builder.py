@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.builders import schedule_builder
 from object_detection.config import schema
-from object_detection.nn import optimizers, schedules
+from object_detection.nn import optimizers
 from object_detection.protos import optimizer_pb2
 
 _PLACE = "train_config.optimizer"
@@ -30,7 +30,7 @@ def build(
         step = optimizer.iterations if global_step is None else global_step
         return schedule(tf.cast(step, tf.float32))
 
-    constant = isinstance(schedule, schedules.Constant)
+    constant = schema.chosen(config, _PLACE)[1].learning_rate.HasField("constant_learning_rate")
     rate = schedule(tf.zeros([])) if constant else current_rate
     optimizer: optimizers.Optimizer = _plain_optimizer(config, rate)
     if config.use_moving_average:

@@ -27,7 +27,7 @@ LABEL_KEYS = {name: f"groundtruth_{name}" for name in GroundTruth._fields} | {
     "masks": Keys.groundtruth_instance_masks,
     "mask_weights": Keys.groundtruth_instance_mask_weights,
 }
-_IMAGE_LABEL_KEYS = (
+IMAGE_LABEL_KEYS = (
     Keys.groundtruth_image_classes,
     Keys.groundtruth_verified_neg_classes,
     Keys.groundtruth_not_exhaustive_classes,
@@ -53,7 +53,7 @@ def to_dicts(batch: Batch, include_source_id: bool = True) -> tuple[Tensors, Ten
         if field is not None
     }
     if batch.image_labels is not None:
-        labels |= dict(zip(_IMAGE_LABEL_KEYS, batch.image_labels, strict=True))
+        labels |= dict(zip(IMAGE_LABEL_KEYS, batch.image_labels, strict=True))
     return {key: value for key, value in features.items() if value is not None}, labels
 
 
@@ -66,8 +66,8 @@ def from_dicts(features: Mapping[str, tf.Tensor], labels: Mapping[str, tf.Tensor
     others = {name: features.get(key) for name, key in _FEATURE_KEYS.items()}
     if others["original_sizes"] is None:
         others["original_sizes"] = true_shapes[:, :2]
-    if all(key in labels for key in _IMAGE_LABEL_KEYS):
-        others["image_labels"] = ImageLabels(*(labels[key] for key in _IMAGE_LABEL_KEYS))
+    if all(key in labels for key in IMAGE_LABEL_KEYS):
+        others["image_labels"] = ImageLabels(*(labels[key] for key in IMAGE_LABEL_KEYS))
     return Batch(Inputs(images, true_shapes), _groundtruth(labels), **others)
 
 

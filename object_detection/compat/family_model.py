@@ -1,27 +1,50 @@
-"""Presents one of our detectors as a `DetectionModel`."""
+"""Presents one of our detectors as a `DetectionModel`, with its `feature_extractor`."""
 
 from __future__ import annotations
 
 import abc
+from collections.abc import Iterable
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import tensorflow as tf
 import tf_keras
 
-from object_detection.checkpoints.layouts.tree import Layout, build_nodes
+from object_detection.checkpoints.layouts.tree import Layout, Node, build_nodes
 from object_detection.compat import detections, groundtruth
-from object_detection.compat.extractor import FeatureExtractor
 from object_detection.core.detector import Mode, Predictions
 from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel, PredictionDict
 from object_detection.core.types import GroundTruth, Inputs
 from object_detection.nn.detector import NetworkDetector
+from object_detection.nn.extractor import Features
 from object_detection.nn.layers import Layer, found_in
 
 # Our code has no Python control flow on tensors, and converting it would only slow a trace down.
 no_autograph = tf.autograph.experimental.do_not_convert
 
 Fields = TypeVar("Fields", bound=NamedTuple)
+
+
+class FeatureExtractor(Node):
+    """The layers before the heads. `trainable = False` freezes them and their batch norms."""
+
+    def __init__(self, features: Features, layers: Iterable[Layer], is_training: bool) -> None:
+        super().__init__(layers)
+        self._features, self._is_training = features, is_training
+
+    @no_autograph
+    def preprocess(self, resized_inputs: tf.Tensor) -> tf.Tensor:
+        """Normalises RGB [B, H, W, 3] in 0..255."""
+        return self._features.normalize(tf.cast(resized_inputs, tf.float32))
+
+    @no_autograph
+    def __call__(self, inputs: tf.Tensor, training: bool | None = None) -> list[tf.Tensor]:
+        """Preprocessed [B, H, W, 3] to the maps [B, h, w, c] that the heads read.
+
+        In a model built for training, `training=False` uses the stored batch norm statistics.
+        """
+        mode = Mode(training=self._is_training and (training is None or training))
+        return list(self._features(tf.cast(inputs, tf.float32), mode))
 
 
 class FamilyModel(DetectionModel, Generic[Predictions]):
@@ -71,6 +94,17 @@ class FamilyModel(DetectionModel, Generic[Predictions]):
     def _groundtruth_for_predict(self) -> GroundTruth | None:
         return None
 
+    def _groundtruth_for_loss(self, predictions: Predictions) -> GroundTruth:
+        return groundtruth.from_model(self)
+
+    def _true_shapes(self, given: tf.Tensor | None, prediction_dict: PredictionDict) -> tf.Tensor:
+        """int32 [B, 3]. Scripts pass lists, or None where nothing is padded."""
+        if given is not None:
+            return tf.reshape(tf.cast(given, tf.int32), [-1, 3])
+        images = prediction_dict.get("preprocessed_inputs")
+        shape: tf.Tensor = prediction_dict["image_shape"] if images is None else tf.shape(images)
+        return tf.tile(shape[None, 1:], [shape[0], 1])
+
     @property
     def _mode(self) -> Mode:
         return Mode(training=self._is_training)
@@ -90,7 +124,9 @@ class FamilyModel(DetectionModel, Generic[Predictions]):
         self, preprocessed_inputs: tf.Tensor, true_image_shapes: tf.Tensor, **side_inputs: tf.Tensor
     ) -> PredictionDict:
         images = tf.convert_to_tensor(preprocessed_inputs, tf.float32)
-        inputs = Inputs(images, _shapes(true_image_shapes, images))
+        inputs = Inputs(
+            images, self._true_shapes(true_image_shapes, {"preprocessed_inputs": images})
+        )
         return self._prediction_dict(
             self._detector.predict(inputs, self._mode, self._groundtruth_for_predict())
         )
@@ -99,7 +135,7 @@ class FamilyModel(DetectionModel, Generic[Predictions]):
     def postprocess(
         self, prediction_dict: PredictionDict, true_image_shapes: tf.Tensor, **params: object
     ) -> dict[str, tf.Tensor]:
-        shapes = _shapes(true_image_shapes, prediction_dict.get("preprocessed_inputs"))
+        shapes = self._true_shapes(true_image_shapes, prediction_dict)
         return detections.to_dict(self._detector.detect(self._predictions(prediction_dict), shapes))
 
     @no_autograph
@@ -109,8 +145,9 @@ class FamilyModel(DetectionModel, Generic[Predictions]):
         true_image_shapes: tf.Tensor,
         scope: str | None = None,
     ) -> dict[str, tf.Tensor]:
-        shapes = _shapes(true_image_shapes, prediction_dict.get("preprocessed_inputs"))
-        predictions, truth = self._predictions(prediction_dict), groundtruth.from_model(self)
+        shapes = self._true_shapes(true_image_shapes, prediction_dict)
+        predictions = self._predictions(prediction_dict)
+        truth = self._groundtruth_for_loss(predictions)
         return self._detector.losses(predictions, shapes, truth, self._mode)
 
     @no_autograph
@@ -186,10 +223,3 @@ class NamedTupleModel(FamilyModel[Fields]):
 
     def _keys(self) -> list[str]:
         return [self._KEYS.get(field, field) for field in self._predictions_type._fields]
-
-
-def _shapes(true_image_shapes: tf.Tensor | None, images: tf.Tensor | None) -> tf.Tensor:
-    """int32 [B, 3]. Scripts pass lists, or None where nothing is padded."""
-    if true_image_shapes is None and images is not None:
-        return tf.tile(tf.shape(images)[None, 1:], [tf.shape(images)[0], 1])
-    return tf.reshape(tf.cast(true_image_shapes, tf.int32), [-1, 3])

@@ -29,15 +29,6 @@ class PixelAffine(NamedTuple):
         return PixelAffine(self.matrix @ other.matrix, self.bias @ other.matrix + other.bias)
 
 
-class Normalization(Protocol):
-    """From pixels in 0..255 to the values that a backbone was trained on."""
-
-    def __call__(self, images: tf.Tensor) -> tf.Tensor: ...
-
-    def affine(self, channels: int) -> PixelAffine:
-        """The same as a matrix and a bias, for images of that many channels."""
-
-
 @dataclasses.dataclass(frozen=True)
 class Standardize:
     """Maps pixels x to (x - mean) / std. One value serves all channels, and none leaves them."""
@@ -45,36 +36,26 @@ class Standardize:
     mean: tuple[float, ...] = ()
     std: tuple[float, ...] = ()
     bgr: bool = False  # The channels are reversed first.
+    then: Standardize | None = None  # A second step.
 
     def __call__(self, images: tf.Tensor) -> tf.Tensor:
         images = tf.reverse(images, [-1]) if self.bgr else images
-        if not self._suits(images.shape[-1] or len(self.mean)):
-            return images
-        images = images - self.mean if self.mean else images
-        return images * [1 / std for std in self.std] if self.std else images
+        if self._suits(images.shape[-1] or len(self.mean)):
+            images = images - self.mean if self.mean else images
+            images = images * [1 / std for std in self.std] if self.std else images
+        return self.then(images) if self.then else images
 
     def affine(self, channels: int) -> PixelAffine:
-        order = PixelAffine.linear(np.eye(channels)[::-1] if self.bgr else np.eye(channels))
-        if not self._suits(channels):
-            return order
-        scale = np.ones(channels) / (self.std or 1)
-        return order.then(PixelAffine(np.diag(scale), -scale * (self.mean or 0)))
+        """The same as a matrix and a bias, for images of that many channels."""
+        affine = PixelAffine.linear(np.eye(channels)[::-1] if self.bgr else np.eye(channels))
+        if self._suits(channels):
+            scale = np.ones(channels) / (self.std or 1)
+            affine = affine.then(PixelAffine(np.diag(scale), -scale * (self.mean or 0)))
+        return affine.then(self.then.affine(channels)) if self.then else affine
 
     def _suits(self, channels: int) -> bool:
         """RGB statistics say nothing about other channels."""
         return len(self.mean) in (0, 1, channels)
-
-
-@dataclasses.dataclass(frozen=True)
-class Composed:
-    first: Normalization
-    second: Normalization
-
-    def __call__(self, images: tf.Tensor) -> tf.Tensor:
-        return self.second(self.first(images))
-
-    def affine(self, channels: int) -> PixelAffine:
-        return self.first.affine(channels).then(self.second.affine(channels))
 
 
 class Features(Protocol):
@@ -112,21 +93,11 @@ class NoNeck(Module):
 
 class Extractor(Module):
     def __init__(
-        self,
-        normalize: Normalization,
-        backbone: Backbone,
-        neck: Neck,
-        pad_multiple: int = 1,
+        self, normalize: Standardize, backbone: Backbone, neck: Neck, pad_multiple: int = 1
     ) -> None:
-        self._normalize, self.backbone, self.neck = normalize, backbone, neck
-        self.pad_multiple = pad_multiple
+        self.normalize, self.affine = normalize, normalize.affine
+        self.backbone, self.neck, self.pad_multiple = backbone, neck, pad_multiple
         self.out_channels = neck.out_channels
-
-    def normalize(self, images: tf.Tensor) -> tf.Tensor:
-        return self._normalize(images)
-
-    def affine(self, channels: int) -> PixelAffine:
-        return self._normalize.affine(channels)
 
     def __call__(self, images: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
         """Normalised [B, H, W, channels] to feature maps in `mode.dtype`, finest first."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import abc
 import dataclasses
 import math
 from collections.abc import Sequence
@@ -27,17 +26,6 @@ def tile(cells: Size, shapes: tf.Tensor, stride: tf.Tensor, offset: tf.Tensor) -
     return tf.reshape(box_ops.from_center_size(centers[:, :, None], shapes), [-1, 4])
 
 
-class AnchorGenerator(abc.ABC):
-    @property
-    @abc.abstractmethod
-    def per_cell(self) -> list[int]:
-        """How many anchors each cell has, for each feature map."""
-
-    @abc.abstractmethod
-    def __call__(self, maps: Sequence[Size], image: Size) -> tf.Tensor:
-        """The anchors [A, 4] for feature maps of these sizes, from an image of this size."""
-
-
 @dataclasses.dataclass(frozen=True)
 class Grid:
     """The anchors of one feature map, in pixels."""
@@ -48,7 +36,7 @@ class Grid:
 
 
 @dataclasses.dataclass(frozen=True)
-class PixelAnchors(AnchorGenerator):
+class PixelAnchors:
     """Anchors of fixed sizes in pixels, divided by the image's size if `normalize`."""
 
     grids: tuple[Grid, ...]
@@ -80,7 +68,7 @@ class PixelAnchors(AnchorGenerator):
 
 
 @dataclasses.dataclass(frozen=True)
-class RelativeAnchors(AnchorGenerator):
+class RelativeAnchors:
     """Anchors in 0..1 whose `shapes` are fractions of the image's shorter side.
 
     Without `strides` and `offsets` (in pixels) they are centred on the cells of each map.
@@ -103,6 +91,11 @@ class RelativeAnchors(AnchorGenerator):
             offset = self.offsets[index] / size if self.offsets else stride / 2
             levels.append(tile(cells, short_side * shapes, stride, offset))
         return tf.concat(levels, axis=0)
+
+
+# Given the sizes of the feature maps and of the image, it returns the anchors [A, 4]. Its
+# `per_cell` says how many anchors each cell has, for each feature map.
+AnchorGenerator = PixelAnchors | RelativeAnchors
 
 
 def _floats(size: Size) -> tf.Tensor:

@@ -76,10 +76,7 @@ class SquareCoder(BoxCoder):
 
     center_scale: tuple[float, float] = (10.0, 10.0)
     length_scale: float = 5.0
-
-    @property
-    def code_size(self) -> int:
-        return 3
+    code_size = 3
 
     def encode(self, boxes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
         (center, side), (origin, unit) = _center_and_side(boxes), _center_and_side(anchors)

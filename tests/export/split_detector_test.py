@@ -6,12 +6,12 @@ from object_detection import testing
 from object_detection.builders import model_builder
 from object_detection.compat.adapters import detector_of
 from object_detection.export.split_detector import SplitDetector
-from object_detection.nn.extractor import Composed, Extractor, NoNeck, Standardize
+from object_detection.nn.extractor import Extractor, NoNeck, Standardize
 from object_detection.ops import resize
 
 PIXELS = tf.constant(np.random.default_rng(0).uniform(1, 255, (1, 64, 64, 3)), tf.float32)
 PER_CHANNEL = Standardize((100.0, 110.0, 120.0), (50.0, 60.0, 70.0))
-REVERSED = Standardize((1.0, 2.0, 3.0), (4.0, 5.0, 6.0), bgr=True)
+TWO_STEPS = Standardize((1.0, 2.0, 3.0), (4.0, 5.0, 6.0), bgr=True, then=PER_CHANNEL)
 
 
 class UsersFeatures:
@@ -29,7 +29,7 @@ def own(normalization):
 FEATURES = {
     "per channel": own(PER_CHANNEL),
     "one value": own(Standardize((127.5,), (127.5,))),
-    "two steps": own(Composed(REVERSED, PER_CHANNEL)),
+    "two steps": own(TWO_STEPS),
     "a user's": UsersFeatures(lambda images: images[..., ::-1] / 50 - 1),
     "a user's, not affine": UsersFeatures(tf.sqrt),
 }

@@ -8,8 +8,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints.layouts import parts
 from object_detection.checkpoints.layouts.tree import Layout, functional
-from object_detection.compat.extractor import FeatureExtractor
-from object_detection.compat.family_model import FamilyModel, no_autograph
+from object_detection.compat.family_model import FamilyModel, FeatureExtractor, no_autograph
 from object_detection.core.model import PredictionDict
 from object_detection.detectors.centernet.detector import CenterNet, CenterNetPredictions
 from object_detection.nn.backbones.mobilenet import MobileNetV2

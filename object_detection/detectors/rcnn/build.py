@@ -9,10 +9,12 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from object_detection.compat.users_code import as_written
+from object_detection.config.families.faster_rcnn import EXTRACTORS
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import (
     anchors,
+    backbones,
     losses,
     postprocessing,
     styles,
@@ -78,7 +80,7 @@ def preprocessor(config: FasterRcnn, request: Request) -> Preprocess:
         source = extractors.users_source(request.users_extractor, given, False)
         normalize = functools.partial(as_written, source.preprocess)
     else:
-        normalize = extractors.normalization(given)
+        normalize = backbones.normalization(EXTRACTORS[given.type])
     return functools.partial(resize_and_normalize, request.resizer, normalize)
 
 

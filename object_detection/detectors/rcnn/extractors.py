@@ -1,23 +1,23 @@
-"""Builds a backbone for both stages of an R-CNN, with a feature pyramid on it or without."""
+"""The networks of both stages: a backbone with or without a feature pyramid, or a user's own."""
 
 from __future__ import annotations
 
+import abc
 from collections.abc import Callable
 from typing import NamedTuple
 
-from object_detection.compat.hyperparams import KerasLayerHyperparams
+import tensorflow as tf
+import tf_keras
+
+from object_detection.compat.users_code import KerasLayerHyperparams, UsersFeatures, UsersLayer
 from object_detection.config.backbones import TOP_LEVEL, ExtractorType
 from object_detection.config.families.faster_rcnn import EXTRACTORS
+from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builders import backbones, styles
-from object_detection.detectors.rcnn.users_extractor import (
-    FasterRCNNKerasFeatureExtractor,
-    UsersProposalFeatures,
-    UsersTail,
-)
 from object_detection.nn.backbones.backbone import Options
 from object_detection.nn.blocks import Step
-from object_detection.nn.extractor import Extractor, Features, NoNeck, Normalization
+from object_detection.nn.extractor import Extractor, Features, NoNeck
 from object_detection.nn.heads.region_heads import DenseTail
 from object_detection.nn.necks.fpn import FeaturePyramid
 from object_detection.protos.faster_rcnn_pb2 import FasterRcnnFeatureExtractor as Config
@@ -54,10 +54,6 @@ def build(config: Config, in_channels: int) -> Parts:
     return _with_pyramid(config, kind, options) if has_pyramid else _split(kind, options)
 
 
-def normalization(config: Config) -> Normalization:
-    return backbones.normalization(EXTRACTORS[config.type])
-
-
 def _split(kind: ExtractorType, options: Options) -> Parts:
     """The backbone's last stage serves the second stage."""
     backbone = backbones.build(kind, [TOP_LEVEL - 1], options)
@@ -81,7 +77,45 @@ def _with_pyramid(config: Config, kind: ExtractorType, options: Options) -> Part
         tail = DenseTail(side, channels, style, config.depth_multiplier)
         return tail, tail.out_channels
 
-    return Parts(Extractor(normalization(config), backbone, neck, 2**TOP_LEVEL), make_tail)
+    return Parts(Extractor(backbones.normalization(kind), backbone, neck, 2**TOP_LEVEL), make_tail)
+
+
+class FasterRCNNKerasFeatureExtractor(abc.ABC):
+    """The base class of your own Faster R-CNN feature extractor.
+
+    Set `classification_backbone` to the model that a checkpoint of type `classification` fills.
+    """
+
+    def __init__(
+        self,
+        is_training: bool,
+        first_stage_features_stride: int,
+        batch_norm_trainable: bool = False,
+        weight_decay: float = 0.0,
+    ) -> None:
+        self._is_training = is_training
+        self._first_stage_features_stride = first_stage_features_stride
+        self._train_batch_norm = batch_norm_trainable and is_training
+        self._weight_decay = weight_decay
+
+    @abc.abstractmethod
+    def preprocess(self, resized_inputs: tf.Tensor) -> tf.Tensor:
+        """Normalises RGB [B, H, W, 3] in 0..255."""
+
+    @abc.abstractmethod
+    def get_proposal_feature_extractor_model(self, name: str) -> tf_keras.Model:
+        """A Keras model from [B, H, W, 3] to one map [B, h, w, c], or a list, finest first."""
+
+    @abc.abstractmethod
+    def get_box_classifier_feature_extractor_model(self, name: str) -> tf_keras.Model:
+        """A Keras model from the pooled crops [n, side, side, c] to features [n, h, w, d]."""
+
+
+class UsersTail(UsersLayer):
+    """The second-stage model of a `FasterRCNNKerasFeatureExtractor`."""
+
+    def __call__(self, crops: tf.Tensor, mode: Mode) -> tf.Tensor:
+        return self.outputs(crops, mode)[0]
 
 
 def users_source(
@@ -103,7 +137,8 @@ def users_source(
 
 
 def users_parts(source: FasterRCNNKerasFeatureExtractor, image_shape: list[int]) -> Parts:
-    extractor = UsersProposalFeatures(source, image_shape)
+    model = source.get_proposal_feature_extractor_model("FirstStageFeatureExtractor")
+    extractor = UsersFeatures(model, image_shape, source=source)
     if len(set(extractor.out_channels)) > 1:
         raise InputError(
             f"The feature maps have {extractor.out_channels} channels, but share their layers.",
@@ -112,7 +147,8 @@ def users_parts(source: FasterRCNNKerasFeatureExtractor, image_shape: list[int])
         )
 
     def make_tail(side: int) -> tuple[UsersTail, int]:
-        tail = UsersTail(source, side, extractor.out_channels[0])
-        return tail, tail.out_channels
+        name = "SecondStageFeatureExtractor"
+        tail = UsersTail(source.get_box_classifier_feature_extractor_model(name))
+        return tail, tail.probe([1, side, side, extractor.out_channels[0]])[0].shape[-1]
 
     return Parts(extractor, make_tail)

@@ -12,6 +12,7 @@ from object_detection.checkpoints.layouts.tree import Layout, functional, sequen
 from object_detection.compat import detections, groundtruth
 from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel, no_autograph
+from object_detection.compat.users_code import UsersFeatures
 from object_detection.core.detector import Mode
 from object_detection.core.model import PredictionDict
 from object_detection.core.types import GroundTruth
@@ -24,7 +25,6 @@ from object_detection.detectors.rcnn.types import (
     SecondStage,
     flatten,
 )
-from object_detection.detectors.rcnn.users_extractor import UsersProposalFeatures
 from object_detection.nn.blocks import Sequential
 from object_detection.nn.extractor import Extractor, Features
 from object_detection.nn.heads.region_heads import BoxHead, MaskHead
@@ -57,7 +57,7 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel[RCNNPredictions]):
     def __init__(self, detector: RCNN, is_training: bool, options: PublicOptions) -> None:
         super().__init__(detector, _layout(detector), is_training)
         self._options = options
-        if isinstance(detector.extractor, UsersProposalFeatures):
+        if isinstance(detector.extractor, UsersFeatures):
             # Untracked, as its layers are in the checkpoint already.
             object.__setattr__(self, "_feature_extractor", detector.extractor.source)
 
@@ -72,7 +72,7 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel[RCNNPredictions]):
         outputs = super().predict(preprocessed_inputs, true_image_shapes)
         second = self._predictions(outputs).second
         if self._options.raw_boxes_in_predict and second is not None:
-            shapes, boxes = _true_shapes(true_image_shapes, outputs), second.boxes
+            shapes, boxes = self._true_shapes(true_image_shapes, outputs), second.boxes
             rows = relative_to_image(tf.reshape(boxes, [tf.shape(boxes)[0], -1, 4]), shapes)
             outputs.setdefault("raw_detection_boxes", tf.reshape(rows, tf.shape(boxes)))
             outputs["raw_detection_feature_map_indices"] = tf.zeros_like(boxes[..., 0], tf.int32)
@@ -82,7 +82,7 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel[RCNNPredictions]):
     def postprocess(
         self, prediction_dict: PredictionDict, true_image_shapes: tf.Tensor, **params: object
     ) -> dict[str, tf.Tensor]:
-        shapes = _true_shapes(true_image_shapes, prediction_dict)
+        shapes = self._true_shapes(true_image_shapes, prediction_dict)
         predictions, classifier = self._predictions(prediction_dict), self._detector.classifier
         found = self._detector.detect(predictions, shapes)
         outputs = detections.to_dict(found)
@@ -98,18 +98,11 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel[RCNNPredictions]):
                 outputs["cropped_rpn_box_features"] = final.unflatten(crops)
         return outputs
 
-    @no_autograph
-    def loss(
-        self,
-        prediction_dict: PredictionDict,
-        true_image_shapes: tf.Tensor,
-        scope: str | None = None,
-    ) -> dict[str, tf.Tensor]:
-        shapes = _true_shapes(true_image_shapes, prediction_dict)
-        predictions, truth = self._predictions(prediction_dict), groundtruth.from_model(self)
+    def _groundtruth_for_loss(self, predictions: RCNNPredictions) -> GroundTruth:
+        truth = groundtruth.from_model(self)
         if self._options.resize_masks and truth.masks is not None:
-            truth = truth._replace(masks=self._like_images(truth.masks, predictions.first))
-        return self._detector.losses(predictions, shapes, truth, self._mode)
+            return truth._replace(masks=self._like_images(truth.masks, predictions.first))
+        return truth
 
     def _like_images(self, masks: tf.Tensor, first: FirstStage) -> tf.Tensor:
         """Resizes and pads `masks` [B, N, h, w] as the images were, unless they have that size."""
@@ -179,14 +172,6 @@ class FasterRCNNMetaArch(HasAnchors, FamilyModel[RCNNPredictions]):
             detections.from_dict(given) if "detection_masks" in given else None,
             None if masks is None else tf.transpose(masks, [0, 2, 3, 1]),
         )
-
-
-def _true_shapes(true_image_shapes: tf.Tensor | None, prediction_dict: PredictionDict) -> tf.Tensor:
-    """int32 [B, 3]. Scripts pass lists, or None where nothing is padded."""
-    if true_image_shapes is None:
-        shape: tf.Tensor = prediction_dict["image_shape"]
-        return tf.tile(shape[None, 1:], [shape[0], 1])
-    return tf.reshape(tf.cast(true_image_shapes, tf.int32), [-1, 3])
 
 
 def _layout(detector: RCNN) -> Layout:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+import functools
+import math
+from collections.abc import Callable
+
 import tensorflow as tf
 
 from object_detection.compat.users_code import UsersFeatures
 from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
-from object_detection.detectors.common.builders import (
-    anchors,
-    assignment,
-    losses,
-    postprocessing,
-    styles,
-)
+from object_detection.detectors.common.builders import anchors, losses, postprocessing, styles
 from object_detection.detectors.common.targets import AnchorAssigner
 from object_detection.detectors.ssd import extractors
 from object_detection.detectors.ssd.aligned import AlignedAssigner
@@ -29,7 +27,7 @@ from object_detection.nn.heads.anchor_heads import (
     SharedHead,
     TowerOptions,
 )
-from object_detection.ops.coders import BoxCoder
+from object_detection.ops import boxes, coders, matching
 from object_detection.protos.losses_pb2 import Loss
 from object_detection.protos.ssd_pb2 import Ssd
 
@@ -55,7 +53,7 @@ def build(config: Ssd, request: Request) -> SSDMetaArch:
     generator = anchors.build(
         config.anchor_generator, f"{_PLACE}.anchor_generator", len(maps), bool(resizer.static_size)
     )
-    coder = assignment.coder(config.box_coder, f"{_PLACE}.box_coder")
+    coder = _coder(config)
     detector = SSD(
         num_classes=config.num_classes,
         resizer=resizer,
@@ -78,7 +76,7 @@ def preprocessor(config: Ssd, request: Request) -> Preprocess:
     return lambda images: request.resizer(normalize(images))
 
 
-def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) -> AnchorHead:
+def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: coders.BoxCoder) -> AnchorHead:
     place = f"{_PLACE}.box_predictor"
     kind, given = chosen(config.box_predictor, place)
     known = ("convolutional_box_predictor", "weight_shared_convolutional_box_predictor")
@@ -124,13 +122,13 @@ def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: BoxCoder) ->
     return SharedHead(name, maps, per_cell[0], options, tower, squash)
 
 
-def _assigner(config: Ssd, coder: BoxCoder) -> AnchorAssigner | AlignedAssigner:
+def _assigner(config: Ssd, coder: coders.BoxCoder) -> AnchorAssigner | AlignedAssigner:
     if config.matcher.HasField("task_aligned_matcher"):
         return _aligned_assigner(config, coder)
     has_background = config.add_background_class or config.explicit_background_class
     return AnchorAssigner(
-        assignment.similarity(config.similarity_calculator, f"{_PLACE}.similarity_calculator"),
-        assignment.matcher(config.matcher, f"{_PLACE}.matcher"),
+        _similarity(config),
+        _matcher(config),
         coder,
         adds_background=config.add_background_class,
         marks_background=has_background and not config.encode_background_as_zeros,
@@ -141,7 +139,51 @@ def _assigner(config: Ssd, coder: BoxCoder) -> AnchorAssigner | AlignedAssigner:
     )
 
 
-def _aligned_assigner(config: Ssd, coder: BoxCoder) -> AlignedAssigner:
+def _coder(config: Ssd) -> coders.BoxCoder:
+    kind, given = chosen(config.box_coder, f"{_PLACE}.box_coder")
+    if kind == "mean_stddev_box_coder":
+        return coders.CornerCoder(given.stddev)
+    if kind == "distance_box_coder":
+        return coders.DistanceCoder(given.distance_scale)
+    center_scale = (given.y_scale, given.x_scale)
+    if kind == "square_box_coder":
+        return coders.SquareCoder(center_scale, given.length_scale)
+    size_scale = (given.height_scale, given.width_scale)
+    if kind == "keypoint_box_coder":
+        return coders.KeypointCoder(center_scale, size_scale, given.num_keypoints)
+    return coders.CenterSizeCoder(center_scale, size_scale)
+
+
+def _matcher(config: Ssd) -> matching.Matcher:
+    kind, given = chosen(config.matcher, f"{_PLACE}.matcher")
+    if kind == "bipartite_matcher":
+        return matching.greedy_bipartite_match
+    high, low = given.matched_threshold, given.unmatched_threshold
+    if given.ignore_thresholds:
+        high = low = -math.inf
+    if low == high and not given.negatives_lower_than_unmatched:
+        raise InputError(
+            f"unmatched_threshold ({low:g}) does not lie below matched_threshold ({high:g}).",
+            place=f"{_PLACE}.matcher.{kind}",
+            fix="Lower unmatched_threshold.",
+        )
+    return matching.ArgMaxMatcher(
+        high, low, given.negatives_lower_than_unmatched, given.force_match_for_each_row
+    )
+
+
+def _similarity(config: Ssd) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
+    kind, given = chosen(config.similarity_calculator, f"{_PLACE}.similarity_calculator")
+    if kind == "thresholded_iou_similarity":
+        return functools.partial(boxes.pairwise_thresholded_iou, threshold=given.iou_threshold)
+    return {
+        "iou_similarity": boxes.pairwise_iou,
+        "ioa_similarity": boxes.pairwise_ioa,
+        "neg_sq_dist_similarity": boxes.pairwise_negative_squared_distance,
+    }[kind]
+
+
+def _aligned_assigner(config: Ssd, coder: coders.BoxCoder) -> AlignedAssigner:
     class_loss = config.loss.classification_loss.WhichOneof("classification_loss") or ""
     needs = {
         "`add_background_class: false`": not config.add_background_class,
@@ -179,8 +221,9 @@ def _loss(config: Ssd) -> SSDLoss:
             fix="Use weighted_smooth_l1.",
         )
     if given.HasField("hard_example_miner"):
-        weights = (given.classification_weight, given.localization_weight)
-        miner = losses.miner(given.hard_example_miner, *weights)
+        miner = losses.miner(
+            given.hard_example_miner, given.classification_weight, given.localization_weight
+        )
     if given.HasField("random_example_sampler"):
         fraction = given.random_example_sampler.positive_sample_fraction
     if given.expected_loss_weights != Loss.NONE:

@@ -1,15 +1,20 @@
-"""Builds a backbone with one of SSD's necks on it."""
+"""SSD's feature extractors: a backbone with one of its necks, or a user's own."""
 
 from __future__ import annotations
 
-from object_detection.compat.hyperparams import KerasLayerHyperparams
+import abc
+
+import tensorflow as tf
+
+from object_detection.compat.users_code import KerasLayerHyperparams
 from object_detection.config.backbones import TOP_LEVEL
 from object_detection.config.families.ssd import EXTRACTORS
 from object_detection.core.errors import InputError
+from object_detection.core.layer import HostLayer
 from object_detection.detectors.common.builders import backbones, styles
 from object_detection.nn.backbones.backbone import Options
 from object_detection.nn.blocks import scaled_depth
-from object_detection.nn.extractor import Extractor, Neck, Normalization
+from object_detection.nn.extractor import Extractor, Neck, Standardize
 from object_detection.nn.necks.bifpn import COMBINE_METHODS, BidirectionalPyramid
 from object_detection.nn.necks.extra_maps import ExtraMaps
 from object_detection.nn.necks.fpn import FeaturePyramid
@@ -23,10 +28,8 @@ _EXTRA_DEPTHS = (512, 256, 256, 128)
 
 def build(config: Ssd, in_channels: int) -> Extractor:
     given = config.feature_extractor
-    kind, style = (
-        EXTRACTORS[given.type],
-        styles.build(given.conv_hyperparams, config.freeze_batchnorm),
-    )
+    kind = EXTRACTORS[given.type]
+    style = styles.build(given.conv_hyperparams, config.freeze_batchnorm)
     options = Options(
         in_channels=in_channels,
         multiplier=given.depth_multiplier,
@@ -46,7 +49,7 @@ def build(config: Ssd, in_channels: int) -> Extractor:
     return Extractor(normalization(config), backbone, neck, max(given.pad_to_multiple, 1))
 
 
-def normalization(config: Ssd) -> Normalization:
+def normalization(config: Ssd) -> Standardize:
     return backbones.normalization(EXTRACTORS[config.feature_extractor.type])
 
 
@@ -110,6 +113,45 @@ def _bifpn(config: SsdFeatureExtractor, channels: list[int], style: Style) -> Bi
         style,
         bifpn.combine_method,
     )
+
+
+class SSDKerasFeatureExtractor(HostLayer, metaclass=abc.ABCMeta):
+    """The base class of your own SSD feature extractor. It keeps each argument as `_<name>`."""
+
+    def __init__(
+        self,
+        is_training: bool,
+        depth_multiplier: float,
+        min_depth: int,
+        pad_to_multiple: int,
+        conv_hyperparams: KerasLayerHyperparams,
+        freeze_batchnorm: bool,
+        inplace_batchnorm_update: bool,
+        use_explicit_padding: bool = False,
+        use_depthwise: bool = False,
+        num_layers: int = 6,
+        override_base_feature_extractor_hyperparams: bool = False,
+        name: str | None = None,
+    ) -> None:
+        settings = {key: value for key, value in locals().items() if not key.startswith("__")}
+        super().__init__(name=name)
+        for key in settings.keys() - {"self", "name"}:
+            setattr(self, f"_{key}", settings[key])
+
+    @property
+    def is_keras_model(self) -> bool:
+        return True
+
+    @abc.abstractmethod
+    def preprocess(self, resized_inputs: tf.Tensor) -> tf.Tensor:
+        """Normalises RGB [B, h, w, 3] in 0..255."""
+
+    @abc.abstractmethod
+    def _extract_features(self, preprocessed_inputs: tf.Tensor) -> list[tf.Tensor]:
+        """[B, H, W, 3] to one [B, h, w, c] map for each set of anchors, finest first."""
+
+    def call(self, inputs: tf.Tensor, **kwargs: object) -> list[tf.Tensor]:
+        return self._extract_features(inputs)
 
 
 def users_arguments(config: Ssd, is_training: bool) -> dict[str, object]:

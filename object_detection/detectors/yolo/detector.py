@@ -86,19 +86,11 @@ class Yolo(DenseDetector[YoloPredictions]):
         codes, logits = self._rows(predictions)
         return self.loss(codes, logits, self._grid(predictions), groundtruth, _size(predictions))
 
-    def decode(self, predictions: YoloPredictions) -> tuple[tf.Tensor, tf.Tensor]:
-        """Boxes [B, A, 4] and scores [B, A, C] before suppression.
-
-        The boxes are relative to the padded input, and are not clipped.
-        """
-        codes, logits = self._rows(predictions)
-        return self._boxes(predictions, codes), self.postprocessor.to_scores(logits)
-
     def detect(self, predictions: YoloPredictions, true_shapes: tf.Tensor) -> Detections:
         codes, logits = self._rows(predictions)
-        boxes = self._boxes(predictions, codes)[:, :, None]
+        boxes = box_ops.scale(self._grid(predictions).decode(codes), 1 / _size(predictions))
         extent = visible_share(true_shapes, predictions.images)
-        return self.postprocessor(boxes, logits, extent, has_background=False)
+        return self.postprocessor(boxes[:, :, None], logits, extent, has_background=False)
 
     def raw_outputs(self, predictions: YoloPredictions) -> list[tf.Tensor]:
         return predictions.maps
@@ -121,9 +113,6 @@ class Yolo(DenseDetector[YoloPredictions]):
     def _grid(self, predictions: YoloPredictions) -> AnchorGrid:
         cells = [spatial_size(x) for x in predictions.maps]
         return AnchorGrid(self.anchors, self.extractor.backbone.out_strides, cells)
-
-    def _boxes(self, predictions: YoloPredictions, codes: tf.Tensor) -> tf.Tensor:
-        return box_ops.scale(self._grid(predictions).decode(codes), 1 / _size(predictions))
 
 
 def _size(predictions: YoloPredictions) -> tf.Tensor:

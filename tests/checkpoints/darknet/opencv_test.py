@@ -69,7 +69,8 @@ def test_opencv_gives_the_same_boxes_and_scores(network):
 
     detector = detector_of(network.model)
     inputs = detector.preprocess(tf.constant(image[None], tf.float32))
-    boxes, scores = detector.decode(detector.predict(inputs))
+    found = detector.detect(detector.predict(inputs), inputs.true_shapes)
+    boxes, scores = found.raw_boxes, found.raw_scores
     assert 0.05 < np.std(scores) < 0.3  # Neither level nor saturated, which would hide a fault.
     np.testing.assert_allclose(boxes[0], their_boxes, rtol=0, atol=1e-3)
     np.testing.assert_allclose(scores[0], theirs[:, 5:], rtol=0, atol=1e-3)
