@@ -8,7 +8,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from object_detection.builders import inputs_builder, reader_builder
-from object_detection.compat import records
+from object_detection.compat import batches
 from object_detection.data.tracing import no_autograph
 from object_detection.protos.input_reader_pb2 import InputReader
 
@@ -29,7 +29,7 @@ def build(
     reader = input_reader_config
     reader_builder.require_type("input_reader_config", reader, InputReader)
     size, shard = inputs_builder.share(batch_size or 0, input_context)
-    decode = functools.partial(records.to_dict, reader_builder.build_decoder(reader))
+    decode = functools.partial(batches.decode_record, reader_builder.build_decoder(reader))
     encoded = reader_builder.build_records(
         reader, seed=inputs_builder.fresh_seed(), batch_size=size or 1, shard=shard
     )

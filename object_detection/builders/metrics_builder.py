@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from object_detection.config import support
 from object_detection.config.label_map import LabelMap, from_names
@@ -20,7 +20,7 @@ _COCO_SETS = {
     "coco_detection_metrics": coco_matching.Boxes(),
     "coco_mask_metrics": coco_matching.Masks(),
 }
-_PASCAL_SETS = {
+_PASCAL_SETS: dict[str, Callable[[Mapping[int, str]], Scorer]] = {
     "pascal_voc_detection_metrics": PascalScorer,
     "weighted_pascal_voc_detection_metrics": functools.partial(PascalScorer, pooled=True),
     "pascal_voc_instance_segmentation_metrics": functools.partial(PascalScorer, use_masks=True),
@@ -57,7 +57,7 @@ def _scorer(
     name: str, config: eval_pb2.EvalConfig, label_map: LabelMap, names: Mapping[int, str]
 ) -> Scorer:
     if name in _PASCAL_SETS:
-        return _PASCAL_SETS[name](names)  # type: ignore[operator]
+        return _PASCAL_SETS[name](names)
     if name not in _COCO_SETS:
         raise support.unsupported("metric", name, support.METRICS, place="eval_config.metrics_set")
     groups = {

@@ -10,6 +10,7 @@ import tensorflow as tf
 from object_detection.builders import schedule_builder
 from object_detection.config import schema
 from object_detection.nn import optimizers
+from object_detection.nn.optimizers import checked_pattern
 from object_detection.protos import optimizer_pb2
 
 _PLACE = "train_config.optimizer"
@@ -53,16 +54,12 @@ def _plain_optimizer(config: optimizer_pb2.Optimizer, rate: Rate) -> optimizers.
 
 def _rules(config: optimizer_pb2.Optimizer) -> optimizers.ParameterGroups:
     decay = config.weight_decay
-    undecayed = [_pattern(pattern, "weight_decay.exclude") for pattern in decay.exclude]
+    undecayed = [checked_pattern(p, f"{_PLACE}.weight_decay.exclude") for p in decay.exclude]
     if not decay.include_biases_and_norms:
         undecayed += [optimizers.BIASES, optimizers.NORM_PARAMETERS]
     multipliers = [
-        (_pattern(entry.pattern, "learning_rate_multiplier"), entry.multiplier)
+        (checked_pattern(entry.pattern, f"{_PLACE}.learning_rate_multiplier"), entry.multiplier)
         for entry in config.learning_rate_multiplier
     ]
     rate = decay.rate if config.HasField("weight_decay") else 0.0
     return optimizers.ParameterGroups(rate, tuple(undecayed), tuple(multipliers))
-
-
-def _pattern(pattern: str, field: str) -> str:
-    return optimizers.checked_pattern(pattern, f"{_PLACE}.{field}")

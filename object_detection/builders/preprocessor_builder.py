@@ -14,7 +14,6 @@ from object_detection.config import value_checks
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.core.types import Sample
 from object_detection.data.augment import (
     affine,
     autoaugment,
@@ -234,32 +233,6 @@ def _zoom(config: pb.RandomAffine | pb.RandomMosaic) -> affine.Zoom:
     )
 
 
-def _affine(config: pb.RandomAffine) -> Step:
-    return partial(
-        affine.random_affine,
-        zoom=_zoom(config),
-        max_translation=config.max_translation,
-        max_rotation=config.max_rotation_degrees,
-        max_shear=config.max_shear_degrees,
-    )
-
-
-def _blend(
-    config: pb.RandomMosaic | pb.RandomMixup,
-    mix: Callable[..., Sample],
-    partners: int,
-    **settings: object,
-) -> Step:
-    return Blend(
-        partial(mix, **settings), partners, config.probability, config.off_for_last_fraction
-    )
-
-
-def _colour_jitter(config: pb.RandomColorJitter) -> Step:
-    limits = config.brightness, config.contrast, config.saturation, config.hue
-    return partial(colours.jitter, limits=limits)
-
-
 def _to_pixels(_: Message) -> Step:
     logger.warning(
         "scale_boxes_to_pixel_coordinates suits only a model of your own that wants pixels. "
@@ -271,14 +244,6 @@ def _to_pixels(_: Message) -> Step:
 def _flip(config: pb.RandomHorizontalFlip | pb.RandomVerticalFlip, axis: int) -> Step:
     permutation = tuple(config.keypoint_flip_permutation)
     return sometimes(config.probability, partial(flips.flip, axis=axis, permutation=permutation))
-
-
-def _unless_skipped(
-    config: pb.RandomDownscaleToTargetPixels | pb.RandomPatchGaussian | pb.RandomJpegQuality,
-    step: Callable[..., Sample],
-    **settings: object,
-) -> Step:
-    return sometimes(1 - config.random_coef, partial(step, **settings))
 
 
 # Labels in a config count from 1, and classes in a sample from 0.
@@ -311,10 +276,25 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "ssd_random_crop_pad": _ssd_crop_pad,
     "ssd_random_crop_fixed_aspect_ratio": _ssd_crop_fixed_ratio,
     "ssd_random_crop_pad_fixed_aspect_ratio": _ssd_crop_pad_fixed_ratio,
-    "random_affine": _affine,
-    "random_mosaic": lambda c: _blend(c, blends.mosaic, 3, zoom=_zoom(c)),
-    "random_mixup": lambda c: _blend(c, blends.mixup, 1, weights=(c.min_weight, c.max_weight)),
-    "random_color_jitter": _colour_jitter,
+    "random_affine": lambda c: partial(
+        affine.random_affine,
+        zoom=_zoom(c),
+        max_translation=c.max_translation,
+        max_rotation=c.max_rotation_degrees,
+        max_shear=c.max_shear_degrees,
+    ),
+    "random_mosaic": lambda c: Blend(
+        partial(blends.mosaic, zoom=_zoom(c)), 3, c.probability, c.off_for_last_fraction
+    ),
+    "random_mixup": lambda c: Blend(
+        partial(blends.mixup, weights=(c.min_weight, c.max_weight)),
+        1,
+        c.probability,
+        c.off_for_last_fraction,
+    ),
+    "random_color_jitter": lambda c: partial(
+        colours.jitter, limits=(c.brightness, c.contrast, c.saturation, c.hue)
+    ),
     "random_pad_image": _pad,
     "random_absolute_pad_image": lambda c: partial(
         pads.random_absolute_pad,
@@ -334,8 +314,9 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
     "random_image_scale": lambda c: partial(
         affine.random_scale, scales=(c.min_scale_ratio, c.max_scale_ratio)
     ),
-    "random_downscale_to_target_pixels": lambda c: _unless_skipped(
-        c, affine.downscale_to_pixels, pixels=(c.min_target_pixels, c.max_target_pixels)
+    "random_downscale_to_target_pixels": lambda c: sometimes(
+        1 - c.random_coef,
+        partial(affine.downscale_to_pixels, pixels=(c.min_target_pixels, c.max_target_pixels)),
     ),
     "random_adjust_brightness": lambda c: partial(colours.brightness, max_delta=c.max_delta),
     "random_adjust_hue": lambda c: partial(colours.hue, max_delta=c.max_delta),
@@ -360,14 +341,17 @@ OPTIONS: dict[str, Callable[[Any], Step]] = {
         probability=c.probability,
         side_ratio=c.size_to_image_ratio,
     ),
-    "random_patch_gaussian": lambda c: _unless_skipped(
-        c,
-        noise.gaussian_patch,
-        sides=(c.min_patch_size, c.max_patch_size),
-        deviations=(c.min_gaussian_stddev, c.max_gaussian_stddev),
+    "random_patch_gaussian": lambda c: sometimes(
+        1 - c.random_coef,
+        partial(
+            noise.gaussian_patch,
+            sides=(c.min_patch_size, c.max_patch_size),
+            deviations=(c.min_gaussian_stddev, c.max_gaussian_stddev),
+        ),
     ),
-    "random_jpeg_quality": lambda c: _unless_skipped(
-        c, noise.jpeg_quality, qualities=(c.min_jpeg_quality, c.max_jpeg_quality)
+    "random_jpeg_quality": lambda c: sometimes(
+        1 - c.random_coef,
+        partial(noise.jpeg_quality, qualities=(c.min_jpeg_quality, c.max_jpeg_quality)),
     ),
     "autoaugment_image": _autoaugment,
     "random_jitter_boxes": _jitter,

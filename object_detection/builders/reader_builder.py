@@ -70,7 +70,15 @@ def build_records(
     weights = [1.0] if one_pass else _weights(reader)
     patterns = input_patterns(reader)
     groups = [patterns] if len(weights) == 1 else [[pattern] for pattern in patterns]
-    order = _order(reader, one_pass)
+    shuffle = reader.shuffle and not one_pass
+    order = stream.Order(
+        shuffle_records=reader.shuffle_buffer_size if shuffle else 0,
+        shuffle_files=shuffle and reader.filenames_shuffle_buffer_size > 1,
+        epochs=1 if one_pass else reader.num_epochs or None,
+        every_nth=max(1, reader.sample_1_of_n_examples),
+        open_files=1 if one_pass else max(1, reader.num_readers),
+        block_length=max(1, reader.read_block_length),
+    )
     sources = [
         stream.Source(tfrecord.expand(group), order, shard, seed + (number << 32))
         for number, (group, weight) in enumerate(zip(groups, weights, strict=True))
@@ -97,18 +105,6 @@ def prefetched(batches: tf.data.Dataset, reader: InputReader) -> tf.data.Dataset
     # -1 asks for a tuned number.
     ahead = reader.num_prefetch_batches if reader.num_prefetch_batches >= 0 else 2
     return batches.prefetch(ahead).with_options(options)
-
-
-def _order(reader: InputReader, one_pass: bool) -> stream.Order:
-    shuffle = reader.shuffle and not one_pass
-    return stream.Order(
-        shuffle_records=reader.shuffle_buffer_size if shuffle else 0,
-        shuffle_files=shuffle and reader.filenames_shuffle_buffer_size > 1,
-        epochs=1 if one_pass else reader.num_epochs or None,
-        every_nth=max(1, reader.sample_1_of_n_examples),
-        open_files=1 if one_pass else max(1, reader.num_readers),
-        block_length=max(1, reader.read_block_length),
-    )
 
 
 def _weights(reader: InputReader) -> list[float]:

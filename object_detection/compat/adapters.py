@@ -7,8 +7,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from object_detection.compat import detections, groundtruth
+from object_detection.compat import detections
 from object_detection.compat.family_model import FamilyModel
+from object_detection.compat.groundtruth import provide
 from object_detection.compat.users_code import as_written
 from object_detection.core.detector import INFERENCE, Detector, Mode
 from object_detection.core.model import DetectionModel, PredictionDict
@@ -37,7 +38,7 @@ class UsersModel(Detector[PredictionDict]):
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
     ) -> PredictionDict:
         if groundtruth is not None:
-            self._provide(groundtruth)
+            provide(self.model, groundtruth, self.step)
         return as_written(self.model.predict, *inputs, training=mode.training)
 
     def losses(
@@ -48,7 +49,7 @@ class UsersModel(Detector[PredictionDict]):
         mode: Mode = INFERENCE,
     ) -> dict[str, tf.Tensor]:
         # Again, because another replica may have run since `predict`.
-        self._provide(groundtruth)
+        provide(self.model, groundtruth, self.step)
         losses = as_written(self.model.loss, predictions, true_shapes, training=mode.training)
         return {name: tf.reduce_sum(tf.cast(loss, tf.float32)) for name, loss in losses.items()}
 
@@ -65,6 +66,3 @@ class UsersModel(Detector[PredictionDict]):
     @property
     def trainable_variables(self) -> Sequence[tf.Variable]:
         return self.model.trainable_variables
-
-    def _provide(self, truth: GroundTruth) -> None:
-        groundtruth.provide(self.model, truth, self.step)

@@ -1,13 +1,15 @@
-"""`Batch`es as the `(features, labels)` dicts of public calls, and back."""
+"""`Batch`es as the `(features, labels)` dicts of public calls, and back. Records as dicts."""
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 
 import tensorflow as tf
 
 from object_detection.core.standard_fields import InputDataFields as Keys
 from object_detection.core.types import Batch, GroundTruth, ImageLabels, Inputs
+from object_detection.data.records.decoding import Decoder
 
 HASH_KEY = "hash"
 _HASH_BINS = 1 << 31
@@ -89,3 +91,50 @@ def _hashes(source_ids: tf.Tensor) -> tf.Tensor:
     hashes = tf.strings.to_hash_bucket_fast(source_ids, _HASH_BINS)
     random = tf.random.uniform(tf.shape(hashes), maxval=_HASH_BINS, dtype=tf.int64)
     return tf.cast(tf.where(source_ids == "", random, hashes), tf.int32)
+
+
+# These keep their recorded length, so a list that the record lacks is empty.
+_AS_RECORDED = {
+    Keys.source_id: "image/source_id",
+    Keys.filename: "image/filename",
+    Keys.key: "image/key/sha256",
+    Keys.groundtruth_area: "image/object/area",
+    Keys.groundtruth_is_crowd: "image/object/is_crowd",
+    Keys.groundtruth_difficult: "image/object/difficult",
+    Keys.groundtruth_group_of: "image/object/group_of",
+    Keys.multiclass_scores: "image/object/class/multiclass_scores",
+    Keys.groundtruth_image_confidences: "image/class/confidence",
+    Keys.groundtruth_verified_neg_classes: "image/neg_category_ids",
+    Keys.groundtruth_not_exhaustive_classes: "image/not_exhaustive_category_ids",
+}
+_RECORD_DTYPES = {
+    Keys.groundtruth_classes: tf.int64,
+    Keys.groundtruth_image_classes: tf.int64,
+    Keys.groundtruth_instance_masks: tf.float32,
+    Keys.groundtruth_is_crowd: tf.bool,
+    Keys.groundtruth_group_of: tf.bool,
+}
+
+
+def decode_record(decoder: Decoder, record: tf.Tensor) -> Tensors:
+    """The dict of `TfExampleDecoder`, with ids from 1. Nothing is mended, dropped or resized."""
+    decoder = dataclasses.replace(decoder, image_labels=True, num_classes=0)
+    features = decoder.parse(tf.reshape(record, []))
+    image = decoder.image(features)
+    size = tf.shape(image)[:2]
+    found = decoder.instances(features, size)
+    found = found._replace(classes=found.classes + 1)
+    tensors = {
+        LABEL_KEYS[name]: field for name, field in found._asdict().items() if field is not None
+    }
+    tensors |= {key: features[name] for key, name in _AS_RECORDED.items() if name in features}
+    tensors |= {
+        Keys.image: image[..., :3],
+        Keys.original_image_spatial_shape: size,
+        Keys.groundtruth_image_classes: decoder.class_ids(features, "image/class"),
+    }
+    if decoder.additional_channels:
+        tensors[Keys.image_additional_channels] = image[..., 3:]
+    return {
+        key: tf.cast(value, _RECORD_DTYPES.get(key, value.dtype)) for key, value in tensors.items()
+    }

@@ -7,7 +7,7 @@ import os
 import tensorflow as tf
 
 from object_detection.builders import reader_builder
-from object_detection.compat import records
+from object_detection.compat import batches
 from object_detection.protos import input_reader_pb2
 
 __all__ = ["TfExampleDecoder"]
@@ -53,4 +53,4 @@ class TfExampleDecoder:
 
     def decode(self, tf_example_string_tensor: tf.Tensor) -> dict[str, tf.Tensor]:
         """One serialised `tf.train.Example`, as a dict under `InputDataFields` keys."""
-        return records.to_dict(self._decoder, tf_example_string_tensor)
+        return batches.decode_record(self._decoder, tf_example_string_tensor)

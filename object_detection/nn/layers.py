@@ -162,13 +162,10 @@ def _cast_like(weight: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
 class Dense(Linear):
     """[n, in] to [n, out]."""
 
-    def __init__(
-        self, name: str, in_channels: int, out_channels: int, style: Style, bias_init: float = 0.0
-    ) -> None:
+    def __init__(self, name: str, in_channels: int, out_channels: int, style: Style) -> None:
         super().__init__(name, out_channels)
-        shape = (in_channels, out_channels)
-        self.kernel = self.add_kernel("kernel", shape, style)
-        self.add_bias(style, bias_init)
+        self.kernel = self.add_kernel("kernel", (in_channels, out_channels), style)
+        self.add_bias(style, 0.0)
 
     def multiply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
         return tf.matmul(x, kernel)

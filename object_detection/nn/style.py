@@ -87,8 +87,3 @@ class Style:
     def with_default_kernels(self) -> Style:
         """For the kernels of depthwise and separable convolutions that configs do not reach."""
         return self.replace(initializer=GLOROT_UNIFORM, regularizer=None)
-
-    def with_frozen_norm(self, frozen: bool = True) -> Style:
-        if self.norm is None:
-            return self
-        return self.replace(norm=dataclasses.replace(self.norm, frozen=frozen))

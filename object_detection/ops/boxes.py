@@ -29,6 +29,11 @@ def scale(boxes: tf.Tensor, factors: tf.Tensor) -> tf.Tensor:
     return boxes * tf.concat([factors, factors], axis=-1)
 
 
+def window_of(size: tf.Tensor) -> tf.Tensor:
+    """The box [..., 4] from the origin to `size` [..., 2]."""
+    return tf.concat([tf.zeros_like(size), size], axis=-1)
+
+
 def clip(boxes: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
     """Cuts [..., 4] to `window` [..., 4]."""
     low, high = (tf.concat([side, side], axis=-1) for side in tf.split(window, 2, axis=-1))

@@ -41,7 +41,7 @@ def test_explicit_padding_centres_the_kernel_on_even_cells():
 
 
 def test_a_frozen_norm_keeps_its_statistics_and_still_trains():
-    block = blocks.conv_block("conv", 3, 2, 1, STYLE.with_frozen_norm())
+    block = blocks.conv_block("conv", 3, 2, 1, STYLE.replace(norm=Norm(momentum=0.7, frozen=True)))
     with tf.GradientTape() as tape:
         total = tf.reduce_sum(block(X, Mode(training=True)))
     assert np.any(tape.gradient(total, block.norm.gamma))

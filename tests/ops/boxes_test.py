@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from object_detection.ops import anchors, boxes, coders, scores
+from object_detection.detectors.common.postprocessing import ScoreConverter
+from object_detection.ops import anchors, boxes, coders
 
 FIRST = tf.constant([[0.0, 0, 2, 2], [0, 0, 0, 0]])
 SECOND = tf.constant([[1.0, 1, 3, 5], [4, 4, 5, 5], [0, 0, 0, 0]])
@@ -64,8 +65,8 @@ def test_calibration_curves():
     curve, values = ((0.2, 0.0), (0.6, 0.8), (1.0, 1.0)), tf.constant([[0.1, 0.4], [0.8, 2.0]])
     everywhere, second_column = {"curve": curve}, {"curves_by_column": {1: curve}}
     np.testing.assert_allclose(
-        scores.ScoreConverter(**everywhere)(values), [[0, 0.4], [0.9, 1]], atol=1e-6
+        ScoreConverter(**everywhere)(values), [[0, 0.4], [0.9, 1]], atol=1e-6
     )
     np.testing.assert_allclose(
-        scores.ScoreConverter(**second_column)(values), [[0.1, 0.4], [0.8, 1]], atol=1e-6
+        ScoreConverter(**second_column)(values), [[0.1, 0.4], [0.8, 1]], atol=1e-6
     )

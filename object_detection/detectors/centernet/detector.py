@@ -85,11 +85,10 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
         peaks, class_scores = self.centers.decode(outputs, tf.cast(true_shapes[:, :2], tf.float32))
         to_image = 1 / self._cells(true_shapes)[:, None]
         strided = None if self.boxes is None else self.boxes.decode(outputs, peaks)
-        points = self._keypoints(outputs, peaks, strided, to_image) if self.keypoints else None
+        points = self._keypoints(outputs, peaks, strided, to_image)
         if strided is not None:
             boxes = tf.clip_by_value(box_ops.scale(strided, to_image), 0.0, 1.0)
         else:
-            assert points is not None
             boxes = keypoint_ops.enclosing_boxes(points.points)
         found = Detections(
             boxes=boxes,
@@ -97,14 +96,11 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
             classes=peaks.classes,
             count=tf.reduce_sum(tf.cast(peaks.scores > 0, tf.int32), axis=1),
             multiclass_scores=class_scores,
+            keypoints=points.points,
+            keypoint_scores=points.scores,
+            keypoint_depths=points.depths,
             strided_boxes=strided,
         )
-        if points is not None:
-            found = found._replace(
-                keypoints=points.points,
-                keypoint_scores=points.scores,
-                keypoint_depths=points.depths,
-            )
         if self.masks is not None:
             in_cells = box_ops.scale(boxes, 1 / to_image)
             found = found._replace(masks=self.masks.decode(outputs, in_cells, peaks.classes))
@@ -154,6 +150,8 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
         self, outputs: Outputs, peaks: Peaks, boxes: tf.Tensor | None, to_image: tf.Tensor
     ) -> FoundKeypoints:
         """In 0..1 of the image, and zeros where a keypoint is not of the object's class."""
+        if not self.keypoints:
+            return FoundKeypoints(None, None)
         parts: list[list[tf.Tensor]] = [[], [], []]
         for task in self.keypoints:
             own, is_own = task.keypoints.indices, peaks.classes == task.keypoints.class_id

@@ -20,10 +20,14 @@ from object_detection.detectors.common.builders import (
     styles,
 )
 from object_detection.detectors.rcnn import extractors
-from object_detection.detectors.rcnn.detector import RCNN, RegionClassifier, RegionPooling
+from object_detection.detectors.rcnn.detector import (
+    RCNN,
+    ProposalNetwork,
+    RegionClassifier,
+    RegionPooling,
+)
 from object_detection.detectors.rcnn.legacy import FasterRCNNMetaArch, PublicOptions
 from object_detection.detectors.rcnn.loss import ProposalLoss, RegionLoss, Sampler
-from object_detection.detectors.rcnn.proposals import ProposalNetwork
 from object_detection.nn.detector import resize_and_normalize
 from object_detection.nn.heads import region_heads
 from object_detection.ops.anchors import AnchorGenerator, PixelAnchors

@@ -10,13 +10,12 @@ import tensorflow as tf
 from object_detection.checkpoints.layouts import parts
 from object_detection.checkpoints.layouts.tree import Layout, functional, sequence
 from object_detection.compat import detections, groundtruth
-from object_detection.compat.anchors import Anchors, HasAnchors
 from object_detection.compat.family_model import FamilyModel, no_autograph
 from object_detection.compat.users_code import UsersFeatures
 from object_detection.core.detector import Mode
 from object_detection.core.model import PredictionDict
 from object_detection.core.types import GroundTruth
-from object_detection.detectors.common.layouts import per_level_head
+from object_detection.detectors.common.legacy import Anchors, HasAnchors, per_level_head
 from object_detection.detectors.rcnn.detector import RCNN, final_regions, relative_to_image
 from object_detection.detectors.rcnn.types import (
     FirstStage,

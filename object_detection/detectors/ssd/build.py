@@ -9,10 +9,17 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from object_detection.compat.users_code import UsersFeatures
+from object_detection.config.families.ssd import EXTRACTORS
 from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
-from object_detection.detectors.common.builders import anchors, losses, postprocessing, styles
+from object_detection.detectors.common.builders import (
+    anchors,
+    backbones,
+    losses,
+    postprocessing,
+    styles,
+)
 from object_detection.detectors.common.targets import AnchorAssigner
 from object_detection.detectors.ssd import extractors
 from object_detection.detectors.ssd.aligned import AlignedAssigner
@@ -72,7 +79,7 @@ def build(config: Ssd, request: Request) -> SSDMetaArch:
 def preprocessor(config: Ssd, request: Request) -> Preprocess:
     if request.users_extractor:
         return build(config, request)._detector.preprocess
-    normalize = extractors.normalization(config)
+    normalize = backbones.normalization(EXTRACTORS[config.feature_extractor.type])
     return lambda images: request.resizer(normalize(images))
 
 

@@ -14,7 +14,7 @@ from object_detection.core.layer import HostLayer
 from object_detection.detectors.common.builders import backbones, styles
 from object_detection.nn.backbones.backbone import Options
 from object_detection.nn.blocks import scaled_depth
-from object_detection.nn.extractor import Extractor, Neck, Standardize
+from object_detection.nn.extractor import Extractor, Neck
 from object_detection.nn.necks.bifpn import COMBINE_METHODS, BidirectionalPyramid
 from object_detection.nn.necks.extra_maps import ExtraMaps
 from object_detection.nn.necks.fpn import FeaturePyramid
@@ -46,11 +46,7 @@ def build(config: Ssd, in_channels: int) -> Extractor:
         neck = _bifpn(given, backbone.out_channels, style)
     else:
         neck = _fpn(given, backbone.out_channels, style, plain=kind.neck == "plain_fpn")
-    return Extractor(normalization(config), backbone, neck, max(given.pad_to_multiple, 1))
-
-
-def normalization(config: Ssd) -> Standardize:
-    return backbones.normalization(EXTRACTORS[config.feature_extractor.type])
+    return Extractor(backbones.normalization(kind), backbone, neck, max(given.pad_to_multiple, 1))
 
 
 def _levels(config: SsdFeatureExtractor) -> range:

@@ -6,10 +6,15 @@ import tensorflow as tf
 
 from object_detection.checkpoints.layouts import parts
 from object_detection.checkpoints.layouts.tree import Layout
-from object_detection.compat.anchors import Anchors, HasAnchors
-from object_detection.compat.family_model import FamilyModel
+from object_detection.compat.family_model import NamedTupleModel
 from object_detection.core.model import PredictionDict
-from object_detection.detectors.common.layouts import BOXES, CLASSES, per_level_head
+from object_detection.detectors.common.legacy import (
+    BOXES,
+    CLASSES,
+    Anchors,
+    HasAnchors,
+    per_level_head,
+)
 from object_detection.detectors.ssd.detector import SSD, SSDPredictions
 from object_detection.nn.backbones.mobilenet import MobileNetV2
 from object_detection.nn.extractor import Extractor
@@ -19,8 +24,10 @@ from object_detection.nn.necks.extra_maps import ExtraMaps
 from object_detection.nn.necks.fpn import FeaturePyramid
 
 
-class SSDMetaArch(HasAnchors, FamilyModel[SSDPredictions]):
+class SSDMetaArch(HasAnchors, NamedTupleModel[SSDPredictions]):
     """What `model_builder.build` returns for SSD, RetinaNet and EfficientDet."""
+
+    _KEYS = NamedTupleModel._KEYS | {"codes": BOXES, "logits": CLASSES}
 
     def __init__(self, detector: SSD, is_training: bool) -> None:
         head, features = detector.head, detector.extractor
@@ -32,28 +39,16 @@ class SSDMetaArch(HasAnchors, FamilyModel[SSDPredictions]):
             if isinstance(features, Extractor)
             else features,
         }
-        super().__init__(detector, layout, is_training)
+        super().__init__(detector, layout, is_training, SSDPredictions)
 
     def _prediction_dict(self, predictions: SSDPredictions) -> PredictionDict:
         self._anchors = Anchors(predictions.anchors)
-        batch = tf.shape(predictions.codes)[0]
-        return {
-            "preprocessed_inputs": predictions.images,
-            "feature_maps": predictions.feature_maps,
-            "anchors": predictions.anchors,
-            "final_anchors": tf.tile(predictions.anchors[None], [batch, 1, 1]),
-            "box_encodings": predictions.codes,
-            "class_predictions_with_background": predictions.logits,
-        }
+        tiled = tf.tile(predictions.anchors[None], [tf.shape(predictions.codes)[0], 1, 1])
+        return super()._prediction_dict(predictions) | {"final_anchors": tiled}
 
     def _predictions(self, prediction_dict: PredictionDict) -> SSDPredictions:
-        return SSDPredictions(
-            images=prediction_dict["preprocessed_inputs"],
-            feature_maps=prediction_dict.get("feature_maps", []),
-            anchors=prediction_dict["anchors"],
-            codes=prediction_dict["box_encodings"],
-            logits=prediction_dict["class_predictions_with_background"],
-        )
+        # A script that runs the head itself may leave the maps out.
+        return super()._predictions({"feature_maps": [], **prediction_dict})
 
 
 def feature_extractor(extractor: Extractor) -> Layout:

@@ -38,9 +38,11 @@ class Options:
         style = self.override or (
             default if self.regularized else default.replace(regularizer=None)
         )
-        if style.norm is not None and self.norm_momentum is not None:
-            style = style.replace(norm=dataclasses.replace(style.norm, momentum=self.norm_momentum))
-        return style.with_frozen_norm(self.frozen_norm)
+        if style.norm is None:
+            return style
+        momentum = style.norm.momentum if self.norm_momentum is None else self.norm_momentum
+        norm = dataclasses.replace(style.norm, momentum=momentum, frozen=self.frozen_norm)
+        return style.replace(norm=norm)
 
 
 class Stage(NamedTuple):

@@ -34,15 +34,9 @@ _PLANS = {
 
 
 def _unit(name: str, before: int, after: int, style: Style, stride: int = 1) -> ResidualUnit:
-    plain = style.replace(activation=None)
-    branch = [
-        conv_block(f"{name}/conv_1", before, after, 3, style, stride=stride, padding="EXPLICIT"),
-        conv_block(f"{name}/conv_2", after, after, 3, plain),
-    ]
-    if stride == 1 and before == after:
-        return ResidualUnit(branch, None, style)
-    shortcut = conv_block(f"{name}/shortcut", before, after, 1, plain, stride=stride)
-    return ResidualUnit(branch, shortcut, style)
+    convs = {f"{name}/conv_1": (after, 3, stride), f"{name}/conv_2": (after, 3, 1)}
+    keeps_shape = stride == 1 and before == after
+    return ResidualUnit(before, convs, None if keeps_shape else f"{name}/shortcut", style)
 
 
 class Hourglass(Module):

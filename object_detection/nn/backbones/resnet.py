@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping
 
 import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
-from object_detection.nn.blocks import Block, Sequential, Step, conv_block, scaled_depth
+from object_detection.nn.blocks import Sequential, Step, conv_block, scaled_depth
 from object_detection.nn.layers import Layer, Module
 from object_detection.nn.style import Norm, Regularizer, Style, variance_scaling
 
@@ -20,13 +21,25 @@ STYLE = Style(
 KERAS_STYLE = Style(norm=Norm(epsilon=1.001e-5), activation=tf.nn.relu)
 BASIC_BLOCKS_BY_DEPTH = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3)}
 BLOCKS_BY_DEPTH = {50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
+ConvShape = tuple[int, int, int]  # Output channels, kernel size and stride.
 
 
 class ResidualUnit(Module):
     """Adds a branch to its input, or to a projection of it, and activates the sum."""
 
-    def __init__(self, branch: Sequence[Block], shortcut: Block | None, style: Style) -> None:
-        self.branch, self.shortcut, self.activation = Sequential(branch), shortcut, style.activation
+    def __init__(
+        self, before: int, convs: Mapping[str, ConvShape], shortcut: str | None, style: Style
+    ) -> None:
+        """The input has `before` channels. `shortcut` names the projection, if there is one."""
+        make = functools.partial(conv_block, padding="EXPLICIT")
+        plain, after, blocks = style.replace(activation=None), before, []
+        for number, (name, (channels, size, stride)) in enumerate(convs.items(), 1):
+            own = plain if number == len(convs) else style
+            blocks.append(make(name, after, channels, size, own, stride=stride))
+            after = channels
+        self.branch, self.activation = Sequential(blocks), style.activation
+        stride = max(stride for _, _, stride in convs.values())
+        self.shortcut = make(shortcut, before, after, 1, plain, stride=stride) if shortcut else None
 
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         x = self.branch(x, mode) + (x if self.shortcut is None else self.shortcut(x, mode))
@@ -49,22 +62,6 @@ def zero_padded_max_pool(x: tf.Tensor, mode: Mode) -> tf.Tensor:
     return tf.nn.max_pool2d(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]]), 3, 2, "VALID")
 
 
-def _bottleneck(
-    name: str, channels: tuple[int, int, int], stride: int, projects: bool, style: Style
-) -> ResidualUnit:
-    before, inner, after = channels
-    plain = style.replace(activation=None)
-    branch = [
-        conv_block(f"{name}_1_conv", before, inner, 1, style, stride=stride),
-        conv_block(f"{name}_2_conv", inner, inner, 3, style),
-        conv_block(f"{name}_3_conv", inner, after, 1, plain),
-    ]
-    if not projects:
-        return ResidualUnit(branch, None, style)
-    shortcut = conv_block(f"{name}_0_conv", before, after, 1, plain, stride=stride)
-    return ResidualUnit(branch, shortcut, style)
-
-
 def _stages(options: Options, style: Style, pool: Step) -> list[Stage]:
     def depth(full: int) -> int:
         return scaled_depth(full, options.multiplier, options.min_depth)
@@ -79,7 +76,11 @@ def _stages(options: Options, style: Style, pool: Step) -> list[Stage]:
         for index in range(count):
             stride = 2 if index == 0 and level > 2 else 1
             prefix = f"{name}/conv{level}_block{index + 1}"
-            units.append(_bottleneck(prefix, (channels, inner, after), stride, index == 0, style))
+            shapes = [(inner, 1, stride), (inner, 3, 1), (after, 1, 1)]
+            convs = {f"{prefix}_{n}_conv": shape for n, shape in enumerate(shapes, 1)}
+            units.append(
+                ResidualUnit(channels, convs, None if index else f"{prefix}_0_conv", style)
+            )
             channels = after
         stages.append(Stage(f"conv{level}", Sequential(units), channels, 2**level))
     return stages

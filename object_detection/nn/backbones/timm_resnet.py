@@ -6,7 +6,6 @@ Unlike `resnet.ResNet`, it strides in the 3x3 convolutions and pads every side a
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 import tensorflow as tf
 
@@ -32,23 +31,26 @@ class TimmResNet(Backbone):
 
     def __init__(self, options: Options) -> None:
         name, style = f"{options.scope}/resnet{options.variant}", options.style(STYLE)
-        (counts, convs), channels = _PLANS[options.variant], _STEM_CHANNELS
+        (counts, plan), channels = _PLANS[options.variant], _STEM_CHANNELS
         stem = conv_block(
             f"{name}/conv1", options.in_channels, channels, 7, style, stride=2, padding="EXPLICIT"
         )
         # After a ReLU, a border of zeros pools as PyTorch's border of minus infinity does.
         stages = [Stage("conv1", Sequential[Step]([stem, zero_padded_max_pool]), channels, 4)]
-        for number, count in enumerate(counts, 1):
-            shapes = [(size, widening * _STEM_CHANNELS << number - 1) for size, widening in convs]
-            units = []
+        strided = [size for size, _ in plan].index(3)  # A unit's first 3x3 convolution.
+        for level, count in enumerate(counts, 2):
+            width, units = 16 << level, []
             for index in range(count):
-                prefix = f"{name}/layer{number}/{index}"
-                stride = 2 if index == 0 and number > 1 else 1
-                units.append(_unit(prefix, channels, shapes, stride, style))
-                channels = shapes[-1][1]
-            stages.append(
-                Stage(f"conv{number + 1}", Sequential(units), channels, 2 ** (number + 1))
-            )
+                prefix = f"{name}/layer{level - 1}/{index}"
+                stride, after = 2 if index == 0 and level > 2 else 1, width * plan[-1][1]
+                convs = {
+                    f"{prefix}/conv{n + 1}": (width * widening, size, stride if n == strided else 1)
+                    for n, (size, widening) in enumerate(plan)
+                }
+                shortcut = f"{prefix}/downsample" if stride > 1 or after != channels else None
+                units.append(ResidualUnit(channels, convs, shortcut, style))
+                channels = after
+            stages.append(Stage(f"conv{level}", Sequential(units), channels, 2**level))
         self.set_stages(stages)
 
     def published_name(self, layer: Layer) -> str | None:
@@ -59,27 +61,3 @@ class TimmResNet(Backbone):
         if found["number"]:
             return f"{unit}{'bn' if is_norm else 'conv'}{found['number']}"
         return f"{unit}downsample.{1 if is_norm else 0}"
-
-
-def _unit(
-    name: str, in_channels: int, shapes: Sequence[tuple[int, int]], stride: int, style: Style
-) -> ResidualUnit:
-    """`shapes` has the kernel size and the output channels of each convolution."""
-    plain, strided = style.replace(activation=None), [size for size, _ in shapes].index(3)
-    branch, channels = [], in_channels
-    for index, (size, after) in enumerate(shapes):
-        block = conv_block(
-            f"{name}/conv{index + 1}",
-            channels,
-            after,
-            size,
-            plain if index == len(shapes) - 1 else style,
-            stride=stride if index == strided else 1,
-            padding="EXPLICIT",
-        )
-        branch.append(block)
-        channels = after
-    shortcut = None
-    if stride > 1 or channels != in_channels:
-        shortcut = conv_block(f"{name}/downsample", in_channels, channels, 1, plain, stride=stride)
-    return ResidualUnit(branch, shortcut, style)

@@ -93,14 +93,12 @@ class PerLevelHead(AnchorHead):
 
     def _output(self, name: str, in_channels: int, out_channels: int, bias: float) -> list[Block]:
         style, size = self.options.style, self.options.kernel_size
-        if not self.options.depthwise:
-            return [
-                conv_block(name, in_channels, out_channels, size, style.linear(), bias_init=bias)
-            ]
-        return [
-            depthwise_block(f"{name}_depthwise", in_channels, size, style.with_default_kernels()),
-            conv_block(name, in_channels, out_channels, 1, style.linear(), bias_init=bias),
-        ]
+        blocks = []
+        if self.options.depthwise:
+            spatial = style.with_default_kernels()
+            blocks, size = [depthwise_block(f"{name}_depthwise", in_channels, size, spatial)], 1
+        last = conv_block(name, in_channels, out_channels, size, style.linear(), bias_init=bias)
+        return [*blocks, last]
 
 
 @dataclasses.dataclass(frozen=True)

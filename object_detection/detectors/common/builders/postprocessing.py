@@ -5,9 +5,8 @@ from __future__ import annotations
 import tensorflow as tf
 
 from object_detection.core.errors import InputError
-from object_detection.detectors.common.postprocessing import Postprocessor
+from object_detection.detectors.common.postprocessing import Curve, Postprocessor, ScoreConverter
 from object_detection.ops.nms import NonMaxSuppression
-from object_detection.ops.scores import Curve, ScoreConverter
 from object_detection.protos.calibration_pb2 import XYPairs
 from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression, PostProcessing
 

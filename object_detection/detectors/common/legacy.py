@@ -1,10 +1,16 @@
-"""`model.anchors`, for the families that have anchors."""
+"""The old names that SSD and R-CNN share: `model.anchors`, and their anchor head's keys."""
 
 from __future__ import annotations
 
 import tensorflow as tf
 
+from object_detection.checkpoints.layouts.tree import Layout, sequence
 from object_detection.core.errors import InputRuntimeError
+from object_detection.nn.blocks import Dropout, Sequential
+from object_detection.nn.heads.anchor_heads import AnchorHead
+from object_detection.nn.layers import Layer
+
+BOXES, CLASSES = "box_encodings", "class_predictions_with_background"
 
 
 class _NoAnchorsYet(InputRuntimeError, AttributeError):
@@ -46,3 +52,19 @@ class HasAnchors:
                 fix="Call `model.predict(*model.preprocess(images))` first.",
             )
         return self._anchors
+
+
+def per_level_head(head: AnchorHead) -> Layout:
+    return {
+        "_prediction_heads": {
+            BOXES: [{"_box_encoder_layers": _branch(b)} for b in head.box_branches],
+            CLASSES: [{"_class_predictor_layers": _branch(b)} for b in head.class_branches],
+        },
+        "_shared_nets": [sequence(trunk.steps) for trunk in head.trunks],
+    }
+
+
+def _branch(branch: Sequential) -> list[Layer | None]:
+    """Dropout takes the first position."""
+    skipped = isinstance(branch.steps[0], Dropout)
+    return [None] * skipped + sequence(branch.steps[skipped:])
