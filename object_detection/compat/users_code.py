@@ -46,6 +46,17 @@ def as_written(
         return tf_internals.with_autograph(function)(*args, **keywords)
 
 
+def bfloat16_to_float32(nest: Result) -> Result:
+    """Casts the bfloat16 tensors of `nest`. One that has none is returned as it is."""
+    if not any(map(_is_bfloat16, tf.nest.flatten(nest))):
+        return nest
+    return tf.nest.map_structure(lambda x: tf.cast(x, tf.float32) if _is_bfloat16(x) else x, nest)
+
+
+def _is_bfloat16(value: tf.Tensor) -> bool:
+    return tf.is_tensor(value) and value.dtype == tf.bfloat16
+
+
 class UsersLayer(Layer):
     """A user's Keras layer or model, as a part of one of our networks.
 

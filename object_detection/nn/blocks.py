@@ -145,7 +145,7 @@ class Sequential(Module, Generic[_Step]):
         return x
 
     def checkpoint_order(self) -> list[Layer]:
-        modules = (step for step in self.steps if isinstance(step, Module))
+        modules: list[Module] = [step for step in self.steps if isinstance(step, Module)]
         return [layer for module in modules for layer in module.checkpoint_order()]
 
 

@@ -105,7 +105,8 @@ class NonMaxSuppression:
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
         shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
         *rows, count = map(tf.ensure_shape, found, [*shapes, scores.shape[:1]])
-        return NmsResult._make([*(_zero_padding(count, field) for field in rows), count])
+        boxes, scores, classes, indices = (_zero_padding(count, field) for field in rows)
+        return NmsResult(boxes, scores, classes, indices, count)
 
     def _class_agnostic(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         classes = tf.argmax(scores, axis=2, output_type=tf.int32)

@@ -7,7 +7,8 @@ from typing import TypeVar
 # Scripts replace this module's `tf` with `tf.compat.v1`, so only annotations may use it.
 import tensorflow as tf
 
-from object_detection.ops import casts, masks
+from object_detection.compat.users_code import bfloat16_to_float32
+from object_detection.ops import masks
 
 __all__ = ["bfloat16_to_float32_nested", "reframe_box_masks_to_image_masks"]
 
@@ -30,4 +31,4 @@ def reframe_box_masks_to_image_masks(
 
 def bfloat16_to_float32_nested(input_nested: Nest) -> Nest:
     """Casts the bfloat16 tensors in a nest of dicts, lists and tuples. The rest stays."""
-    return casts.bfloat16_to_float32(input_nested)
+    return bfloat16_to_float32(input_nested)

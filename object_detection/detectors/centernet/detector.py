@@ -49,6 +49,8 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
     masks: MaskTask | None = None
     suppress: NonMaxSuppression | None = None
 
+    raw_fields = ("maps",)
+
     def class_layers(self) -> list[ClassLayer]:
         return [ClassLayer(head.output) for head in self.heads[CENTER] + self.heads.get(MASK, [])]
 
@@ -111,14 +113,10 @@ class CenterNet(OneStageDetector[CenterNetPredictions]):
     def with_suppression(self, change: SuppressionChange) -> CenterNet:
         return dataclasses.replace(self, suppress=self.suppress and change(self.suppress))
 
-    def raw_outputs(self, predictions: CenterNetPredictions) -> list[tf.Tensor]:
-        return tf.nest.flatten(predictions.maps)
-
     def with_raw_outputs(
         self, predictions: CenterNetPredictions, outputs: list[tf.Tensor]
     ) -> CenterNetPredictions:
-        maps = tf.nest.pack_sequence_as(predictions.maps, outputs)
-        return predictions._replace(maps=maps, features=[])
+        return super().with_raw_outputs(predictions, outputs)._replace(features=[])
 
     def _cells(self, true_shapes: tf.Tensor) -> tf.Tensor:
         """[B, 2]: the size of each unpadded image, in cells."""

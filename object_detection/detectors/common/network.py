@@ -20,13 +20,19 @@ if TYPE_CHECKING:
 class OneStageDetector(NetworkDetector[Predictions]):
     """Runs all its layers, then decodes. Exports cut it there, to quantise only the layers."""
 
+    @property
     @abc.abstractmethod
-    def raw_outputs(self, predictions: Predictions) -> list[tf.Tensor]:
-        """Those of the network's outputs that `detect` reads."""
+    def raw_fields(self) -> tuple[str, ...]:
+        """The fields of its predictions, a `NamedTuple`, that the layers hand to `detect`."""
 
-    @abc.abstractmethod
+    def raw_outputs(self, predictions: Predictions) -> list[tf.Tensor]:
+        return tf.nest.flatten([getattr(predictions, name) for name in self.raw_fields])
+
     def with_raw_outputs(self, predictions: Predictions, outputs: list[tf.Tensor]) -> Predictions:
         """Puts the `outputs` of one image in the `predictions` of another of the same size."""
+        nest = [getattr(predictions, name) for name in self.raw_fields]
+        fields = zip(self.raw_fields, tf.nest.pack_sequence_as(nest, outputs), strict=True)
+        return predictions._replace(**dict(fields))  # type: ignore[attr-defined]
 
 
 class AnchorCodes(NamedTuple):

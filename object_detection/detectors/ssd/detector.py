@@ -44,6 +44,7 @@ class SSD(DenseDetector[SSDPredictions]):
     has_background: bool
 
     pads_normalized = True
+    raw_fields = ("codes", "logits")
 
     def class_layers(self) -> list[ClassLayer]:
         background = self.head.options.class_columns - self.num_classes
@@ -84,15 +85,6 @@ class SSD(DenseDetector[SSDPredictions]):
             has_background=self.has_background,
             keypoints=keypoints,
         )
-
-    def raw_outputs(self, predictions: SSDPredictions) -> list[tf.Tensor]:
-        return [predictions.codes, predictions.logits]
-
-    def with_raw_outputs(
-        self, predictions: SSDPredictions, outputs: list[tf.Tensor]
-    ) -> SSDPredictions:
-        codes, logits = outputs
-        return predictions._replace(codes=codes, logits=logits)
 
     def anchor_codes(self, predictions: SSDPredictions) -> AnchorCodes | None:
         if not isinstance(self.coder, CenterSizeCoder):

@@ -63,6 +63,8 @@ class Yolo(DenseDetector[YoloPredictions]):
     loss: YoloLoss
     postprocessor: Postprocessor
 
+    raw_fields = ("maps",)
+
     def class_layers(self) -> list[ClassLayer]:
         return [ClassLayer(conv, lead=CHANNELS_BEFORE_CLASSES) for conv in self.outputs]
 
@@ -91,14 +93,6 @@ class Yolo(DenseDetector[YoloPredictions]):
         boxes = box_ops.scale(self._grid(predictions).decode(codes), 1 / _size(predictions))
         extent = visible_share(true_shapes, predictions.images)
         return self.postprocessor(boxes[:, :, None], logits, extent, has_background=False)
-
-    def raw_outputs(self, predictions: YoloPredictions) -> list[tf.Tensor]:
-        return predictions.maps
-
-    def with_raw_outputs(
-        self, predictions: YoloPredictions, outputs: list[tf.Tensor]
-    ) -> YoloPredictions:
-        return predictions._replace(maps=outputs)
 
     def _rows(self, predictions: YoloPredictions) -> tuple[tf.Tensor, tf.Tensor]:
         """Codes [B, A, 4] with y before x, and logits [B, A, 1 + C]."""

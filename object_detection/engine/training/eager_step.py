@@ -8,13 +8,13 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.compat import adapters, batches
+from object_detection.compat.users_code import bfloat16_to_float32
 from object_detection.core.detector import Mode
 from object_detection.core.model import DetectionModel
 from object_detection.core.standard_fields import InputDataFields as Keys
 from object_detection.engine.training import gradients as gradient_ops
 from object_detection.engine.training import step
 from object_detection.engine.training.failures import TOTAL_LOSS
-from object_detection.ops.casts import bfloat16_to_float32
 
 
 def eager_train_step(

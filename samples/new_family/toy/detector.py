@@ -33,6 +33,8 @@ class Toy(DenseDetector[ToyPredictions]):
     head: Conv
     postprocessor: Postprocessor
 
+    raw_fields = ("cells",)
+
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
     ) -> ToyPredictions:
@@ -68,14 +70,6 @@ class Toy(DenseDetector[ToyPredictions]):
 
     def class_layers(self) -> list[ClassLayer]:
         return [ClassLayer(self.head, lead=4)]
-
-    def raw_outputs(self, predictions: ToyPredictions) -> list[tf.Tensor]:
-        return [predictions.cells]
-
-    def with_raw_outputs(
-        self, predictions: ToyPredictions, outputs: list[tf.Tensor]
-    ) -> ToyPredictions:
-        return predictions._replace(cells=outputs[0])
 
 
 def _decode(cells: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
