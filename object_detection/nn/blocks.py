@@ -145,8 +145,11 @@ class Sequential(Module, Generic[_Step]):
         return x
 
     def checkpoint_order(self) -> list[Layer]:
-        modules: list[Module] = [step for step in self.steps if isinstance(step, Module)]
-        return [layer for module in modules for layer in module.checkpoint_order()]
+        layers: list[Layer] = []
+        for step in self.steps:
+            if isinstance(step, Module):
+                layers += step.checkpoint_order()
+        return layers
 
 
 class Residual(Module):
