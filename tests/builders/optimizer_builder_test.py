@@ -6,6 +6,7 @@ import tensorflow as tf
 from google.protobuf import text_format
 
 from object_detection.builders import optimizer_builder, schedule_builder
+from object_detection.config import schedule_checks
 from object_detection.core.errors import InputError
 from object_detection.protos import optimizer_pb2, train_pb2
 
@@ -212,7 +213,8 @@ def stretched_schedule(schedule, num_steps, steps):
     config.optimizer.CopyFrom(config_of(f"adam_optimizer {{ learning_rate {{ {schedule} }} }}"))
     result = schedule_builder.stretched(config, steps)
     assert result.num_steps == steps
-    return schedule_builder.build(result.optimizer)
+    schedule_builder.build(result.optimizer)  # Raises if the result is not valid.
+    return schedule_checks.chosen_schedule(result.optimizer)[1]
 
 
 def test_stretching_scales_every_step_of_a_schedule():
@@ -228,5 +230,5 @@ def test_stretching_scales_every_step_of_a_schedule():
 def test_a_stretched_manual_schedule_stays_valid(boundaries, steps):
     entries = " ".join(f"schedule {{ step: {step} }}" for step in sorted(boundaries))
     fitted = stretched_schedule(f"manual_step_learning_rate {{ {entries} }}", 10**6, steps)
-    assert len(fitted.boundaries) == len(boundaries)
-    assert fitted.boundaries[-1] <= steps + len(boundaries)
+    assert len(fitted.schedule) == len(boundaries)
+    assert fitted.schedule[-1].step <= steps + len(boundaries)

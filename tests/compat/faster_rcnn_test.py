@@ -190,14 +190,15 @@ def test_a_users_extractor_trains_and_is_saved(library, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ("second_stage_batch_size: 25", r"second_stage_batch_size: It is 25\n.*\(24\)"),
+        ("second_stage_batch_size: 25", "`second_stage_batch_size` is 25, above .* is 24"),
         ("number_of_stages: 3", "predict_instance_masks: It is false"),
         ("number_of_stages: 4 initial_crop_size: 0", "3 faults"),
         ("context_config {}", "Context R-CNN"),
         ("second_stage_box_predictor { rfcn_box_predictor {} }", "R-FCN"),
         ("feature_extractor { type: 'faster_rcnn_inception_v2' }", "TensorFlow 1"),
         ("feature_extractor { first_stage_features_stride: 4 }", "no stride of 4"),
-        ("feature_extractor { fpn { min_level: 6 } }", "no levels 6 to 2"),
+        ("feature_extractor { fpn { min_level: 6 } }", "`min_level` is 6, above `max_level`"),
+        ("feature_extractor { fpn { min_level: 6 max_level: 7 } }", "no levels 6 to 7"),
         (
             "first_stage_anchor_generator "
             "{ multiscale_anchor_generator { normalize_coordinates: true } }",
