@@ -1,0 +1,1 @@
+"""Detection transformers: DETR, D-FINE and RF-DETR."""
