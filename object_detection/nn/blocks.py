@@ -128,7 +128,7 @@ class Dropout(Module):
     def __call__(self, x: tf.Tensor, mode: Mode) -> tf.Tensor:
         if not mode.training or self.rate == 0:
             return x
-        shape = [tf.shape(x)[0], 1, 1, 1] if self.per_sample else tf.shape(x)
+        shape = [tf.shape(x)[0]] + [1] * (x.shape.rank - 1) if self.per_sample else tf.shape(x)
         kept = tf.random.stateless_uniform(shape, mode.seed_for(self._purpose)) >= self.rate
         return x * (tf.cast(kept, x.dtype) / (1 - self.rate))
 
