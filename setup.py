@@ -47,6 +47,7 @@ setuptools.setup(
             "pytest",
             "pytest-xdist",
             "ruff",
+            "scipy",
             "types-defusedxml",
             "types-protobuf",
             "types-pyyaml",

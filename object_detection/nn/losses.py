@@ -85,7 +85,7 @@ class SigmoidFocal:
         losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
         if self.gamma:
             error = targets + tf.sigmoid(logits) * (1 - 2 * targets)
-            losses *= _power(error, self.gamma)
+            losses *= power(error, self.gamma)
         if self.alpha is not None:
             losses *= (1 - self.alpha) + (2 * self.alpha - 1) * targets
         return _weighted_sum(losses, weights)
@@ -108,7 +108,7 @@ def _focal_of_negatives(logits: tf.Tensor, gamma: float) -> tf.Tensor:
     @tf.custom_gradient
     def summed(logits: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         scores = tf.sigmoid(logits)
-        modulator = _power(scores, gamma)
+        modulator = power(scores, gamma)
         losses = modulator * tf.nn.softplus(logits)
 
         def gradient(upstream: tf.Tensor) -> tf.Tensor:
@@ -129,10 +129,10 @@ class QualityFocal:
     def __call__(self, logits: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         losses = tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
         error = tf.abs(tf.sigmoid(logits) - targets)
-        return _weighted_sum(losses * _power(error, self.gamma), weights)
+        return _weighted_sum(losses * power(error, self.gamma), weights)
 
 
-def _power(base: tf.Tensor, exponent: float) -> tf.Tensor:
+def power(base: tf.Tensor, exponent: float) -> tf.Tensor:
     """For bases of 0 or more. The gradient stays finite at 0."""
     if exponent == 2:
         return tf.square(base)
@@ -150,9 +150,9 @@ class PenaltyReducedFocal:
         scores = tf.clip_by_value(tf.sigmoid(logits), 1e-4, 1 - 1e-4)
         peak = targets == 1
         error = tf.where(peak, 1 - scores, scores)
-        reduction = tf.where(peak, 1.0, _power(1 - targets, self.beta))
+        reduction = tf.where(peak, 1.0, power(1 - targets, self.beta))
         return _weighted_sum(
-            -reduction * _power(error, self.alpha) * tf.math.log(1 - error), weights
+            -reduction * power(error, self.alpha) * tf.math.log(1 - error), weights
         )
 
 

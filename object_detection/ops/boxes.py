@@ -40,11 +40,14 @@ def clip(boxes: tf.Tensor, window: tf.Tensor) -> tf.Tensor:
     return tf.maximum(tf.minimum(boxes, high), low)
 
 
+def _sides(first: tf.Tensor, second: tf.Tensor) -> list[tuple[tf.Tensor, tf.Tensor]]:
+    """Four pairs of coordinates. Apart, they broadcast faster than along a short last axis."""
+    return list(zip(tf.unstack(first, 4, axis=-1), tf.unstack(second, 4, axis=-1), strict=True))
+
+
 def intersection(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     """The area that each box [..., 4] shares with its counterpart, as [...]."""
-    top, left, bottom, right = zip(
-        tf.unstack(first, 4, axis=-1), tf.unstack(second, 4, axis=-1), strict=True
-    )
+    top, left, bottom, right = _sides(first, second)
     height = tf.nn.relu(tf.minimum(*bottom) - tf.maximum(*top))
     return height * tf.nn.relu(tf.minimum(*right) - tf.maximum(*left))
 
@@ -64,7 +67,9 @@ def enclosing_box(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
 def generalized_iou(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     """GIoU: IoU less the share of the enclosing box that neither covers (arXiv:1902.09630)."""
     shared = intersection(first, second)
-    union, enclosed = area(first) + area(second) - shared, area(enclosing_box(first, second))
+    top, left, bottom, right = _sides(first, second)
+    enclosed = (tf.maximum(*bottom) - tf.minimum(*top)) * (tf.maximum(*right) - tf.minimum(*left))
+    union = area(first) + area(second) - shared
     overlap = tf.math.divide_no_nan(shared, union)
     return tf.where(enclosed > 0, overlap - tf.math.divide_no_nan(enclosed - union, enclosed), 0.0)
 

@@ -27,7 +27,7 @@ class Layers(NamedTuple):
     In training, D-FINE's first entry is its plain head's, so L is one more than its `edges` have.
     """
 
-    logits: tf.Tensor  # [B, L, Q, C]; under a softmax, C + 1 with "no object" last
+    logits: tf.Tensor  # [B, L, Q, C]; under a softmax, C + 1 with "no object" first
     boxes: tf.Tensor  # [B, L, Q, 4]
     edges: Edges | None = None
 
