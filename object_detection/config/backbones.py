@@ -94,7 +94,8 @@ BACKBONES = {
         f"resnet{n}_v2": Backbone("resnet_v2.ResNetV2", MINUS_ONE_TO_ONE, n)
         for n in (18, 34, 50, 101)
     },
-    **{f"timm_resnet{n}": _timm_resnet(n) for n in (18, 50)},
+    **{f"timm_resnet{n}": _timm_resnet(n) for n in (18, 50, 101)},
+    **{f"hgnet_v2_b{n}": Backbone("hgnet.HGNetV2", ZERO_TO_ONE, n) for n in range(6)},
     "inception_resnet_v2": Backbone(
         "inception_resnet.InceptionResNetV2", MINUS_ONE_TO_ONE, scalable=True, atrous=True
     ),

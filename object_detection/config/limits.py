@@ -32,31 +32,36 @@ _LARGEST_VALUES = {
         """height width min_dimension max_dimension size_threshold multiple pad_to_multiple
         output_size output_height output_width new_height new_width target_height target_width
         min_image_height min_image_width max_image_height max_image_width max_height_padding
-        max_width_padding max_border max_patch_size MultiScale.min_size MultiScale.max_size""",
+        max_width_padding max_border max_patch_size MultiScale.min_size MultiScale.max_size
+        feedforward_size""",
     ),
     **_each(
         8192,
         """depth min_depth max_depth num_filters additional_layer_depth mask_prediction_conv_depth
         first_stage_box_predictor_depth num_additional_channels dim pixel_embedding_dim
-        num_init_channels""",
+        num_init_channels hidden_size stem_channels stage_channels stage_inner_channels encoder_size
+        fusion_size quality_size projector_size num_queries denoising_queries
+        Dinov2Sizes.image_size""",
     ),
     **_each(
         2048,
         """initial_crop_size crop_height crop_width mask_height mask_width mask_size
-        postprocess_crop_size""",
+        postprocess_crop_size num_bins""",
     ),
     **_each(
         100,
         """num_layers num_layers_before_predictor num_iterations mask_prediction_num_conv_layers
         kernel_size kernel_sizes first_stage_box_predictor_kernel_size first_stage_atrous_rate
         maxpool_kernel_size peak_max_pool_kernel_size offset_peak_radius num_spatial_bins_height
-        num_spatial_bins_width box_code_size scales_per_octave""",
+        num_spatial_bins_width box_code_size scales_per_octave stage_blocks stage_layers
+        sampling_points fusion_blocks projector_blocks quality_layers query_groups num_windows
+        mlp_ratio Dinov2Sizes.patch_size""",
     ),
     **_each(16, "min_level max_level depth_multiplier"),
     **_each(65_536, "batch_size gradient_accumulation_steps max_black_patches num_scales"),
     **_each(
         1_000_000,
-        """max_total_detections max_detections_per_class max_box_predictions
+        """max_total_detections max_detections_per_class max_box_predictions max_detections
         first_stage_max_proposals first_stage_minibatch_size second_stage_batch_size
         num_candidates_per_keypoint anchors_per_object InputReader.max_number_of_boxes""",
     ),

@@ -52,7 +52,12 @@ _RANGES = {
         first_stage_box_predictor_depth first_stage_box_predictor_kernel_size
         num_candidates_per_keypoint CenterNet.MaskEstimation.mask_height
         CenterNet.MaskEstimation.mask_width target_height target_width new_height new_width
-        num_scales ConvertClassLogitsToSoftmax.temperature""",
+        num_scales ConvertClassLogitsToSoftmax.temperature hidden_size num_queries num_heads
+        feedforward_size max_detections stem_channels stage_channels stage_inner_channels
+        stage_blocks stage_layers mlp_ratio Dinov2Sizes.patch_size Dinov2Sizes.image_size
+        num_windows output_layers sampling_points sampling_heads encoder_size fusion_size bin_scale
+        bin_reach quality_chances quality_size quality_layers query_groups projector_size
+        projector_epsilon""",
     ),
     **_each(
         _NOT_NEGATIVE,
@@ -61,7 +66,13 @@ _RANGES = {
         L2Regularizer.weight classification_weight localization_weight soft_nms_sigma max_delta
         score_power iou_power QualityFocalClassificationLoss.gamma YoloLoss.objectness_weight
         LearningRateMultiplier.multiplier offset_peak_radius scale_min min_target_pixels
-        min_patch_size""",
+        min_patch_size no_object_weight offset_scale fusion_blocks projector_blocks box_noise
+        denoising_queries distribution_weight distillation_weight focal_gamma matching_gamma
+        class_cost l1_cost giou_cost l1_weight giou_weight""",
+    ),
+    **_each(
+        _Range("from 0 to below 1", lambda value: 0 <= value < 1),
+        "TransformerLayers.dropout attention_dropout activation_dropout drop_path",
     ),
     **_each(
         _FRACTION,
@@ -71,7 +82,7 @@ _RANGES = {
         moving_average_decay SigmoidFocalClassificationLoss.alpha background_fraction
         ignore_threshold YoloLoss.label_smoothing batch_norm_decay RandomAffine.overlap_thresh
         RandomMosaic.overlap_thresh max_translation off_for_last_fraction brightness contrast
-        saturation min_weight max_weight""",
+        saturation min_weight max_weight label_noise focal_alpha matching_alpha""",
     ),
     **_each(
         _POSITIVE_FRACTION,
@@ -125,7 +136,7 @@ _REQUIRED = {
 }
 # The blocks that must choose one of their options.
 _CHOICES = """ImageResizer BoxCoder Matcher RegionSimilarityCalculator BoxPredictor AnchorGenerator
-    LocalizationLoss PretrainedBackbone PreprocessingStep"""
+    LocalizationLoss PretrainedBackbone PreprocessingStep Detr"""
 
 
 def check(settings: Sequence[Setting]) -> Findings:

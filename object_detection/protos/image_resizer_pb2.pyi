@@ -12,10 +12,14 @@ class ResizeType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     NEAREST_NEIGHBOR: _ClassVar[ResizeType]
     BICUBIC: _ClassVar[ResizeType]
     AREA: _ClassVar[ResizeType]
+    CENTERED_BILINEAR: _ClassVar[ResizeType]
+    ANTIALIASED_BILINEAR: _ClassVar[ResizeType]
 BILINEAR: ResizeType
 NEAREST_NEIGHBOR: ResizeType
 BICUBIC: ResizeType
 AREA: ResizeType
+CENTERED_BILINEAR: ResizeType
+ANTIALIASED_BILINEAR: ResizeType
 
 class ImageResizer(_message.Message):
     __slots__ = ("keep_aspect_ratio_resizer", "fixed_shape_resizer", "identity_resizer", "conditional_shape_resizer", "pad_to_multiple_resizer")
@@ -32,20 +36,30 @@ class ImageResizer(_message.Message):
     def __init__(self, keep_aspect_ratio_resizer: _Optional[_Union[KeepAspectRatioResizer, _Mapping]] = ..., fixed_shape_resizer: _Optional[_Union[FixedShapeResizer, _Mapping]] = ..., identity_resizer: _Optional[_Union[IdentityResizer, _Mapping]] = ..., conditional_shape_resizer: _Optional[_Union[ConditionalShapeResizer, _Mapping]] = ..., pad_to_multiple_resizer: _Optional[_Union[PadToMultipleResizer, _Mapping]] = ...) -> None: ...
 
 class KeepAspectRatioResizer(_message.Message):
-    __slots__ = ("min_dimension", "max_dimension", "resize_method", "pad_to_max_dimension", "convert_to_grayscale", "per_channel_pad_value")
+    __slots__ = ("min_dimension", "max_dimension", "resize_method", "pad_to_max_dimension", "convert_to_grayscale", "per_channel_pad_value", "rounding")
+    class Rounding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        NEAREST: _ClassVar[KeepAspectRatioResizer.Rounding]
+        LONG_SIDE_DOWN: _ClassVar[KeepAspectRatioResizer.Rounding]
+        BOTH_DOWN: _ClassVar[KeepAspectRatioResizer.Rounding]
+    NEAREST: KeepAspectRatioResizer.Rounding
+    LONG_SIDE_DOWN: KeepAspectRatioResizer.Rounding
+    BOTH_DOWN: KeepAspectRatioResizer.Rounding
     MIN_DIMENSION_FIELD_NUMBER: _ClassVar[int]
     MAX_DIMENSION_FIELD_NUMBER: _ClassVar[int]
     RESIZE_METHOD_FIELD_NUMBER: _ClassVar[int]
     PAD_TO_MAX_DIMENSION_FIELD_NUMBER: _ClassVar[int]
     CONVERT_TO_GRAYSCALE_FIELD_NUMBER: _ClassVar[int]
     PER_CHANNEL_PAD_VALUE_FIELD_NUMBER: _ClassVar[int]
+    ROUNDING_FIELD_NUMBER: _ClassVar[int]
     min_dimension: int
     max_dimension: int
     resize_method: ResizeType
     pad_to_max_dimension: bool
     convert_to_grayscale: bool
     per_channel_pad_value: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, min_dimension: _Optional[int] = ..., max_dimension: _Optional[int] = ..., resize_method: _Optional[_Union[ResizeType, str]] = ..., pad_to_max_dimension: bool = ..., convert_to_grayscale: bool = ..., per_channel_pad_value: _Optional[_Iterable[float]] = ...) -> None: ...
+    rounding: KeepAspectRatioResizer.Rounding
+    def __init__(self, min_dimension: _Optional[int] = ..., max_dimension: _Optional[int] = ..., resize_method: _Optional[_Union[ResizeType, str]] = ..., pad_to_max_dimension: bool = ..., convert_to_grayscale: bool = ..., per_channel_pad_value: _Optional[_Iterable[float]] = ..., rounding: _Optional[_Union[KeepAspectRatioResizer.Rounding, str]] = ...) -> None: ...
 
 class FixedShapeResizer(_message.Message):
     __slots__ = ("height", "width", "resize_method", "convert_to_grayscale")

@@ -23,24 +23,25 @@ _sym_db = _symbol_database.Default()
 
 
 from object_detection.protos import center_net_pb2 as object__detection_dot_protos_dot_center__net__pb2
+from object_detection.protos import detr_pb2 as object__detection_dot_protos_dot_detr__pb2
 from object_detection.protos import faster_rcnn_pb2 as object__detection_dot_protos_dot_faster__rcnn__pb2
 from object_detection.protos import ssd_pb2 as object__detection_dot_protos_dot_ssd__pb2
 from object_detection.protos import yolo_pb2 as object__detection_dot_protos_dot_yolo__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#object_detection/protos/model.proto\x12\x17object_detection.protos\x1a(object_detection/protos/center_net.proto\x1a)object_detection/protos/faster_rcnn.proto\x1a!object_detection/protos/ssd.proto\x1a\"object_detection/protos/yolo.proto\"\xa3\x03\n\x0e\x44\x65tectionModel\x12:\n\x0b\x66\x61ster_rcnn\x18\x01 \x01(\x0b\x32#.object_detection.protos.FasterRcnnH\x00\x12+\n\x03ssd\x18\x02 \x01(\x0b\x32\x1c.object_detection.protos.SsdH\x00\x12H\n\x12\x65xperimental_model\x18\x03 \x01(\x0b\x32*.object_detection.protos.ExperimentalModelH\x00\x12\x38\n\ncenter_net\x18\x04 \x01(\x0b\x32\".object_detection.protos.CenterNetH\x00\x12.\n\x04yolo\x18\xe8\x07 \x01(\x0b\x32\x1d.object_detection.protos.YoloH\x00\x12\x30\n\x06tiling\x18\xfc\x07 \x01(\x0b\x32\x1f.object_detection.protos.Tiling\x12\x39\n\x0bpixel_range\x18\xfd\x07 \x01(\x0b\x32#.object_detection.protos.PixelRangeB\x07\n\x05model\",\n\nPixelRange\x12\x0e\n\x05\x62lack\x18\xe8\x07 \x01(\x02\x12\x0e\n\x05white\x18\xe9\x07 \x01(\x02\"v\n\x06Tiling\x12\x0f\n\x06height\x18\xe8\x07 \x01(\x05\x12\x0e\n\x05width\x18\xe9\x07 \x01(\x05\x12\x10\n\x07overlap\x18\xea\x07 \x01(\x05\x12!\n\x13\x62\x61\x63kground_fraction\x18\xeb\x07 \x01(\x02:\x03\x30.2\x12\x16\n\nbatch_size\x18\xec\x07 \x01(\x05:\x01\x38\"!\n\x11\x45xperimentalModel\x12\x0c\n\x04name\x18\x01 \x01(\t')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#object_detection/protos/model.proto\x12\x17object_detection.protos\x1a(object_detection/protos/center_net.proto\x1a\"object_detection/protos/detr.proto\x1a)object_detection/protos/faster_rcnn.proto\x1a!object_detection/protos/ssd.proto\x1a\"object_detection/protos/yolo.proto\"\xd3\x03\n\x0e\x44\x65tectionModel\x12:\n\x0b\x66\x61ster_rcnn\x18\x01 \x01(\x0b\x32#.object_detection.protos.FasterRcnnH\x00\x12+\n\x03ssd\x18\x02 \x01(\x0b\x32\x1c.object_detection.protos.SsdH\x00\x12H\n\x12\x65xperimental_model\x18\x03 \x01(\x0b\x32*.object_detection.protos.ExperimentalModelH\x00\x12\x38\n\ncenter_net\x18\x04 \x01(\x0b\x32\".object_detection.protos.CenterNetH\x00\x12.\n\x04yolo\x18\xe8\x07 \x01(\x0b\x32\x1d.object_detection.protos.YoloH\x00\x12.\n\x04\x64\x65tr\x18\xea\x07 \x01(\x0b\x32\x1d.object_detection.protos.DetrH\x00\x12\x30\n\x06tiling\x18\xfc\x07 \x01(\x0b\x32\x1f.object_detection.protos.Tiling\x12\x39\n\x0bpixel_range\x18\xfd\x07 \x01(\x0b\x32#.object_detection.protos.PixelRangeB\x07\n\x05model\",\n\nPixelRange\x12\x0e\n\x05\x62lack\x18\xe8\x07 \x01(\x02\x12\x0e\n\x05white\x18\xe9\x07 \x01(\x02\"v\n\x06Tiling\x12\x0f\n\x06height\x18\xe8\x07 \x01(\x05\x12\x0e\n\x05width\x18\xe9\x07 \x01(\x05\x12\x10\n\x07overlap\x18\xea\x07 \x01(\x05\x12!\n\x13\x62\x61\x63kground_fraction\x18\xeb\x07 \x01(\x02:\x03\x30.2\x12\x16\n\nbatch_size\x18\xec\x07 \x01(\x05:\x01\x38\"!\n\x11\x45xperimentalModel\x12\x0c\n\x04name\x18\x01 \x01(\t')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'object_detection.protos.model_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DETECTIONMODEL']._serialized_start=221
-  _globals['_DETECTIONMODEL']._serialized_end=640
-  _globals['_PIXELRANGE']._serialized_start=642
-  _globals['_PIXELRANGE']._serialized_end=686
-  _globals['_TILING']._serialized_start=688
-  _globals['_TILING']._serialized_end=806
-  _globals['_EXPERIMENTALMODEL']._serialized_start=808
-  _globals['_EXPERIMENTALMODEL']._serialized_end=841
+  _globals['_DETECTIONMODEL']._serialized_start=257
+  _globals['_DETECTIONMODEL']._serialized_end=724
+  _globals['_PIXELRANGE']._serialized_start=726
+  _globals['_PIXELRANGE']._serialized_end=770
+  _globals['_TILING']._serialized_start=772
+  _globals['_TILING']._serialized_end=890
+  _globals['_EXPERIMENTALMODEL']._serialized_start=892
+  _globals['_EXPERIMENTALMODEL']._serialized_end=925
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 from object_detection.protos import center_net_pb2 as _center_net_pb2
+from object_detection.protos import detr_pb2 as _detr_pb2
 from object_detection.protos import faster_rcnn_pb2 as _faster_rcnn_pb2
 from object_detection.protos import ssd_pb2 as _ssd_pb2
 from object_detection.protos import yolo_pb2 as _yolo_pb2
@@ -9,12 +10,13 @@ from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Opti
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DetectionModel(_message.Message):
-    __slots__ = ("faster_rcnn", "ssd", "experimental_model", "center_net", "yolo", "tiling", "pixel_range")
+    __slots__ = ("faster_rcnn", "ssd", "experimental_model", "center_net", "yolo", "detr", "tiling", "pixel_range")
     FASTER_RCNN_FIELD_NUMBER: _ClassVar[int]
     SSD_FIELD_NUMBER: _ClassVar[int]
     EXPERIMENTAL_MODEL_FIELD_NUMBER: _ClassVar[int]
     CENTER_NET_FIELD_NUMBER: _ClassVar[int]
     YOLO_FIELD_NUMBER: _ClassVar[int]
+    DETR_FIELD_NUMBER: _ClassVar[int]
     TILING_FIELD_NUMBER: _ClassVar[int]
     PIXEL_RANGE_FIELD_NUMBER: _ClassVar[int]
     faster_rcnn: _faster_rcnn_pb2.FasterRcnn
@@ -22,9 +24,10 @@ class DetectionModel(_message.Message):
     experimental_model: ExperimentalModel
     center_net: _center_net_pb2.CenterNet
     yolo: _yolo_pb2.Yolo
+    detr: _detr_pb2.Detr
     tiling: Tiling
     pixel_range: PixelRange
-    def __init__(self, faster_rcnn: _Optional[_Union[_faster_rcnn_pb2.FasterRcnn, _Mapping]] = ..., ssd: _Optional[_Union[_ssd_pb2.Ssd, _Mapping]] = ..., experimental_model: _Optional[_Union[ExperimentalModel, _Mapping]] = ..., center_net: _Optional[_Union[_center_net_pb2.CenterNet, _Mapping]] = ..., yolo: _Optional[_Union[_yolo_pb2.Yolo, _Mapping]] = ..., tiling: _Optional[_Union[Tiling, _Mapping]] = ..., pixel_range: _Optional[_Union[PixelRange, _Mapping]] = ...) -> None: ...
+    def __init__(self, faster_rcnn: _Optional[_Union[_faster_rcnn_pb2.FasterRcnn, _Mapping]] = ..., ssd: _Optional[_Union[_ssd_pb2.Ssd, _Mapping]] = ..., experimental_model: _Optional[_Union[ExperimentalModel, _Mapping]] = ..., center_net: _Optional[_Union[_center_net_pb2.CenterNet, _Mapping]] = ..., yolo: _Optional[_Union[_yolo_pb2.Yolo, _Mapping]] = ..., detr: _Optional[_Union[_detr_pb2.Detr, _Mapping]] = ..., tiling: _Optional[_Union[Tiling, _Mapping]] = ..., pixel_range: _Optional[_Union[PixelRange, _Mapping]] = ...) -> None: ...
 
 class PixelRange(_message.Message):
     __slots__ = ("black", "white")

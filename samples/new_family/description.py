@@ -30,6 +30,7 @@ FAMILY = Family(
     set_loss_ratio=None,
     override_keys={},
     named_models=lambda: (),
+    read_hub_folder=None,
     fit=None,
     tiny_models={"toy": lambda: tiny_model("toy")},
     steady_loss=None,

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from object_detection.config.families import center_net, faster_rcnn, ssd, yolo
+from object_detection.config.families import center_net, detr, faster_rcnn, ssd, yolo
 from object_detection.config.families.family import Capabilities, Family
 from object_detection.core.errors import InputError
 from object_detection.protos.image_resizer_pb2 import ImageResizer
 from object_detection.protos.model_pb2 import DetectionModel
 
-FAMILIES = {module.FAMILY.name: module.FAMILY for module in (ssd, faster_rcnn, center_net, yolo)}
+FAMILIES = {
+    module.FAMILY.name: module.FAMILY for module in (ssd, faster_rcnn, center_net, yolo, detr)
+}
 
 
 class _Extractor(Protocol):

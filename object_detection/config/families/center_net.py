@@ -242,6 +242,7 @@ FAMILY = Family(
     set_loss_ratio=None,
     override_keys=dict.fromkeys(_KEYPOINT_OVERRIDES.split(), _only_keypoint_task),
     named_models=_named_models,
+    read_hub_folder=None,
     fit=None,
     tiny_models={
         "center_net": lambda: tiny_model("center_net"),

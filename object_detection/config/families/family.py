@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from google.protobuf.message import Message
 
@@ -45,6 +46,13 @@ class DataFit:
     cluster_anchors: Callable[[int], Sequence[Sequence[float]]]
 
 
+class HubModel(NamedTuple):
+    """What a folder in the format of `transformers` holds."""
+
+    model: Model  # Its config has the folder's own classes and preprocessing.
+    class_names: dict[int, str]  # By our ids, from 1. An id that stands for no class is left out.
+
+
 @dataclasses.dataclass(frozen=True)
 class Family:
     """A family of detectors. No field has a default, so mypy lists what a new one lacks."""
@@ -74,6 +82,8 @@ class Family:
     override_keys: Mapping[str, Callable[[DetectionModel], Sequence[Message]]]
 
     named_models: Callable[[], Iterable[Model]]
+    # Reads a local folder in the format of `transformers`. None if it is another family's.
+    read_hub_folder: Callable[[str], HubModel | None] | None
     fit: Callable[[Recipe, DataFit], Recipe] | None  # The values that `init` changes in a recipe.
     # For `testing` and `doctor`, on 64x64 images. The last has the most heads.
     tiny_models: Mapping[str, Callable[[], DetectionModel]]

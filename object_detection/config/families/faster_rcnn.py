@@ -252,6 +252,7 @@ FAMILY = Family(
     set_loss_ratio=_set_loss_ratio,
     override_keys={},
     named_models=_named_models,
+    read_hub_folder=None,
     fit=_fit,
     tiny_models={
         "faster_rcnn": lambda: tiny_model("faster_rcnn"),

@@ -323,6 +323,7 @@ FAMILY = Family(
     set_loss_ratio=_set_loss_ratio,
     override_keys={},
     named_models=_named_models,
+    read_hub_folder=None,
     fit=_fit,
     tiny_models={"ssd": lambda: tiny_model("ssd")},
     steady_loss=None,

@@ -153,6 +153,7 @@ FAMILY = Family(
     set_loss_ratio=_set_loss_ratio,
     override_keys={},
     named_models=_named_models,
+    read_hub_folder=None,
     fit=_fit,
     tiny_models={"yolo": lambda: tiny_model("yolo")},
     steady_loss=None,
