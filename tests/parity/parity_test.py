@@ -17,7 +17,7 @@ recording = types.SimpleNamespace(
 def test_keys_losses_gradients_statistics_and_detections_are_the_originals(case, tmp_path):
     expected = dict(np.load(recording.FOLDER / f"{case}.npz"))
     graph, shapes = expected.pop("graph").tobytes(), json.loads(expected.pop("shapes").item())
-    prefix = recording.write_checkpoint(graph, shapes, tmp_path)
+    prefix = recording.write_checkpoint(case, graph, shapes, tmp_path)
 
     found = recording.numbers(case, prefix, shapes, tmp_path)
 

@@ -26,6 +26,8 @@ FOLDER = pathlib.Path(__file__).parent / "cases"
 CASES = sorted(path.stem for path in FOLDER.glob("*.config"))
 # In training mode these drop blocks or draw proposals, by chance.
 RANDOM_IN_TRAINING = {"efficientdet", "faster_rcnn", "mask_rcnn"}
+# Without bounds on their activations, and given pixels up to 255, these need smaller kernels.
+_RESIDUAL = {"centernet_resnet", "faster_rcnn", "mask_rcnn"}
 _OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
 # For each image: class from 0, and ymin, xmin, ymax, xmax.
 _OBJECTS = [
@@ -42,8 +44,8 @@ def layout_of(model, folder):
     return reader.get_tensor(_OBJECT_GRAPH), {k: s for k, s in shapes if types[k] == tf.float32}
 
 
-def write_checkpoint(graph, shapes, folder):
-    prefix, values = f"{folder}/drawn", [_drawn(key, shape) for key, shape in shapes.items()]
+def write_checkpoint(case, graph, shapes, folder):
+    prefix, values = f"{folder}/drawn", [_drawn(case, key, shape) for key, shape in shapes.items()]
     names = [_OBJECT_GRAPH, *shapes]
     tf.raw_ops.SaveV2(
         prefix=prefix,
@@ -67,7 +69,7 @@ def build(case, is_training, prefix=None):
 
 
 def numbers(case, prefix, keys, folder):
-    """Arrays by name. `gradient_norms` and `trained_statistics` have one value for each key."""
+    """Arrays by name. `gradient_norms` and `batch_norm_updates` have one value for each key."""
     model = build(case, False, prefix)
     with tf.GradientTape() as tape:
         pixels, shapes, predictions = _predict(model)
@@ -94,10 +96,10 @@ def numbers(case, prefix, keys, folder):
         model = build(case, True, prefix)
         _predict(model)
         reader = _saved(model, folder)
-        moving = [key for key in keys if "/moving_" in key]
-        moves = [
-            reader.get_tensor(key) - _drawn(key, reader.get_tensor(key).shape) for key in moving
-        ]
+        # An hourglass stores its variances differently: see docs/migrating.md.
+        kind = "/moving_mean" if case == "centernet_keypoints" else "/moving_"
+        moving = [key for key in keys if kind in key]
+        moves = [reader.get_tensor(key) - _drawn(case, key, keys[key]) for key in moving]
         found["batch_norm_updates"] = [np.linalg.norm(move) for move in moves]
     return {name: np.asarray(value, np.float32) for name, value in found.items()}
 
@@ -106,14 +108,15 @@ def _saved(model, folder):
     return tf.train.load_checkpoint(tf.train.Checkpoint(model=model).write(f"{folder}/saved"))
 
 
-def _drawn(key, shape):
+def _drawn(case, key, shape):
     """Values that carry an image through a deep network, without its fading or overflowing."""
     seed = int.from_bytes(hashlib.sha256(key.encode()).digest()[:4], "big")
     noise = np.random.RandomState(seed).uniform(-1, 1, shape)
     name = key.split("/")[-3]
     if name.endswith("kernel"):
         inputs = np.prod(shape) / (shape[2] if name == "depthwise_kernel" else shape[-1])
-        return np.float32(noise * np.sqrt(4 / inputs))
+        gain = 4 if case not in _RESIDUAL else 1e-3 if shape[-2] == 3 else 3
+        return np.float32(noise * np.sqrt(gain / inputs))
     return np.float32(0.05 * noise if name in ("bias", "beta", "moving_mean") else 1 + 0.2 * noise)
 
 
@@ -150,7 +153,11 @@ def record(case, folder):
     model = build(case, False)
     _predict(model)
     graph, shapes = layout_of(model, folder)
-    found = numbers(case, write_checkpoint(graph, shapes, folder), shapes, folder)
+    found = numbers(case, write_checkpoint(case, graph, shapes, folder), shapes, folder)
+    # Values that are all zero, or all alike, would hide a fault.
+    for name, values in found.items():
+        assert np.isfinite(values).all() and (values.any() or name == "regularization"), name
+    assert len(np.unique(found["detection_scores"])) > 4
     layout = {"graph": np.frombuffer(graph, np.uint8), "shapes": np.bytes_(json.dumps(shapes))}
     np.savez_compressed(FOLDER / f"{case}.npz", **layout, **found)
 
