@@ -2,27 +2,29 @@
 
 import json
 import pathlib
-import runpy
-import types
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-recording = types.SimpleNamespace(
-    **runpy.run_path(str(pathlib.Path(__file__).with_name("recording.py")))
-)
+FOLDER = pathlib.Path(__file__).parent
 
 
-@pytest.mark.parametrize("case", recording.CASES)
-def test_keys_losses_gradients_statistics_and_detections_are_the_originals(case, tmp_path):
-    expected = dict(np.load(recording.FOLDER / f"{case}.npz"))
-    graph, shapes = expected.pop("graph").tobytes(), json.loads(expected.pop("shapes").item())
-    prefix = recording.write_checkpoint(case, graph, shapes, tmp_path)
+@pytest.fixture(scope="module")
+def replayed(tmp_path_factory):
+    """In a process of its own, as the count of threads is fixed once TensorFlow has run."""
+    folder = tmp_path_factory.mktemp("replayed")
+    subprocess.run([sys.executable, FOLDER / "recording.py", "--replay", folder], check=True)
+    return folder
 
-    found = recording.numbers(case, prefix, shapes, tmp_path)
 
-    saved = recording.tf.train.list_variables(f"{tmp_path}/saved")
-    assert {key: shape for key, shape in saved if key.startswith("model/")} == shapes
+@pytest.mark.parametrize("case", sorted(path.stem for path in FOLDER.glob("cases/*.config")))
+def test_keys_losses_gradients_statistics_and_detections_are_the_originals(case, replayed):
+    expected = dict(np.load(FOLDER / "cases" / f"{case}.npz"))
+    del expected["graph"]
+    found = dict(np.load(replayed / f"{case}.npz"))
+    assert json.loads(found.pop("shapes").item()) == json.loads(expected.pop("shapes").item())
     assert found.keys() == expected.keys()
     for name, values in expected.items():
         # Sums in another order leave noise, in proportion to the usual size of such values.

@@ -5,14 +5,16 @@ library (tf-object-detection-api 0.1 on TensorFlow 2.13), it records what the te
 
     python tests/parity/recording.py [CASE ...]
 
+With `--replay FOLDER` it loads the recorded checkpoints instead, and writes its numbers there.
+
 A case is a `model` block in cases/. Its weights are drawn from their keys, so only the
 checkpoint's object graph and shapes are stored.
 """
 
+import argparse
 import hashlib
 import json
 import pathlib
-import sys
 import tempfile
 
 import numpy as np
@@ -162,7 +164,22 @@ def record(case, folder):
     np.savez_compressed(FOLDER / f"{case}.npz", **layout, **found)
 
 
+def replay(case, folder, out):
+    recorded = np.load(FOLDER / f"{case}.npz")
+    graph, shapes = recorded["graph"].tobytes(), json.loads(recorded["shapes"].item())
+    found = numbers(case, write_checkpoint(case, graph, shapes, folder), shapes, folder)
+    saved = tf.train.list_variables(f"{folder}/saved")
+    shapes = {key: shape for key, shape in saved if key.startswith("model/")}
+    np.savez(out / f"{case}.npz", shapes=np.bytes_(json.dumps(shapes)), **found)
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or CASES:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=CASES)
+    parser.add_argument("--replay", type=pathlib.Path)
+    args = parser.parse_args()
+    # On several threads, the gradient of `crop_and_resize` loses some of its terms.
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    for name in args.cases:
         with tempfile.TemporaryDirectory() as scratch:
-            record(name, scratch)
+            replay(name, scratch, args.replay) if args.replay else record(name, scratch)
