@@ -1,16 +1,16 @@
 """Runs the tutorial's commands, and draws the manual's pictures into docs/images/.
 
-    python docs/tools/pictures.py RACCOON WORK
+    python docs/tools/pictures.py RACCOON PHOTO WORK
 
 RACCOON holds images/, train_labels.csv and test_labels.csv of Dat Tran's raccoon data set
-(https://github.com/datitran/raccoon_dataset, MIT licence). The commands run in the folder WORK,
-and a second call finds the run there. It needs the extra [dev], and Chromium for the report.
+(https://github.com/datitran/raccoon_dataset, MIT licence). PHOTO is the public-domain raccoon of
+`scipy.datasets.face`, as a JPEG. The commands run in the folder WORK, and a second call finds the
+run there. It needs the extra [dev], and Chromium for the report.
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
 import os
 import re
 import shutil
@@ -27,13 +27,12 @@ from object_detection import inference
 
 DOCS = Path(__file__).resolve().parents[1]
 IMAGES = DOCS / "images"
-TILE, COLUMNS, ROWS = (300, 225), 3, 2
-GAP = 4
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("raccoon", type=Path)
+    parser.add_argument("photo", type=Path)
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
     data = args.work / "raccoon"
@@ -41,10 +40,11 @@ def main() -> None:
         shutil.copytree(args.raccoon / "images", data / "images", copy_function=shutil.copyfile)
         for table in ("train_labels.csv", "test_labels.csv"):
             shutil.copyfile(args.raccoon / table, data / table)
+    shutil.copyfile(args.photo, args.work / "photo.jpg")
     for command in tutorial_commands():
         print(f"$ {command}", flush=True)
         subprocess.run(command, shell=True, cwd=args.work, check=True)
-    draw_detections(args.work / "run", data)
+    draw_detections(args.work / "run", args.photo)
     draw_curves(args.work / "run")
     photograph_report(args.work / "report.html")
 
@@ -54,21 +54,9 @@ def tutorial_commands() -> list[str]:
     return re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", (DOCS / "tutorial.md").read_text("utf-8"))
 
 
-def draw_detections(run: Path, data: Path) -> None:
-    """On the first test images, whatever comes of them."""
-    with open(data / "test_labels.csv", newline="") as table:
-        names = list(dict.fromkeys(row["filename"] for row in csv.DictReader(table)))
-    model = inference.load(run)
-    width, height = (side + GAP for side in TILE)
-    sheet = Image.new("RGB", (COLUMNS * width - GAP, ROWS * height - GAP), "white")
-    for index, name in enumerate(names[: COLUMNS * ROWS]):
-        # Shrunk first, so that lines and labels are of one size in all tiles.
-        photo = ImageOps.contain(Image.open(data / "images" / name).convert("RGB"), TILE)
-        row, column = divmod(index, COLUMNS)
-        left = column * width + (TILE[0] - photo.width) // 2
-        top = row * height + (TILE[1] - photo.height) // 2
-        sheet.paste(model.detect(photo).draw(), (left, top))
-    sheet.save(IMAGES / "detections.jpg", quality=85)
+def draw_detections(run: Path, photo: Path) -> None:
+    small = ImageOps.contain(Image.open(photo), (560, 560))
+    inference.load(run).detect(small).draw().save(IMAGES / "detections.jpg", quality=85)
 
 
 def draw_curves(run: Path) -> None:
@@ -95,7 +83,7 @@ def photograph_report(report: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         shot = Path(folder, "report.png")
         flags = ["--headless", "--disable-gpu", "--disable-background-networking"]
-        flags += ["--hide-scrollbars", "--window-size=1000,1900", f"--user-data-dir={folder}"]
+        flags += ["--hide-scrollbars", "--window-size=1000,1240", f"--user-data-dir={folder}"]
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             flags.append("--no-sandbox")  # Chromium does not start as root with it.
         address = report.resolve().as_uri()
