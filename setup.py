@@ -18,7 +18,7 @@ setuptools.setup(
         "h5py>=3.11",
         "huggingface_hub>=0.25",
         "imagecodecs>=2024.1.1",
-        "numpy>=1.26",
+        "numpy>=1.26,<2.6",  # TensorFlow 2.22 and older fail to import beside 2.6.
         "pillow>=10.1",
         "protobuf>=5.28.3",
         "pycocotools>=2.0.8",
