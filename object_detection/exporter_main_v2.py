@@ -31,9 +31,7 @@ FLAGS = flags.FLAGS
 
 
 def _run() -> None:
-    startup.require_flags(
-        FLAGS, "pipeline_config_path", "trained_checkpoint_dir", "output_directory"
-    )
+    startup.require_flags("pipeline_config_path", "trained_checkpoint_dir", "output_directory")
     config = pipeline.load(FLAGS.pipeline_config_path, FLAGS.config_override)
     startup.load_tensorflow()
     from object_detection import exporter_lib_v2

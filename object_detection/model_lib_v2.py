@@ -9,12 +9,13 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection import model_lib
+from object_detection.builders import model_builder
 from object_detection.checkpoints import restoring
 from object_detection.compat import eval_dicts
 from object_detection.config.parts import Configs
 from object_detection.core.files import PathLike
 from object_detection.core.model import DetectionModel
-from object_detection.engine import building, run_claim
+from object_detection.engine import run_claim
 from object_detection.engine.evaluation import loop
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import eager_step, trainer
@@ -95,7 +96,7 @@ def eval_continuously(
         run_claim.save_final_config(pipeline, RunFolder(model_dir or checkpoint_dir))
     build_model = MODEL_BUILD_UTIL_MAP["detection_model_fn_base"]
     loop.evaluate_continuously(
-        building.model_of(pipeline, build_model, is_training=False),
+        model_builder.of_pipeline(pipeline, build_model, is_training=False),
         pipeline,
         checkpoint_dir=checkpoint_dir,
         model_dir=model_dir,

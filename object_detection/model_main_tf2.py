@@ -32,7 +32,7 @@ FLAGS = flags.FLAGS
 
 
 def _run() -> None:
-    startup.require_flags(FLAGS, "pipeline_config_path", "model_dir")
+    startup.require_flags("pipeline_config_path", "model_dir")
     startup.load_tensorflow()
     from object_detection import model_lib_v2
     from object_detection.engine.training import devices

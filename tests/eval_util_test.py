@@ -8,7 +8,7 @@ from pycocotools import mask as coco_mask
 
 from object_detection import eval_util, model_lib, model_lib_v2, testing
 from object_detection.builders import model_builder
-from object_detection.config.catalogue import METRICS
+from object_detection.config.support import METRICS
 from object_detection.protos import eval_pb2
 from object_detection.utils import visualization_utils
 

@@ -11,6 +11,9 @@ from object_detection.core.model import DetectionModel
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
 from object_detection.detectors.common.builders import resizers
 from object_detection.protos import model_pb2
+from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+ModelBuilder = Callable[..., DetectionModel]
 
 # Your own feature extractors, by the `type` that names them in a config. They win over ours.
 SSD_KERAS_FEATURE_EXTRACTOR_CLASS_MAP: dict[str, Callable[..., object]] = {}
@@ -33,6 +36,17 @@ def build(
     """
     builder, request = _look_up(model_config, is_training, 3 + num_additional_channels)
     return builder.build(families.block(model_config), request)
+
+
+def of_pipeline(
+    pipeline: TrainEvalPipelineConfig, build: ModelBuilder, *, is_training: bool
+) -> DetectionModel:
+    """Internal: its model, by our `build` or by one that a user has put in its place."""
+    readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
+    channels = max(reader.num_additional_channels for reader in readers)
+    # Users' builders know only the first two keywords.
+    extra = {"num_additional_channels": channels} if channels else {}
+    return build(model_config=pipeline.model, is_training=is_training, **extra)
 
 
 def build_preprocessor(model_config: model_pb2.DetectionModel) -> Preprocess:

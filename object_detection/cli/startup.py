@@ -11,15 +11,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from absl import flags
 
 import object_detection
 from object_detection.cli import decoder_filter
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-
-if TYPE_CHECKING:
-    from absl.flags import FlagValues
 
 OLDEST_TENSORFLOW, NEWEST_TENSORFLOW = (2, 20), (2, 22)
 
@@ -78,8 +76,6 @@ def _sparing_the_collector() -> Iterator[None]:
 
 def parse_known_flags(arguments: list[str]) -> list[str]:
     """A `flags_parser` for `absl.app.run` that hands unknown flags on, as tutorials pass some."""
-    from absl import flags
-
     try:
         return flags.FLAGS(arguments, known_only=True)
     except flags.Error as error:
@@ -87,6 +83,6 @@ def parse_known_flags(arguments: list[str]) -> list[str]:
         sys.exit(2)
 
 
-def require_flags(values: FlagValues, *names: str) -> None:
-    if missing := [f"--{name}" for name in names if not values[name].value]:
+def require_flags(*names: str) -> None:
+    if missing := [f"--{name}" for name in names if not flags.FLAGS[name].value]:
         raise InputError(f"Give {' and '.join(missing)}.", fix="--help lists the flags.")

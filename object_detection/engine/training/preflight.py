@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import tf_keras
 
-from object_detection.builders import optimizer_builder
+from object_detection.builders import model_builder, optimizer_builder
 from object_detection.checkpoints import classes, resuming
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
@@ -21,7 +21,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
-from object_detection.engine import building, pixel_ranges
+from object_detection.engine import pixel_ranges
 from object_detection.engine.checks import runs
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import (
@@ -51,7 +51,7 @@ class Setup:
         folder: RunFolder,
         options: TrainingOptions,
         devices: Devices,
-        build_model: building.ModelBuilder,
+        build_model: model_builder.ModelBuilder,
     ) -> None:
         self.pipeline = copy.deepcopy(pipeline)  # It gains a seed and a pixel range.
         self.config, self.build_model = self.pipeline.train_config, build_model
@@ -124,7 +124,7 @@ class Setup:
         pipeline, config, built = self.pipeline, self.config, None
         with findings.catching():
             with _seeded(config.seed):
-                self.model = building.model_of(pipeline, self.build_model, is_training=True)
+                self.model = model_builder.of_pipeline(pipeline, self.build_model, is_training=True)
                 self.detector = adapters.detector_of(self.model)
                 if isinstance(self.detector, adapters.UsersModel):
                     batches = feed.worker_batches(pipeline, self.detector, self.devices)

@@ -8,6 +8,7 @@ import dataclasses
 import tensorflow as tf
 
 from object_detection.builders import model_builder
+from object_detection.builders.model_builder import ModelBuilder
 from object_detection.checkpoints import classes, finding, restoring, resuming
 from object_detection.compat import adapters
 from object_detection.config import families
@@ -15,7 +16,6 @@ from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.engine import fingerprints, hardware, run_claim
-from object_detection.engine.building import ModelBuilder
 from object_detection.engine.evaluation.evaluator import Evaluator
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.run_state import Evaluation, RunState

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
+from object_detection.builders import model_builder
 from object_detection.checkpoints import restoring
 from object_detection.compat import adapters
 from object_detection.core import wording
@@ -17,7 +18,7 @@ from object_detection.core.errors import InputAssertionError, InputError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.core.tf_internals import outside_strategy
-from object_detection.engine import building, fingerprints
+from object_detection.engine import fingerprints
 from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
 from object_detection.engine.run_state import Evaluation, RunState
 from object_detection.engine.training import best
@@ -56,7 +57,7 @@ class Validation:
     workers, only the chief has one.
     """
 
-    def __init__(self, plan: Plan, build_model: building.ModelBuilder) -> None:
+    def __init__(self, plan: Plan, build_model: model_builder.ModelBuilder) -> None:
         self._pipeline, self._config = plan.pipeline, plan.config.evaluation
         self._build_model, self._folder = build_model, plan.folder
         self._options = plan.options
@@ -187,7 +188,7 @@ class Validation:
 
     @functools.cached_property
     def _model_and_evaluator(self) -> tuple[DetectionModel, Evaluator]:
-        model = building.model_of(self._pipeline, self._build_model, is_training=False)
+        model = model_builder.of_pipeline(self._pipeline, self._build_model, is_training=False)
         detector = adapters.detector_of(model)
         evaluator = Evaluator(detector, self._pipeline)
         if isinstance(detector, adapters.UsersModel):
