@@ -38,6 +38,7 @@ class Pretrained(NamedTuple):
     variables: str  # The whole backbone, which trains at a lower rate.
     norms: str  # Always frozen.
     early_layers: str  # Frozen on a CPU, to save time.
+    rate: float = 0.25  # The backbone's learning rate, as a share of the rest's.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,6 +74,19 @@ def _timm_resnet(depth: int) -> Backbone:
     return Backbone("timm_resnet.TimmResNet", IMAGENET_STANDARDIZED, depth, pretrained=weights)
 
 
+def _mobilenet_v3(variant: int, hub_model: str) -> Backbone:
+    scope = "/MobilenetV3/"
+    weights = Pretrained(hub_model, scope, f"{scope}.*BatchNorm", f"{scope}(stem|blocks/[01])/")
+    return Backbone("mobilenet_v3.MobileNetV3", IMAGENET_STANDARDIZED, variant, pretrained=weights)
+
+
+def _dinov2(width: int, hub_model: str) -> Backbone:
+    scope = "/dinov2/"
+    early_layers = f"{scope}(embeddings|encoder/layer/[0-7])/"
+    weights = Pretrained(hub_model, scope, f"{scope}.*norm", early_layers, rate=0.02)
+    return Backbone("dinov2.DINOv2", IMAGENET_STANDARDIZED, width, pretrained=weights)
+
+
 BACKBONES = {
     "mobilenet_v1": Backbone("mobilenet.MobileNetV1", MINUS_ONE_TO_ONE, scalable=True),
     "mobilenet_v2": Backbone("mobilenet.MobileNetV2", MINUS_ONE_TO_ONE, scalable=True),
@@ -105,6 +119,10 @@ BACKBONES = {
     },
     "darknet53": Backbone("darknet.Darknet53", ZERO_TO_ONE, scalable=True),
     "darknet_tiny": Backbone("darknet.DarknetTiny", ZERO_TO_ONE, scalable=True),
+    "mobilenet_v3_small": _mobilenet_v3(0, "timm/mobilenetv3_small_100.lamb_in1k"),
+    "mobilenet_v3_large": _mobilenet_v3(1, "timm/mobilenetv3_large_100.ra_in1k"),
+    "dinov2_small": _dinov2(384, "facebook/dinov2-small"),
+    "dinov2_base": _dinov2(768, "facebook/dinov2-base"),
 }
 
 

@@ -120,5 +120,5 @@ def fine_tuning(weights: Pretrained, freeze_early: bool = False) -> Recipe:
         f'freeze_variables: "{weights.norms}"',
         early if freeze_early else "",
     )
-    rates = f'learning_rate_multiplier {{ pattern: "{weights.variables}" multiplier: 0.25 }}'
-    return {"weights": fields, "optimizer_extras": rates}
+    rate = f'pattern: "{weights.variables}" multiplier: {weights.rate:g}'
+    return {"weights": fields, "optimizer_extras": f"learning_rate_multiplier {{ {rate} }}"}

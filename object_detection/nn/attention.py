@@ -115,16 +115,18 @@ class Attention(Module):
 
         `mask` is bool [B or 1, Q or 1, K], and true where a query may see a key.
         """
-        queries = self._by_head(self.query(query, mode) * self.head_channels**-0.5)
-        scores = tf.matmul(queries, self._by_head(self.key(key, mode)), transpose_b=True)
+        queries = self._by_head(self.query, query, mode) * self.head_channels**-0.5
+        scores = tf.matmul(queries, self._by_head(self.key, key, mode), transpose_b=True)
         scores = tf.cast(scores, tf.float32)
         if mask is not None:
             scores += tf.expand_dims((1 - tf.cast(mask, tf.float32)) * _MASKED, 1)
         weights = self.dropout(tf.cast(tf.nn.softmax(scores), query.dtype), mode)
-        read = tf.matmul(weights, self._by_head(self.value(value, mode)))
-        return self.output(tf.reshape(tf.transpose(read, [0, 2, 1, 3]), sizes(query)), mode)
+        read = tf.matmul(weights, self._by_head(self.value, value, mode))
+        rows = tf.reshape(tf.transpose(read, [0, 2, 1, 3]), [-1, query.shape[-1]])
+        return _arranged_like(self.output(rows, mode), query)
 
-    def _by_head(self, tokens: tf.Tensor) -> tf.Tensor:
-        """[B, n, c] to [B, heads, n, c / heads]."""
-        split = tf.reshape(tokens, [*sizes(tokens)[:2], self.heads, self.head_channels])
-        return tf.transpose(split, [0, 2, 1, 3])
+    def _by_head(self, layer: TokenDense, tokens: tf.Tensor, mode: Mode) -> tf.Tensor:
+        """What `layer` makes of [B, n, c], as [B, heads, n, c / heads]."""
+        # In one step from rows: with ONNX, two reshapes in a row can lose a size that is dynamic.
+        shape = [*sizes(tokens)[:2], self.heads, self.head_channels]
+        return tf.transpose(tf.reshape(layer(_rows(tokens), mode), shape), [0, 2, 1, 3])

@@ -36,7 +36,8 @@ def pad_to_multiple(images: tf.Tensor, multiple: int) -> tf.Tensor:
     """Adds zeros below and to the right of [B, h, w, c]."""
     if multiple == 1:
         return images
-    bottom, right = (-side % multiple for side in spatial_size(images))
+    # Not `-side % multiple`: in an ONNX file, the remainder of a negative number is negative.
+    bottom, right = ((multiple - side % multiple) % multiple for side in spatial_size(images))
     return tf.pad(images, [[0, 0], [0, bottom], [0, right], [0, 0]])
 
 

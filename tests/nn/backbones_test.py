@@ -25,12 +25,14 @@ SMALLEST = sorted({row.network: name for name, row in reversed(BACKBONES.items()
 TITLES = {
     "darknet53": "Darknet-53",
     "darknet_tiny": "tiny Darknet",
+    "dinov2_small": "DINOv2 small",
     "efficientnet_b0": "EfficientNet-B0",
     "hourglass_10": "Hourglass",
     "inception_resnet_v2": "Inception-ResNet v2",
     "keras_resnet50": "ResNet-50",
     "mobilenet_v1": "MobileNet v1",
     "mobilenet_v2": "MobileNet v2",
+    "mobilenet_v3_small": "MobileNet v3 Small",
     "resnet18_v2": "ResNet-18",
     "resnet50": "ResNet-50",
     "timm_resnet18": "ResNet-18",
@@ -85,7 +87,8 @@ def test_levels_have_their_strides_at_odd_sizes_and_norms_freeze(name):
     maps = backbone(tf.ones([1, 41, 70, 3]), INFERENCE)
     assert cells(maps) == [(11, 18), (6, 9), (3, 5), (2, 3)]
     assert [x.shape[-1] for x in maps] == backbone.out_channels
-    assert {layer.frozen for layer in backbone.layers() if isinstance(layer, BatchNorm)} == {True}
+    frozen = {layer.frozen for layer in backbone.layers() if isinstance(layer, BatchNorm)}
+    assert frozen == (set() if name == "dinov2_small" else {True})  # It has no batch norm.
 
 
 @pytest.mark.parametrize("family", ["ssd", "faster_rcnn", "center_net", "yolo"])

@@ -91,6 +91,8 @@ def match(model: DetectionModel, config: PretrainedBackbone) -> Match:
             raise InputError(problem, place=result.source, fix="Use other weights.")
         else:
             result.found.append((variable, value))
+    if weights.foreign is not None and not config.HasField("min_found_fraction"):
+        _require_exact_fit(result, weights.foreign)
     if len(result.found) < max(round(config.min_found_fraction * result.total), 1):
         raise InputError(
             f"Too few weights fit. {result.summary()}",
@@ -99,6 +101,17 @@ def match(model: DetectionModel, config: PretrainedBackbone) -> Match:
             f" min_found_fraction from {config.min_found_fraction:.3g}.",
         )
     return result
+
+
+def _require_exact_fit(result: Match, foreign: Sequence[str]) -> None:
+    if foreign or len(result.found) < result.total:
+        summary = dataclasses.replace(result, unused=foreign).summary()
+        raise InputError(
+            f"These are not the weights of this backbone. {summary}",
+            place=FIELD,
+            fix="Use the weights of the config's own backbone. To take just those that fit, set"
+            " min_found_fraction.",
+        )
 
 
 def _backbone_of(model: DetectionModel) -> tf.Module:

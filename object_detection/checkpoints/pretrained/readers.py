@@ -20,13 +20,20 @@ from object_detection.core.model import DetectionModel
 from object_detection.nn.backbones.backbone import Backbone
 from object_detection.nn.layers import found_in
 
+# Other variables have the same name on both sides.
 _PYTORCH_KEYS = {
     "kernel": "weight",
-    "bias": "bias",
+    "depthwise_kernel": "weight",
     "gamma": "weight",
     "beta": "bias",
     "moving_mean": "running_mean",
     "moving_variance": "running_var",
+}
+# By a variable's name and rank. PyTorch's kernels are [out, in] or [out, in, height, width].
+_PYTORCH_AXES = {
+    ("kernel", 2): (1, 0),
+    ("kernel", 4): (2, 3, 1, 0),
+    ("depthwise_kernel", 4): (2, 3, 0, 1),
 }
 
 
@@ -62,6 +69,8 @@ class FileWeights(NamedTuple):
 
     values: Mapping[int, Value]
     unused: Sequence[str] = ()  # The keys of the file's other values.
+    # For a file that must fit exactly, those of `unused` that are of another network.
+    foreign: Sequence[str] | None = None
 
 
 def read_safetensors(path: str, target: Target) -> FileWeights:
@@ -74,17 +83,24 @@ def read_safetensors(path: str, target: Target) -> FileWeights:
             place=path,
             fix="Delete the file, and copy or download it again.",
         ) from None
-    values = {}
     # A user's own extractor has no `Backbone`, so nothing in the file is found for it.
-    for backbone in found_in([getattr(target.model, "_detector", None)], Backbone):
-        for layer in backbone.layers():
-            for name, variable in layer.weights.items():
-                key = f"{backbone.published_name(layer)}.{_PYTORCH_KEYS.get(name)}"
-                if (array := arrays.pop(key, None)) is not None:
-                    # PyTorch's kernels are [out, in, height, width].
-                    array = array.transpose(2, 3, 1, 0) if array.ndim == 4 else array
-                    values[id(variable)] = Value(key, array)
-    return FileWeights(values, [key for key in arrays if not key.endswith("num_batches_tracked")])
+    backbone = next(found_in([getattr(target.model, "_detector", None)], Backbone), None)
+    return FileWeights({}, list(arrays)) if backbone is None else from_pytorch(arrays, backbone)
+
+
+def from_pytorch(arrays: Mapping[str, np.ndarray], backbone: Backbone) -> FileWeights:
+    """What the tensors of a PyTorch network have for each variable of `backbone`."""
+    values, unread = {}, dict(arrays)
+    for layer in backbone.layers():
+        for name, variable in layer.weights.items():
+            key = f"{backbone.published_name(layer)}.{_PYTORCH_KEYS.get(name, name)}"
+            if (array := unread.pop(key, None)) is not None:
+                axes = _PYTORCH_AXES.get((name, array.ndim))
+                values[id(variable)] = Value(key, array.transpose(axes) if axes else array)
+    unused = [key for key in unread if not key.endswith("num_batches_tracked")]
+    if backbone.spare_keys is None:
+        return FileWeights(values, unused)
+    return FileWeights(values, unused, [key for key in unused if not backbone.is_spare(key)])
 
 
 def read_darknet(path: str, target: Target) -> FileWeights:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tensorflow as tf
 import tf_keras
 
-from object_detection.compat.users_code import KerasLayerHyperparams, UsersFeatures, UsersLayer
+from object_detection.compat.users_code import KerasLayerHyperparams, UsersFeatures
 from object_detection.config.backbones import TOP_LEVEL, ExtractorType
 from object_detection.config.families.faster_rcnn import EXTRACTORS
 from object_detection.core.detector import Mode
@@ -19,6 +19,7 @@ from object_detection.nn.backbones.backbone import Options
 from object_detection.nn.blocks import Step
 from object_detection.nn.extractor import Extractor, Features, NoNeck
 from object_detection.nn.heads.region_heads import DenseTail
+from object_detection.nn.keras_layer import KerasLayer
 from object_detection.nn.necks.fpn import FeaturePyramid
 from object_detection.protos.faster_rcnn_pb2 import FasterRcnnFeatureExtractor as Config
 
@@ -111,7 +112,7 @@ class FasterRCNNKerasFeatureExtractor(abc.ABC):
         """A Keras model from the pooled crops [n, side, side, c] to features [n, h, w, d]."""
 
 
-class UsersTail(UsersLayer):
+class UsersTail(KerasLayer):
     """The second-stage model of a `FasterRCNNKerasFeatureExtractor`."""
 
     def __call__(self, crops: tf.Tensor, mode: Mode) -> tf.Tensor:

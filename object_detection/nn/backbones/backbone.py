@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import importlib
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import tensorflow as tf
 
@@ -67,6 +68,10 @@ class Kernels(dict[str, tuple[int, ...]]):
 class Backbone(Module):
     """A run of named stages, some of whose maps are its outputs."""
 
+    # A pattern for the tensors of its published files that detectors have no use for. With one,
+    # a file must fill every variable, and any other tensor that is left unread is an error.
+    spare_keys: ClassVar[str | None] = None
+
     def __init__(self, options: Options) -> None:
         """A subclass makes its stages here, and passes them to `set_stages`."""
         raise NotImplementedError
@@ -76,6 +81,7 @@ class Backbone(Module):
         self.stages = list(stages)
         self.levels = levels or {stage.stride.bit_length() - 1: stage.name for stage in stages}
         self.output_levels(self.levels)
+        self._published_at_first = set(map(self.published_name, self.layers()))
 
     def output_stages(self, names: Iterable[str]) -> None:
         """Makes the maps of these stages the outputs."""
@@ -116,6 +122,11 @@ class Backbone(Module):
     def published_name(self, layer: Layer) -> str | None:
         """What published .safetensors files call one of its layers, such as "layer1.0.bn1"."""
         return None
+
+    def is_spare(self, key: str) -> bool:
+        """Whether a published tensor is among `spare_keys`, or of a stage that was cut off."""
+        cut_off = self._published_at_first - set(map(self.published_name, self.layers()))
+        return key.rpartition(".")[0] in cut_off or bool(re.fullmatch(self.spare_keys or "", key))
 
     @staticmethod
     def identify(kernels: Kernels) -> str | None:

@@ -20,7 +20,7 @@ from object_detection.nn.blocks import (
 )
 from object_detection.nn.cpu import pointwise
 from object_detection.nn.layers import Conv, Dense, Module
-from object_detection.nn.style import Norm, Regularizer, Style, swish, variance_scaling
+from object_detection.nn.style import Activation, Norm, Regularizer, Style, swish, variance_scaling
 
 STYLE = Style(
     variance_scaling(2.0, "fan_out"), Regularizer(l2=1e-5), Norm(), swish, regularize_bias=True
@@ -55,7 +55,17 @@ _B2_WIDEST = 2112  # Tells B2 from B1, which is as deep.
 class SqueezeExciteProjection(Module):
     """Squeeze-and-excitation, then a 1x1 projection, into whose kernel a CPU folds the gates."""
 
-    def __init__(self, name: str, channels: int, inner: int, after: int, style: Style) -> None:
+    def __init__(
+        self,
+        name: str,
+        channels: int,
+        inner: int,
+        after: int,
+        style: Style,
+        activations: tuple[Activation, Activation] = (swish, tf.sigmoid),
+    ) -> None:
+        """`activations` are those of the squeezed channels and of the gates."""
+        self.activation, self.gate = activations
         self.reduce = Conv(f"{name}/se_reduce_conv2d", channels, inner, 1, style.linear())
         self.expand = Conv(f"{name}/se_expand_conv2d", inner, channels, 1, style.linear())
         plain = style.replace(activation=None)
@@ -71,7 +81,7 @@ class SqueezeExciteProjection(Module):
         return norm(pointwise.gated(x, gates, conv.kernel), mode)
 
     def _gates(self, means: tf.Tensor) -> tf.Tensor:
-        return tf.sigmoid(self.expand(swish(self.reduce(means))))
+        return self.gate(self.expand(self.activation(self.reduce(means))))
 
 
 class EfficientNet(Backbone):
