@@ -16,6 +16,7 @@ from object_detection.export.job import Job, Written
 from object_detection.export.split_detector import SplitDetector
 from object_detection.inference.runtimes.onnx import require
 from object_detection.nn.detector import NetworkDetector
+from object_detection.ops import resize
 
 OPSET = 17
 INPUT = "input_tensor"
@@ -26,6 +27,7 @@ def write(job: Job) -> Written:
     detector = portable = detector_of(job.model)
     if isinstance(detector, NetworkDetector):
         portable = detector.with_suppression(suppression.portable)
+        portable = portable.with_resizer(resize.portable(detector.resizer))
 
     def detect(image: tf.Tensor) -> dict[str, tf.Tensor]:
         inputs = portable.preprocess(tf.cast(image, tf.float32))

@@ -41,7 +41,7 @@ def require_one_stage(detector: Detector[Predictions]) -> OneStageDetector[Predi
 class SplitDetector(Generic[Predictions]):
     def __init__(self, detector: Detector[Predictions]) -> None:
         one_stage = require_one_stage(detector)
-        self.resizer, self.size = _with_static_size(one_stage.resizer)
+        self.resizer, self.size = _with_static_size(one_stage.resizer, one_stage.masks_padding)
         self.detector = one_stage.with_resizer(self.resizer)
         self.channels = 1 if self.resizer.grayscale else 3
         self._portable = self.detector.with_suppression(suppression.portable)
@@ -131,8 +131,18 @@ class SplitDetector(Generic[Predictions]):
         }
 
 
-def _with_static_size(resizer: resize.Resizer) -> tuple[resize.Resizer, tuple[int, int]]:
-    """The resizer, made to pad to a square if it only keeps the aspect ratio, and its size."""
+def _with_static_size(
+    resizer: resize.Resizer, masks_padding: bool
+) -> tuple[resize.Resizer, tuple[int, int]]:
+    """The resizer, made to give a square if it only keeps the aspect ratio, and its size."""
+    if isinstance(resizer, resize.KeepAspectRatio) and masks_padding:
+        side = resizer.min_dimension
+        resizer = resize.FixedShape(side, side, method=resizer.method, grayscale=resizer.grayscale)
+        logger.warning(
+            "This format cannot tell the model which pixels are padding, so images are stretched"
+            " to %s. `evaluate` on the export shows what that costs.",
+            width_by_height(width=side, height=side),
+        )
     if isinstance(resizer, resize.KeepAspectRatio) and not resizer.pad_to_square:
         resizer = dataclasses.replace(resizer, pad_to_square=True)
         logger.warning(

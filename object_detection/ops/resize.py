@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import abc
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import TypeAlias
 
 import tensorflow as tf
 
 from object_detection.core.types import Inputs
+from object_detection.ops import antialiasing
 
 GREY_WEIGHTS = (0.2989, 0.587, 0.114)
 RESIZE_OPS = {
@@ -16,12 +19,15 @@ RESIZE_OPS = {
     "nearest": tf.raw_ops.ResizeNearestNeighbor,
     "bicubic": tf.raw_ops.ResizeBicubic,
     "area": tf.raw_ops.ResizeArea,
+    "centered_bilinear": functools.partial(tf.raw_ops.ResizeBilinear, half_pixel_centers=True),
+    "antialiased_bilinear": antialiasing.resize,
+    "portable_antialiased_bilinear": functools.partial(antialiasing.resize, portable=True),
 }
 Size: TypeAlias = "tf.Tensor | tuple[int, int]"
 
 
 def resize(images: tf.Tensor, size: Size, method: str = "bilinear") -> tf.Tensor:
-    """Resizes [B, h, w, c] without half-pixel centres, as existing models were trained."""
+    """Resizes [B, h, w, c] by one of `RESIZE_OPS`. The first four have no half-pixel centres."""
     if isinstance(size, tuple) and images.shape[1:3].as_list() == list(size):
         return images
     return RESIZE_OPS[method](images=images, size=size)
@@ -66,10 +72,12 @@ class Resizer(abc.ABC):
     def pad(self, images: tf.Tensor) -> tf.Tensor:
         return images
 
-    def __call__(self, images: tf.Tensor) -> Inputs:
+    def __call__(
+        self, images: tf.Tensor, before_padding: Callable[[tf.Tensor], tf.Tensor] = lambda x: x
+    ) -> Inputs:
         """Resizes float `images` [B, h, w, c]."""
         size = self.scaled_size(tf.shape(images)[1:3])
-        images = self.pad(self.scale(images, size))
+        images = self.pad(before_padding(self.scale(images, size)))
         if self.grayscale:
             images = to_grey(images)
         true_shape = tf.concat([size, tf.shape(images)[3:]], axis=0)
@@ -77,6 +85,39 @@ class Resizer(abc.ABC):
 
     def scale(self, images: tf.Tensor, size: Size) -> tf.Tensor:
         return resize(images, size, self.method)
+
+
+def portable(resizer: Resizer) -> Resizer:
+    """The same, by operations that ONNX has."""
+    method = f"portable_{resizer.method}"
+    return dataclasses.replace(resizer, method=method) if method in RESIZE_OPS else resizer
+
+
+def nearest_size(size: tf.Tensor, short_limit: int, long_limit: int) -> tf.Tensor:
+    """`size` (int32 [2]), scaled until its short side or its long side reaches its limit."""
+    size = tf.cast(size, tf.float32)
+    short, long = tf.reduce_min(size), tf.reduce_max(size)
+    return _scaled(size, tf.minimum(short_limit / short, long_limit / long))
+
+
+# The next two round as `transformers` does, which depends on float64 and on the order of the steps.
+
+
+def size_with_long_side_down(size: tf.Tensor, short_limit: int, long_limit: int) -> tf.Tensor:
+    size = tf.cast(size, tf.float64)
+    short, long = tf.reduce_min(size), tf.reduce_max(size)
+    is_cut = long / short * short_limit > long_limit
+    exact = tf.where(is_cut, long_limit * short / long, tf.constant(short_limit, tf.float64))
+    scaled = tf.where(tf.equal(size, short), tf.round(exact), exact * long / short)
+    return tf.maximum(
+        tf.cast(tf.where(tf.equal(tf.round(exact), short), size, scaled), tf.int32), 1
+    )
+
+
+def size_with_both_down(size: tf.Tensor, short_limit: int, long_limit: int) -> tf.Tensor:
+    size = tf.cast(size, tf.float64)
+    factor = tf.minimum(short_limit / tf.reduce_min(size), long_limit / tf.reduce_max(size))
+    return tf.maximum(tf.cast(size * factor, tf.int32), 1)
 
 
 def _scaled(size: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
@@ -102,15 +143,15 @@ class KeepAspectRatio(Resizer):
     max_dimension: int
     pad_to_square: bool = False
     pad_values: tuple[float, ...] = ()
+    rounded_size: Callable[[tf.Tensor, int, int], tf.Tensor] = nearest_size
 
     @property
     def static_size(self) -> tuple[int, int] | None:
         return (self.max_dimension, self.max_dimension) if self.pad_to_square else None
 
     def scaled_size(self, size: tf.Tensor) -> Size:
-        size = tf.cast(size, tf.float32)
-        short, long = tf.reduce_min(size), tf.reduce_max(size)
-        return _scaled(size, tf.minimum(self.min_dimension / short, self.max_dimension / long))
+        size = self.rounded_size(size, self.min_dimension, self.max_dimension)
+        return tf.minimum(size, self.max_dimension) if self.pad_to_square else size
 
     def pad(self, images: tf.Tensor) -> tf.Tensor:
         if not self.pad_to_square:

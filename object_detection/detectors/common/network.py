@@ -25,6 +25,11 @@ class OneStageDetector(NetworkDetector[Predictions]):
     def raw_fields(self) -> tuple[str, ...]:
         """The fields of its predictions, a `NamedTuple`, that the layers hand to `detect`."""
 
+    @property
+    def masks_padding(self) -> bool:
+        """Whether its layers need `true_shapes`, which an export of one input size lacks."""
+        return False
+
     def raw_outputs(self, predictions: Predictions) -> list[tf.Tensor]:
         return tf.nest.flatten([getattr(predictions, name) for name in self.raw_fields])
 

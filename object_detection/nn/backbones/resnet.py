@@ -28,14 +28,20 @@ class ResidualUnit(Module):
     """Adds a branch to its input, or to a projection of it, and activates the sum."""
 
     def __init__(
-        self, before: int, convs: Mapping[str, ConvShape], shortcut: str | None, style: Style
+        self,
+        before: int,
+        convs: Mapping[str, ConvShape],
+        shortcut: str | None,
+        style: Style,
+        dilations: Mapping[str, int] | None = None,
     ) -> None:
         """The input has `before` channels. `shortcut` names the projection, if there is one."""
         make = functools.partial(conv_block, padding="EXPLICIT")
         plain, after, blocks = style.replace(activation=None), before, []
         for number, (name, (channels, size, stride)) in enumerate(convs.items(), 1):
             own = plain if number == len(convs) else style
-            blocks.append(make(name, after, channels, size, own, stride=stride))
+            dilation = (dilations or {}).get(name, 1)
+            blocks.append(make(name, after, channels, size, own, stride=stride, dilation=dilation))
             after = channels
         self.branch, self.activation = Sequential(blocks), style.activation
         stride = max(stride for _, _, stride in convs.values())

@@ -77,10 +77,7 @@ def _read_resizer(block: Detr, given: Settings, processor: _Processor) -> None:
         )
         if pads and padded not in ({}, size):
             raise given.refusal("pad_size", "null, or equal to `size`")
-        # There, the windows of an oblong image are not rectangles of it.
-        windows = block.HasField("rf_detr") and block.feature_extractor.dinov2.num_windows > 1
-        if windows and size["height"] != size["width"]:
-            raise given.refusal("size", "a square")
+        _require_whole_cells(block, given, size)
         return
     kept = resizer.keep_aspect_ratio_resizer
     if size.keys() == {"shortest_edge", "longest_edge"}:
@@ -95,9 +92,21 @@ def _read_resizer(block: Detr, given: Settings, processor: _Processor) -> None:
     if pads and padded:
         if padded != {"height": kept.max_dimension, "width": kept.max_dimension}:
             raise given.refusal("pad_size", f"null, or a square of {kept.max_dimension}")
+        _require_whole_cells(block, given, padded)
         kept.pad_to_max_dimension = True
     elif not block.HasField("original"):
         raise given.refusal("size", "a height and width, or comes with a `pad_size`")
+
+
+def _require_whole_cells(block: Detr, given: Settings, size: dict[str, int]) -> None:
+    """We would pad other sizes, where that library cuts them, or cuts windows that are no boxes."""
+    multiple, sizes = 32 if block.HasField("d_fine") else 1, block.feature_extractor.dinov2
+    if block.HasField("rf_detr"):
+        multiple = max(sizes.patch_size * sizes.num_windows, 1)
+        if sizes.num_windows > 1 and size["height"] != size["width"]:
+            raise given.refusal("size", "a square")
+    if any(side % multiple for side in size.values()):
+        raise given.refusal("size", f"a multiple of {multiple}")
 
 
 def _size(given: Settings, processor: _Processor) -> dict[str, int]:

@@ -11,6 +11,13 @@ _METHODS = {
     image_resizer_pb2.NEAREST_NEIGHBOR: "nearest",
     image_resizer_pb2.BICUBIC: "bicubic",
     image_resizer_pb2.AREA: "area",
+    image_resizer_pb2.CENTERED_BILINEAR: "centered_bilinear",
+    image_resizer_pb2.ANTIALIASED_BILINEAR: "antialiased_bilinear",
+}
+_ROUNDINGS = {
+    image_resizer_pb2.KeepAspectRatioResizer.NEAREST: resize.nearest_size,
+    image_resizer_pb2.KeepAspectRatioResizer.LONG_SIDE_DOWN: resize.size_with_long_side_down,
+    image_resizer_pb2.KeepAspectRatioResizer.BOTH_DOWN: resize.size_with_both_down,
 }
 
 
@@ -28,7 +35,7 @@ def build(config: image_resizer_pb2.ImageResizer) -> resize.Resizer:
         grows = chosen.condition == chosen.SMALLER
         return resize.LimitSize(chosen.size_threshold, grows, grayscale=gray, method=method)
     low, high = chosen.min_dimension, chosen.max_dimension
-    pad_values = tuple(chosen.per_channel_pad_value)
+    pad_values, rounded = tuple(chosen.per_channel_pad_value), _ROUNDINGS[chosen.rounding]
     return resize.KeepAspectRatio(
-        low, high, chosen.pad_to_max_dimension, pad_values, grayscale=gray, method=method
+        low, high, chosen.pad_to_max_dimension, pad_values, rounded, grayscale=gray, method=method
     )
