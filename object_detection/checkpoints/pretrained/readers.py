@@ -8,33 +8,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 import tensorflow as tf
 
 from object_detection.checkpoints import matching
 from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.darknet import weights as darknet_weights
-from object_detection.core.errors import InputOSError
+from object_detection.checkpoints.pretrained import pytorch
 from object_detection.core.model import DetectionModel
 from object_detection.nn.backbones.backbone import Backbone
 from object_detection.nn.layers import found_in
-
-# Other variables have the same name on both sides.
-_PYTORCH_KEYS = {
-    "kernel": "weight",
-    "depthwise_kernel": "weight",
-    "gamma": "weight",
-    "beta": "bias",
-    "moving_mean": "running_mean",
-    "moving_variance": "running_var",
-}
-# By a variable's name and rank. PyTorch's kernels are [out, in] or [out, in, height, width].
-_PYTORCH_AXES = {
-    ("kernel", 2): (1, 0),
-    ("kernel", 4): (2, 3, 1, 0),
-    ("depthwise_kernel", 4): (2, 3, 0, 1),
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,14 +57,7 @@ class FileWeights(NamedTuple):
 
 def read_safetensors(path: str, target: Target) -> FileWeights:
     """With PyTorch's keys and axes. Each backbone names its layers."""
-    try:
-        arrays = safetensors.numpy.load_file(path)
-    except (safetensors.SafetensorError, TypeError) as error:
-        raise InputOSError(
-            f"It cannot be read as safetensors: {error}.",
-            place=path,
-            fix="Delete the file, and copy or download it again.",
-        ) from None
+    arrays = pytorch.read_tensors(path)
     # A user's own extractor has no `Backbone`, so nothing in the file is found for it.
     backbone = next(found_in([getattr(target.model, "_detector", None)], Backbone), None)
     return FileWeights({}, list(arrays)) if backbone is None else from_pytorch(arrays, backbone)
@@ -93,10 +68,9 @@ def from_pytorch(arrays: Mapping[str, np.ndarray], backbone: Backbone) -> FileWe
     values, unread = {}, dict(arrays)
     for layer in backbone.layers():
         for name, variable in layer.weights.items():
-            key = f"{backbone.published_name(layer)}.{_PYTORCH_KEYS.get(name, name)}"
+            key = f"{backbone.published_name(layer)}.{pytorch.key_of(name)}"
             if (array := unread.pop(key, None)) is not None:
-                axes = _PYTORCH_AXES.get((name, array.ndim))
-                values[id(variable)] = Value(key, array.transpose(axes) if axes else array)
+                values[id(variable)] = Value(key, pytorch.with_our_axes(name, array))
     unused = [key for key in unread if not key.endswith("num_batches_tracked")]
     if backbone.spare_keys is None:
         return FileWeights(values, unused)

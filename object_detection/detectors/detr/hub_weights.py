@@ -26,7 +26,7 @@ from object_detection.nn.layers import Layer
 
 _Arrays = dict[str, np.ndarray]
 
-_SPELLINGS = {
+SPELLINGS = {
     OriginalTransformer: hub_keys.ORIGINAL,
     DFineTransformer: hub_keys.D_FINE,
     RfDetrTransformer: hub_keys.RF_DETR,
@@ -46,7 +46,7 @@ def read(
     `sources` has the file's class id for each of our ids that it knows. Without it, the ids are
     the file's own.
     """
-    spelling = _SPELLINGS[type(transformer)]
+    spelling = SPELLINGS[type(transformer)]
     arrays = _respelled(pytorch.read_tensors(path), spelling, path)
     if isinstance(transformer, DFineTransformer):
         _take_constants(arrays, transformer.bins, path)
@@ -61,7 +61,7 @@ def read(
         ]
 
     values, missing, misshapen = [], [], []
-    for layer, published in _published_names(extractor, transformer, spelling):
+    for layer, published in published_names(extractor, transformer):
         for name, variable in layer.weights.items():
             key = f"{published}.{pytorch.key_of(name)}"
             if (stored := arrays.pop(key, None)) is None:
@@ -84,10 +84,9 @@ def read(
     return values
 
 
-def _published_names(
-    extractor: Extractor, transformer: Transformer, spelling: hub_keys.Spelling
-) -> Iterator[tuple[Layer, str]]:
-    backbone = extractor.backbone
+def published_names(extractor: Extractor, transformer: Transformer) -> Iterator[tuple[Layer, str]]:
+    """Each layer, with what stands before `.weight` and the like in its tensors' keys."""
+    backbone, spelling = extractor.backbone, SPELLINGS[type(transformer)]
     for layer in backbone.layers():
         yield layer, spelling.backbone + (backbone.published_name(layer) or layer.name)
     for layer in [*extractor.neck.layers(), *transformer.layers()]:
