@@ -2,6 +2,10 @@
 # The steps of .ci/run. They run in the checkout, and write to the folder $scratch.
 : "${scratch:?}"
 
+# No check reaches the TF2 Model Zoo, or a user's copies of it. Nothing can listen on port 0.
+export OBJECT_DETECTION_ZOO_URL=http://127.0.0.1:0 OBJECT_DETECTION_CACHE=$scratch/cache
+export no_proxy="127.0.0.1${no_proxy:+,$no_proxy}"
+
 use() {
   # shellcheck source=/dev/null
   source "$scratch/$1/bin/activate"

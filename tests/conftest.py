@@ -1,12 +1,14 @@
 import contextlib
 import difflib
 import functools
+import http.server
 import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import threading
 import types
 from pathlib import Path
 
@@ -21,6 +23,10 @@ from object_detection.core.log import logger
 from object_detection.data import drawn
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+# No test downloads anything: nothing can listen on port 0. Subprocesses inherit these.
+os.environ["OBJECT_DETECTION_ZOO_URL"] = "http://127.0.0.1:0"
+os.environ["no_proxy"] = "127.0.0.1"
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30)
 hypothesis.settings.load_profile("seeded")
@@ -31,6 +37,46 @@ def pytest_sessionstart():
     from object_detection.testing import use_virtual_cpus
 
     use_virtual_cpus(2)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _empty_cache(tmp_path_factory):
+    os.environ["OBJECT_DETECTION_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+class ZooMirror(http.server.ThreadingHTTPServer):
+    """Serves `files` by their paths, on loopback. Each is cut off after `limit` bytes."""
+
+    def __init__(self, cache):
+        self.cache, self.files, self.requests, self.limit = cache, {}, [], None
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+        super().__init__(("127.0.0.1", 0), self.Handler)
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.server.requests.append(self.path)
+            self.server.may_answer.wait(60)
+            if (content := self.server.files.get(self.path)) is None:
+                return self.send_error(404)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content[: self.server.limit])
+
+        def log_message(self, *_):
+            pass
+
+
+@pytest.fixture
+def zoo_mirror(monkeypatch, tmp_path):
+    """A mirror of the TF2 Model Zoo with no files yet, and an empty cache."""
+    with ZooMirror(tmp_path / "cache") as server:
+        monkeypatch.setenv("OBJECT_DETECTION_ZOO_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("OBJECT_DETECTION_CACHE", str(server.cache))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.checkpoints import classes
-from object_detection.checkpoints.matching import Match, Pair
+from object_detection.checkpoints.matching import Match
+from object_detection.checkpoints.pretrained import detectors
+from object_detection.config import coco_classes
 from object_detection.config.label_map import LabelMap
 from object_detection.config.label_map_checks import Changes, compare
 from object_detection.core.errors import InputError
@@ -31,6 +34,10 @@ class ClassAxis(NamedTuple):
     def shape_for(self, shape: tuple[int, ...], classes: int) -> tuple[int, ...]:
         """What `shape` would be with another number of classes."""
         return (*shape[:-1], self._anchors(shape) * (self.lead + classes * self.width))
+
+    def classes_in(self, saved: tuple[int, ...], shape: tuple[int, ...]) -> int:
+        """The number of classes with which `shape` would be nearest to `saved`."""
+        return (saved[-1] // self._anchors(shape) - self.lead) // self.width
 
     def renumbered(
         self, saved: np.ndarray, fresh: np.ndarray, sources: Mapping[int, int]
@@ -71,44 +78,79 @@ class Renumbering:
 
 
 def plan(
-    model: DetectionModel, match: Match, given: LabelMap, is_whole: bool
+    model: DetectionModel,
+    match: Match,
+    given: LabelMap,
+    is_whole: bool,
+    source: detectors.Published | None = None,
 ) -> Renumbering | None:
-    """None if the checkpoint is to be restored as it is, or not at all."""
-    trained = classes.of_checkpoint(match.contents.prefix)
-    if trained is None:
-        return None
-    changes = compare(trained, given)
+    """None if the checkpoint is to be restored as it is, or not at all.
+
+    `source` is the published detector that was named, if one was. Its class layers then start anew
+    even if it shares no class with `given`.
+    """
+    prefix = match.contents.prefix
+    trained = classes.of_checkpoint(prefix) or (source.label_map() if source else None)
     detector = getattr(model, "_detector", None)
     if not isinstance(detector, NetworkDetector):
-        if is_whole and match.complete:
-            _require_same_ids(changes, trained, given)
+        if trained and is_whole and match.complete and not source:
+            _require_same_ids(compare(trained, given), trained, given)
         return None
     axes = _class_axes(detector)
     if not any(id(pair.variable) in axes for pair in match.matched + match.mismatched):
         return None
-    saved_count = trained.max_id if match.mismatched else model.num_classes
-
-    def has_other_count(pair: Pair) -> bool:
-        axis, saved = axes.get(id(pair.variable)), match.contents.shape(pair.key)
-        return axis is not None and axis.shape_for(tuple(pair.variable.shape), saved_count) == saved
-
+    saved_count = _saved_class_count(match, axes) if match.mismatched else model.num_classes
+    if saved_count is None:
+        return None
+    if trained and match.mismatched and saved_count != trained.max_id:
+        return None  # More likely its anchors differ.
+    if not trained and match.mismatched and _is_from_zoo(prefix):
+        trained = coco_classes.of_zoo(saved_count)
+    changes = compare(trained, given) if trained else Changes()
     sources = {
-        id_: source
-        for id_, source in changes.sources.items()
-        if id_ <= model.num_classes and source <= saved_count
+        id_: was
+        for id_, was in changes.sources.items()
+        if id_ <= model.num_classes and was <= saved_count
     }
-    if match.mismatched and not (sources and all(map(has_other_count, match.mismatched))):
+    if match.mismatched:
+        if not (sources or source):
+            return None
+    elif not trained or not (changes.moved or given.names.keys() - sources.keys()):
         return None
-    anew = [repr(name) for id_, name in given.names.items() if id_ not in sources]
-    if not (match.mismatched or changes.moved or anew):
-        return None
+    whole = dataclasses.replace(match, matched=match.matched + match.mismatched, mismatched=[])
+    return Renumbering(whole, axes, sources, describe(trained, given, changes, sources))
+
+
+def describe(
+    trained: LabelMap | None, given: LabelMap, changes: Changes, sources: Mapping[int, int]
+) -> str:
+    """Which of the `given` classes keep their weights, in sentences."""
+    if trained is None:
+        return "It has other classes, whose names are not known, so every class starts anew."
     notes = [f"Classes are matched by name with {trained.place}."]
     if changes.moved:
         notes.append(f"These keep their weights under other ids: {listed(changes.moved)}.")
-    if anew:
+    if anew := [repr(name) for id_, name in given.names.items() if id_ not in sources]:
         notes.append(f"These are not in it, and start anew: {listed(anew)}.")
-    whole = dataclasses.replace(match, matched=match.matched + match.mismatched, mismatched=[])
-    return Renumbering(whole, axes, sources, " ".join(notes))
+    return " ".join(notes)
+
+
+def _saved_class_count(match: Match, axes: Mapping[int, ClassAxis]) -> int | None:
+    """The one count that explains every variable of another shape, if there is one."""
+    counts = set()
+    for pair in match.mismatched:
+        axis, shape = axes.get(id(pair.variable)), tuple(pair.variable.shape)
+        saved = match.contents.shape(pair.key)
+        if axis is None or len(saved) != len(shape):
+            return None
+        counts.add(count := axis.classes_in(saved, shape))
+        if count < 1 or axis.shape_for(shape, count) != saved:
+            return None
+    return counts.pop() if len(counts) == 1 else None
+
+
+def _is_from_zoo(prefix: str) -> bool:
+    return detectors.is_zoo_folder(Path(prefix).absolute().parent.parent)
 
 
 def _require_same_ids(changes: Changes, trained: LabelMap, given: LabelMap) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import dataclasses
+import os
 from collections.abc import Callable, Iterable, Mapping
 
 import tensorflow as tf
@@ -11,7 +13,10 @@ import tensorflow as tf
 from object_detection.checkpoints import architectures, classes, finding, matching, renumbering
 from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.darknet import weights as darknet_weights
+from object_detection.checkpoints.pretrained import detectors, hub, hub_weights
+from object_detection.checkpoints.pretrained.origin import Origin
 from object_detection.config.label_map import LabelMap
+from object_detection.config.label_map_checks import compare
 from object_detection.core.errors import (
     InputAssertionError,
     InputError,
@@ -36,6 +41,7 @@ class Report:
     restored: Mapping[str, int]
     new: Mapping[str, int]
     note: str = ""
+    origin: Origin | None = None  # Of published weights.
 
     def __str__(self) -> str:
         def listed(parts: Mapping[str, int]) -> str:
@@ -43,7 +49,7 @@ class Report:
             return f"{sum(parts.values())} variables ({counts})" if parts else "none"
 
         lines = [
-            f'Fine-tuning from {self.prefix}, as type "{self.checkpoint_type}".',
+            f'Fine-tuning from {self.origin or self.prefix}, as type "{self.checkpoint_type}".',
             self.note,
             f"Restored: {listed(self.restored)}.",
             f"New: {listed(self.new)}.",
@@ -60,7 +66,8 @@ def fine_tune(
 ) -> Report:
     """Loads the pretrained parts of a `DetectionModel`, and logs which they are.
 
-    With the model's `label_map`, classes are matched by name where the checkpoint's are known.
+    `path` may also name published weights, which are then fetched. With the model's `label_map`,
+    classes are matched by name where the checkpoint's are known.
     """
     report, load = _plan(model, path, checkpoint_type, label_map)
     load()
@@ -82,7 +89,10 @@ def load_strictly(
     checkpoint_version: int = train_pb2.CheckpointVersion.V2,
 ) -> Report:
     """As `fine_tune`, but never corrects a `checkpoint_type` that does not suit the checkpoint."""
-    prefix = finding.resolve(path, PATH_FIELD)
+    source = detectors.find(path)
+    if source and source.hub_model:
+        return fine_tune(model, path, checkpoint_type)
+    prefix = finding.resolve(source.weights if source else path, PATH_FIELD)
     if finding.is_darknet(prefix):
         return fine_tune(model, prefix, checkpoint_type)
     contents = Contents(prefix)
@@ -107,6 +117,9 @@ def restore_model(model: DetectionModel, prefix: str, averaged: bool = False) ->
     With `averaged`, variables take their moving averages. An export's checkpoint has none, as its
     weights are those that were scored.
     """
+    if os.path.basename(prefix) == hub.WEIGHTS:
+        hub_weights.assign(hub_weights.read(model, prefix))
+        return None
     prefix = finding.resolve(prefix)
     if finding.is_darknet(prefix):
         darknet_weights.read_weights(model, prefix)
@@ -149,12 +162,52 @@ def type_to_use(contents: Contents, requested: str) -> str:
 
 
 def _plan(model: DetectionModel, path: str, requested: str, label_map: LabelMap | None) -> _Plan:
-    prefix = finding.resolve(path, PATH_FIELD)
+    source = detectors.find(path)
+    if source is None:
+        return _plan_file(model, finding.resolve(path, PATH_FIELD), requested, label_map)
+    plan = _plan_hub if source.hub_model else _plan_zoo
+    report, load = plan(model, source, requested, label_map)
+    return dataclasses.replace(report, origin=source.origin), load
+
+
+def _plan_hub(
+    model: DetectionModel, source: detectors.Published, requested: str, label_map: LabelMap | None
+) -> _Plan:
+    """Takes every layer, whatever the type."""
+    _objects_to_restore(model, requested or "full")  # Refuses an unknown type.
+    trained, sources, note = source.label_map(), None, ""
+    if trained and label_map:
+        changes = compare(trained, label_map)
+        sources = {id_: was for id_, was in changes.sources.items() if id_ <= model.num_classes}
+        note = renumbering.describe(trained, label_map, changes, sources)
+    values = hub_weights.read(model, source.weights, sources)
+    counts = _count_by_part(model, (variable for variable, _ in values))
+    return Report(source.weights, "full", *counts, note), lambda: hub_weights.assign(values)
+
+
+def _plan_zoo(
+    model: DetectionModel, source: detectors.Published, requested: str, label_map: LabelMap | None
+) -> _Plan:
+    """Without a type, takes the heads too if they fit."""
+    prefix = finding.resolve(source.weights, PATH_FIELD)
+    if not requested:
+        with contextlib.suppress(InputAssertionError):
+            return _plan_tensorflow(model, Contents(prefix), "full", label_map, source)
+    return _plan_file(model, prefix, requested, label_map, source)
+
+
+def _plan_file(
+    model: DetectionModel,
+    prefix: str,
+    requested: str,
+    label_map: LabelMap | None,
+    source: detectors.Published | None = None,
+) -> _Plan:
     if finding.is_darknet(prefix):
         return _plan_darknet(model, prefix, requested)
     contents = Contents(prefix)
     chosen = type_to_use(contents, requested)
-    report, load = _plan_tensorflow(model, contents, chosen, label_map)
+    report, load = _plan_tensorflow(model, contents, chosen, label_map, source)
     if chosen != requested:
         said = f'says "{requested}"' if requested else "is not set"
         note = f"fine_tune_checkpoint_type {said}, but this is a {chosen} checkpoint."
@@ -188,13 +241,14 @@ def _plan_tensorflow(
     contents: Contents,
     checkpoint_type: str,
     label_map: LabelMap | None = None,
+    source: detectors.Published | None = None,
     may_be_unbuilt: bool = False,
 ) -> _Plan:
     objects = _objects_to_restore(model, checkpoint_type)
     root = tf.train.Checkpoint(**objects)
     result = matching.match(contents, root)
     is_full_model = objects.get("model") is model
-    by_name = renumbering.plan(model, result, label_map, is_full_model) if label_map else None
+    by_name = label_map and renumbering.plan(model, result, label_map, is_full_model, source)
     if by_name and by_name.match.complete:
         result = by_name.match
     overlaps = objects.keys() & contents.children().keys() if may_be_unbuilt else result.matched
@@ -205,7 +259,8 @@ def _plan_tensorflow(
     report = Report(contents.prefix, checkpoint_type, *counts)
     if by_name:
         return dataclasses.replace(report, note=by_name.note), by_name.load
-    if label_map and checkpoint_type == "full" and not classes.of_checkpoint(contents.prefix):
+    is_by_id = label_map and checkpoint_type == "full" and not (source and source.label_map())
+    if is_by_id and not classes.of_checkpoint(contents.prefix):
         note = "The checkpoint's class names are not known, so each id keeps its weights."
         report = dataclasses.replace(report, note=note)
     return report, lambda: root.read(contents.prefix).expect_partial()

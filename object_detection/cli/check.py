@@ -8,9 +8,10 @@ kind is told from its name, or else from its content. The exit status is 2 if an
   object-detection check annotations/
   object-detection check script.py notebook.ipynb   the names in them that are not offered
   object-detection check run/ckpt-3.index         its checksums, architecture, classes and step
+  object-detection check detr_resnet50            a pretrained model, if it is on disk
 
 --json prints `file`, `kind`, `ok`, `errors`, `warnings` and `notes`. Data adds `images`, `objects`
-and `classes`: the objects of each name, or for a label map its id.
+and `classes`: the objects of each name, or for a label map or a model its id.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ import os
 import textwrap
 from collections.abc import Iterator
 
+from object_detection.checkpoints.pretrained import detectors
 from object_detection.cli import output, shared_flags, startup
 from object_detection.config import limits, pipeline
 from object_detection.core import wording
@@ -39,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         nargs="+",
         help="a config, label map, record file or quoted pattern, checkpoint, annotation file,"
-        " a folder of these, or a Python script or notebook",
+        " a folder of these, a Python script or notebook, or a pretrained model",
     )
     parser.add_argument(
         "--label_map", metavar="FILE", help="compare records and annotations with this label map"
@@ -77,7 +79,8 @@ def run(args: argparse.Namespace) -> int:
 def _targets(paths: list[str], label_map: str | None) -> Iterator[tuple[str, str | None]]:
     """Each path with its label map. A folder without annotations stands for the files in it."""
     for path in paths:
-        inside = file_checks.in_folder(path) if os.path.isdir(path) else []
+        is_open = os.path.isdir(path) and not detectors.recognises(path)
+        inside = file_checks.in_folder(path) if is_open else []
         if inside:
             from object_detection.data import annotations
 
@@ -88,6 +91,8 @@ def _targets(paths: list[str], label_map: str | None) -> Iterator[tuple[str, str
 
 
 def _needs_tensorflow(path: str, nodata: bool) -> bool:
+    if detectors.recognises(path):
+        return not (nodata or detectors.needs_download(path))
     try:
         kind = file_checks.kind_of(path)
         if kind == file_checks.CONFIG and not nodata:
@@ -119,7 +124,8 @@ def _lines(report: FileReport) -> Iterator[str]:
 def _class_lines(report: FileReport) -> Iterator[str]:
     classes = report.classes or {}
     shown = [(f"{number:,}", name) for name, number in classes.items()][:_CLASSES_SHOWN]
-    heading = ("id" if report.kind == file_checks.LABEL_MAP else "objects", "class")
+    has_ids = report.kind in (file_checks.LABEL_MAP, file_checks.PRETRAINED)
+    heading = ("id" if has_ids else "objects", "class")
     rows = [heading, *shown] if shown else []
     width = max((len(number) for number, _ in rows), default=0)
     for number, name in rows:

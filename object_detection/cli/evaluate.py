@@ -4,6 +4,7 @@ object-detection evaluate run/                      the best checkpoint, on the 
 object-detection evaluate run/ --checkpoint last
 object-detection evaluate run/ --data photos/ --report report.html
 object-detection evaluate lite/model.tflite         through the exported file
+object-detection evaluate detr_resnet50 --data photos/
 
 Class names in --data are matched to the model's label map. Nothing is written into the model's
 folder. --json prints `step` and every TensorBoard tag, with null for NaN.
@@ -19,9 +20,11 @@ from object_detection.cli import output, shared_flags, startup
 if TYPE_CHECKING:
     from object_detection.scoring.scoreboard import Evaluation
 
+_ABSENT_CLASSES_SHOWN = 10
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run's model_dir, or any export")
+    parser.add_argument("model", metavar="MODEL", help=shared_flags.ANY_MODEL)
     parser.add_argument(
         "--data",
         help="records (a file, a quoted pattern or a folder) or annotations, in place of the "
@@ -69,7 +72,10 @@ def print_evaluation(evaluation: Evaluation, step: int | None) -> None:
             print(f"\n{scores.title}\n{scores.table}")
     print()
     header = evaluation.table_header()
-    rows = [*map(evaluation.class_row, evaluation.names), evaluation.total_row()]
+    present = [id_ for id_ in evaluation.names if evaluation.counts.objects[id_]]
+    is_long = len(evaluation.names) - len(present) > _ABSENT_CLASSES_SHOWN  # A note lists them.
+    rows = [*map(evaluation.class_row, present if is_long else evaluation.names)]
+    rows.append(evaluation.total_row())
     output.print_table(header, rows, align="<".ljust(len(header), ">"))
     if evaluation.losses:
         print()

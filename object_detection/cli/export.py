@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "model", metavar="MODEL_DIR", help="a run's model_dir, or a config with --checkpoint"
+        "model",
+        metavar="MODEL_DIR",
+        help=f"a run's model_dir, a config with --checkpoint, or {shared_flags.PRETRAINED}",
     )
     parser.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
     summaries = {row.name: row.summary for row in FORMATS if row.suppresses}

@@ -10,6 +10,7 @@ from typing import Any
 
 from object_detection.cli import output, shared_flags, startup
 from object_detection.config import catalogue
+from object_detection.core import files
 from object_detection.core.log import logger
 
 
@@ -21,7 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", metavar="NAME", help="one of `models` (default: anchorfree_resnet18)")
+    add(
+        "--model",
+        metavar="NAME",
+        help=f"one of `models` (default: anchorfree_resnet18), or {shared_flags.PRETRAINED}",
+    )
+    add("--nopretrained", action="store_true", help="start from random weights")
     add("--label_map", metavar="FILE", help="use these class ids, and drop other classes")
     shared_flags.add_overwrite(parser)
     shared_flags.add_reading(parser)
@@ -31,9 +37,18 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
     return {"model": args.model, "label_map": args.label_map, **shared_flags.reading(args)}
 
 
+def require_known_model(args: argparse.Namespace) -> None:
+    """A typo need not wait for TensorFlow."""
+    if (
+        args.model
+        and not any(sign in args.model for sign in "/\\")
+        and not files.exists(args.model)
+    ):
+        catalogue.find(args.model)
+
+
 def run(args: argparse.Namespace) -> None:
-    if args.model:
-        catalogue.find(args.model)  # A typo need not wait for TensorFlow.
+    require_known_model(args)
     startup.load_tensorflow()
     from object_detection.engine import autoconfig
 
@@ -42,6 +57,7 @@ def run(args: argparse.Namespace) -> None:
         args.out,
         progress=output.progress,
         overwrite=args.overwrite,
+        pretrained=not args.nopretrained,
         **data_options(args),
     )
     if args.json:

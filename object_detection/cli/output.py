@@ -8,13 +8,14 @@ import json
 import math
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TextIO
 
 from rich.cells import cell_len
 
-_SECONDS_BETWEEN_PLAIN_LINES = 10
+from object_detection.core.progress import progress
+
+__all__ = ["json_only", "print_json", "print_table", "progress"]
 
 _json_stream: contextvars.ContextVar[TextIO] = contextvars.ContextVar("json_stream")
 
@@ -57,43 +58,3 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], align: 
             gap = " " * (width - cell_len(cell))
             cells.append(gap + cell if side == ">" else cell + gap)
         print("  ".join(cells).rstrip())
-
-
-@contextlib.contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Callable[..., None]]:
-    """Yields `advance(amount=1)`. A terminal gets a bar with the time left; a log gets lines."""
-    if not sys.stderr.isatty():
-        yield _PlainProgress(description, total).advance
-        return
-    import rich.console
-    import rich.progress
-
-    with rich.progress.Progress(
-        rich.progress.TextColumn("{task.description}", markup=False),
-        rich.progress.BarColumn(),
-        rich.progress.MofNCompleteColumn(),
-        rich.progress.TimeRemainingColumn(),
-        console=rich.console.Console(stderr=True),
-        redirect_stdout=False,
-        transient=True,
-    ) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount=1: bar.advance(task, amount)
-
-
-class _PlainProgress:
-    def __init__(self, description: str, total: int | None) -> None:
-        self._description, self._total, self._done = description, total, 0
-        self._started = self._last_line = time.monotonic()
-
-    def advance(self, amount: int = 1) -> None:
-        self._done += amount
-        now = time.monotonic()
-        if now - self._last_line < _SECONDS_BETWEEN_PLAIN_LINES:
-            return
-        self._last_line = now
-        line = f"{self._description}: {self._done:,}"
-        if self._total and self._done:
-            seconds_left = (now - self._started) * max(self._total / self._done - 1, 0)
-            line += f" of {self._total:,}, about {seconds_left:.0f} s left"
-        print(line, file=sys.stderr, flush=True)

@@ -1,5 +1,6 @@
 """Detect objects in images and videos, and draw them.
 
+object-detection predict detr_resnet50 street.jpg --out found/
 object-detection predict run/ photos/ --out found/
 object-detection predict lite/model.tflite street.mp4 --out found/ --threshold 0.3
 object-detection predict run/ aerial.jpg --out found/ --tile 640
@@ -22,7 +23,7 @@ from object_detection.core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run's model_dir, or any export")
+    parser.add_argument("model", metavar="MODEL", help=shared_flags.ANY_MODEL)
     parser.add_argument(
         "sources", metavar="IMAGE_VIDEO_OR_FOLDER", nargs="+", help="what to look at"
     )

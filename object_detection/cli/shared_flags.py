@@ -5,6 +5,12 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
+PRETRAINED = (
+    "a pretrained model: a name of `models`, an id on Hugging Face, a folder in the format of"
+    " `transformers`, or an archive of the TF2 Model Zoo"
+)
+ANY_MODEL = f"a run's model_dir, any export, or {PRETRAINED}"
+
 _READING = ("images", "format", "upright", "skip_bad_images")
 
 

@@ -1,6 +1,7 @@
 """Train a detector, evaluating as it goes. The same command again resumes.
 
 object-detection train FOLDER_OF_DATA --model_dir run --minutes 10
+object-detection train FOLDER_OF_DATA --model_dir run --model detr_resnet50
 object-detection train pipeline.config --model_dir run
 object-detection train pipeline.config --model_dir run --minutes 30
 object-detection train pipeline.config --model_dir run --set train_config.batch_size=4
@@ -17,7 +18,7 @@ import time
 from typing import TYPE_CHECKING
 
 from object_detection.cli import init, output, startup
-from object_detection.config import catalogue, limits, overrides
+from object_detection.config import limits, overrides
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -86,8 +87,7 @@ def print_outcome(outcome: Outcome, as_json: bool) -> None:
 
 
 def _is_data(args: argparse.Namespace) -> bool:
-    if args.model:
-        catalogue.find(args.model)
+    init.require_known_model(args)
     from object_detection.data import annotations
     from object_detection.engine import file_checks
 
@@ -105,6 +105,7 @@ def _from_data(args: argparse.Namespace) -> TrainEvalPipelineConfig:
         args.model_dir,
         progress=output.progress,
         overwrite=args.overwrite,
+        pretrained=not args.nopretrained,
         start=_fine_tune_checkpoint(args.set),
         **init.data_options(args),
     )
@@ -118,7 +119,8 @@ def _fine_tune_checkpoint(assignments: list[str]) -> str:
 
 
 def _from_config(args: argparse.Namespace) -> TrainEvalPipelineConfig:
-    if given := [f"--{name}" for name, value in init.data_options(args).items() if value]:
+    flags = init.data_options(args) | {"nopretrained": args.nopretrained}
+    if given := [f"--{name}" for name, value in flags.items() if value]:
         raise InputError(
             f"This is a config, but these flags go with data: {', '.join(given)}.",
             place=args.source,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 
+from object_detection.config import published
 from object_detection.config.families import FAMILIES
 from object_detection.config.named_model import Model
 from object_detection.core import wording
@@ -18,11 +19,22 @@ def models() -> tuple[Model, ...]:
     return tuple(model for family in FAMILIES.values() for model in family.named_models())
 
 
-def find(name: str) -> Model:
-    """The model of this name. Without its size, a name stands for the smallest one."""
+def named(name: str) -> Model | None:
+    """Internal: as `find`, but None for an unknown name."""
     for model in models():
         if name in (model.name, model.architecture):
             return model
+    with_weights = ((model, model.weights) for model in models() if model.weights)
+    return next((m for m, weights in with_weights if name in published.zoo_names(weights)), None)
+
+
+def find(name: str) -> Model:
+    """The model of this name, or of this name in the TF2 Model Zoo.
+
+    Without its size, a name stands for the first one that is listed.
+    """
+    if model := named(name):
+        return model
     nearest = wording.nearest(name, (model.name for model in models()), cutoff=0)
     raise InputError(
         f"There is no model `{name}`.",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
-from object_detection.config import pipeline, recipes
+from object_detection.config import pipeline, published, recipes
 from object_detection.config.backbones import Pretrained
 from object_detection.config.parameter_counts import PARAMETER_COUNTS
 from object_detection.config.recipes import Recipe
@@ -47,10 +47,19 @@ class Model:
         return self.pretrained.hub_model if self.pretrained else None
 
     @property
+    def weights(self) -> published.Weights | None:
+        """The published weights of the whole detector."""
+        return published.DETECTORS.get(self.name) or published.DETECTORS.get(self.architecture)
+
+    @property
     def recipe(self) -> Recipe:
         """Internal: a copy of the values that fill its templates."""
-        weights = recipes.fine_tuning(self.pretrained) if self.pretrained else {}
-        return _DEFAULTS | self._recipe | weights
+        recipe = _DEFAULTS | self._recipe
+        if self.weights and self.weights.is_archive:
+            return recipe | recipes.zoo_checkpoint(self.weights.address)
+        if self.weights:
+            return recipe | recipes.whole_fine_tuning(recipe, self.weights.address)
+        return recipe | (recipes.fine_tuning(self.pretrained) if self.pretrained else {})
 
     @property
     def predicts(self) -> tuple[str, ...]:

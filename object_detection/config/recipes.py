@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import importlib.resources
+import json
 import string
 import textwrap
 from collections.abc import Iterator
@@ -122,3 +123,27 @@ def fine_tuning(weights: Pretrained, freeze_early: bool = False) -> Recipe:
     )
     rate = f'pattern: "{weights.variables}" multiplier: {weights.rate:g}'
     return {"weights": fields, "optimizer_extras": f"learning_rate_multiplier {{ {rate} }}"}
+
+
+def zoo_checkpoint(archive: str) -> Recipe:
+    """The zoo's configs name a path to fill in. This adds what to fill it with."""
+    hint = f'# As a fine_tune_checkpoint, "{archive}" is downloaded.'
+    return {"weights": lines(hint, _ZOO_CHECKPOINT)}
+
+
+def whole_fine_tuning(recipe: Recipe, address: str, on_cpu: bool = False) -> Recipe:
+    """A whole detector's published weights, and how they train.
+
+    For that, a recipe may have `fine_tuning` and `fine_tuning_on_cpu`, which are fields of
+    `train_config`, and `fine_tuning_rates`, which are the optimizer's.
+    """
+    keys = ("fine_tuning", "fine_tuning_on_cpu") if on_cpu else ("fine_tuning",)
+    extras = lines(*(str(recipe.get(key, "")) for key in keys))
+    # `render` reads these lines as a template.
+    quoted = json.dumps(address, ensure_ascii=False).replace("$", "$$")
+    fields = lines(
+        f"# To train from scratch, remove this{', and each freeze_variables' if extras else ''}.",
+        f"fine_tune_checkpoint: {quoted}",
+        extras,
+    )
+    return {"weights": fields, "optimizer_extras": recipe.get("fine_tuning_rates", "")}

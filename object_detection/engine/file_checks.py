@@ -12,8 +12,9 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
+from object_detection.checkpoints.pretrained import detectors
+from object_detection.config import catalogue, families, limits, published
 from object_detection.config import checks as config_checks
-from object_detection.config import families, limits
 from object_detection.config import label_map as label_maps
 from object_detection.config import pipeline as pipelines
 from object_detection.config.label_map import LabelMap
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 CONFIG, LABEL_MAP, RECORDS, CHECKPOINT = "config", "label_map", "records", "checkpoint"
 ANNOTATIONS, SCRIPT, NOTEBOOK, UNKNOWN = "annotations", "script", "notebook", "unknown"
+PRETRAINED = "pretrained_model"
 
 _KINDS_BY_NAME = {
     SCRIPT: r"\.py$",
@@ -89,14 +91,17 @@ def check_file(
 ) -> FileReport:
     """Checks a config, label map, record file or pattern, annotation set, checkpoint or script.
 
+    A pretrained model is checked if it is on disk: nothing is downloaded.
     Faults are returned, not raised. Records and annotations are compared with `label_map`. With
     `data`, so are a config's records, label maps and fine-tune checkpoint with the config.
     `images`, `format`, `upright` and `skip_bad_images` are for annotations, as in `convert`.
     """
     report = FileReport(os.fspath(path))
     with report.findings.catching():
-        report.kind = kind_of(report.file)
-        if report.kind == CONFIG:
+        report.kind = PRETRAINED if detectors.recognises(path) else kind_of(report.file)
+        if report.kind == PRETRAINED:
+            _check_pretrained(report, data)
+        elif report.kind == CONFIG:
             _check_config(report, data, progress)
         elif report.kind == LABEL_MAP:
             _check_label_map(report)
@@ -244,6 +249,27 @@ def _check_checkpoint(report: FileReport) -> None:
     report.summary.append(", ".join(facts))
     contents.verify()
     contents.require_finite(contents.variable_keys)
+
+
+def _check_pretrained(report: FileReport, data: bool) -> None:
+    source = None if detectors.needs_download(report.file) else detectors.find(report.file, False)
+    if source is None:
+        if not (catalogue.named(report.file) or report.file in published.BY_ADDRESS):
+            report.kind = UNKNOWN
+            raise files.missing(report.file)
+        report.findings.notes.append("It was not checked, as it has not been downloaded yet.")
+        return
+    pipeline, names = source.pipeline(), source.label_map()
+    report.summary += [str(source.origin), _describe_config(pipeline)[0]]
+    if names:
+        report.classes = {name: id_ for id_, name in names.names.items()}
+    else:
+        report.findings.notes.append("The names of its classes are not known.")
+    if data:
+        from object_detection.builders import model_builder
+        from object_detection.checkpoints import restoring
+
+        restoring.restore_model(model_builder.build(pipeline.model, False), source.weights)
 
 
 def _check_records(report: FileReport, names: LabelMap | None, progress: Progress | None) -> None:

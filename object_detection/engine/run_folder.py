@@ -17,6 +17,7 @@ from google.protobuf.message import Message
 
 from object_detection.checkpoints import classes, finding
 from object_detection.checkpoints.contents import Contents, DamagedCheckpointError
+from object_detection.checkpoints.pretrained import detectors
 from object_detection.config import families, schema
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
@@ -166,7 +167,8 @@ class RunFolder:
         kept.CopyFrom(pipeline)
         copies: dict[str, str] = {}
         for message, field in _path_fields(kept):
-            _change(message, field, _absolute)
+            if field != "fine_tune_checkpoint" or not detectors.is_name(getattr(message, field)):
+                _change(message, field, _absolute)
         # The training reader comes first, so that its map has the plain name.
         for message, field in [(kept.train_input_reader, "label_map_path"), *_path_fields(kept)]:
             path = getattr(message, field)

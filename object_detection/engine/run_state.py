@@ -29,6 +29,8 @@ class RunState:
     location: str = ""  # Where the folder was, so that paths into it can follow a move.
     seed: int | None = None
     fine_tune_checkpoint: str | None = None  # As the config had it at step 0.
+    # The `address` and `revision` of the published weights that it started from.
+    pretrained: dict[str, str] = dataclasses.field(default_factory=dict)
     fit: Fit | None = None
     metric: str = ""
     evaluations: list[Evaluation] = dataclasses.field(default_factory=list)
@@ -61,6 +63,7 @@ class RunState:
             steps += [records.size, records.number]
         numbers = [*(self.fit or ()), *self.last_metrics.values(), *(s.value for s in scores)]
         texts = [self.location, self.metric, self.fine_tune_checkpoint or ""]
+        texts += self.pretrained.values()
         for kind, values in ((int, steps), ((int, float), numbers), (str, texts)):
             for value in values:
                 if not isinstance(value, kind):

@@ -73,6 +73,8 @@ def export(request: Request, progress: Progress) -> Exported:
         job = Job(model, pipeline, path, samples, request.input_type or "image_tensor")
         written: Written = pkgutil.resolve_name(f"{__package__}.{row.writer}")(job)
         description: Description = {"format": row.name, "step": step, **written.description}
+        if source.origin:
+            description["pretrained"] = source.origin._asdict()
         export_folder.write_description(path, description)
 
         try:

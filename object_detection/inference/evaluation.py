@@ -15,7 +15,7 @@ from object_detection.engine.evaluation import datasets, logs
 from object_detection.engine.evaluation.evaluator import BaseEvaluator, Evaluator, RuntimeEvaluator
 from object_detection.engine.evaluation.report import Report, ReportFile
 from object_detection.engine.run_folder import RunFolder
-from object_detection.inference import export_folder, loading, trained
+from object_detection.inference import loading, trained
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring.scoreboard import Evaluation
@@ -38,9 +38,11 @@ def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluati
     """Returns the step, if it is known, and the scores."""
     report_file = ReportFile(request.report, request.overwrite) if request.report else None
     export = None
-    if path := export_folder.find_model(request.model):
+    if path := loading.find_export(request.model):
         export = loading.open_export(path, request.checkpoint)
         pipeline = export.pipeline
+    elif source := trained.published(request.model, request.checkpoint):
+        pipeline, path = source.pipeline, source.prefix
     else:
         folder = RunFolder(request.model)
         pipeline, path = folder.pipeline(), folder.checkpoint(request.checkpoint)
@@ -95,6 +97,9 @@ def prepare_reader(
     reader.CopyFrom(readers[request.eval_index] if readers else pipeline.train_input_reader)
     if request.data:
         datasets.redirect(reader, request.data, pipeline, scratch)
+    elif not reader.tf_record_input_reader.input_path:
+        problem = "Its config names no records."
+        raise InputError(problem, place=request.model, fix="Name the data to score with --data.")
     del readers[:]
     readers.append(reader)
     return readers[0]

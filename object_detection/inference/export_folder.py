@@ -55,6 +55,7 @@ class Description(TypedDict, total=False):
 
     format: str
     step: int | None
+    pretrained: dict[str, str]  # The `address` and `revision` of a published detector.
     input: Input
     outputs: list[str]  # For a format whose outputs go by position.
     first_class: int

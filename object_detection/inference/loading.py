@@ -1,4 +1,4 @@
-"""Opens a run or an export, as the model that `object_detection.inference` offers."""
+"""Opens a run, an export or a published detector, as the model that `inference` offers."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from object_detection.builders import tiling_builder
+from object_detection.checkpoints.pretrained import detectors
 from object_detection.config import families
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -27,6 +28,8 @@ class Loaded(NamedTuple):
     pipeline: TrainEvalPipelineConfig
     run: runtimes.Runtime  # On the whole image.
     step: int | None
+    # A published detector has outputs that stand for no class, such as the gaps in COCO's ids.
+    is_published: bool = False
 
     def tiled(self, side: int | None = None) -> runtimes.Runtime:
         """Runs on tiles of `side` pixels, for 0 on none, and by default as the config says."""
@@ -48,7 +51,7 @@ class Loaded(NamedTuple):
 
 
 def open_export(path: str, checkpoint: files.PathLike | None) -> Loaded:
-    """`path` is what `export_folder.find_model` returned."""
+    """`path` is what `find_export` returned."""
     if checkpoint is not None:
         raise InputError(
             "An export has one set of weights, so there is no checkpoint to choose.",
@@ -56,8 +59,14 @@ def open_export(path: str, checkpoint: files.PathLike | None) -> Loaded:
             fix="Name the run's folder, or leave the checkpoint out.",
         )
     pipeline = export_folder.read_pipeline(os.path.dirname(path))
-    step = export_folder.read_description(path).get("step")
-    return Loaded(pipeline, runtimes.of_export(path, pipeline), step)
+    facts = export_folder.read_description(path)
+    run = runtimes.of_export(path, pipeline)
+    return Loaded(pipeline, run, facts.get("step"), is_published="pretrained" in facts)
+
+
+def find_export(path: files.PathLike) -> str | None:
+    """None for a model of the zoo as it was published, whose checkpoint serves better."""
+    return None if detectors.recognises(path) else export_folder.find_model(path)
 
 
 class Model:
@@ -86,7 +95,10 @@ class Model:
             raise InputError(f"It is {threshold}.", place="threshold", fix="Give a score in 0..1.")
         pixels = self._read(image)
         found = self._loaded.tiled(tile)(pixels).best_first()
-        found = found.take(np.flatnonzero(found.scores >= threshold))
+        wanted = found.scores >= threshold
+        if self._loaded.is_published:
+            wanted &= np.isin(found.classes, list(self.class_names))
+        found = found.take(np.flatnonzero(wanted))
         edges = [(edge.start, edge.end) for edge in self._loaded.pipeline.eval_config.keypoint_edge]
         return Result(pixels, found, self.class_names, edges)
 
@@ -94,16 +106,20 @@ class Model:
 def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Model:
     """Loads a run folder, an export's folder, or the SavedModel, `.tflite` or `.onnx` file in one.
 
+    `path` may also be a pretrained detector: a name such as "detr_resnet50", an id on Hugging Face,
+    a folder in the format of `transformers`, or an archive of the TF2 Model Zoo.
+
     A run's `checkpoint` is "best", "last" or a path. The default is the best, or else the last.
     """
-    if exported := export_folder.find_model(path):
+    if exported := find_export(path):
         return Model(open_export(exported, checkpoint))
     from object_detection.compat.adapters import detector_of  # These two import TensorFlow.
     from object_detection.inference import trained
 
     source = trained.find(path, checkpoint)
     model, step = source.restore()
-    return Model(Loaded(source.pipeline, trained.runtime(detector_of(model)), step))
+    run = trained.runtime(detector_of(model))
+    return Model(Loaded(source.pipeline, run, step, is_published=source.origin is not None))
 
 
 def report_totals(model: Model) -> None:

@@ -9,6 +9,8 @@ import tensorflow as tf
 
 from object_detection.builders import model_builder
 from object_detection.checkpoints import classes, finding, restoring
+from object_detection.checkpoints.pretrained import detectors
+from object_detection.checkpoints.pretrained.origin import Origin
 from object_detection.config import export_formats
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
@@ -26,6 +28,7 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 class Trained(NamedTuple):
     pipeline: TrainEvalPipelineConfig
     prefix: str
+    origin: Origin | None = None  # Of a published detector.
 
     def restore(self) -> tuple[DetectionModel, int | None]:
         """The model with the weights that evaluation scores, and their step if it was saved."""
@@ -48,8 +51,10 @@ def restore(model: DetectionModel, pipeline: TrainEvalPipelineConfig, prefix: st
 
 
 def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trained:
-    """`path` is a run folder, an export that has a checkpoint, or a config file."""
+    """`path` is a run, an export that has a checkpoint, a config file or a published detector."""
     path = files.native(path)
+    if source := published(path, checkpoint):
+        return source
     if export_formats.of_file(path):
         problem = "This is an exported file, which has no checkpoint."
         raise InputError(problem, place=path, fix="Name the run's folder.")
@@ -63,6 +68,17 @@ def find(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Trai
         return Trained(export_folder.read_pipeline(path), prefix)
     run = RunFolder(path)
     return Trained(run.pipeline(), run.checkpoint(checkpoint))
+
+
+def published(name: files.PathLike, checkpoint: files.PathLike | None = None) -> Trained | None:
+    """None if `name` is no published detector. One that is not on disk yet is downloaded."""
+    source = detectors.to_run(name)
+    if source is None:
+        return None
+    if checkpoint is not None and checkpoint not in ("best", "last"):
+        return Trained(source.pipeline(), finding.resolve(files.native(checkpoint)))
+    prefix = source.weights if source.hub_model else finding.resolve(source.weights)
+    return Trained(source.pipeline(), prefix, source.origin)
 
 
 def runtime(detector: Detector) -> Runtime:

@@ -6,6 +6,7 @@ import pytest
 
 from object_detection.cli import main, models, output
 from object_detection.config import catalogue
+from object_detection.core import progress
 from object_detection.core.errors import InputError
 
 
@@ -87,7 +88,7 @@ def test_a_table_lines_up_wide_characters_and_keeps_brackets(capsys):
 
 def test_progress_in_a_log_is_plain_lines(monkeypatch, capsys):
     clock = iter([0, 1, 20])
-    monkeypatch.setattr(output, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    monkeypatch.setattr(progress, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     with output.progress("Reading", total=10) as advance:
         advance()
         advance(3)

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from object_detection.checkpoints import finding
 from object_detection.checkpoints.pretrained import hub, keras_files, readers
+from object_detection.checkpoints.pretrained.origin import Origin
 from object_detection.checkpoints.pretrained.readers import FileWeights, Target, Value
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError
@@ -41,6 +42,7 @@ class Match:
     mismatched: list[_Pair]
     missing: list[tf.Variable]
     unused: Sequence[str]
+    origin: Origin | None = None  # Of weights from Hugging Face.
 
     @property
     def total(self) -> int:
@@ -63,7 +65,9 @@ class Match:
             "\n  ".join([f"{title}: {len(items)}", *items])
             for title, items in (self._remarks() | {"Found": found}).items()
         ]
-        return "\n\n".join([f"Backbone weights from {self.source}", *sections]) + "\n"
+        return (
+            "\n\n".join([f"Backbone weights from {self.origin or self.source}", *sections]) + "\n"
+        )
 
     def _remarks(self) -> dict[str, Sequence[str]]:
         return {
@@ -79,8 +83,13 @@ class Match:
 def match(model: DetectionModel, config: PretrainedBackbone) -> Match:
     """Reads the weights, and downloads them if need be. The model stays as it is."""
     target = Target(model, _backbone_of(model))
-    weights = _read(config, target)
-    result = Match(config.hub_model or config.weights_path, [], [], [], weights.unused)
+    if config.hub_model:
+        path = hub.fetch(config.hub_model)
+        weights = readers.read_safetensors(path, target)
+        origin = hub.origin_of(config.hub_model, path)
+    else:
+        weights, origin = _read(config, target), None
+    result = Match(config.hub_model or config.weights_path, [], [], [], weights.unused, origin)
     for variable in target.variables:
         if (value := weights.values.get(id(variable))) is None:
             result.missing.append(variable)
@@ -126,8 +135,6 @@ def _backbone_of(model: DetectionModel) -> tf.Module:
 
 
 def _read(config: PretrainedBackbone, target: Target) -> FileWeights:
-    if config.hub_model:
-        return readers.read_safetensors(hub.fetch(config.hub_model), target)
     if not config.weights_path:
         raise InputError("It names no weights.", place=FIELD, fix="Set hub_model or weights_path.")
     path = files.native(config.weights_path)

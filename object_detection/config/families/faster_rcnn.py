@@ -148,7 +148,8 @@ def _named_models() -> Iterator[Model]:
         yield square(f"{name}_fpn", f"{title} with FPN", 640, _resnet_fpn(depth, 640))
     for kind, title, masks in (("faster", "Faster", False), ("mask", "Mask", True)):
         name, title = f"{kind}_rcnn_inception_resnet_v2", f"{title} R-CNN on Inception-ResNet v2"
-        yield square(name, title, 1024, _inception(1024, masks))
+        for size in (1024,) if masks else (1024, 640):
+            yield square(name, title, size, _inception(size, masks))
 
 
 def _fit(recipe: Recipe, data: DataFit) -> Recipe:

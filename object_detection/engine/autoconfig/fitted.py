@@ -37,11 +37,13 @@ def config_text(
     *,
     keep_size: bool,
     pretrained: bool,
+    checkpoint: str = "",
     drafted: Records | None = None,
     levels: tuple[int, int] | None = None,
 ) -> str:
     """Logs the main choices. Without `pretrained`, the backbone starts from random weights.
 
+    `checkpoint` names published weights of the whole model, to start from instead.
     `drafted` is where the records are now, if they have yet to be moved to their place.
     `levels` are the first and last of the pyramid, if they are not to follow the data.
     """
@@ -63,7 +65,10 @@ def config_text(
         recipe |= fit(recipe, DataFit(frame.size, limit, pyramid, cluster))
     if float(recipe.get("norm_decay", 0)) >= _SLOW_NORM_DECAY:
         recipe["norm_decay"] = _NORM_DECAY
-    recipe |= _weights(model, machine, pretrained)
+    if checkpoint:
+        recipe |= recipes.whole_fine_tuning(recipe, checkpoint, on_cpu=not machine.has_gpu)
+    else:
+        recipe |= _weights(model, machine, pretrained)
     recipe |= {"num_classes": facts.num_classes, "detection_limit": limit}
     recipe |= {"title": model.heading(height, width), "data": str(facts), "machine": str(machine)}
     samples = facts.images * min(tiles, _MOST_CROPS_AN_EPOCH)

@@ -41,6 +41,7 @@ class Origin:
     options: dict[str, Any] = dataclasses.field(default_factory=dict)  # Keywords of `convert`.
     image_folders: list[str] = dataclasses.field(default_factory=list)  # From the data.
     listing: Listing | None = None
+    pretrained: bool = True  # False if random weights were asked for.
 
     def save(self, folder: Path) -> None:
         files.write_text(folder / NAME, json.dumps(dataclasses.asdict(self)) + "\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from object_detection.checkpoints import finding
-from object_detection.checkpoints.pretrained import hub
+from object_detection.checkpoints.pretrained import detectors
 from object_detection.config import catalogue, families
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
@@ -16,12 +16,11 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data.convert import Progress
 from object_detection.engine import run_claim
-from object_detection.engine.autoconfig import facts, fitted, origin, refreshing
+from object_detection.engine.autoconfig import choosing, facts, fitted, origin, refreshing
+from object_detection.engine.autoconfig.choosing import DEFAULT_MODEL
 from object_detection.engine.run_folder import RunFolder
 from object_detection.outputs import Output, ledger
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
-
-DEFAULT_MODEL = "anchorfree_resnet18"
 
 _CONFIG = "pipeline.config"
 
@@ -34,15 +33,17 @@ def init(
     images: files.PathLike | None = None,
     progress: Progress | None = None,
     overwrite: bool = False,
+    pretrained: bool = True,
     start: str = "",
     **reading: Any,
 ) -> str:
     """Writes `pipeline.config` in the folder `out`, and returns its path.
 
     `data` is annotations, which become records in `out/data`, or a folder of records and their
-    label map. `model` is a name from the catalogue. `images`, and the further keywords `format`,
-    `label_map`, `upright` and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint
-    that training will start from, the network keeps the shape that it has in that one's run.
+    label map. `model` is a name from the catalogue, or a published detector, whose weights are
+    fetched unless `pretrained` is False. `images`, and the further keywords `format`, `label_map`,
+    `upright` and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint that
+    training will start from, the network keeps the shape that it has in that one's run.
     """
     folder, source, options = _local(out), str(_local(data)), _options(images, **reading)
     output = refreshing.output_in(folder, source, options, overwrite)
@@ -51,20 +52,22 @@ def init(
         fix = "Train with it, write to another folder, or add --overwrite."
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
-    named = catalogue.find(model or DEFAULT_MODEL)
-    pretrained = _has_weights(named, asked=model is not None, needed=not start)
-    made = origin.Origin(source, model or DEFAULT_MODEL, str(folder), options)
+    choice = choosing.choose(model, pretrained, start)
+    made = origin.Origin(
+        source, choosing.stored_name(model), str(folder), options, pretrained=pretrained
+    )
     with output.staging() as draft:
         prepared = refreshing.prepare(made, output, progress)
         text = fitted.config_text(
-            named,
+            choice.model,
             prepared.records,
             facts.of_data(prepared.drafted),
             facts.of_machine(),
-            keep_size=model == named.name,
-            pretrained=pretrained,
+            keep_size=choice.keeps_size,
+            pretrained=choice.has_backbone_weights,
+            checkpoint=choice.checkpoint,
             drafted=prepared.drafted,
-            levels=_levels_of(start, named) if start else None,
+            levels=_levels_of(start, choice.model) if start else None,
         )
         files.write_text(draft / _CONFIG, text)
     logger.info("Wrote %s.", output.path(_CONFIG))
@@ -79,6 +82,7 @@ def for_run(
     images: files.PathLike | None = None,
     progress: Progress | None = None,
     overwrite: bool = False,
+    pretrained: bool = True,
     start: str = "",
     **reading: Any,
 ) -> TrainEvalPipelineConfig:
@@ -95,6 +99,7 @@ def for_run(
         images=images,
         progress=progress,
         overwrite=overwrite,
+        pretrained=pretrained,
         start=start,
         **reading,
     )
@@ -112,15 +117,32 @@ def for_run(
         pipeline = pipelines.load(folder / _CONFIG)
         RunFolder(folder).follow_move(pipeline, Path(made.folder).as_posix())
         options = _options(images, **reading)
+        earlier_model = None if made.model == DEFAULT_MODEL else made.model
+        fit_again = functools.partial(
+            begin,
+            model=model or earlier_model,
+            pretrained=pretrained and made.pretrained,
+            **made.options | options,
+        )
+        if not (pretrained or has_begun) and _names_weights(pipeline):
+            if not Output(folder).owns(_CONFIG):
+                problem = "--nopretrained was given, but this edited config names weights."
+                fix = "Remove its fine_tune_checkpoint or pretrained_backbone, or the flag."
+                raise InputError(problem, place=str(folder / _CONFIG), fix=fix)
+            return pipelines.load(fit_again())
         try:
             refreshing.refresh(pipeline, made, str(source), options, folder, progress, overwrite)
         except refreshing.NewClassesError:
             if has_begun or not Output(folder).owns(_CONFIG):
                 raise
             logger.info("The data has new classes, so the config is fitted to it again.")
-            earlier_model = None if made.model == DEFAULT_MODEL else made.model
-            return pipelines.load(begin(model=model or earlier_model, **made.options | options))
+            return pipelines.load(fit_again())
     return pipeline
+
+
+def _names_weights(pipeline: TrainEvalPipelineConfig) -> bool:
+    config = pipeline.train_config
+    return bool(config.fine_tune_checkpoint) or config.HasField("pretrained_backbone")
 
 
 def _options(
@@ -149,7 +171,7 @@ def _new_origin(folder: Path, data: Path, model: str | None, overwrite: bool) ->
             place=str(folder / origin.NAME),
             fix="If it is for this data, add --overwrite, which writes its records again.",
         )
-    return origin.Origin(str(data), model or DEFAULT_MODEL, str(folder))
+    return origin.Origin(str(data), choosing.stored_name(model), str(folder))
 
 
 def _require_origin(
@@ -163,13 +185,15 @@ def _require_origin(
     # Data that is no longer there may have moved, with the run or without it.
     if os.path.exists(made.data) and not (data.exists() and data.samefile(made.data)):
         raise InputError(f"It is for other data: {made.data}.", place=str(config), fix=fix)
-    if model and catalogue.find(model) != catalogue.find(made.model):
+    if model and not choosing.is_same(model, made.model):
         raise InputError(f"It is for another model: {made.model}.", place=str(config), fix=fix)
     return made
 
 
 def _levels_of(checkpoint: str, model: catalogue.Model) -> tuple[int, int] | None:
     """Those of the pyramid in the checkpoint's run, if that trained the same model."""
+    if detectors.recognises(checkpoint):
+        return None
     folder = os.path.dirname(finding.resolve(checkpoint, "train_config.fine_tune_checkpoint"))
     for run in (folder, os.path.dirname(folder)):  # The checkpoint may be in `best/`.
         if (used := RunFolder(run or ".").used_config()) and families.is_known(used.model):
@@ -177,30 +201,6 @@ def _levels_of(checkpoint: str, model: catalogue.Model) -> tuple[int, int] | Non
             if extractor.type == model.recipe.get("extractor") and hasattr(extractor, "fpn"):
                 return extractor.fpn.min_level, extractor.fpn.max_level
     return None
-
-
-def _has_weights(model: catalogue.Model, asked: bool, needed: bool) -> bool:
-    if not model.hub_model:
-        if needed:
-            logger.info(
-                "%s starts from random weights, which takes long. If you have a checkpoint of it,"
-                " set train_config.fine_tune_checkpoint.",
-                model.name,
-            )
-        return False
-    try:
-        hub.fetch(model.hub_model)
-    except hub.UnavailableError as error:
-        if asked:
-            fix = "Check the connection. Without --model, training starts from random weights."
-            raise hub.UnavailableError(
-                error.problem, place=f"--model {model.name}", fix=fix
-            ) from None
-        if needed:
-            said = "Training will start from random weights, and learn far more slowly: %s"
-            logger.warning(said, error.problem)
-        return False
-    return True
 
 
 def _local(path: files.PathLike) -> Path:

@@ -15,6 +15,7 @@ from object_detection.builders import (
 )
 from object_detection.checkpoints import classes, finding, restoring
 from object_detection.checkpoints.contents import Contents
+from object_detection.checkpoints.pretrained import detectors
 from object_detection.checkpoints.pretrained import loading as pretrained
 from object_detection.compat import adapters
 from object_detection.config import checks as config_checks
@@ -115,7 +116,9 @@ def all_data(
         _check_training_data(pipeline, checked, seconds=None)
     for index in range(len(pipeline.eval_input_reader)):
         _check_evaluation_data(pipeline, index, checked, seconds=None)
-    if report := _check_fine_tuning(pipeline, model, checked):
+    if detectors.needs_download(start := pipeline.train_config.fine_tune_checkpoint):
+        checked.notes.append(f"{start} was not checked. Training fetches it.")
+    elif report := _check_fine_tuning(pipeline, model, checked):
         checked.notes.append(str(report))
     if model is not None and pipeline.HasField("train_config"):
         _check_training_setup(pipeline.train_config, model, checked)
@@ -272,6 +275,8 @@ def _check_fine_tuning(
         if path and model is not None:
             names = classes.of_pipeline(pipeline)
             return restoring.preview_fine_tune(model, path, checkpoint_type, names)
-        if path and not finding.is_darknet(prefix := finding.resolve(path, restoring.PATH_FIELD)):
+        if not path or detectors.recognises(path):  # Without a model, nothing is worth fetching.
+            return None
+        if not finding.is_darknet(prefix := finding.resolve(path, restoring.PATH_FIELD)):
             restoring.type_to_use(Contents(prefix), checkpoint_type)
     return None

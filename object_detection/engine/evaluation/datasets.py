@@ -133,6 +133,13 @@ def _write(
     label_map = label_maps.load(reader.label_map_path, Findings())
     # The checks of the records then report the names that the model does not know.
     ids = {name: label_map.match(name) or 0 for name in names}
+    if names and not any(ids.values()):
+        raise InputError(
+            f"The model knows none of its classes: {wording.listed(map(repr, sorted(names)))}."
+            f" It has {wording.listed(map(repr, label_map.names.values()))}.",
+            place=data,
+            fix="Classes are matched by name. Rename those of the data, or train on it first.",
+        )
     examples = (
         writing.to_example(
             image,

@@ -10,6 +10,7 @@ import tensorflow as tf
 from object_detection.builders import model_builder
 from object_detection.builders.model_builder import ModelBuilder
 from object_detection.checkpoints import classes, finding, restoring, resuming
+from object_detection.checkpoints.pretrained.origin import Origin
 from object_detection.compat import adapters
 from object_detection.config import families
 from object_detection.core import files
@@ -97,19 +98,21 @@ class _Trainer:
             loop.run()
         return self._finish(loop)
 
-    def _load_pretrained(self) -> None:
+    def _load_pretrained(self) -> Origin | None:
+        """Returns where the weights were published, if they were."""
         if path := self.config.fine_tune_checkpoint:
-            kind = self.config.fine_tune_checkpoint_type
-            restoring.fine_tune(self.model, path, kind, classes.of_pipeline(self.pipeline))
-        elif weights := self.setup.backbone_weights:
+            kind, names = self.config.fine_tune_checkpoint_type, classes.of_pipeline(self.pipeline)
+            return restoring.fine_tune(self.model, path, kind, names).origin
+        if weights := self.setup.backbone_weights:
             weights.assign()
             report = self.folder.join("run", "backbone_weights.txt")
             if self.devices.is_chief:
                 files.write_text(report, weights.in_full())
             logger.info("%s\n  The full list is in %s.", weights.summary(), report)
             self.setup.backbone_weights = None  # It holds a copy of each weight.
-        else:
-            logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
+            return weights.origin
+        logger.info("There is no fine_tune_checkpoint, so training starts from random weights.")
+        return None
 
     def _prepare_loop(self) -> Loop:
         """Brings model, optimizer and folder to the step at which training starts."""
@@ -126,8 +129,8 @@ class _Trainer:
         if self.setup.evaluates and devices.is_chief:
             self.validation = Validation(plan, self.setup.build_model)
             metric = self.validation.check_metric(Evaluator(self.detector, self.pipeline))
-        if not start.resuming:
-            self._load_pretrained()
+        if not start.resuming and (origin := self._load_pretrained()):
+            state.pretrained = origin._asdict()
 
         update, loss_scale = self._make_step()
         manager = CheckpointManager(self.folder.path, self.options.checkpoint_max_to_keep)

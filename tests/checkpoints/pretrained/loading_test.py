@@ -195,7 +195,7 @@ def test_the_files_of_keras_give_its_features(keras_mobilenet, tmp_path, name):
 def test_the_hub_is_asked_only_for_what_is_not_in_the_cache(monkeypatch):
     cache, downloads = {"a/cached": "here"}, []
 
-    def download(model, name, local_files_only=False):
+    def download(model, name, revision, local_files_only=False):
         if not local_files_only:
             downloads.append(model)
             cache["a/online"] = "fetched"

@@ -1,0 +1,113 @@
+"""Which model `--model` means, and which weights it starts from."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from object_detection.checkpoints.pretrained import detectors, hub
+from object_detection.checkpoints.pretrained.origin import UnavailableError
+from object_detection.config import catalogue
+from object_detection.config.published import Weights
+from object_detection.core import files
+from object_detection.core.log import logger
+
+DEFAULT_MODEL = "anchorfree_resnet18"
+
+_WITHOUT = "With --nopretrained, training starts from random weights."
+
+
+class Choice(NamedTuple):
+    model: catalogue.Model
+    keeps_size: bool  # Its name gave the input size.
+    has_backbone_weights: bool = False
+    checkpoint: str = ""  # Published weights of the whole model.
+
+
+def choose(name: str | None, pretrained: bool, start: str) -> Choice:
+    """Fetches the weights. `start` is a checkpoint of the user's, which takes their place."""
+    if name and not _named(name) and (source := detectors.find(name)):
+        own = source.address if pretrained else ""
+        return Choice(source.model(), keeps_size=False, checkpoint=start or own)
+    named = catalogue.find(name or DEFAULT_MODEL)
+    choice = Choice(named, keeps_size=name == named.name != named.architecture)
+    if start and named.weights:
+        return choice if named.weights.is_archive else choice._replace(checkpoint=start)
+    if not pretrained:
+        return choice
+    if named.weights:
+        return _with_whole_weights(choice, named.weights)
+    if named.hub_model:
+        return _with_backbone_weights(choice, named.hub_model, name is not None, not start)
+    if not start:
+        logger.info(
+            "%s starts from random weights, which takes long. If you have a checkpoint of it,"
+            " set train_config.fine_tune_checkpoint.",
+            named.name,
+        )
+    return choice
+
+
+def stored_name(name: str | None) -> str:
+    """One that means the same from any working directory."""
+    if name and not _named(name) and files.exists(name):
+        return os.path.abspath(files.native(name))
+    return name or DEFAULT_MODEL
+
+
+def is_same(name: str, stored: str) -> bool:
+    """Nothing is downloaded, and a path need not exist any more."""
+    if stored in (name, os.path.abspath(files.native(name))):
+        return True
+    return _identity(name) == _identity(stored)
+
+
+def _identity(name: str) -> str:
+    named = _named(name)
+    if named is None:
+        return name
+    return named.weights.address if named.weights else named.name
+
+
+def _named(name: str) -> catalogue.Model | None:
+    """A model on disk wins over a name. A run's folder that is named after its model does not."""
+    path = Path(files.native(name)).absolute()
+    is_on_disk = path.exists() and (detectors.recognises(path) or detectors.is_zoo_folder(path))
+    return None if is_on_disk else catalogue.named(name)
+
+
+def _with_whole_weights(choice: Choice, weights: Weights) -> Choice:
+    try:
+        source = detectors.find(weights.address)
+    except UnavailableError as error:
+        if weights.is_archive:
+            _warn_of_random_weights(error)  # These names trained offline before they had weights.
+            return choice
+        place, fix = f"--model {choice.model.name}", f"{error.fix} {_WITHOUT}"
+        raise UnavailableError(error.problem, place=place, fix=fix) from None
+    if source is None:  # Something else on disk has the weights' name.
+        raise files.missing(os.path.join(weights.address, hub.WEIGHTS))
+    return choice._replace(model=source.model(), checkpoint=source.address)
+
+
+def _with_backbone_weights(choice: Choice, hub_model: str, asked: bool, wanted: bool) -> Choice:
+    try:
+        hub.fetch(hub_model)
+    except UnavailableError as error:
+        if asked:
+            place, fix = f"--model {choice.model.name}", f"Check the connection. {_WITHOUT}"
+            raise UnavailableError(error.problem, place=place, fix=fix) from None
+        if wanted:
+            _warn_of_random_weights(error)
+        return choice
+    return choice._replace(has_backbone_weights=True)
+
+
+def _warn_of_random_weights(error: UnavailableError) -> None:
+    logger.warning(
+        "TRAINING WILL START FROM RANDOM WEIGHTS, and learn far more slowly. %s\n"
+        "  For pretrained weights, mend that and use an empty folder. To keep to random weights"
+        " without this warning, add --nopretrained.",
+        error.problem,
+    )
