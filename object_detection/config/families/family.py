@@ -41,6 +41,7 @@ class DataFit:
 
     input_size: tuple[int, int]
     detection_limit: int
+    has_gpu: bool
     pyramid: Recipe  # The `min_level`, `max_level` and `anchor_scale` that suit the objects.
     # That many anchors, as (height, width) in input pixels, from small to large.
     cluster_anchors: Callable[[int], Sequence[Sequence[float]]]

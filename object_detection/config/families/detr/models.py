@@ -17,6 +17,8 @@ from object_detection.protos import detr_pb2 as pb
 from object_detection.protos import image_resizer_pb2 as resizer_pb
 
 _BACKBONE = "^FeatureExtractor/(?!neck/)"
+# The published weights have seen no small images.
+_LEAST_SIDE_ON_A_CPU, _MOST_FITTED_SIDE = 288, 640
 
 
 class _Tuning(NamedTuple):
@@ -138,6 +140,8 @@ def model_of(block: pb.Detr, name: str, architecture: str, title: str) -> Model:
         "clipping": "gradient_clipping_by_norm: 0.1",
         "weight_decay_block": "weight_decay { rate: 0.0001 }",
         "fits_size": True,
+        "least_side_on_cpu": _LEAST_SIDE_ON_A_CPU,
+        "least_side_on_gpu": min(*size, _MOST_FITTED_SIDE),
         "adam_rate": tuning.rate,
     }
     return Model(name, architecture, title, size, recipe)
@@ -165,8 +169,12 @@ def fit(recipe: Recipe, data: DataFit) -> Recipe:
     """Images are stretched to one size, and every layer has a loss, as in the papers."""
     height, width = data.input_size
     fields = f"height: {height} width: {width} resize_method: {recipe['resize_method']}"
+    network = text_format.Parse(str(recipe["network"]), pb.Detr())
+    if network.HasField("rf_detr") and not data.has_gpu:
+        network.rf_detr.query_groups = 1  # On a CPU, the time is better spent on more steps.
     return {
         "resizer": f"fixed_shape_resizer {{ {fields} }}",
+        "network": _text(network),
         "every_layer": "true",
         "freeze_batchnorm": "false",  # Random weights need them. `fine_tuning` freezes them.
     }
