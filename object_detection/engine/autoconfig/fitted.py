@@ -49,7 +49,8 @@ def config_text(
     """
     recipe = model.recipe
     is_free = recipe.get("fits_size") and not keep_size
-    frame = sizing.frame(facts, machine, None if is_free else model.input_size)
+    least = int(recipe.get("least_side_on_gpu" if machine.has_gpu else "least_side_on_cpu", 0))
+    frame = sizing.frame(facts, machine, None if is_free else model.input_size, least)
     height, width = frame.size
     if is_free:
         recipe["resizer"] = recipes.fixed_shape(height, width)
@@ -62,7 +63,7 @@ def config_text(
         facts = facts.in_tiles(frame.size)
     if fit := families.FAMILIES[model.family].fit:
         cluster = functools.partial(sizing.anchors, facts, frame)
-        recipe |= fit(recipe, DataFit(frame.size, limit, pyramid, cluster))
+        recipe |= fit(recipe, DataFit(frame.size, limit, machine.has_gpu, pyramid, cluster))
     if float(recipe.get("norm_decay", 0)) >= _SLOW_NORM_DECAY:
         recipe["norm_decay"] = _NORM_DECAY
     if checkpoint:
