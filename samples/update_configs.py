@@ -34,6 +34,9 @@ SAMPLES = (
     "centernet_resnet50_v1_fpn_kpts",
     "yolov3",
     "yolov3_tiny",
+    "detr_resnet50",
+    "dfine_small",
+    "rf_detr_nano",
 )
 
 

@@ -28,6 +28,9 @@ def build(family, num_classes):
     if family == "mask_rcnn":
         heads = config.faster_rcnn.second_stage_box_predictor.mask_rcnn_box_predictor
         heads.share_box_across_classes = False
+    if family == "detr":
+        logits = found["query_logits"]
+        return [logits[..., 1:]], [logits[..., 0], found["query_boxes"]]
     if family == "center_net":
         config.center_net.mask_estimation_task.classification_loss.weighted_sigmoid.SetInParent()
     return model_builder.build(config, False)
@@ -63,7 +66,7 @@ def outputs(family, model):
     return [logits[..., 1:]], [logits[..., 0], found["box_encodings"]]
 
 
-@pytest.mark.parametrize("family", ["ssd", "mask_rcnn", "center_net", "yolo"])
+@pytest.mark.parametrize("family", ["ssd", "mask_rcnn", "center_net", "yolo", "detr"])
 def test_each_class_keeps_its_outputs_under_other_ids_and_beside_new_classes(family, tmp_path):
     trained, model = build(family, 3), build(family, 4)
     names = label_map.from_names(["owl", "fox", "Cat", "dog"])

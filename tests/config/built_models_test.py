@@ -18,6 +18,7 @@ SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "samples/update_configs.
         "faster_rcnn_resnet50_v1",
         "centernet_mobilenet_v2_fpn_kpts",
         "yolov3_tiny",
+        "dfine_nano",
     ],
 )
 def test_the_parameter_count_is_that_of_the_built_model(name):

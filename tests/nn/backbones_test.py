@@ -27,6 +27,7 @@ TITLES = {
     "darknet_tiny": "tiny Darknet",
     "dinov2_small": "DINOv2 small",
     "efficientnet_b0": "EfficientNet-B0",
+    "hgnet_v2_b0": "HGNetV2",
     "hourglass_10": "Hourglass",
     "inception_resnet_v2": "Inception-ResNet v2",
     "keras_resnet50": "ResNet-50",

@@ -18,7 +18,7 @@ from object_detection.core.log import logger
 from object_detection.detectors.detr import hub_keys
 from object_detection.detectors.detr.d_fine import DFineTransformer
 from object_detection.detectors.detr.distributions import EdgeBins
-from object_detection.detectors.detr.network import CLASS_HEADS, Transformer
+from object_detection.detectors.detr.network import CLASS_HEADS, RARE, Transformer
 from object_detection.detectors.detr.original import OriginalTransformer
 from object_detection.detectors.detr.rf_detr import RfDetrTransformer
 from object_detection.nn.extractor import Extractor
@@ -142,10 +142,13 @@ def _class_columns(
 ) -> np.ndarray:
     """Our last axis, from the file's `count` classes, after which "no object" may stand.
 
-    A new class starts as the mean of the file's, which already prefers objects to the background.
+    Under sigmoids, a new class starts as the mean of the file's. Under a softmax, that mean lies
+    far below "no object", so a new class starts as a rarer copy of that.
     """
-    mean = array[..., :count].mean(axis=-1)
-    chosen = [mean if column is None else array[..., column] for column in columns]
+    new = array[..., :count].mean(axis=-1)
+    if has_no_object:
+        new = array[..., -1] + (RARE if array.ndim == 1 else 0)
+    chosen = [new if column is None else array[..., column] for column in columns]
     return np.stack([array[..., -1]] * has_no_object + chosen, axis=-1)
 
 

@@ -23,7 +23,7 @@ NECK, BODY, CLASS_HEADS = "FeatureExtractor/neck", "Transformer", "ClassHeads"
 
 FIRST_BOX_SIDE = 0.05  # Of a cell of the finest map, as a share of the image.
 MARGIN = 0.01  # A cell whose box is this near an end of its range proposes nothing.
-_RARE = -4.6  # The logit of 0.01.
+RARE = -4.6  # The logit of 0.01.
 
 
 class Extent(NamedTuple):
@@ -68,7 +68,7 @@ class Transformer(Module, abc.ABC):
 def sigmoid_head(name: str, channels: int, num_classes: int) -> TokenDense:
     """At first it finds hardly any object."""
     head = TokenDense(f"{CLASS_HEADS}/{name}", channels, num_classes, LINEAR)
-    head.weights["bias"].assign(np.full(num_classes, _RARE, np.float32))
+    head.weights["bias"].assign(np.full(num_classes, RARE, np.float32))
     return head
 
 

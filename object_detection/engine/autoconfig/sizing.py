@@ -28,7 +28,9 @@ class Frame(NamedTuple):
     image_side: float
 
 
-def frame(facts: DataFacts, machine: Machine, size: tuple[int, int] | None, least: int = 0) -> Frame:
+def frame(
+    facts: DataFacts, machine: Machine, size: tuple[int, int] | None, least: int = 0
+) -> Frame:
     """`size` is the model's own, if it must keep that. Otherwise it wants a side of `least`."""
     resized = size or _input_size(facts, machine, least)
     side, native = _side(resized), _side(facts.image_size)

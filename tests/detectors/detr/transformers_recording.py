@@ -139,6 +139,18 @@ def results(folder, side=SIDE):
     }
 
 
+def newer_keys(folder):
+    """The library's names in memory, each with the saved key of its values, and which third."""
+    import transformers
+
+    saved = {}
+    for key, values in safetensors.numpy.load_file(folder / "model.safetensors").items():
+        thirds = enumerate(np.split(values, 3)) if "in_proj" in key else [(None, values)]
+        saved |= {part.tobytes(): (key, third) for third, part in thirds}
+    tensors = transformers.AutoModelForObjectDetection.from_pretrained(folder).state_dict()
+    return {key: saved[x.numpy().tobytes()] for key, x in tensors.items() if x.is_floating_point()}
+
+
 def record(kind, settings, processor, options, side=SIDE):
     import transformers
 
@@ -150,7 +162,8 @@ def record(kind, settings, processor, options, side=SIDE):
         case = {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
         tensors = safetensors.numpy.load_file(folder / "model.safetensors")
         case["shapes"] = {key: x.shape for key, x in tensors.items() if x.dtype == np.float32}
-        return case | results(write_folder(case, folder), side)
+        write_folder(case, folder)
+        return case | {"newer_keys": newer_keys(folder)} | results(folder, side)
 
 
 if __name__ == "__main__":

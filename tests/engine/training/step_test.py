@@ -242,6 +242,19 @@ def test_the_step_is_static_traced_once_and_compiles_with_xla(
     assert {output.name for output in outputs if not output.shape.is_fully_defined()} <= scratch
 
 
+@pytest.mark.parametrize("family", ["detr", "rf_detr", "d_fine"])
+def test_a_transformer_resumes_under_xla_on_two_devices(family, train, configured, graphs):
+    """Its matching is a loop in the graph."""
+    pipeline = configured(f"{DESCENT} num_steps: 1 gradient_clipping_by_norm: 0.1")
+    pipeline.model.CopyFrom(testing.tiny_model_config(family))
+    with tf.distribute.MirroredStrategy(TWO_CPUS).scope():
+        train(pipeline)
+        pipeline.train_config.num_steps, pipeline.train_config.use_xla = 2, True
+        resumed = train(pipeline)
+    assert resumed.step == 2 and 0 < resumed.metrics["gradient_norm"] < np.inf
+    assert not operations(graphs[0], "EagerPyFunc", "PyFunc")
+
+
 @pytest.mark.parametrize("parts", [1, 2])
 def test_xla_runs_on_a_single_device_that_is_not_the_first(walk, saved, graphs, tmp_path, parts):
     with tf.distribute.MirroredStrategy(["/cpu:1"]).scope():

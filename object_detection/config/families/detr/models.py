@@ -17,6 +17,7 @@ from object_detection.protos import detr_pb2 as pb
 from object_detection.protos import image_resizer_pb2 as resizer_pb
 
 _BACKBONE = "^FeatureExtractor/(?!neck/)"
+_CLASS_HEADS_SHARE = 10  # Of the rate, so that new classes are learned before the rest moves far.
 # The published weights have seen no small images.
 _LEAST_SIDE_ON_A_CPU, _MOST_FITTED_SIDE = 288, 640
 
@@ -149,12 +150,13 @@ def model_of(block: pb.Detr, name: str, architecture: str, title: str) -> Model:
 
 def _fine_tuning(tuning: _Tuning) -> Recipe:
     """What suits only a run that starts from trained weights."""
-    rates = f'pattern: "{_BACKBONE}" multiplier: {tuning.backbone_share}'
+    shares = {_BACKBONE: tuning.backbone_share, "^ClassHeads/": _CLASS_HEADS_SHARE}
+    rates = (f'pattern: "{pattern}" multiplier: {share}' for pattern, share in shares.items())
     norms = f'freeze_variables: "{_BACKBONE}.*BatchNorm"'
     return {
         "fine_tuning": norms if tuning.has_batch_norms else "",
         "fine_tuning_on_cpu": f'freeze_variables: "{tuning.front}"  # Saves time on a CPU.',
-        "fine_tuning_rates": f"learning_rate_multiplier {{ {rates} }}",
+        "fine_tuning_rates": recipes.lines(*(f"learning_rate_multiplier {{ {r} }}" for r in rates)),
     }
 
 
