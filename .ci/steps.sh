@@ -85,6 +85,12 @@ serve_tensorboard() {
   python .ci/tensorboard_serves.py "$VIRTUAL_ENV/demo/run"
 }
 
+# These tests would skip without Model Garden, so it must import.
+garden() {
+  python -c "import official.vision"
+  python -m pytest --quiet tests/nn/garden_test.py tests/nn/backbones_test.py -k garden
+}
+
 # What each private name does, that we use no other, and this release's list of GPU kernels.
 private_names() {
   python -m pytest --quiet tests/core/tf_internals_test.py tests/core/private_names_test.py \

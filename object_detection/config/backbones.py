@@ -123,6 +123,19 @@ BACKBONES = {
     "mobilenet_v3_large": _mobilenet_v3(1, "timm/mobilenetv3_large_100.ra_in1k"),
     "dinov2_small": _dinov2(384, "facebook/dinov2-small"),
     "dinov2_base": _dinov2(768, "facebook/dinov2-base"),
+    # These need the extra `[garden]`.
+    **{
+        f"mobilenet_v4_{size}": Backbone("garden.MobileNetV4", MINUS_ONE_TO_ONE, n, scalable=True)
+        for n, size in enumerate(("small", "medium", "large"))
+    },
+    **{
+        f"mobiledet_{device}": Backbone("garden.MobileDet", MINUS_ONE_TO_ONE, n, scalable=True)
+        for n, device in enumerate(("cpu", "dsp", "edgetpu", "gpu"))
+    },
+    **{
+        f"spinenet{n}": Backbone("garden.SpineNet", IMAGENET_STANDARDIZED, n, scalable=True)
+        for n in (49, 96, 143)
+    },
 }
 
 

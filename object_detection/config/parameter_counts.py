@@ -3,6 +3,10 @@
 PARAMETER_COUNTS = {
     "anchorfree_resnet18": 11_436_766,
     "anchorfree_resnet50": 24_667_422,
+    "anchorfree_mobilenet_v3_small": 1_171_390,
+    "anchorfree_mobilenet_v3_large": 3_246_030,
+    "anchorfree_dinov2_small": 22_332_830,
+    "anchorfree_dinov2_base": 87_575_262,
     "ssd_mobilenet_v1": 6_819_839,
     "ssd_mobilenet_v1_fpn": 12_080_762,
     "ssd_mobilenet_v2": 6_066_431,

@@ -1,6 +1,7 @@
 """Each backbone alone, and under each family."""
 
 import dataclasses
+import importlib.util
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from object_detection.core.detector import INFERENCE
 from object_detection.nn.backbones.backbone import Backbone, Options, Stage
 from object_detection.nn.backbones.inception_resnet import InceptionResNetV2
 from object_detection.nn.backbones.resnet import ResNet
+from object_detection.nn.keras_layer import KerasLayer
 from object_detection.nn.layers import BatchNorm
 from object_detection.nn.style import Norm, Regularizer, Style
 
@@ -31,13 +33,22 @@ TITLES = {
     "hourglass_10": "Hourglass",
     "inception_resnet_v2": "Inception-ResNet v2",
     "keras_resnet50": "ResNet-50",
+    "mobiledet_cpu": "MobileDet",
     "mobilenet_v1": "MobileNet v1",
     "mobilenet_v2": "MobileNet v2",
     "mobilenet_v3_small": "MobileNet v3 Small",
+    "mobilenet_v4_small": "MobileNet v4",
     "resnet18_v2": "ResNet-18",
     "resnet50": "ResNet-50",
+    "spinenet49": "SpineNet",
     "timm_resnet18": "ResNet-18",
 }
+needs_garden = pytest.mark.skipif(not importlib.util.find_spec("official"), reason="needs [garden]")
+GARDEN = [name for name in SMALLEST if BACKBONES[name].network.startswith("garden.")]
+CASES = [
+    pytest.param(name, id=f"garden_{name}", marks=needs_garden) if name in GARDEN else name
+    for name in SMALLEST
+]
 
 
 def use_backbone(config, name):
@@ -60,7 +71,7 @@ def cells(maps):
     return [tuple(x.shape[1:3]) for x in maps]
 
 
-@pytest.mark.parametrize("name", SMALLEST)
+@pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("family", ["ssd", "faster_rcnn", "center_net", "yolo"])
 def test_every_family_runs_saves_and_restores_on_every_backbone(family, name, tmp_path):
     model = model_builder.build(use_backbone(testing.tiny_model_config(family), name), False)
@@ -79,7 +90,7 @@ def test_every_family_runs_saves_and_restores_on_every_backbone(family, name, tm
     assert f" with {TITLES[name]}" in architectures.describe(saved)
 
 
-@pytest.mark.parametrize("name", SMALLEST)
+@pytest.mark.parametrize("name", CASES)
 def test_levels_have_their_strides_at_odd_sizes_and_norms_freeze(name):
     config = use_backbone(testing.tiny_model_config("ssd"), name)
     config.ssd.feature_extractor.override_base_feature_extractor_hyperparams = False
@@ -89,6 +100,7 @@ def test_levels_have_their_strides_at_odd_sizes_and_norms_freeze(name):
     assert cells(maps) == [(11, 18), (6, 9), (3, 5), (2, 3)]
     assert [x.shape[-1] for x in maps] == backbone.out_channels
     frozen = {layer.frozen for layer in backbone.layers() if isinstance(layer, BatchNorm)}
+    frozen |= {layer.frozen for layer in backbone.layers() if isinstance(layer, KerasLayer)}
     assert frozen == (set() if name == "dinov2_small" else {True})  # It has no batch norm.
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from object_detection.config import backbones, recipes, schema, value_checks
-from object_detection.config.backbones import BACKBONES, alias
+from object_detection.config.backbones import alias
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
 from object_detection.config.families.family import DataFit, Family, boxes_only, tiny_model
 from object_detection.config.named_model import Model, square
@@ -127,6 +127,15 @@ _CHECKPOINT_KEYS = CheckpointKeys(
 
 _NORMAL = "random_normal_initializer { stddev: 0.01 }"
 _RARE_OBJECTS = "class_prediction_bias_init: -4.6  # Every score starts near 0.01."
+# The backbone's title, the extractor, the input size and the pyramid's width.
+_ANCHOR_FREE = {
+    "resnet18": ("ImageNet ResNet-18", "ssd_timm_resnet18_fpn", 320, 64),
+    "resnet50": ("ImageNet ResNet-50", "ssd_timm_resnet50_fpn", 512, 128),
+    "mobilenet_v3_small": ("ImageNet MobileNet v3 Small", "mobilenet_v3_small", 320, 64),
+    "mobilenet_v3_large": ("ImageNet MobileNet v3 Large", "mobilenet_v3_large", 320, 64),
+    "dinov2_small": ("DINOv2 small", "dinov2_small", 320, 64),
+    "dinov2_base": ("DINOv2 base", "dinov2_base", 512, 128),
+}
 # EfficientDet D0 to D7: backbone, input size, pyramid width, pyramid repeats, tower depth.
 _EFFICIENTDETS = (
     (0, 512, 64, 3, 3),
@@ -141,10 +150,12 @@ _EFFICIENTDETS = (
 
 
 def _named_models() -> Iterator[Model]:
-    for depth, size in ((18, 320), (50, 512)):
-        name, title = f"anchorfree_resnet{depth}", f"Anchor-free SSD on ImageNet ResNet-{depth}"
-        weights = BACKBONES[f"timm_resnet{depth}"].pretrained
-        yield square(name, title, size, _anchor_free(depth, size), weights)
+    for name, (title, extractor, size, width) in _ANCHOR_FREE.items():
+        recipe, weights = (
+            _anchor_free(extractor, size, width),
+            EXTRACTORS[extractor].backbone.pretrained,
+        )
+        yield square(f"anchorfree_{name}", f"Anchor-free SSD on {title}", size, recipe, weights)
     for version in (1, 2):
         name, title = f"ssd_mobilenet_v{version}", f"SSD on MobileNet v{version}"
         yield square(name, title, 300, _classic(f"{name}_keras"))
@@ -281,7 +292,7 @@ def _efficientdet(backbone: int, size: int, width: int, repeats: int, tower_dept
     }
 
 
-def _anchor_free(depth: int, size: int) -> Recipe:
+def _anchor_free(extractor: str, size: int, width: int) -> Recipe:
     """One prediction for each cell of a narrow pyramid."""
     jitter = block(
         "random_affine",
@@ -292,13 +303,13 @@ def _anchor_free(depth: int, size: int) -> Recipe:
         **recipes.training(16, [FLIP, jitter, "random_color_jitter {}"], adam_rate=0.004),
         "family": "ssd",
         "model": recipes.template("anchor_free"),
-        "extractor": f"ssd_timm_resnet{depth}_fpn",
+        "extractor": extractor,
         "resizer": recipes.fixed_shape(size, size),
         "fits_size": True,
         "input_height": size,
         "input_width": size,
         "adam_rate": 0.002,
-        "width": 64 if depth == 18 else 128,
+        "width": width,
         "min_level": 3,
         "max_level": 5,
         "anchor_scale": 4,
