@@ -43,7 +43,7 @@ class Model:
 
     @property
     def hub_model(self) -> str | None:
-        """The ImageNet weights that its backbone starts from, by their name on Hugging Face."""
+        """The published weights that its backbone starts from, by their name on Hugging Face."""
         return self.pretrained.hub_model if self.pretrained else None
 
     @property

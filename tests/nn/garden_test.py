@@ -1,6 +1,7 @@
 """Model Garden's backbones. Without the extra, only the error that asks for it is tested."""
 
 import importlib.util
+import shutil
 import sys
 
 import numpy as np
@@ -10,9 +11,9 @@ import tensorflow as tf
 from object_detection import testing
 from object_detection.builders import model_builder
 from object_detection.compat import adapters
-from object_detection.config import pipeline as pipelines
 from object_detection.core.detector import Mode
 from object_detection.core.errors import InputError
+from object_detection.engine.training import trainer
 
 needs_garden = pytest.mark.skipif(not importlib.util.find_spec("official"), reason="needs [garden]")
 NAMES = ["mobilenet_v4_small", "mobiledet_cpu", "spinenet49"]
@@ -47,24 +48,23 @@ def test_the_config_freezes_the_batch_norms(frozen):
     ("name", "file_format"), list(zip(NAMES, ["tflite", "saved_model", "onnx"], strict=True))
 )
 def test_a_resumed_run_ends_as_an_unbroken_one_and_exports(name, file_format, command, tmp_path):
-    pipeline, config = testing.tiny_pipeline(tmp_path), tmp_path / "given.config"
+    pipeline, run, unbroken = testing.tiny_pipeline(tmp_path), tmp_path / "run", tmp_path / "whole"
     use_backbone(pipeline.model, name)
-    pipeline.train_config.seed, pipeline.train_config.evaluation.enabled = 1, False
-    pipelines.save(pipeline, config)
-    run, first = tmp_path / "run", ("--set", "train_config.num_steps=2")
-    command("train", config, "--model_dir", run, *first)
-    halfway = saved(run)
-    assert command("train", config, "--model_dir", run)["step"] == 4
-    command("train", config, "--model_dir", tmp_path / "unbroken")
+    pipeline.train_config.seed, options = 1, trainer.TrainingOptions(checkpoint_every_n=2)
+    trainer.train(pipeline, unbroken, options)
+    shutil.copytree(unbroken, run, ignore=shutil.ignore_patterns("ckpt-3.*"))
+    halfway = saved(run / "ckpt-2")
+    assert trainer.train(pipeline, run, options).step == 4
     resumed = saved(run)
-    np.testing.assert_equal(resumed, saved(tmp_path / "unbroken"))
-    assert any(not np.array_equal(halfway[key], value) for key, value in resumed.items())
+    np.testing.assert_equal(resumed, saved(unbroken))
+    for kind in "kernel", "moving_mean":
+        assert any(not np.array_equal(halfway[k], resumed[k]) for k in resumed if f"/{kind}/" in k)
     line = command("export", run, "--out", tmp_path / "out", "--format", file_format)
     assert line["agreement"] == 1 and line["compared_detections"] > 0
 
 
-def saved(run):
-    """The backbone's values in the last checkpoint."""
-    reader = tf.train.load_checkpoint(str(run))
+def saved(path):
+    """The backbone's values in a checkpoint, or in a folder's last."""
+    reader = tf.train.load_checkpoint(str(path))
     keys = (key for key in reader.get_variable_to_shape_map() if "classification_backbone" in key)
     return {key: reader.get_tensor(key) for key in keys}
