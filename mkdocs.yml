@@ -26,6 +26,7 @@ nav:
       - tutorial.md
       - Migrating: migrating.md
   - Guides:
+      - pretrained.md
       - datasets.md
       - training.md
       - checkpoints.md

@@ -14,8 +14,9 @@ from unittest import mock
 import proto_reference
 
 from object_detection.checkpoints.darknet import weights
+from object_detection.checkpoints.pretrained import archives
 from object_detection.cli import main
-from object_detection.config import catalogue, families, label_map, pipeline, support
+from object_detection.config import catalogue, families, label_map, pipeline, published, support
 from object_detection.config import limits as config_limits
 from object_detection.config.backbones import BACKBONES
 from object_detection.config.text import text_parser, tokens
@@ -55,16 +56,21 @@ def _script_help(script: str) -> str:
 
 
 def models() -> str:
+    def score(weights: published.Weights | None) -> str:
+        has_one = weights and weights.coco_map and weights.source
+        return f"[{weights.coco_map:.1f}]({weights.source.url})" if has_one else ""
+
     rows = [
         (
             f"`{model.name}`",
             f"`{model.family}`",
             f"{(model.parameters or 0) / 1e6:.1f} M",
             ", ".join(model.predicts),
+            score(model.weights),
         )
         for model in catalogue.models()
     ]
-    return _table(("Name", "Family", "Parameters", "Predicts"), rows)
+    return _table(("Name", "Family", "Parameters", "Predicts", "Published COCO mAP"), rows)
 
 
 def backbones() -> str:
@@ -97,6 +103,7 @@ def limits() -> str:
         "A label map": label_map.MAX_BYTES,
         "A record": tfrecord.MAX_RECORD_BYTES,
         "Darknet weights": weights.MAX_BYTES,
+        "A model's archive, packed or unpacked": archives.MAX_BYTES,
         "A COCO or CSV file, whose text is held in memory": data_limits.MAX_TABLE_BYTES,
         "A list of images": data_limits.MAX_LIST_BYTES,
         "The XML or YOLO file of one image": data_limits.MAX_SIDECAR_BYTES,
@@ -113,6 +120,7 @@ def limits() -> str:
         "Letters in a path": data_limits.MAX_PATH_LENGTH,
         "Images of one name that no folder name tells apart": data_limits.MAX_NAMESAKES,
         "Ways through links to one folder": data_limits.MAX_LINKS,
+        "Files in a model's archive": archives.MAX_FILES,
         "Keys and values in a YAML file": data_limits.MAX_YAML_VALUES,
         "Levels of nesting in XML, JSON and YAML": data_limits.MAX_NESTING,
         "Levels of nesting in a config": text_parser.MAX_DEPTH,

@@ -190,10 +190,13 @@ def _plan_zoo(
 ) -> _Plan:
     """Without a type, takes the heads too if they fit."""
     prefix = finding.resolve(source.weights, PATH_FIELD)
-    if not requested:
-        with contextlib.suppress(InputAssertionError):
-            return _plan_tensorflow(model, Contents(prefix), "full", label_map, source)
-    return _plan_file(model, prefix, requested, label_map, source)
+    if requested:
+        return _plan_file(model, prefix, requested, label_map, source)
+    with contextlib.suppress(InputAssertionError):
+        return _plan_file(model, prefix, "full", label_map, source)
+    report, load = _plan_file(model, prefix, "detection", label_map, source)
+    note = f"Its heads do not fit this config, so they start anew. {report.note}"
+    return dataclasses.replace(report, note=note.strip()), load
 
 
 def _plan_file(

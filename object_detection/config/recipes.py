@@ -135,7 +135,8 @@ def whole_fine_tuning(recipe: Recipe, address: str, on_cpu: bool = False) -> Rec
     """A whole detector's published weights, and how they train.
 
     For that, a recipe may have `fine_tuning` and `fine_tuning_on_cpu`, which are fields of
-    `train_config`, and `fine_tuning_rates`, which are the optimizer's.
+    `train_config`, and `fine_tuning_rates`, which are the optimizer's. Its `published_NAME` takes
+    the place of `NAME`, where the weights need another value.
     """
     keys = ("fine_tuning", "fine_tuning_on_cpu") if on_cpu else ("fine_tuning",)
     extras = lines(*(str(recipe.get(key, "")) for key in keys))
@@ -146,4 +147,5 @@ def whole_fine_tuning(recipe: Recipe, address: str, on_cpu: bool = False) -> Rec
         f"fine_tune_checkpoint: {quoted}",
         extras,
     )
-    return {"weights": fields, "optimizer_extras": recipe.get("fine_tuning_rates", "")}
+    needed = {key: recipe[f"published_{key}"] for key in recipe if f"published_{key}" in recipe}
+    return needed | {"weights": fields, "optimizer_extras": recipe.get("fine_tuning_rates", "")}

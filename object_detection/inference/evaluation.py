@@ -37,12 +37,12 @@ class Request:
 def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluation]:
     """Returns the step, if it is known, and the scores."""
     report_file = ReportFile(request.report, request.overwrite) if request.report else None
-    export = None
+    export, is_published = None, False
     if path := loading.find_export(request.model):
         export = loading.open_export(path, request.checkpoint)
-        pipeline = export.pipeline
+        pipeline, is_published = export.pipeline, export.is_published
     elif source := trained.published(request.model, request.checkpoint):
-        pipeline, path = source.pipeline, source.prefix
+        pipeline, path, is_published = source.pipeline, source.prefix, True
     else:
         folder = RunFolder(request.model)
         pipeline, path = folder.pipeline(), folder.checkpoint(request.checkpoint)
@@ -69,7 +69,9 @@ def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluati
                 if request.report:
                     report.add(image)
 
-            evaluation = evaluator.evaluate(observe, math.inf if request.report else 0)
+            evaluation = evaluator.evaluate(
+                observe, math.inf if request.report else 0, is_published
+            )
         logs.explain(evaluation, said=set())
         if report_file:
             records = ", ".join(reader.tf_record_input_reader.input_path)

@@ -16,7 +16,7 @@ from object_detection.checkpoints import restoring
 from object_detection.checkpoints.pretrained import detectors
 from object_detection.cli.main import main
 from object_detection.compat.adapters import detector_of
-from object_detection.config import catalogue, coco_classes, label_map, published
+from object_detection.config import catalogue, coco_classes, label_map, published, recipes
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.engine import autoconfig
@@ -156,6 +156,7 @@ def test_evaluate_matches_classes_by_name_and_names_the_others(mirror, data, cap
     printed, said = capsys.readouterr()
     rows = {line.split()[0]: line.split()[1:] for line in printed.splitlines() if line}
     assert rows["cat"][0] == "6" and "dog" not in rows
+    assert "and 42 detections" in printed  # Three of each image's ten are of an unused id.
     assert "dropping 6 objects" in said and "'ant'" in said
     strangers = write_data(Path("strangers"), ["ant"])
     assert "knows none of its classes: 'ant'" in refusal("evaluate", NAME, "--data", strangers)
@@ -207,7 +208,8 @@ def test_a_type_is_obeyed_and_heads_that_do_not_fit_start_anew(mirror):
     config = testing.tiny_model_config("ssd", 1)
     config.ssd.box_predictor.weight_shared_convolutional_box_predictor.depth += 8
     model = model_builder.build(config, is_training=False)
-    assert restoring.fine_tune(model, NAME, "", names).checkpoint_type == "detection"
+    report = restoring.fine_tune(model, NAME, "", names)
+    assert report.checkpoint_type == "detection" and "heads do not fit" in report.note
     with pytest.raises(InputError, match="differ in shape"):
         restoring.fine_tune(model, NAME, "full", names)
 
@@ -234,6 +236,16 @@ def test_init_knows_a_renamed_folder_by_its_config(mirror, publish, data):
     config = pipelines.load(autoconfig.init(data, "out", folder))
     assert config.train_config.fine_tune_checkpoint == str(Path(folder).absolute())
     assert pipelines.input_size(config.model.ssd.image_resizer) == (1536, 1536)
+
+
+def test_mask_rcnn_keeps_the_depth_of_its_published_mask_head():
+    recipe = catalogue.find("mask_rcnn_inception_resnet_v2").recipe | {"title": ""}
+    depths = []
+    for values in (recipe, recipe | recipes.whole_fine_tuning(recipe, "weights")):
+        model = pipelines.parse(recipes.render("pipeline", values)).model.faster_rcnn
+        head = model.second_stage_box_predictor.mask_rcnn_box_predictor
+        depths.append(head.mask_prediction_conv_depth)
+    assert depths == [0, 256]
 
 
 def test_offline_a_zoo_name_starts_from_random_weights_and_says_so(data, tmp_path, caplog):

@@ -43,7 +43,7 @@ def fetch_file(model: str, file: str, download: bool = True) -> str:
     absent = f"The {file} of {name} is not in the cache"
     if not download:
         raise UnavailableError(f"{absent}.")
-    logger.info("Downloading the %s of %s from Hugging Face.", file, name)
+    logger.info("Downloading %s from Hugging Face.", name if file == WEIGHTS else f"{name}/{file}")
     try:
         return huggingface_hub.hf_hub_download(name, file, revision=wanted)
     # The client's errors differ from release to release, as do those of its HTTP library.

@@ -52,6 +52,7 @@ def for_evaluation(
 ) -> Findings:
     findings = Findings()
     _check_classes(pipeline.model, survey, field, findings)
+    findings.notes.clear()  # Outputs that stay unused matter only before training.
     _check_pixels(pipeline.model, survey, field, findings)
     if _is_sound(survey) and not survey.objects:
         findings.warnings.append(

@@ -59,9 +59,15 @@ class BaseEvaluator(abc.ABC):
             self._label_map = label_maps.from_names(["object"])
 
     def evaluate(
-        self, observe: Observer | None = None, batches_with_masks: float = 0
+        self,
+        observe: Observer | None = None,
+        batches_with_masks: float = 0,
+        only_named: bool = False,
     ) -> Evaluation:
-        """One silent pass. Images carry masks if a metric needs them, and in the first batches."""
+        """One silent pass. Images carry masks if a metric needs them, and in the first batches.
+
+        `only_named` drops the detections of ids that the label map lacks.
+        """
         scoreboard = None
         losses: _Losses = collections.defaultdict(list)
         with self._running():
@@ -70,6 +76,8 @@ class BaseEvaluator(abc.ABC):
                 scoreboard = scoreboard or self._scoreboard()
                 if not self._has_classes:
                     images = map(image_results.without_classes, images)
+                if only_named:
+                    images = (image_results.of_classes(each, scoreboard.names) for each in images)
                 for index, image in enumerate(images):
                     scoreboard.add(image)
                     if observe:

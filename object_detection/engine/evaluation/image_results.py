@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -86,6 +86,12 @@ def without_classes(image: ImageResult) -> ImageResult:
     truth = image.truth._replace(classes=np.ones_like(image.truth.classes))
     found = image.found._replace(classes=np.ones_like(image.found.classes))
     return image._replace(truth=truth, found=found, labeled_classes=None)
+
+
+def of_classes(image: ImageResult, ids: Iterable[int]) -> ImageResult:
+    """Keeps the detections of these ids."""
+    rows = np.flatnonzero(np.isin(image.found.classes, list(ids)))
+    return image._replace(found=image.found.take(rows))
 
 
 def _as_arrays(tensors: _Tensors) -> _Tensors:
