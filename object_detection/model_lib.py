@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
-
-import tensorflow as tf
 
 from object_detection import inputs
 from object_detection.builders import model_builder
-from object_detection.compat import groundtruth
+from object_detection.compat.groundtruth import provide_groundtruth, unstack_batch
 from object_detection.core import not_offered
-from object_detection.core.model import DetectionModel
 from object_detection.utils import config_util
 
 __all__ = ["MODEL_BUILD_UTIL_MAP", "provide_groundtruth", "unstack_batch"]
@@ -27,19 +24,3 @@ MODEL_BUILD_UTIL_MAP: dict[str, Callable[..., Any]] = {
     "create_predict_input_fn": inputs.create_predict_input_fn,
     "detection_model_fn_base": model_builder.build,
 }
-
-
-def unstack_batch(
-    tensor_dict: Mapping[str, tf.Tensor], unpad_groundtruth_tensors: bool = True
-) -> dict[str, list[tf.Tensor]]:
-    """Turns each [B, ...] into a list of B tensors, without the rows that are padding."""
-    return groundtruth.unstack(tensor_dict, unpad_groundtruth_tensors)
-
-
-def provide_groundtruth(
-    model: DetectionModel,
-    labels: Mapping[str, Sequence[tf.Tensor]],
-    training_step: tf.Tensor | int | None = None,
-) -> None:
-    """Hands `labels`, as `unstack_batch` gives them, to `model.provide_groundtruth`."""
-    groundtruth.provide_lists(model, labels, training_step)

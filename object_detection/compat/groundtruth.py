@@ -93,10 +93,12 @@ def provide(model: DetectionModel, truth: GroundTruth, step: tf.Tensor | None = 
     model.provide_groundtruth(unpadded(truth.boxes), unpadded(truth.classes), **extras)
 
 
-def unstack(batch: Mapping[str, tf.Tensor], unpad: bool) -> dict[str, list[tf.Tensor]]:
-    """The `labels` of a public batch as lists with one tensor an image, for users' own loops."""
-    lists = {key: tf.unstack(tensor) for key, tensor in batch.items()}
-    if not unpad:
+def unstack_batch(
+    tensor_dict: Mapping[str, tf.Tensor], unpad_groundtruth_tensors: bool = True
+) -> dict[str, list[tf.Tensor]]:
+    """Turns each [B, ...] into a list of B tensors, without the rows that are padding."""
+    lists = {key: tf.unstack(tensor) for key, tensor in tensor_dict.items()}
+    if not unpad_groundtruth_tensors:
         return lists
     if Keys.num_groundtruth_boxes not in lists:
         raise InputError(
@@ -112,8 +114,11 @@ def unstack(batch: Mapping[str, tf.Tensor], unpad: bool) -> dict[str, list[tf.Te
     }
 
 
-def provide_lists(
-    model: DetectionModel, labels: Mapping[str, Sequence[tf.Tensor]], step: tf.Tensor | int | None
+def provide_groundtruth(
+    model: DetectionModel,
+    labels: Mapping[str, Sequence[tf.Tensor]],
+    training_step: tf.Tensor | int | None = None,
 ) -> None:
+    """Hands `labels`, as `unstack_batch` gives them, to `model.provide_groundtruth`."""
     given = {argument: labels[key] for key, argument in _ARGUMENTS.items() if key in labels}
-    model.provide_groundtruth(**given, training_step=step)
+    model.provide_groundtruth(**given, training_step=training_step)

@@ -46,11 +46,13 @@ def as_written(
         return tf_internals.with_autograph(function)(*args, **keywords)
 
 
-def bfloat16_to_float32(nest: Result) -> Result:
-    """Casts the bfloat16 tensors of `nest`. One that has none is returned as it is."""
-    if not any(map(_is_bfloat16, tf.nest.flatten(nest))):
-        return nest
-    return tf.nest.map_structure(lambda x: tf.cast(x, tf.float32) if _is_bfloat16(x) else x, nest)
+def bfloat16_to_float32_nested(input_nested: Result) -> Result:
+    """Casts the bfloat16 tensors in a nest of dicts, lists and tuples. The rest stays."""
+    if not any(map(_is_bfloat16, tf.nest.flatten(input_nested))):
+        return input_nested
+    return tf.nest.map_structure(
+        lambda x: tf.cast(x, tf.float32) if _is_bfloat16(x) else x, input_nested
+    )
 
 
 def _is_bfloat16(value: tf.Tensor) -> bool:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 # Scripts replace this module's `tf` with `tf.compat.v1`, so only annotations may use it.
 import tensorflow as tf
 
-from object_detection.compat.users_code import bfloat16_to_float32
+from object_detection.compat.users_code import bfloat16_to_float32_nested
 from object_detection.ops import masks
 
 __all__ = ["bfloat16_to_float32_nested", "reframe_box_masks_to_image_masks"]
-
-Nest = TypeVar("Nest")
 
 
 def reframe_box_masks_to_image_masks(
@@ -27,8 +23,3 @@ def reframe_box_masks_to_image_masks(
     The result keeps the type of `box_masks`, is 0 outside each box, and is not thresholded.
     """
     return masks.paste(box_masks, boxes, image_height, image_width, resize_method)
-
-
-def bfloat16_to_float32_nested(input_nested: Nest) -> Nest:
-    """Casts the bfloat16 tensors in a nest of dicts, lists and tuples. The rest stays."""
-    return bfloat16_to_float32(input_nested)

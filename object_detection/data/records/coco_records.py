@@ -90,7 +90,7 @@ def _write_split(
 ) -> int:
     count = 0
     with contextlib.ExitStack() as stack:
-        writers = writing.open_shards(stack, stage / split.name, split.shards)
+        writers = writing.open_sharded_output_tfrecords(stack, stage / split.name, split.shards)
         for image in images:
             example = writing.to_example(
                 image,

@@ -169,12 +169,12 @@ class ShardWriter(contextlib.AbstractContextManager):
         return tf.io.TFRecordWriter(os.fsencode(self.files[-1]))
 
 
-def open_shards(
-    stack: contextlib.ExitStack, path: str | os.PathLike[str], count: int
+def open_sharded_output_tfrecords(
+    exit_stack: contextlib.ExitStack, base_path: str | os.PathLike[str], num_shards: int
 ) -> list[tf.io.TFRecordWriter]:
-    """Opens `count` shards of `path`, which close with `stack`."""
-    names = (os.fsencode(shard_name(path, index, count)) for index in range(count))
-    return [stack.enter_context(tf.io.TFRecordWriter(name)) for name in names]
+    """Returns writers for `<base_path>-00000-of-00010` and so on, which close with `exit_stack`."""
+    names = (os.fsencode(shard_name(base_path, index, num_shards)) for index in range(num_shards))
+    return [exit_stack.enter_context(tf.io.TFRecordWriter(name)) for name in names]
 
 
 def shard_name(path: str | os.PathLike[str], index: int, count: int) -> str:

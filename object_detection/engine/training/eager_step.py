@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from object_detection.compat import adapters, batches
-from object_detection.compat.users_code import bfloat16_to_float32
+from object_detection.compat.users_code import bfloat16_to_float32_nested
 from object_detection.core.detector import Mode
 from object_detection.core.model import DetectionModel
 from object_detection.core.standard_fields import InputDataFields as Keys
@@ -58,10 +58,11 @@ def losses_and_predictions(
     """Calls `predict` and `loss` of a model that has been given its ground truth."""
     images, shapes = features[Keys.image], features[Keys.true_image_shape]
     predictions = model.predict(images, shapes, **model.get_side_inputs(features))
-    predictions = bfloat16_to_float32(predictions)
+    predictions = bfloat16_to_float32_nested(predictions)
     losses = dict(model.loss(predictions, shapes))
     penalties = model.regularization_losses() if regularize else None
-    return step.with_total(losses, bfloat16_to_float32(list(penalties or ()))), predictions
+    penalties = bfloat16_to_float32_nested(list(penalties or ()))
+    return step.with_total(losses, penalties), predictions
 
 
 def create_variables(model: DetectionModel, dataset: Iterable[object]) -> None:
