@@ -75,3 +75,7 @@ def add_command(commands: argparse._SubParsersAction, name: str) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON, one object a line")
     parser.add_argument("--verbose", action="store_true", help="show TensorFlow's own messages")
     parser.set_defaults(run=module.run)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -273,7 +273,8 @@ def test_missing_or_cut_records_are_written_again(data, tmp_path, caplog):
 def test_a_run_inside_its_data_is_no_change_of_that_data(data, caplog):
     autoconfig.for_run(data, data / "run")
     (data / "run/run").mkdir()
-    (data / "run/run/state.json").write_text("{}")
+    state = {"location": str(data / "run"), "seed": 0, "evaluations": []}
+    (data / "run/run/state.json").write_text(json.dumps(state))
     autoconfig.for_run(data, data / "run")
     assert "as it was" in caplog.text
 
@@ -304,8 +305,8 @@ def test_init_can_be_repeated_until_a_run_rests_on_its_config(data, tmp_path):
 
 def test_init_traces_the_model_to_fit_a_small_gpu(tmp_path, monkeypatch):
     write_data(tmp_path / "photos")
-    small = autoconfig.facts.Machine(True, 1, 2, gpu_memory=1_200_000_000)
+    small = autoconfig.facts.Machine(True, 1, 2, gpu_memory=1_100_000_000)
     monkeypatch.setattr(autoconfig.facts, "of_machine", lambda: small)
     config = pipelines.load(autoconfig.init(tmp_path / "photos", tmp_path / "out"))
-    # Beside the 1 GiB of scratch space, five copies of a ResNet-18's 45 MB do not fit.
+    # 26 MB are left beside 1 GiB of scratch space. ResNet-18 has 11 MB up to level 4, five times.
     assert config.train_config.batch_size == 1
