@@ -36,6 +36,7 @@ def test_each_model_gets_a_clean_config_with_room_for_every_object(name):
     assert "PATH_TO_BE" not in text and families.block(config.model).num_classes == 3
     limits = [line.split() for line in text.splitlines()]
     names = ("max_number_of_boxes:", "max_total_detections:", "max_box_predictions:")
+    names += ("max_detections:",)
     values = [int(line[1]) for line in limits if line and line[0] in names]
     assert len(values) >= 3 and min(values) >= 260
     assert config.train_config.batch_size % 3 == 0
