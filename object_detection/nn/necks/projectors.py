@@ -51,7 +51,7 @@ class ChainProjector(Module):
         self.out_channels = [channels]
 
     def __call__(self, maps: Sequence[tf.Tensor], mode: Mode) -> list[tf.Tensor]:
-        parts = tf.split(self.entry(tf.concat(list(maps), axis=3), mode), 2, axis=3)
+        parts = list(tf.split(self.entry(tf.concat(list(maps), axis=3), mode), 2, axis=3))
         for link in self.chain:
             parts.append(link(parts[-1], mode))
         return [self.norm(self.exit(tf.concat(parts, axis=3), mode), mode)]
