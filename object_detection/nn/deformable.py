@@ -43,7 +43,7 @@ class DeformableAttention(Module):
         self.offsets = TokenDense(f"{name}/offsets", channels, 2 * count, ZEROS)
         self.offsets.weights["bias"].assign(_rays(heads, points).ravel())
         self.weights = TokenDense(f"{name}/shares", channels, count, ZEROS)
-        self.scales = 1 / np.float32(points)[self.levels]
+        self.scales = 1 / np.array(points, np.float32)[self.levels]
         self.stored = self.value = self.output = None
         if projected:
             self.value = TokenDense(f"{name}/value", channels, channels, LINEAR)
@@ -78,4 +78,4 @@ def _rays(heads: int, points: Sequence[int]) -> np.ndarray:
     directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     directions /= np.abs(directions).max(axis=1, keepdims=True)
     steps = np.concatenate([np.arange(1, number + 1) for number in points])
-    return np.float32(directions[:, None] * steps[:, None])
+    return (directions[:, None] * steps[:, None]).astype(np.float32)

@@ -41,7 +41,7 @@ def weighted_samples(
     _, queries, heads, points = weights.shape
     channels = cells.shape[2] // heads
     starts = np.cumsum([0, *(height * width for height, width in shapes)])[list(levels)]
-    heights, widths = np.float32(shapes)[list(levels)].T
+    heights, widths = np.array(shapes, np.float32)[list(levels)].T
     # The table has a row for each head of each cell.
     first_rows = np.float32(starts * heads + np.arange(heads)[:, None])
     across = [(column * heads + first_rows, share) for column, share in _neighbours(x, widths)]

@@ -28,9 +28,6 @@ def build(family, num_classes):
     if family == "mask_rcnn":
         heads = config.faster_rcnn.second_stage_box_predictor.mask_rcnn_box_predictor
         heads.share_box_across_classes = False
-    if family == "detr":
-        logits = found["query_logits"]
-        return [logits[..., 1:]], [logits[..., 0], found["query_boxes"]]
     if family == "center_net":
         config.center_net.mask_estimation_task.classification_loss.weighted_sigmoid.SetInParent()
     return model_builder.build(config, False)
@@ -60,6 +57,9 @@ def outputs(family, model):
         rows = [tf.reshape(x, [-1, 5 + model.num_classes]) for x in maps]
         return [x[:, 5:] for x in rows], [x[:, :5] for x in rows]
     found = model.predict(*model.preprocess(tf.constant(IMAGES)))
+    if family == "detr":
+        logits = found["query_logits"]
+        return [logits[..., 1:]], [logits[..., 0], found["query_boxes"]]
     if family == "center_net":
         return [*found["object_center"], *found["segmentation/heatmap"]], found["box/scale"]
     logits = found["class_predictions_with_background"]

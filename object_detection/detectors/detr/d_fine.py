@@ -184,8 +184,9 @@ def _anchors(shapes: Sequence[tuple[int, int]]) -> tuple[np.ndarray, np.ndarray]
         side = np.full_like(rows, network.FIRST_BOX_SIDE * 2**level)
         levels.append(np.stack([columns / width, rows / height, side, side], axis=1))
     boxes = np.concatenate(levels)
-    usable = ((boxes > network.MARGIN) & (boxes < 1 - network.MARGIN)).all(axis=1, keepdims=True)
-    return np.float32(np.where(usable, np.log(boxes / (1 - boxes)), _FAR)), usable
+    inside = (boxes > network.MARGIN) & (boxes < 1 - network.MARGIN)
+    usable = inside.all(axis=1)[:, None]
+    return np.where(usable, np.log(boxes / (1 - boxes)), _FAR).astype(np.float32), usable
 
 
 def _logit(shares: tf.Tensor) -> tf.Tensor:

@@ -69,8 +69,9 @@ class Detr(OneStageDetector[QueryPredictions]):
         denoises = groundtruth is not None and mode.training and self.scores_every_layer
         truth = self._in_frame(groundtruth, images, extent) if groundtruth and denoises else None
         layers = self.transformer(self.extractor(images, mode), extent, mode, truth)
-        last = (x[:, -1, : self._group_size(layers, mode)] for x in layers.decoder[:2])
-        return QueryPredictions(images, *last, layers)
+        logits, boxes, _ = layers.decoder
+        group = boxes.shape[2] // self.transformer.groups(mode)
+        return QueryPredictions(images, logits[:, -1, :group], boxes[:, -1, :group], layers)
 
     def losses(
         self,
@@ -124,9 +125,6 @@ class Detr(OneStageDetector[QueryPredictions]):
             tf.reshape(scores, [-1, pairs]), min(self.max_detections, pairs)
         )
         return best, places // self.num_classes, places % self.num_classes
-
-    def _group_size(self, layers: DetrPredictions, mode: Mode) -> int:
-        return layers.decoder.boxes.shape[2] // self.transformer.groups(mode)
 
     def _extent(self, images: tf.Tensor, true_shapes: tf.Tensor) -> Extent:
         multiple = self.extractor.pad_multiple

@@ -66,7 +66,7 @@ class RfDetrTransformer(Transformer):
         proposals = self._proposed(memory, filled, count, mode)
         content, changes = (self._rows(x, groups, count) for x in (self.queries, self.query_boxes))
         boxes = _changed(tf.stop_gradient(proposals.boxes[:, 0]), changes)
-        on_map = boxes * tf.tile(filled / np.float32([width, height]), [1, 1, 2])
+        on_map = boxes * tf.tile(filled / np.array([width, height], np.float32), [1, 1, 2])
         content = tf.tile(tf.cast(content, mode.dtype), [sizes(boxes)[0], 1, 1])
         queries = Queries(content, self._position(on_map, mode), on_map, groups=groups)
 

@@ -122,4 +122,5 @@ def _grid_code(height: int, width: int, channels: int) -> np.ndarray:
     """[1, height * width, channels]: the sines and cosines of each cell's row, then its column."""
     frequencies = TEMPERATURE ** -np.linspace(0, 1, channels // 4, endpoint=False)
     angles = np.indices((height, width)).reshape(2, 1, -1, 1) * frequencies
-    return np.float32(np.concatenate([f(axis) for axis in angles for f in (np.sin, np.cos)], -1))
+    waves = [wave(axis) for axis in angles for wave in (np.sin, np.cos)]
+    return np.concatenate(waves, axis=-1).astype(np.float32)
