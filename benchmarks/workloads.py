@@ -5,7 +5,10 @@ from __future__ import annotations
 import dataclasses
 import os
 
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # As the commands do.
+from object_detection.cli import startup
+
+# As the commands do.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if startup.onednn_is_fast() else "0")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 import tensorflow as tf

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import object_detection
+from object_detection.cli import startup
 
 SCRIPT = pathlib.Path(object_detection.__file__).with_name("model_main_tf2.py")
 
@@ -54,14 +55,37 @@ def test_it_trains_with_evaluation_and_tolerates_unknown_flags():
     ]
     result = python("-c", STAND_INS, *PATHS, *flags, "--num_train_steps=7")
     assert result.returncode == 0, result.stderr
-    assert "strategy (2, False, None) 1" in result.stdout
+    assert f"strategy (2, False, None) {int(startup.onednn_is_fast())}" in result.stdout
     for option in [("train_steps", 7), ("record_summaries", False), ("evaluate_by_default", True)]:
         assert str(option) in result.stdout
     assert "no effect: --num_eval_steps 5" in result.stderr
 
 
-def test_the_users_onednn_setting_wins():
-    assert "None) 0" in python("-c", STAND_INS, *PATHS, TF_ENABLE_ONEDNN_OPTS="0").stdout
+@pytest.mark.parametrize("setting", ["0", "1"])
+def test_the_users_onednn_setting_wins(setting):
+    done = python("-c", STAND_INS, *PATHS, TF_ENABLE_ONEDNN_OPTS=setting)
+    assert f"None) {setting}" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("version", "cpu", "expected"),
+    [
+        ("2.21.0", "avx2", "1"),
+        ("2.22.1", "avx2", "0"),
+        ("2.22.0rc1", None, "0"),
+        ("2.22.1", "avx2 avx512f avx512bw", "1"),
+    ],
+)
+def test_onednn_is_off_where_it_has_no_fast_convolution(
+    version, cpu, expected, monkeypatch, tmp_path
+):
+    if cpu:
+        (tmp_path / "cpuinfo").write_text(f"flags: {cpu}")
+    monkeypatch.setattr(startup, "_CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr("importlib.metadata.version", lambda name: version)
+    monkeypatch.setattr(os, "environ", {})
+    startup.prepare_tensorflow(quiet=False)
+    assert os.environ["TF_ENABLE_ONEDNN_OPTS"] == expected
 
 
 @pytest.mark.parametrize(

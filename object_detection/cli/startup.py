@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import importlib.metadata
 import logging
 import os
 import re
@@ -20,12 +21,15 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 
 OLDEST_TENSORFLOW, NEWEST_TENSORFLOW = (2, 20), (2, 22)
+# From this release on, oneDNN's only convolution for a CPU without AVX-512 is its reference code,
+# which takes hundreds of times as long.
+_FIRST_THAT_NEEDS_AVX512 = (2, 22)
+_CPU_INFO = Path("/proc/cpuinfo")
 
 
 def prepare_tensorflow(quiet: bool) -> None:
     """Chooses the defaults that TensorFlow reads when it is imported. The user's settings win."""
-    # TensorFlow leaves oneDNN off on some CPUs, where it makes a step up to twice as fast.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if onednn_is_fast() else "0")
     # It would take all of a GPU's memory, and leave none for an evaluation beside training.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if quiet:
@@ -35,6 +39,20 @@ def prepare_tensorflow(quiet: bool) -> None:
         warnings.filterwarnings("ignore", "ai-edge-litert support for Python", FutureWarning)
         for name in ("tensorflow", "absl"):
             logging.getLogger(name).addFilter(_is_not_library_chatter)
+
+
+def onednn_is_fast() -> bool:
+    """Left alone, TensorFlow turns it off on some CPUs where it makes a step twice as fast."""
+    with contextlib.suppress(OSError):
+        if b"avx512bw" in _CPU_INFO.read_bytes():
+            return True
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        return _release(importlib.metadata.version("tensorflow")) < _FIRST_THAT_NEEDS_AVX512
+    return False
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", version)[:2])
 
 
 def _is_not_library_chatter(record: logging.LogRecord) -> bool:
@@ -53,8 +71,7 @@ def load_tensorflow() -> None:
         if error.name != "tensorflow":
             raise
         raise InputError(f"TensorFlow is not installed: install one from {supported}.") from None
-    release = tuple(int(number) for number in re.findall(r"\d+", tf.__version__)[:2])
-    if not OLDEST_TENSORFLOW <= release <= NEWEST_TENSORFLOW:
+    if not OLDEST_TENSORFLOW <= _release(tf.__version__) <= NEWEST_TENSORFLOW:
         raise InputError(
             f"TensorFlow {tf.__version__} is not supported: install one from {supported}."
         )
