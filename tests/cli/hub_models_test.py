@@ -101,6 +101,15 @@ def test_three_files_of_one_commit_are_downloaded_once(downloads, name, model, f
     ]
 
 
+def test_a_first_download_has_the_settings_that_only_the_weights_hold(downloads, folder):
+    """The config.json of D-FINE xlarge says 4 where its weights say 8."""
+    RECORDING["write_folder"](json.loads((RECORDING["FOLDER"] / "d_fine.json").read_text()), folder)
+    tensors = safetensors.numpy.load_file(folder / "model.safetensors")
+    tensors["model.decoder.reg_scale"] = np.float32([8])
+    safetensors.numpy.save_file(tensors, folder / "model.safetensors")
+    assert detectors.find("dfine_xlarge").pipeline().model.detr.d_fine.bin_scale == 8
+
+
 def test_a_backbone_is_fetched_at_its_commit(downloads):
     name = "timm/resnet18.a1_in1k"
     assert hub.origin_of(name, hub.fetch(name)) == (name, published.BY_ADDRESS[name].revision)

@@ -239,7 +239,7 @@ def _from_hub(address: str, download: bool) -> Published:
         origin, folder = hub.origin_of(address, config), Path(config).parent
         pinned = f"{origin.address}@{origin.revision}"
         hub.fetch_file(pinned, _HUB_CONFIGS[1], download)
-        described = _described(folder, origin.address)
+        _described(folder, origin.address)
         hub.fetch_file(pinned, hub.WEIGHTS, download)
     except UnavailableError as error:
         is_known = address.partition("@")[0] in published.BY_ADDRESS
@@ -249,7 +249,8 @@ def _from_hub(address: str, download: bool) -> Published:
             fix=f"Check the name and the connection. You can also copy its {hub.WEIGHTS} and its"
             " two JSON files into a folder on this machine, and name that.",
         ) from error
-    return Published(pinned, origin, folder, described)
+    # Read again, because D-FINE keeps two of its settings among its weights.
+    return Published(pinned, origin, folder, _described(folder, origin.address))
 
 
 def _described(folder: Path, place: str) -> HubModel:
