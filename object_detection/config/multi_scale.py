@@ -22,6 +22,12 @@ _SIDES = {
 def resizers(pipeline: TrainEvalPipelineConfig) -> list[ImageResizer]:
     """The model's resizer at each size, smallest first."""
     config = pipeline.train_config.multi_scale
+    if families.capabilities(pipeline.model).needs_one_size:
+        raise InputError(
+            "This model needs one input size.",
+            place=FIELD,
+            fix="Remove the block. The augmentation `random_affine` varies the size of objects.",
+        )
     resizer = families.block(pipeline.model).image_resizer
     kind = resizer.WhichOneof("image_resizer_oneof")
     if kind not in _SIDES:

@@ -56,6 +56,8 @@ def test_the_longer_side_takes_each_size(scaled, resizer, expected):
     ("change", "message"),
     [
         ({"resizer": "pad_to_multiple_resizer { multiple: 32 }"}, "has no size that could change"),
+        ({"family": "d_fine"}, "needs one input size"),
+        ({"family": "rf_detr"}, "needs one input size"),
         ({"more": "multi_scale { min_size: 128 }"}, "Lower min_size"),
         ({"more": "multi_scale { max_size: 100 }"}, "such as 96"),
         ({"more": "multi_scale { size_step: 1 }"}, "at most 64 sizes"),
@@ -118,7 +120,7 @@ def test_one_trace_serves_all_sizes_and_the_table_counts_them(
     assert "Input sizes in steps 1 to 7" in caplog.text
 
 
-@pytest.mark.parametrize("family", ["ssd", "mask_rcnn", "center_net", "yolo"])
+@pytest.mark.parametrize("family", ["ssd", "mask_rcnn", "center_net", "yolo", "detr"])
 def test_a_free_size_gives_the_loss_of_the_same_static_size(scaled, family):
     pipeline = scaled(family)
     # At 44 pixels the finest stride does not fit evenly, which moves SSD's anchors.

@@ -45,6 +45,7 @@ def _capabilities(model: DetectionModel) -> Capabilities:
         },
         class_detection_limits={},
         xla_obstacle=None,
+        needs_one_size=config.WhichOneof("architecture") in ("d_fine", "rf_detr"),
     )
 
 
@@ -61,7 +62,7 @@ def _errors(model: DetectionModel, training: bool) -> Iterator[InputError]:
             fix = "Choose channels that are a multiple of 4 and of the number of heads."
             yield InputError(problem, place=f"{_PLACE}.{place}", fix=fix)
     resizes = config.image_resizer.WhichOneof("image_resizer_oneof")
-    needs_size = config.WhichOneof("architecture") in ("d_fine", "rf_detr")
+    needs_size = _capabilities(model).needs_one_size
     if needs_size and resizes and not pipeline.input_size(config.image_resizer):
         yield InputError(
             "D-FINE and RF-DETR need one input size.",
@@ -144,7 +145,7 @@ def _class_count(shapes: Shapes) -> int | None:
 
 
 def _steady_loss(model: DetectionModel) -> None:
-    """With one query a cell, and so few, rounding cannot change which cells are chosen."""
+    """The tiny D-FINE has 20 cells. With a query for each, rounding cannot change the choice."""
     model.detr.num_queries = 20
 
 
