@@ -111,10 +111,11 @@ D_FINE = Spelling(
         (r"(layers\.\d+)\.fc1", r"\1.mlp.layers.0"),
         (r"(layers\.\d+)\.fc2", r"\1.mlp.layers.1"),
         (r"encoder\.encoder\.", "encoder.aifi."),
-        (r"^(class|bbox)_embed", r"model.decoder.\1_embed"),  # Second names of the same heads.
+        (r"^(class|bbox)_embed", r"model.decoder.\1_embed"),  # A file has either name, or both.
         (r"num_points_scale", "point_scales"),
     ],
-    spare=r"model\.denoising_class_embed\.weight",
+    # If a file has the heads under both names, `transformers` runs the decoder's.
+    spare=r"model\.denoising_class_embed\.weight|(class|bbox)_embed\..*",
 )
 
 RF_DETR = Spelling(

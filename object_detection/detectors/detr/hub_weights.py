@@ -70,9 +70,8 @@ def read(
             array = pytorch.with_our_axes(name, stored)
             if layer.name.startswith(CLASS_HEADS):
                 # After the classes comes "no object", or the denoising query of no class.
-                if array.shape[-1:] != (
-                    len(rows) + (transformer.has_no_object or "denoising" in key),
-                ):
+                extra = int(transformer.has_no_object or "denoising" in key)
+                if array.shape[-1:] != (len(rows) + extra,):
                     misshapen.append(f"{key} is {list(stored.shape)} for {len(rows)} labels")
                     continue
                 array = _class_columns(array, len(rows), columns, transformer.has_no_object)
@@ -97,6 +96,8 @@ def _respelled(stored: _Arrays, spelling: hub_keys.Spelling, path: str) -> _Arra
     arrays: _Arrays = {}
     for old_key, whole in stored.items():
         key = hub_keys.respelled(old_key, spelling.of_files)
+        if key != old_key and key in stored and re.fullmatch(spelling.spare, old_key):
+            continue
         parts = {key: whole}
         if (joined := re.fullmatch(r"(.*)in_proj_(weight|bias)", key)) and whole.ndim:
             keys = (f"{joined[1]}{letter}_proj.{joined[2]}" for letter in "qkv")
@@ -149,7 +150,8 @@ def _class_columns(
     if has_no_object:
         new = array[..., -1] + (RARE if array.ndim == 1 else 0)
     chosen = [new if column is None else array[..., column] for column in columns]
-    return np.stack([array[..., -1]] * has_no_object + chosen, axis=-1)
+    no_object = [array[..., -1]] if has_no_object else []
+    return np.stack(no_object + chosen, axis=-1)
 
 
 def _require_none(faults: Mapping[str, Sequence[str]], path: str) -> None:

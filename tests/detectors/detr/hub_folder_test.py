@@ -13,6 +13,7 @@ from object_detection.compat import adapters
 from object_detection.config import catalogue, schema
 from object_detection.config.families import detr
 from object_detection.core.errors import InputError
+from object_detection.protos import image_resizer_pb2
 
 
 @pytest.fixture
@@ -134,6 +135,13 @@ def test_the_oldest_files_name_their_backbone_and_size_in_short(tmp_path):
     assert list(block.feature_extractor.channel_means) == pytest.approx([123.675, 116.28, 103.53])
 
 
+def test_rf_detr_takes_the_image_processor_that_its_converter_saves(folder):
+    saved = {"image_processor_type": "DetrImageProcessor", "use_fast": True}
+    written = folder("rf_detr", **{f"preprocessor_config.{k}": v for k, v in saved.items()})
+    resizer = block_of(written).image_resizer.fixed_shape_resizer
+    assert (resizer.height, resizer.resize_method) == (80, image_resizer_pb2.ANTIALIASED_BILINEAR)
+
+
 def test_a_named_model_has_the_settings_of_its_converter(tmp_path):
     """Those of D-FINE nano, whose channels are rounded twice."""
     config = {
@@ -163,6 +171,7 @@ def test_a_named_model_has_the_settings_of_its_converter(tmp_path):
             lambda t: {k: x for k, x in t.items() if k != "class_embed.bias"},
             r"Missing: 1 \(class_e",
         ),
+        (lambda t: t | {"model.class_embed.bias": np.ones(5, np.float32)}, "under two names"),
         (lambda t: t | {"query_feat.weight": t["query_feat.weight"][1:]}, "Wrong shape: 1"),
         (lambda t: t | {"class_embed.bias": np.ones(7, np.float32)}, r"is \[7\] for 5 labels"),
         (lambda t: t | {"class_embed.bias": np.ones(5, np.int8)}, "the type I8"),
@@ -209,6 +218,14 @@ def test_a_class_keeps_its_rows_under_another_id(folder, name):
             np.testing.assert_allclose(value[..., lead], start, atol=0.01)
         else:
             np.testing.assert_array_equal(value, old[key])
+
+
+def test_of_d_fines_untied_heads_the_decoders_are_read(folder):
+    written = folder("d_fine")
+    copies = {"class_embed.2.bias": 1, "model.decoder.class_embed.2.bias": 2}
+    rewrite_tensors(written, lambda t: t | {k: np.float32([x] * 5) for k, x in copies.items()})
+    found = values(built(block_of(written)), written)
+    assert found["ClassHeads/decoder/2/bias"].tolist() == [2] * 5
 
 
 def test_a_model_with_one_group_of_queries_takes_the_first(folder):

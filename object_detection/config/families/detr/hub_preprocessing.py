@@ -40,7 +40,7 @@ def read_into(block: Detr, given: Settings) -> None:
     given.ignore(
         """format do_convert_annotations return_segmentation_masks processor_class data_format
         input_data_format device return_tensors disable_grouping do_convert_rgb default_to_square
-        crop_size _valid_processor_keys max_size pad_and_return_pixel_mask"""
+        crop_size _valid_processor_keys max_size pad_and_return_pixel_mask use_fast"""
     )
     _read_resizer(block, given, processor)
     scale = given.get("rescale_factor", 1 / 255)
@@ -99,7 +99,10 @@ def _read_resizer(block: Detr, given: Settings, processor: _Processor) -> None:
 
 
 def _require_whole_cells(block: Detr, given: Settings, size: dict[str, int]) -> None:
-    """We would pad other sizes, where that library cuts them, or cuts windows that are no boxes."""
+    """At other sizes we would not compute what `transformers` does.
+
+    We pad to whole cells and windows, and it does not. Its windows also mix up an oblong's rows.
+    """
     multiple, sizes = 32 if block.HasField("d_fine") else 1, block.feature_extractor.dinov2
     if block.HasField("rf_detr"):
         multiple = max(sizes.patch_size * sizes.num_windows, 1)
