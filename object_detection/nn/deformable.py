@@ -42,7 +42,7 @@ class DeformableAttention(Module):
         self.levels = [level for level, number in enumerate(points) for _ in range(number)]
         self.offsets = TokenDense(f"{name}/offsets", channels, 2 * count, ZEROS)
         self.offsets.weights["bias"].assign(_rays(heads, points).ravel())
-        self.weights = TokenDense(f"{name}/shares", channels, count, ZEROS)
+        self.shares = TokenDense(f"{name}/shares", channels, count, ZEROS)
         self.scales = 1 / np.array(points, np.float32)[self.levels]
         self.stored = self.value = self.output = None
         if projected:
@@ -65,7 +65,7 @@ class DeformableAttention(Module):
         offsets = tf.split(tf.reshape(self.offsets(exact), [-1, 2]), 2, axis=1)
         right, down = (tf.reshape(offset, by_point) * scales for offset in offsets)
         x, y, width, height = tf.split(tf.expand_dims(boxes, 2), 4, axis=3)
-        weights = tf.nn.softmax(tf.reshape(self.weights(exact), by_point))
+        weights = tf.nn.softmax(tf.reshape(self.shares(exact), by_point))
         read = weighted_samples(
             cells, memory.shapes, self.levels, x + right * width, y + down * height, weights
         )

@@ -73,7 +73,7 @@ def _original(config: pb.Detr, request: Request) -> _Parts:
         norm_between_layers=own.norm_between_layers,
     )
     loss = _loss(config.loss, class_losses.Softmax(own.no_object_weight), focal=None)
-    return Extractor(_normalization(config), backbone, neck), transformer, loss
+    return Extractor(_normalization(config), backbone, neck, _window(config)), transformer, loss
 
 
 def _d_fine(config: pb.Detr, request: Request) -> _Parts:
@@ -160,10 +160,8 @@ def _normalization(config: pb.Detr) -> Standardize:
 
 def _window(config: pb.Detr) -> int:
     """The pixels that the backbone's input must be a multiple of."""
-    sizes = config.feature_extractor.dinov2
-    return (
-        sizes.patch_size * sizes.num_windows if config.feature_extractor.HasField("dinov2") else 1
-    )
+    given = config.feature_extractor
+    return given.dinov2.patch_size * given.dinov2.num_windows if given.HasField("dinov2") else 1
 
 
 def _backbone(config: pb.Detr, request: Request, levels: Iterable[int]) -> Backbone:
@@ -225,7 +223,8 @@ def _dinov2_settings(given: pb.Dinov2Sizes) -> dinov2.Settings:
         positions=max(given.image_size // given.patch_size, 1),
         antialias=True,
         windows=given.num_windows,
-        global_blocks=tuple(given.output_layers),  # Those count from 0, so each is the next one.
+        # Layers count from 1 and blocks from 0, so these are the blocks after the outputs.
+        global_blocks=tuple(given.output_layers),
         drop_path=given.drop_path,
     )
 

@@ -66,8 +66,9 @@ class Detr(OneStageDetector[QueryPredictions]):
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None
     ) -> QueryPredictions:
         images, extent = inputs.images, self._extent(inputs.images, inputs.true_shapes)
-        denoises = groundtruth is not None and mode.training and self.scores_every_layer
-        truth = self._in_frame(groundtruth, images, extent) if groundtruth and denoises else None
+        truth = None  # Only for denoising queries.
+        if groundtruth is not None and mode.training and self.scores_every_layer:
+            truth = self._in_frame(groundtruth, images, extent)
         layers = self.transformer(self.extractor(images, mode), extent, mode, truth)
         logits, boxes, _ = layers.decoder
         group = boxes.shape[2] // self.transformer.groups(mode)
@@ -83,8 +84,9 @@ class Detr(OneStageDetector[QueryPredictions]):
         images, layers = predictions.images, predictions.layers
         if not self.scores_every_layer:
             last = Layers(layers.decoder.logits[:, -1:], layers.decoder.boxes[:, -1:])
-            is_grouped = isinstance(self.transformer, RfDetrTransformer)
-            layers = DetrPredictions(last, layers.proposals if is_grouped else None)
+            # As in `transformers`, RF-DETR then still scores its proposals, and D-FINE does not.
+            scores_proposals = isinstance(self.transformer, RfDetrTransformer)
+            layers = DetrPredictions(last, layers.proposals if scores_proposals else None)
         loss = dataclasses.replace(self.loss, queries_per_group=predictions.boxes.shape[1])
         return loss(layers, self._in_frame(groundtruth, images, self._extent(images, true_shapes)))
 
@@ -128,8 +130,8 @@ class Detr(OneStageDetector[QueryPredictions]):
 
     def _extent(self, images: tf.Tensor, true_shapes: tf.Tensor) -> Extent:
         multiple = self.extractor.pad_multiple
-        whole = tf.stack([side + -side % multiple for side in spatial_size(images)])
-        return Extent(tf.cast(true_shapes[:, :2], tf.float32), tf.cast(whole, tf.float32))
+        whole = [(side + multiple - 1) // multiple * multiple for side in spatial_size(images)]
+        return Extent(tf.cast(true_shapes[:, :2], tf.float32), tf.cast(tf.stack(whole), tf.float32))
 
     def _frame(self, extent: Extent) -> tf.Tensor:
         """[B or 1, 2]: the pixels that the predicted boxes are relative to."""

@@ -40,8 +40,9 @@ class SetLoss:
         decoder = predictions.decoder
         parts, refined = [decoder], 0
         if decoder.edges is not None:
-            # As in `transformers`, distributions go with the entries of the same number, although
-            # the plain head's comes first. So the last but one is not scored, nor the last's edges.
+            # `transformers` pairs entry n with the edges of layer n, although entry 0 is the plain
+            # head's, and stops before the last edges. We do the same, to have its loss. So the
+            # last entry but one is not scored, and the last edges have no distribution loss.
             refined = decoder.edges.logits.shape[1] - 1
             parts = [_sliced(decoder, slice(refined)), _sliced(decoder, slice(-1, None))]
         if predictions.proposals is not None:

@@ -98,6 +98,14 @@ def test_an_odd_small_input_is_padded_and_has_a_query_for_each_cell(name, cells)
     assert detector.predict(detector.preprocess(IMAGES)).boxes.shape == (2, cells, 4)
 
 
+def test_detr_pads_an_odd_input_to_the_windows_of_dinov2():
+    config = config_of("detr", "image_resizer { fixed_shape_resizer { height: 40 width: 70 } }")
+    config.detr.feature_extractor.CopyFrom(config_of("rf_detr").detr.feature_extractor)
+    detector = adapters.detector_of(model_builder.build(config, is_training=False))
+    (cells,) = detector.extractor(detector.preprocess(IMAGES).images, Mode())
+    assert cells.shape[1:3] == (6, 10)
+
+
 @pytest.mark.parametrize(
     ("name", "changes", "place"),
     [
