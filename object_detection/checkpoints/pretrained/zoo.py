@@ -85,8 +85,15 @@ def _origin_of(folder: Path) -> Origin | None:
     """None unless the folder is whole."""
     with contextlib.suppress(OSError, ValueError, TypeError):
         if archives.holds_model(folder):
+            if _is_a_users(folder):
+                return Origin(str(folder))
             return Origin(**json.loads((folder / _ORIGIN).read_bytes()))
     return None
+
+
+def _is_a_users(folder: Path) -> bool:
+    """Someone may unpack an archive there by hand. Our own folders say where they came from."""
+    return not (folder / _ORIGIN).exists() and any(path.is_file() for path in folder.rglob("*"))
 
 
 def _fill(folder: Path, open_archive: _Open) -> Origin:
@@ -106,6 +113,9 @@ def _fill(folder: Path, open_archive: _Open) -> Origin:
 
 
 def _replace(folder: Path, open_archive: _Open) -> Origin:
+    if _is_a_users(folder):
+        problem = "This folder is in the way, and holds no whole model. Move or delete it."
+        raise InputOSError(problem, place=str(folder))
     draft = folder.with_name(f".unfinished-{folder.name}")
     shutil.rmtree(draft, ignore_errors=True)  # A process that was killed may have left it.
     try:

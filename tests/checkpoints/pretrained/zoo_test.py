@@ -98,6 +98,19 @@ def test_a_cached_model_that_has_lost_a_file_is_downloaded_again(zoo_mirror):
     assert archives.holds_model(zoo.fetch(WEIGHTS)[0]) and zoo_mirror.requests == [PATH, PATH]
 
 
+def test_a_folder_that_a_user_put_in_the_cache_serves_and_is_never_replaced(zoo_mirror):
+    zoo_mirror.files[PATH], folder = packed(), zoo.cache_folder() / STEM
+    (folder / "checkpoint").mkdir(parents=True)
+    theirs = NEEDED | {"pipeline.config": b"edited", "notes.txt": b"mine"}
+    for name, content in theirs.items():
+        (folder / name).write_bytes(content)
+    assert zoo.fetch(WEIGHTS) == (folder, (str(folder), "")) and files_in(folder) == theirs
+    (folder / "checkpoint/ckpt-0.index").unlink()
+    with pytest.raises(UnavailableError, match="in the way"):
+        zoo.fetch(WEIGHTS)
+    assert (folder / "notes.txt").exists() and not zoo_mirror.requests
+
+
 def test_two_processes_at_a_time_download_once(zoo_mirror):
     program = f"""if True:
         from object_detection.checkpoints.pretrained import detectors
