@@ -10,7 +10,6 @@ from typing import Any
 
 from object_detection.cli import output, shared_flags, startup
 from object_detection.config import catalogue
-from object_detection.core import files
 from object_detection.core.log import logger
 
 
@@ -39,11 +38,7 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def require_known_model(args: argparse.Namespace) -> None:
     """A typo need not wait for TensorFlow."""
-    if (
-        args.model
-        and not any(sign in args.model for sign in "/\\")
-        and not files.exists(args.model)
-    ):
+    if args.model and not catalogue.looks_like_a_path(args.model):
         catalogue.find(args.model)
 
 

@@ -87,7 +87,8 @@ def print_outcome(outcome: Outcome, as_json: bool) -> None:
 
 
 def _is_data(args: argparse.Namespace) -> bool:
-    init.require_known_model(args)
+    if not os.path.exists(args.model_dir):  # A run outlives the folder that --model once named.
+        init.require_known_model(args)
     from object_detection.data import annotations
     from object_detection.engine import file_checks
 

@@ -7,7 +7,7 @@ import functools
 from object_detection.config import published
 from object_detection.config.families import FAMILIES
 from object_detection.config.named_model import Model
-from object_detection.core import wording
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 
 __all__ = ["Model", "find", "models"]
@@ -25,11 +25,16 @@ def named(name: str) -> Model | None:
         if name in (model.name, model.architecture):
             return model
     with_weights = ((model, model.weights) for model in models() if model.weights)
-    return next((m for m, weights in with_weights if name in published.zoo_names(weights)), None)
+    return next((m for m, weights in with_weights if name in published.names(weights)), None)
+
+
+def looks_like_a_path(name: str) -> bool:
+    """Internal: whether something other than a model's name is meant."""
+    return files.exists(name) or any(sign in name for sign in "/\\.")
 
 
 def find(name: str) -> Model:
-    """The model of this name, or of this name in the TF2 Model Zoo.
+    """The model of this name, or whose published weights have it.
 
     Without its size, a name stands for the first one that is listed.
     """

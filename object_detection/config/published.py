@@ -144,10 +144,10 @@ BY_ADDRESS = {weights.address: weights for weights in DETECTORS.values()} | {
 }
 
 
-def zoo_names(weights: Weights) -> tuple[str, ...]:
-    """What users of the zoo call an archive: with its ending, without, and without `_coco17…`."""
+def names(weights: Weights) -> tuple[str, ...]:
+    """Their address. The zoo's users also call an archive by its stem, or without `_coco17…`."""
     if not weights.is_archive:
-        return ()
+        return (weights.address,)
     stem = weights.address.removesuffix(ARCHIVE_SUFFIX)
     short, _, rest = stem.partition("_coco17_")
     return (weights.address, stem, f"{short}_kpts" if rest == "kpts" else short)

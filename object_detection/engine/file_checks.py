@@ -13,8 +13,8 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from object_detection.checkpoints.pretrained import detectors
-from object_detection.config import catalogue, families, limits, published
 from object_detection.config import checks as config_checks
+from object_detection.config import families, limits
 from object_detection.config import label_map as label_maps
 from object_detection.config import pipeline as pipelines
 from object_detection.config.label_map import LabelMap
@@ -98,6 +98,7 @@ def check_file(
     """
     report = FileReport(os.fspath(path))
     with report.findings.catching():
+        detectors.refuse_near_miss(report.file)
         report.kind = PRETRAINED if detectors.recognises(path) else kind_of(report.file)
         if report.kind == PRETRAINED:
             _check_pretrained(report, data)
@@ -254,7 +255,7 @@ def _check_checkpoint(report: FileReport) -> None:
 def _check_pretrained(report: FileReport, data: bool) -> None:
     source = None if detectors.needs_download(report.file) else detectors.find(report.file, False)
     if source is None:
-        if not (catalogue.named(report.file) or report.file in published.BY_ADDRESS):
+        if detectors.may_be_a_mistyped_path(report.file):
             report.kind = UNKNOWN
             raise files.missing(report.file)
         report.findings.notes.append("It was not checked, as it has not been downloaded yet.")

@@ -147,8 +147,9 @@ def test_offline_a_name_stops_and_names_the_way_out(downloads, folder, data):
         inference.load("runs/first")
     with pytest.raises(InputError, match=r"(?s)offline.*--nopretrained"):
         autoconfig.init(data, "out", "detr_resnet50")
-    config = pipelines.load(autoconfig.init(data, "out", "detr_resnet50", pretrained=False))
-    assert not (config.train_config.fine_tune_checkpoint or config.train_config.freeze_variables)
+    for name in "detr_resnet50", DETR:
+        train = pipelines.load(autoconfig.init(data, "out", name, pretrained=False)).train_config
+        assert not (train.fine_tune_checkpoint or train.freeze_variables)
 
 
 def test_a_folder_detects_its_classes_and_never_what_is_no_class(folder):

@@ -19,7 +19,7 @@ from object_detection.compat.adapters import detector_of
 from object_detection.config import catalogue, coco_classes, label_map, published, recipes
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
-from object_detection.engine import autoconfig
+from object_detection.engine import autoconfig, file_checks
 from object_detection.engine.training import devices
 
 NAME = "ssd_mobilenet_v2_fpnlite_320x320"
@@ -90,7 +90,7 @@ def test_every_archive_belongs_to_a_named_model_and_has_the_zoos_names():
     zoo = [weights for weights in published.DETECTORS.values() if weights.is_archive]
     assert sorted(zoo) == sorted(weights for weights in used if weights.is_archive)
     for weights in zoo:
-        assert all(catalogue.find(name).weights == weights for name in published.zoo_names(weights))
+        assert all(catalogue.find(name).weights == weights for name in published.names(weights))
     assert catalogue.find("ssd_mobilenet_v2_320x320").name == "ssd_mobilenet_v2_300x300"
     assert catalogue.find("faster_rcnn_inception_resnet_v2").input_size == (1024, 1024)
 
@@ -141,6 +141,29 @@ def test_a_path_wins_over_a_name(mirror, publish):
     assert detectors.find(NAME).folder == Path.cwd() / NAME
     shutil.rmtree(f"{NAME}/checkpoint")
     assert detectors.find(NAME) is None and not mirror.requests
+
+
+def test_a_folder_without_a_model_says_that_it_hides_one(mirror, data, command, refusal):
+    words = [data / "0.png", "--out", NAME]
+    command("predict", NAME, *words)
+    assert f"call the model {STEM}.tar.gz" in refusal("predict", NAME, *words)
+    assert detectors.to_run(f"{STEM}.tar.gz").folder.name == STEM
+
+
+def test_a_wrong_model_flag_is_explained_as_a_path_or_as_a_name(mirror, data, refusal):
+    def init(model):
+        return refusal("init", data, "--out", "out", "--model", model)
+
+    assert "no such file" in init("mine.tar.gz") and "no such file" in init("./mine")
+    assert "fine_tune_checkpoint=PATH" in init("pets")
+    assert "Did you mean `dfine_small" in init("dfine_smal")
+
+
+def test_check_passes_no_mistyped_path_or_name_in_silence(mirror, command, sound_pipeline):
+    sound_pipeline.train_config.fine_tune_checkpoint = "pre-trained-models/mine"
+    pipelines.save(sound_pipeline, "a.config")
+    assert "no file or folder pre-trained" in " ".join(command("check", "a.config")["warnings"])
+    assert "Did you mean `dfine_small`" in str(file_checks.check_file("dfine_s").findings.errors[0])
 
 
 def test_predict_says_why_it_has_no_weights(data, refusal, tmp_path):
@@ -283,5 +306,7 @@ def test_a_run_records_its_weights_and_resumes_without_them(mirror, data, comman
     shutil.rmtree(mirror.cache)
     assert command(*words, "train_config.num_steps=2")["step"] == 2
     assert len(mirror.requests) == 1
+    with pytest.raises(InputError, match="began from pretrained weights"):
+        autoconfig.for_run(data, NAME, NAME, pretrained=False)
     origin = json.loads(Path(NAME, "run/state.json").read_text())["pretrained"]
     assert origin["address"].endswith(f"{STEM}.tar.gz") and origin["revision"].startswith("sha256:")

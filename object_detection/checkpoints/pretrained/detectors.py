@@ -125,13 +125,23 @@ def find(name: files.PathLike, download: bool = True) -> Published | None:
         return _from_folder(hub_folder)
     if is_zoo_folder(path):
         return Published(str(path), Origin(str(path)), path)
-    _refuse_near_miss(name)
+    refuse_near_miss(name)
     return None
 
 
 def to_run(name: files.PathLike) -> Published | None:
     """As `find`, but a zoo folder whose config the user has filled in is the user's own model."""
-    return None if os.path.isdir(files.native(name)) and not recognises(name) else find(name)
+    path = Path(files.native(name))
+    if not os.path.isdir(path) or recognises(name):
+        return find(name)
+    hidden = catalogue.named(os.fspath(name))
+    if hidden and hidden.weights and not any(path.rglob(archives.CONFIG)):
+        raise InputError(
+            "This folder holds no model, and hides the pretrained one of its name.",
+            place=os.fspath(name),
+            fix=f"Rename the folder, or call the model {hidden.weights.address}.",
+        )
+    return None
 
 
 def recognises(name: files.PathLike) -> bool:
@@ -147,6 +157,11 @@ def is_name(name: str) -> bool:
     return bool(_address_of(name))
 
 
+def may_be_a_mistyped_path(name: str) -> bool:
+    """Whether nothing but its shape says that it is an id on Hugging Face."""
+    return is_name(name) and not catalogue.named(name) and "@" not in name
+
+
 def needs_download(name: str) -> bool:
     try:
         if is_name(name):
@@ -159,6 +174,20 @@ def needs_download(name: str) -> bool:
 def is_zoo_folder(path: Path) -> bool:
     has_its_name = path.name + published.ARCHIVE_SUFFIX in published.BY_ADDRESS
     return _is_unpacked(path) and (has_its_name or _is_unedited(path))
+
+
+def refuse_near_miss(name: str) -> None:
+    """Raises if `name` is no path, but a model without weights, or nearly one that has some."""
+    if _exists(name) or Path(name).name != name or is_name(name):
+        return
+    if catalogue.named(name):
+        problem = "No weights are published for this model, so it must be trained first."
+        raise UnavailableError(problem, place=name, fix=_LIST_THEM)
+    with_weights = [model for model in catalogue.models() if model.weights]
+    names = [text for model in with_weights for text in (model.name, model.architecture)]
+    if nearest := wording.nearest(name, names, cutoff=0.7):
+        fix = f"Did you mean `{nearest}`? {_LIST_THEM}"
+        raise UnavailableError("There is no such file, and no such model.", place=name, fix=fix)
 
 
 def _exists(name: str) -> bool:
@@ -179,19 +208,6 @@ def _address_of(name: str) -> str:
     is_path = found["owner"] == _PLACEHOLDER or _exists(found["owner"])
     is_file = _FILE_NAME.fullmatch(found["name"]) or files.is_darknet_weights(name)
     return "" if is_path or is_file else name
-
-
-def _refuse_near_miss(name: str) -> None:
-    if _exists(name) or Path(name).name != name:
-        return
-    if catalogue.named(name):
-        problem = "No weights are published for this model, so it must be trained first."
-        raise UnavailableError(problem, place=name, fix=_LIST_THEM)
-    with_weights = [model for model in catalogue.models() if model.weights]
-    names = [text for model in with_weights for text in (model.name, model.architecture)]
-    if nearest := wording.nearest(name, names, cutoff=0.8):
-        fix = f"Did you mean `{nearest}`? {_LIST_THEM}"
-        raise UnavailableError("There is no such file, and no such model.", place=name, fix=fix)
 
 
 def _is_archive(path: Path) -> bool:

@@ -11,6 +11,7 @@ from object_detection.checkpoints.pretrained.origin import UnavailableError
 from object_detection.config import catalogue
 from object_detection.config.published import Weights
 from object_detection.core import files
+from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 
 DEFAULT_MODEL = "anchorfree_resnet18"
@@ -27,7 +28,8 @@ class Choice(NamedTuple):
 
 def choose(name: str | None, pretrained: bool, start: str) -> Choice:
     """Fetches the weights. `start` is a checkpoint of the user's, which takes their place."""
-    if name and not _named(name) and (source := detectors.find(name)):
+    if name and not _named(name) and catalogue.looks_like_a_path(name):
+        source = _published(name)
         own = source.address if pretrained else ""
         return Choice(source.model(), keeps_size=False, checkpoint=start or own)
     named = catalogue.find(name or DEFAULT_MODEL)
@@ -75,6 +77,19 @@ def _named(name: str) -> catalogue.Model | None:
     path = Path(files.native(name)).absolute()
     is_on_disk = path.exists() and (detectors.recognises(path) or detectors.is_zoo_folder(path))
     return None if is_on_disk else catalogue.named(name)
+
+
+def _published(name: str) -> detectors.Published:
+    if source := detectors.find(name):
+        return source
+    if not files.exists(name):
+        raise files.missing(name)
+    raise InputError(
+        "It is no folder in the format of `transformers`, and no model of the TF2 Model Zoo.",
+        place=f"--model {name}",
+        fix="To start from a run or a checkpoint, give --model its model's name, and add"
+        " --set train_config.fine_tune_checkpoint=PATH to `train`.",
+    )
 
 
 def _with_whole_weights(choice: Choice, weights: Weights) -> Choice:

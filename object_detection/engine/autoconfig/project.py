@@ -124,6 +124,10 @@ def for_run(
             pretrained=pretrained and made.pretrained,
             **made.options | options,
         )
+        if has_begun and not pretrained and made.pretrained and _names_weights(pipeline):
+            problem = "--nopretrained was given, but this run began from pretrained weights."
+            fix = "Name an empty folder, or leave the flag out to resume."
+            raise InputError(problem, place=str(folder), fix=fix)
         if not (pretrained or has_begun) and _names_weights(pipeline):
             if not Output(folder).owns(_CONFIG):
                 problem = "--nopretrained was given, but this edited config names weights."

@@ -117,7 +117,13 @@ def all_data(
     for index in range(len(pipeline.eval_input_reader)):
         _check_evaluation_data(pipeline, index, checked, seconds=None)
     if detectors.needs_download(start := pipeline.train_config.fine_tune_checkpoint):
-        checked.notes.append(f"{start} was not checked. Training fetches it.")
+        if detectors.may_be_a_mistyped_path(start):
+            checked.warnings.append(
+                f"{restoring.PATH_FIELD}: There is no file or folder {start}, so training will"
+                " look for it on Hugging Face. If it is a path, correct it."
+            )
+        else:
+            checked.notes.append(f"{start} was not checked. Training fetches it.")
     elif report := _check_fine_tuning(pipeline, model, checked):
         checked.notes.append(str(report))
     if model is not None and pipeline.HasField("train_config"):
