@@ -21,8 +21,8 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 
 OLDEST_TENSORFLOW, NEWEST_TENSORFLOW = (2, 20), (2, 22)
-# From this release on, oneDNN's only convolution for a CPU without AVX-512 is its reference code,
-# which takes hundreds of times as long.
+# From this release on, a CPU without AVX-512 convolves a batch of one image with oneDNN's reference
+# code, which takes hundreds of times as long.
 _FIRST_THAT_NEEDS_AVX512 = (2, 22)
 _CPU_INFO = Path("/proc/cpuinfo")
 

@@ -39,7 +39,7 @@ def test_a_tiny_model_learns_boxes_and_masks_in_padded_images(tmp_path):
     )
     inputs, truth, *_ = next(iter(batches))
     optimizer = tf_keras.optimizers.legacy.Adam(
-        tf_keras.optimizers.schedules.CosineDecay(0.005, 200)
+        tf_keras.optimizers.schedules.CosineDecay(0.005, 300)
     )
 
     @tf.function(autograph=False)
@@ -54,7 +54,7 @@ def test_a_tiny_model_learns_boxes_and_masks_in_padded_images(tmp_path):
 
     optimizer._create_all_weights(detector.trainable_variables)
     update = tf.function(update, autograph=False)
-    for step in tf.range(200, dtype=tf.int64):
+    for step in tf.range(300, dtype=tf.int64):
         update(gradients(step))
 
     predictions = detector.predict(inputs)
