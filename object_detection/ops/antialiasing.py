@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import tensorflow as tf
 
+# Many means end in exactly .5. With this margin they all go up, whatever a runtime's float errors.
+_HALF = 0.503
+
 
 def resize(
     images: tf.Tensor, size: tf.Tensor | tuple[int, int], portable: bool = False
@@ -16,7 +19,7 @@ def resize(
     images = tf.cast(images, tf.float32)
     for axis in 2, 1:
         along = _by_gathering if portable else _by_kernel
-        images = tf.floor(along(images, axis, size[axis - 1]) + 0.5)
+        images = tf.floor(along(images, axis, size[axis - 1]) + _HALF)
     known = tf.get_static_value(tf.convert_to_tensor(size))
     return tf.ensure_shape(images, [None, *([None] * 2 if known is None else known), None])
 

@@ -15,6 +15,12 @@ def test_it_resizes_as_pillow_does(size, portable):
     assert gaps.max() <= 1 and gaps.mean() < 0.05
 
 
+def test_the_portable_way_rounds_ties_as_the_other_does():
+    pixels = np.float32(np.random.default_rng(0).integers(0, 256, (1, 88, 96, 3)))
+    usual, portable = (antialiasing.resize(pixels, (48, 52), each) for each in (False, True))
+    np.testing.assert_array_equal(portable, usual)
+
+
 @pytest.mark.parametrize(
     ("rounded", "size", "limits", "expected"),
     [
