@@ -243,15 +243,20 @@ def test_the_step_is_static_traced_once_and_compiles_with_xla(
 
 
 @pytest.mark.parametrize("family", ["detr", "rf_detr", "d_fine"])
-def test_a_transformer_resumes_under_xla_on_two_devices(family, train, configured, graphs):
+def test_a_transformer_resumes_under_xla_on_two_devices_and_is_evaluated(
+    family, train, configured, graphs
+):
     """Its matching is a loop in the graph."""
     pipeline = configured(f"{DESCENT} num_steps: 1 gradient_clipping_by_norm: 0.1")
     pipeline.model.CopyFrom(testing.tiny_model_config(family))
     with tf.distribute.MirroredStrategy(TWO_CPUS).scope():
         train(pipeline)
         pipeline.train_config.num_steps, pipeline.train_config.use_xla = 2, True
+        pipeline.train_config.evaluation.SetInParent()
         resumed = train(pipeline)
     assert resumed.step == 2 and 0 < resumed.metrics["gradient_norm"] < np.inf
+    assert "DetectionBoxes_Precision/mAP" in resumed.metrics
+    assert 0 < resumed.metrics["Loss/total_loss"] < np.inf  # The evaluation's.
     assert not operations(graphs[0], "EagerPyFunc", "PyFunc")
 
 
