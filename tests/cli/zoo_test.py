@@ -3,6 +3,7 @@
 import functools
 import json
 import shutil
+import types
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from object_detection.config import catalogue, coco_classes, label_map, publishe
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.engine import autoconfig, file_checks
-from object_detection.engine.training import devices
+from object_detection.engine.training import devices, trainer
 
 NAME = "ssd_mobilenet_v2_fpnlite_320x320"
 STEM = f"{NAME}_coco17_tpu-8"
@@ -310,3 +311,22 @@ def test_a_run_records_its_weights_and_resumes_without_them(mirror, data, comman
         autoconfig.for_run(data, NAME, NAME, pretrained=False)
     origin = json.loads(Path(NAME, "run/state.json").read_text())["pretrained"]
     assert origin["address"].endswith(f"{STEM}.tar.gz") and origin["revision"].startswith("sha256:")
+
+
+def test_the_same_command_finds_its_run_after_the_models_folder_is_gone(
+    mirror, publish, data, command, monkeypatch
+):
+    shutil.copytree(publish()[0], "mine")
+    pipelines.save(catalogue.find(NAME).config(), "mine/pipeline.config")
+    autoconfig.init(data, "run", "mine")
+    shutil.rmtree("mine")
+    given = []
+
+    def train(pipeline, *_):
+        given.append(pipeline.train_config.fine_tune_checkpoint)
+        return types.SimpleNamespace(step=0, metrics={})
+
+    monkeypatch.setattr(devices, "choose_strategy", tf.distribute.get_strategy)
+    monkeypatch.setattr(trainer, "train", train)
+    command("train", data, "--model", "mine", "--model_dir", "run")
+    assert given == [str(Path("mine").absolute())]
