@@ -185,7 +185,7 @@ def _anchors(shapes: Sequence[tuple[int, int]]) -> tuple[np.ndarray, np.ndarray]
         levels.append(np.stack([columns / width, rows / height, side, side], axis=1))
     boxes = np.concatenate(levels)
     inside = (boxes > network.MARGIN) & (boxes < 1 - network.MARGIN)
-    usable = inside.all(axis=1)[:, None]
+    usable = np.reshape(inside.all(axis=1), (-1, 1))
     return np.where(usable, np.log(boxes / (1 - boxes)), _FAR).astype(np.float32), usable
 
 

@@ -184,20 +184,22 @@ def test_tensors_that_do_not_fit_are_named(folder, change, words):
         values(built(block_of(written)), written)
 
 
-@pytest.mark.parametrize("name", ["detr", "d_fine", "rf_detr"])
-def test_the_newer_names_and_half_precision_give_the_same_values(folder, recorded, name):
+@pytest.mark.parametrize(
+    ("name", "half"), [("detr", tf.float16), ("d_fine", tf.bfloat16), ("rf_detr", tf.bfloat16)]
+)
+def test_the_newer_names_and_half_precision_give_the_same_values(folder, recorded, name, half):
     written, newer = folder(name), recorded(name)["newer_keys"]
     detector = built(block_of(written))
     expected = values(detector, written)
 
     def respelled(tensors):
         for key, (source, part) in newer.items():
-            whole = tensors[source].astype(tf.bfloat16.as_numpy_dtype)
+            whole = tensors[source].astype(half.as_numpy_dtype)
             yield key, whole if part is None else np.split(whole, 3)[part]
 
     rewrite_tensors(written, lambda tensors: dict(respelled(tensors)))
     for key, value in values(detector, written).items():
-        np.testing.assert_allclose(value, expected[key], rtol=0.01, err_msg=key)
+        np.testing.assert_allclose(value, expected[key], rtol=0.01, atol=1e-7, err_msg=key)
 
 
 @pytest.mark.parametrize("name", ["detr", "d_fine", "rf_detr"])
