@@ -19,6 +19,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from object_detection.compat import detections
 from object_detection.compat.adapters import detector_of
+from object_detection.config import families
 from object_detection.core.detector import Predictions
 from object_detection.core.errors import InputError
 from object_detection.export import saved_model
@@ -33,6 +34,9 @@ def write(job: Job, quantized: bool = False) -> Written:
     split = SplitDetector(detector_of(job.model))
     given, calibration = split.describe_input(), None
     if quantized:
+        if obstacle := families.capabilities(job.pipeline.model).int8_obstacle:
+            problem = f"For this model, int8 is too coarse to hold {obstacle}."
+            raise InputError(problem, place="--format", fix="Use --format tflite.")
         fit = tensors.FixedInput(given).fit
         calibration = [tensors.as_bytes(fit(image)[0]) for image in job.samples.to_calibrate_on()]
     content = _convert(split, calibration)

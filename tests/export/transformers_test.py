@@ -5,6 +5,8 @@ import pytest
 from google.protobuf import text_format
 
 from object_detection import inference, testing
+from object_detection.core.errors import InputError
+from object_detection.export.command import Request, export
 
 SMOOTH = "resize_method: ANTIALIASED_BILINEAR"
 RESIZERS = {
@@ -42,3 +44,10 @@ def test_the_export_detects_what_the_checkpoint_does(run, file_format, command, 
     assert np.ptp(expected.scores) > 0.005
     np.testing.assert_allclose(found.scores, expected.scores, atol=1e-3)
     np.testing.assert_allclose(np.sort(found.boxes, 0), np.sort(expected.boxes, 0), atol=0.2)
+
+
+@pytest.mark.parametrize("run", ["d_fine", "rf_detr"], indirect=True)
+def test_int8_is_refused_where_it_would_round_the_numbers_of_cells(run, tmp_path):
+    with pytest.raises(InputError, match=r"(?s)int8 is too coarse.*--format tflite"):
+        export(Request(str(run), str(tmp_path), format="tflite_int8"), progress=None)
+    assert not list(tmp_path.iterdir())

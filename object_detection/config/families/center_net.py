@@ -65,6 +65,7 @@ def _capabilities(model: DetectionModel) -> Capabilities:
         detection_limits={"max_box_predictions": config.object_center_params.max_box_predictions},
         class_detection_limits={},
         xla_obstacle=None,
+        int8_obstacle=None,
         needs_one_size=False,
     )
 

@@ -33,6 +33,7 @@ class Capabilities:
     detection_limits: dict[str, int]
     class_detection_limits: dict[str, int]
     xla_obstacle: str | None  # The part of it that XLA cannot compile, in words.
+    int8_obstacle: str | None  # The part of it that int8 would ruin, in words.
     needs_one_size: bool  # Its graph is traced for one height and width of the input.
 
 
@@ -109,5 +110,6 @@ def boxes_only(suppression: BatchNonMaxSuppression) -> Capabilities:
         detection_limits={"max_total_detections": suppression.max_total_detections},
         class_detection_limits={"max_detections_per_class": suppression.max_detections_per_class},
         xla_obstacle=None,
+        int8_obstacle=None,
         needs_one_size=False,
     )

@@ -33,6 +33,7 @@ _MOST_LEVELS = 4
 
 def _capabilities(model: DetectionModel) -> Capabilities:
     config = model.detr
+    deformable = config.WhichOneof("architecture") in ("d_fine", "rf_detr")
     return Capabilities(
         has_classes=True,
         predicts_masks=False,
@@ -45,7 +46,8 @@ def _capabilities(model: DetectionModel) -> Capabilities:
         },
         class_detection_limits={},
         xla_obstacle=None,
-        needs_one_size=config.WhichOneof("architecture") in ("d_fine", "rf_detr"),
+        int8_obstacle="the places at which its attention reads the maps" if deformable else None,
+        needs_one_size=deformable,
     )
 
 
