@@ -9,7 +9,7 @@ import argparse
 from typing import Any
 
 from object_detection.cli import output, shared_flags, startup
-from object_detection.config import catalogue
+from object_detection.config import catalogue, goals
 from object_detection.core.log import logger
 
 
@@ -26,14 +26,17 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"one of `models` (default: anchorfree_resnet18), or {shared_flags.PRETRAINED}",
     )
+    add("--goal", choices=goals.GOALS, help="choose the model by what you will deploy")
     add("--nopretrained", action="store_true", help="start from random weights")
+    add("--nomirror", action="store_true", help="never flip images: for text, cards and hands")
     add("--label_map", metavar="FILE", help="use these class ids, and drop other classes")
     shared_flags.add_overwrite(parser)
     shared_flags.add_reading(parser)
 
 
 def data_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {"model": args.model, "label_map": args.label_map, **shared_flags.reading(args)}
+    own = {"model": args.model, "goal": args.goal, "label_map": args.label_map}
+    return own | shared_flags.reading(args)
 
 
 def require_known_model(args: argparse.Namespace) -> None:
@@ -53,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
         progress=output.progress,
         overwrite=args.overwrite,
         pretrained=not args.nopretrained,
+        mirror=not args.nomirror,
         **data_options(args),
     )
     if args.json:

@@ -56,7 +56,7 @@ def _facts(model: catalogue.Model) -> dict[str, object]:
         "backbone_weights": model.hub_model,
         "revision": (weights and weights.revision) or None,
         "licence": weights and weights.licence,
-        "coco_map": weights and weights.coco_map,
+        "coco_map": model.weights and model.weights.coco_map,
         "coco_map_source": source and source.url,
     }
 

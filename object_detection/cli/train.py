@@ -107,6 +107,7 @@ def _from_data(args: argparse.Namespace) -> TrainEvalPipelineConfig:
         progress=output.progress,
         overwrite=args.overwrite,
         pretrained=not args.nopretrained,
+        mirror=not args.nomirror,
         start=_fine_tune_checkpoint(args.set),
         **init.data_options(args),
     )
@@ -120,7 +121,7 @@ def _fine_tune_checkpoint(assignments: list[str]) -> str:
 
 
 def _from_config(args: argparse.Namespace) -> TrainEvalPipelineConfig:
-    flags = init.data_options(args) | {"nopretrained": args.nopretrained}
+    flags = init.data_options(args) | {"nopretrained": args.nopretrained, "nomirror": args.nomirror}
     if given := [f"--{name}" for name, value in flags.items() if value]:
         raise InputError(
             f"This is a config, but these flags go with data: {', '.join(given)}.",

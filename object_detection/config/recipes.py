@@ -94,6 +94,7 @@ def pyramid_anchors(low: int, high: int, per_octave: int, extra_fields: str = ""
 def training(batch_size: int, augmentation: list[str], adam_rate: float | None = None) -> Recipe:
     """A cosine schedule for momentum, or with `adam_rate` for Adam."""
     rate = adam_rate or batch_size * _RATE_PER_IMAGE
+    flips = [step for step in augmentation if step.startswith("random_horizontal_flip")]
     return {
         "batch_size": batch_size,
         "steps": 25000,
@@ -103,7 +104,8 @@ def training(batch_size: int, augmentation: list[str], adam_rate: float | None =
         "optimizer_name": "adam_optimizer" if adam_rate else "momentum_optimizer",
         "rate": f"{rate:g}",
         "warmup_rate": f"{rate / 4:g}",
-        "augmentation": lines(*map(_augmentation_step, augmentation)),
+        "mirroring": lines(*map(_augmentation_step, flips)),
+        "augmentation": lines(*(_augmentation_step(s) for s in augmentation if s not in flips)),
     }
 
 

@@ -52,6 +52,12 @@ class DecodedIouLoss(IouLoss):
 iou, generalized_iou = IouLoss(box_ops.iou), IouLoss(box_ops.generalized_iou)
 
 
+def distribution(logits: tf.Tensor, chances: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    """The mean cross-entropy of a box's four sides. The first two are [..., 4 * bins]."""
+    logs = tf.concat([tf.nn.log_softmax(side) for side in tf.split(logits, 4, axis=-1)], axis=-1)
+    return tf.reduce_sum(chances * logs, axis=-1) * (weights / -4)
+
+
 def _weighted_sum(losses: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
     if weights.shape[-1] == 1:
         return tf.reduce_sum(losses, axis=-1) * weights[..., 0]

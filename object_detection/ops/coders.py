@@ -6,6 +6,7 @@ import abc
 import dataclasses
 import math
 
+import numpy as np
 import tensorflow as tf
 
 from object_detection.ops.boxes import from_center_size, to_center_size
@@ -126,6 +127,38 @@ class DistanceCoder(BoxCoder):
     def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
         origins, units = _origins_and_signed_units(anchors)
         return origins + tf.exp(tf.minimum(codes / self.scale, math.log(_FARTHEST))) * units
+
+
+@dataclasses.dataclass(frozen=True)
+class DistributionCoder(BoxCoder):
+    """Each code of a `DistanceCoder` as the mean of a distribution over bins (arXiv:2006.04388).
+
+    `decode` takes logits. `encode` gives the chances to learn, which two neighbouring bins share.
+    """
+
+    bins: int
+    reach: float = 2.4  # The bins are evenly spaced from minus this to this.
+
+    @property
+    def code_size(self) -> int:
+        return 4 * self.bins
+
+    def encode(self, boxes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        codes = tf.clip_by_value(DistanceCoder().encode(boxes, anchors), -self.reach, self.reach)
+        width = 2 * self.reach / (self.bins - 1)
+        gaps = tf.concat([side - self._centers for side in tf.split(codes, 4, axis=-1)], axis=-1)
+        return tf.nn.relu(1 - tf.abs(gaps) / width)
+
+    def decode(self, codes: tf.Tensor, anchors: tf.Tensor) -> tf.Tensor:
+        means = [
+            tf.reduce_sum(tf.nn.softmax(side) * self._centers, axis=-1, keepdims=True)
+            for side in tf.split(codes, 4, axis=-1)
+        ]
+        return DistanceCoder().decode(tf.concat(means, axis=-1), anchors)
+
+    @property
+    def _centers(self) -> np.ndarray:
+        return np.linspace(-self.reach, self.reach, self.bins, dtype=np.float32)
 
 
 def _origins_and_signed_units(anchors: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

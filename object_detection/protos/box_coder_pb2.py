@@ -28,7 +28,7 @@ from object_detection.protos import mean_stddev_box_coder_pb2 as object__detecti
 from object_detection.protos import square_box_coder_pb2 as object__detection_dot_protos_dot_square__box__coder__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'object_detection/protos/box_coder.proto\x12\x17object_detection.protos\x1a\x33object_detection/protos/faster_rcnn_box_coder.proto\x1a\x30object_detection/protos/keypoint_box_coder.proto\x1a\x33object_detection/protos/mean_stddev_box_coder.proto\x1a.object_detection/protos/square_box_coder.proto\"\x91\x03\n\x08\x42oxCoder\x12L\n\x15\x66\x61ster_rcnn_box_coder\x18\x01 \x01(\x0b\x32+.object_detection.protos.FasterRcnnBoxCoderH\x00\x12L\n\x15mean_stddev_box_coder\x18\x02 \x01(\x0b\x32+.object_detection.protos.MeanStddevBoxCoderH\x00\x12\x43\n\x10square_box_coder\x18\x03 \x01(\x0b\x32\'.object_detection.protos.SquareBoxCoderH\x00\x12G\n\x12keypoint_box_coder\x18\x04 \x01(\x0b\x32).object_detection.protos.KeypointBoxCoderH\x00\x12H\n\x12\x64istance_box_coder\x18\xe8\x07 \x01(\x0b\x32).object_detection.protos.DistanceBoxCoderH\x00\x42\x11\n\x0f\x62ox_coder_oneof\".\n\x10\x44istanceBoxCoder\x12\x1a\n\x0e\x64istance_scale\x18\xe8\x07 \x01(\x02:\x01\x31')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'object_detection/protos/box_coder.proto\x12\x17object_detection.protos\x1a\x33object_detection/protos/faster_rcnn_box_coder.proto\x1a\x30object_detection/protos/keypoint_box_coder.proto\x1a\x33object_detection/protos/mean_stddev_box_coder.proto\x1a.object_detection/protos/square_box_coder.proto\"\xe3\x03\n\x08\x42oxCoder\x12L\n\x15\x66\x61ster_rcnn_box_coder\x18\x01 \x01(\x0b\x32+.object_detection.protos.FasterRcnnBoxCoderH\x00\x12L\n\x15mean_stddev_box_coder\x18\x02 \x01(\x0b\x32+.object_detection.protos.MeanStddevBoxCoderH\x00\x12\x43\n\x10square_box_coder\x18\x03 \x01(\x0b\x32\'.object_detection.protos.SquareBoxCoderH\x00\x12G\n\x12keypoint_box_coder\x18\x04 \x01(\x0b\x32).object_detection.protos.KeypointBoxCoderH\x00\x12H\n\x12\x64istance_box_coder\x18\xe8\x07 \x01(\x0b\x32).object_detection.protos.DistanceBoxCoderH\x00\x12P\n\x16\x64istribution_box_coder\x18\xe9\x07 \x01(\x0b\x32-.object_detection.protos.DistributionBoxCoderH\x00\x42\x11\n\x0f\x62ox_coder_oneof\".\n\x10\x44istanceBoxCoder\x12\x1a\n\x0e\x64istance_scale\x18\xe8\x07 \x01(\x02:\x01\x31\"\x16\n\x14\x44istributionBoxCoder')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,7 +36,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'object_detection.protos.box
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_BOXCODER']._serialized_start=273
-  _globals['_BOXCODER']._serialized_end=674
-  _globals['_DISTANCEBOXCODER']._serialized_start=676
-  _globals['_DISTANCEBOXCODER']._serialized_end=722
+  _globals['_BOXCODER']._serialized_end=756
+  _globals['_DISTANCEBOXCODER']._serialized_start=758
+  _globals['_DISTANCEBOXCODER']._serialized_end=804
+  _globals['_DISTRIBUTIONBOXCODER']._serialized_start=806
+  _globals['_DISTRIBUTIONBOXCODER']._serialized_end=828
 # @@protoc_insertion_point(module_scope)

@@ -5,14 +5,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class FeaturePyramidNetworks(_message.Message):
-    __slots__ = ("min_level", "max_level", "additional_layer_depth")
+    __slots__ = ("min_level", "max_level", "additional_layer_depth", "normalize_projections")
     MIN_LEVEL_FIELD_NUMBER: _ClassVar[int]
     MAX_LEVEL_FIELD_NUMBER: _ClassVar[int]
     ADDITIONAL_LAYER_DEPTH_FIELD_NUMBER: _ClassVar[int]
+    NORMALIZE_PROJECTIONS_FIELD_NUMBER: _ClassVar[int]
     min_level: int
     max_level: int
     additional_layer_depth: int
-    def __init__(self, min_level: _Optional[int] = ..., max_level: _Optional[int] = ..., additional_layer_depth: _Optional[int] = ...) -> None: ...
+    normalize_projections: bool
+    def __init__(self, min_level: _Optional[int] = ..., max_level: _Optional[int] = ..., additional_layer_depth: _Optional[int] = ..., normalize_projections: bool = ...) -> None: ...
 
 class BidirectionalFeaturePyramidNetworks(_message.Message):
     __slots__ = ("min_level", "max_level", "num_iterations", "num_filters", "combine_method", "use_native_resize_op")

@@ -19,13 +19,18 @@ def spread_outputs(detector, inputs):
         kernel.assign(kernel * 0.3 / np.std(values))
 
 
-@pytest.fixture(scope="module", params=["anchorfree_resnet18", "efficientdet_d0"])
+@pytest.fixture(
+    scope="module",
+    params=["anchorfree_resnet18", "anchorfree_coco_resnet50", "efficientdet_d0"],
+)
 def model(request, untrained, scene, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     pipeline = testing.tiny_pipeline(folder, train_images=1, val_images=2)
     pipeline.model.CopyFrom(catalogue.find(request.param).config().model)
     block = families.block(pipeline.model)
     block.num_classes = 3
+    if block.feature_extractor.type == "timm_resnet50":  # Its pyramid and head are what differ.
+        block.feature_extractor.type = "timm_resnet18"
     if block.feature_extractor.HasField("bifpn"):  # Converting each repeat takes seconds.
         block.feature_extractor.bifpn.num_iterations = 1
         predictor = block.box_predictor.weight_shared_convolutional_box_predictor

@@ -40,8 +40,8 @@ def feature_pyramid(neck: FeaturePyramid) -> Layout:
     top, *laterals = reversed(neck.projections)
     return {
         "_fpn_features_generator": {
-            "top_layers": [top],
-            "residual_blocks": [[lateral] for lateral in laterals],
+            "top_layers": top.layers(),
+            "residual_blocks": [lateral.layers() for lateral in laterals],
             "conv_layers": [_padded([block], neck.padding) for block in reversed(neck.smoothing)],
         },
         "_coarse_feature_layers": [_padded([block], neck.padding) for block in neck.coarser],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ from object_detection.checkpoints.pretrained import pytorch
 from object_detection.core.model import DetectionModel
 from object_detection.nn.backbones.backbone import Backbone
 from object_detection.nn.layers import found_in
+
+# Where a DETR of `transformers` keeps its timm backbone.
+_INSIDE_DETR = re.compile(r"^model\.backbone\.(conv_encoder\.)?model\.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,7 +61,7 @@ class FileWeights(NamedTuple):
 
 def read_safetensors(path: str, target: Target) -> FileWeights:
     """With PyTorch's keys and axes. Each backbone names its layers."""
-    arrays = pytorch.read_tensors(path)
+    arrays = {_INSIDE_DETR.sub("", key): x for key, x in pytorch.read_tensors(path).items()}
     # A user's own extractor has no `Backbone`, so nothing in the file is found for it.
     backbone = next(found_in([getattr(target.model, "_detector", None)], Backbone), None)
     return FileWeights({}, list(arrays)) if backbone is None else from_pytorch(arrays, backbone)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from object_detection.config import backbones, recipes, schema, value_checks
 from object_detection.config.backbones import alias
+from object_detection.config.families import anchor_free
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
 from object_detection.config.families.family import DataFit, Family, boxes_only, tiny_model
 from object_detection.config.named_model import Model, square
@@ -44,6 +45,7 @@ EXTRACTORS = backbones.extractor_types(
     },
 )
 
+DISTRIBUTION_BINS = 17  # For each side of a box. It is fixed, so that shapes tell the class count.
 
 # The block of the feature extractor that gives each kind of pyramid its levels.
 _PYRAMID_BLOCKS = {"fpn": "fpn", "plain_fpn": "fpn", "bifpn": "bifpn"}
@@ -57,6 +59,13 @@ def _errors(model: DetectionModel, training: bool) -> Iterator[InputError]:
             "Focal loss already favours hard cases, so `hard_example_miner` does not go with it.",
             place="model.ssd.loss",
             fix="Remove the miner, or use `weighted_sigmoid`.",
+        )
+    has_bins = model.ssd.box_coder.HasField("distribution_box_coder")
+    if has_bins and not loss.localization_loss.HasField("decoded_iou"):
+        yield InputError(
+            "This loss compares codes, but those of `distribution_box_coder` are no boxes.",
+            place="model.ssd.loss.localization_loss",
+            fix="Use `decoded_iou { kind: GIOU }`.",
         )
     kind = EXTRACTORS.get(extractor.type)
     block = _PYRAMID_BLOCKS.get(kind.neck) if kind else None
@@ -110,7 +119,8 @@ def _class_count(shapes: Shapes) -> int | None:
     if not (scores and codes):
         return None
     has_background = not any(_BIFPN in path for path in shapes)
-    return scores * 4 // codes - has_background
+    per_anchor = 4 if codes % (4 * DISTRIBUTION_BINS) else 4 * DISTRIBUTION_BINS
+    return scores * per_anchor // codes - has_background
 
 
 _CHECKPOINT_KEYS = CheckpointKeys(
@@ -127,15 +137,6 @@ _CHECKPOINT_KEYS = CheckpointKeys(
 
 _NORMAL = "random_normal_initializer { stddev: 0.01 }"
 _RARE_OBJECTS = "class_prediction_bias_init: -4.6  # Every score starts near 0.01."
-# The backbone's title, the extractor, the input size and the pyramid's width.
-_ANCHOR_FREE = {
-    "resnet18": ("ImageNet ResNet-18", "ssd_timm_resnet18_fpn", 320, 64),
-    "resnet50": ("ImageNet ResNet-50", "ssd_timm_resnet50_fpn", 512, 128),
-    "mobilenet_v3_small": ("ImageNet MobileNet v3 Small", "mobilenet_v3_small", 320, 64),
-    "mobilenet_v3_large": ("ImageNet MobileNet v3 Large", "mobilenet_v3_large", 320, 64),
-    "dinov2_small": ("DINOv2 small", "dinov2_small", 320, 64),
-    "dinov2_base": ("DINOv2 base", "dinov2_base", 512, 128),
-}
 # EfficientDet D0 to D7: backbone, input size, pyramid width, pyramid repeats, tower depth.
 _EFFICIENTDETS = (
     (0, 512, 64, 3, 3),
@@ -150,12 +151,7 @@ _EFFICIENTDETS = (
 
 
 def _named_models() -> Iterator[Model]:
-    for name, (title, extractor, size, width) in _ANCHOR_FREE.items():
-        recipe, weights = (
-            _anchor_free(extractor, size, width),
-            EXTRACTORS[extractor].backbone.pretrained,
-        )
-        yield square(f"anchorfree_{name}", f"Anchor-free SSD on {title}", size, recipe, weights)
+    yield from anchor_free.named_models(EXTRACTORS)
     for version in (1, 2):
         name, title = f"ssd_mobilenet_v{version}", f"SSD on MobileNet v{version}"
         yield square(name, title, 300, _classic(f"{name}_keras"))
@@ -289,31 +285,6 @@ def _efficientdet(backbone: int, size: int, width: int, repeats: int, tower_dept
         "norm_decay": 0.99,
         "anchors": recipes.pyramid_anchors(3, 7, per_octave=3),
         "nms_iou": 0.5,
-    }
-
-
-def _anchor_free(extractor: str, size: int, width: int) -> Recipe:
-    """One prediction for each cell of a narrow pyramid."""
-    jitter = block(
-        "random_affine",
-        "output_height: $input_height output_width: $input_width  # As in image_resizer.",
-        "min_scale: 0.7 max_scale: 1.3",
-    )
-    return {
-        **recipes.training(16, [FLIP, jitter, "random_color_jitter {}"], adam_rate=0.004),
-        "family": "ssd",
-        "model": recipes.template("anchor_free"),
-        "extractor": extractor,
-        "resizer": recipes.fixed_shape(size, size),
-        "fits_size": True,
-        "input_height": size,
-        "input_width": size,
-        "adam_rate": 0.002,
-        "width": width,
-        "min_level": 3,
-        "max_level": 5,
-        "anchor_scale": 4,
-        "clipping": "gradient_clipping_by_norm: 10",
     }
 
 

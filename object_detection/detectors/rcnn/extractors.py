@@ -71,7 +71,12 @@ def _with_pyramid(config: Config, kind: ExtractorType, options: Options) -> Part
         backbone.stages = backbone.used_stages()
     channels, extra_levels = fpn.additional_layer_depth, max(high - TOP_LEVEL, 0)
     neck = FeaturePyramid(
-        f"{options.scope}/FeatureMaps", backbone.out_channels, channels, extra_levels, style
+        f"{options.scope}/FeatureMaps",
+        backbone.out_channels,
+        channels,
+        extra_levels,
+        style,
+        normalized_projections=fpn.normalize_projections,
     )
 
     def make_tail(side: int) -> tuple[DenseTail, int]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from object_detection.compat.users_code import UsersFeatures
-from object_detection.config.families.ssd import EXTRACTORS
+from object_detection.config.families.ssd import DISTRIBUTION_BINS, EXTRACTORS
 from object_detection.config.schema import chosen
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builder import Builder, Preprocess, Request
@@ -89,11 +89,12 @@ def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: coders.BoxCo
     known = ("convolutional_box_predictor", "weight_shared_convolutional_box_predictor")
     if kind not in known:
         raise InputError(f"SSD cannot use {kind}.", place=place, fix=f"Use {' or '.join(known)}.")
-    if given.box_code_size != coder.code_size:
+    code_size = 4 if isinstance(coder, coders.DistributionCoder) else coder.code_size
+    if given.box_code_size != code_size:
         raise InputError(
-            f"The box coder makes codes of {coder.code_size} numbers, not {given.box_code_size}.",
+            f"The box coder makes codes of {code_size} numbers, not {given.box_code_size}.",
             place=f"{place}.{kind}.box_code_size",
-            fix=f"Set it to {coder.code_size}.",
+            fix=f"Set it to {code_size}.",
         )
     limits = given.box_encodings_clip_range
     options = HeadOptions(
@@ -152,6 +153,8 @@ def _coder(config: Ssd) -> coders.BoxCoder:
         return coders.CornerCoder(given.stddev)
     if kind == "distance_box_coder":
         return coders.DistanceCoder(given.distance_scale)
+    if kind == "distribution_box_coder":
+        return coders.DistributionCoder(DISTRIBUTION_BINS)
     center_scale = (given.y_scale, given.x_scale)
     if kind == "square_box_coder":
         return coders.SquareCoder(center_scale, given.length_scale)
@@ -219,6 +222,7 @@ def _aligned_assigner(config: Ssd, coder: coders.BoxCoder) -> AlignedAssigner:
 def _loss(config: Ssd) -> SSDLoss:
     given, place = config.loss, f"{_PLACE}.loss"
     miner = expected = fraction = None
+    has_bins = config.box_coder.HasField("distribution_box_coder")
     if given.localization_loss.HasField("decoded_iou") and config.box_coder.HasField(
         "keypoint_box_coder"
     ):
@@ -244,6 +248,7 @@ def _loss(config: Ssd) -> SSDLoss:
         class_loss=losses.build(given.classification_loss, f"{place}.classification_loss"),
         box_weight=given.localization_weight,
         class_weight=given.classification_weight,
+        distribution_weight=given.distribution_weight if has_bins else None,
         per_match=config.normalize_loss_by_num_matches,
         per_code=config.normalize_loc_loss_by_codesize,
         miner=miner,

@@ -89,6 +89,7 @@ def _fpn(
         style,
         separable=config.use_depthwise and not plain,
         padding="SAME" if plain else _padding(config),
+        normalized_projections=config.fpn.normalize_projections,
     )
 
 

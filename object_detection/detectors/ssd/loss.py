@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.detectors.common.targets import Targets
-from object_detection.nn.losses import DecodedIouLoss, Loss, SigmoidFocal
+from object_detection.nn.losses import DecodedIouLoss, Loss, SigmoidFocal, distribution
 from object_detection.ops import boxes as box_ops
 from object_detection.ops import sampling
 
@@ -60,6 +60,7 @@ class SSDLoss:
     class_loss: Loss
     box_weight: float = 1.0
     class_weight: float = 1.0
+    distribution_weight: float | None = None  # If set, the codes are those of a DistributionCoder.
     per_match: bool = True  # Divides both losses by the positives' total weight in the batch.
     per_code: bool = False  # Divides the box loss by the code size too.
     miner: sampling.HardExampleMiner | None = None
@@ -82,12 +83,11 @@ class SSDLoss:
         """
         if self.positive_fraction is not None:
             targets = _with_sampled_negatives(targets, self.positive_fraction, mode)
-        wanted_codes = targets.codes
-        if codes.shape[-1] > 4:
-            wanted_codes = tf.where(tf.math.is_nan(wanted_codes), codes, wanted_codes)
-        compared = codes, wanted_codes
+        compared = codes, targets.codes
         if isinstance(self.box_loss, DecodedIouLoss):
             compared = box_ops.scale(boxes, size), box_ops.scale(targets.boxes, size)
+        elif codes.shape[-1] > 4:
+            compared = codes, tf.where(tf.math.is_nan(targets.codes), codes, targets.codes)
         box_losses = self.box_loss(*compared, targets.code_weights)
         class_losses = self._class_losses(logits, targets, mode)
         if self.miner is not None:
@@ -95,11 +95,18 @@ class SSDLoss:
             box_losses, class_losses = box_losses * kept, class_losses * kept
 
         matches = tf.maximum(tf.reduce_sum(targets.code_weights), 1.0) if self.per_match else 1.0
-        box_weight = self.box_weight / (codes.shape[-1] if self.per_code else 1)
-        return {
+        box_weight = self.box_weight / (self._code_size(codes) if self.per_code else 1)
+        terms = {
             "Loss/localization_loss": box_weight * tf.reduce_sum(box_losses) / matches,
             "Loss/classification_loss": self.class_weight * tf.reduce_sum(class_losses) / matches,
         }
+        if self.distribution_weight is not None:
+            total = tf.reduce_sum(distribution(codes, targets.codes, targets.code_weights))
+            terms["Loss/distribution_loss"] = self.distribution_weight * total / matches
+        return terms
+
+    def _code_size(self, codes: tf.Tensor) -> int:
+        return codes.shape[-1] if self.distribution_weight is None else 4
 
     def _class_losses(self, logits: tf.Tensor, targets: Targets, mode: Mode) -> tf.Tensor:
         loss = self.class_loss

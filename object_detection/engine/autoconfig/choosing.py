@@ -1,4 +1,4 @@
-"""Which model `--model` means, and which weights it starts from."""
+"""Which model `--model` or `--goal` means, and which weights it starts from."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from object_detection.checkpoints.pretrained import detectors, hub
 from object_detection.checkpoints.pretrained.origin import UnavailableError
 from object_detection.config import catalogue
+from object_detection.config.goals import Goal
 from object_detection.config.published import Weights
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -49,6 +50,19 @@ def choose(name: str | None, pretrained: bool, start: str) -> Choice:
             named.name,
         )
     return choice
+
+
+def for_goal(goal: Goal, has_gpu: bool, pretrained: bool) -> str:
+    """The name of its model for this machine. A GPU's is only worth training from its weights."""
+    if not (has_gpu and pretrained):
+        return goal.on_cpu
+    try:
+        if weights := catalogue.find(goal.on_gpu).weights:
+            detectors.find(weights.address)
+    except UnavailableError as error:
+        logger.warning("%s takes the place of %s. %s", goal.on_cpu, goal.on_gpu, error.problem)
+        return goal.on_cpu
+    return goal.on_gpu
 
 
 def stored_name(name: str | None) -> str:

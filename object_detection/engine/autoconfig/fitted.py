@@ -37,6 +37,7 @@ def config_text(
     *,
     keep_size: bool,
     pretrained: bool,
+    mirror: bool = True,
     checkpoint: str = "",
     drafted: Records | None = None,
     levels: tuple[int, int] | None = None,
@@ -49,14 +50,15 @@ def config_text(
     """
     recipe = model.recipe
     is_free = recipe.get("fits_size") and not keep_size
-    least = int(recipe.get("least_side_on_gpu" if machine.has_gpu else "least_side_on_cpu", 0))
-    frame = sizing.frame(facts, machine, None if is_free else model.input_size, least)
+    device = "gpu" if machine.has_gpu else "cpu"
+    least, most = (int(recipe.get(f"{end}_side_on_{device}", 0)) for end in ("least", "most"))
+    frame = sizing.frame(facts, machine, None if is_free else model.input_size, least, most)
     height, width = frame.size
     if is_free:
         recipe["resizer"] = recipes.fixed_shape(height, width)
     recipe |= {"input_height": height, "input_width": width}
     pyramid, limit = sizing.pyramid(facts, frame, levels), max(facts.most_objects, _USUAL_LIMIT)
-    tiles = 1
+    tiles, most_objects = 1, facts.most_objects
     if frame.tiling:
         tiles = len(frame.tiling.windows(facts.image_size))
         recipe |= _tiled(frame.tiling, facts, machine, tiles)
@@ -71,6 +73,9 @@ def config_text(
     else:
         recipe |= _weights(model, machine, pretrained)
     recipe |= {"num_classes": facts.num_classes, "detection_limit": limit}
+    recipe["box_limit"] = max(limit, int(recipe.get("crowding", 1)) * most_objects)
+    if not mirror:
+        recipe["mirroring"] = ""
     recipe |= {"title": model.heading(height, width), "data": str(facts), "machine": str(machine)}
     samples = facts.images * min(tiles, _MOST_CROPS_AN_EPOCH)
 
@@ -84,6 +89,11 @@ def config_text(
     size, batch_size = width_by_height(width=width, height=height), share * machine.devices
     message = "Fitted %s to %s, and to %s: input %s, batch %d."
     logger.info(message, model.architecture, facts, machine, size, batch_size)
+    if recipe["mirroring"]:
+        logger.info(
+            "Training mirrors images left to right. If that changes what they show, as with text,"
+            " cards or hands, add --nomirror."
+        )
     return text(records, share)
 
 

@@ -42,6 +42,7 @@ class Origin:
     image_folders: list[str] = dataclasses.field(default_factory=list)  # From the data.
     listing: Listing | None = None
     pretrained: bool = True  # False if random weights were asked for.
+    mirror: bool = True  # False under --nomirror.
 
     def save(self, folder: Path) -> None:
         files.write_text(folder / NAME, json.dumps(dataclasses.asdict(self)) + "\n")

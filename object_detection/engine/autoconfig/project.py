@@ -9,7 +9,7 @@ from typing import Any
 
 from object_detection.checkpoints import finding
 from object_detection.checkpoints.pretrained import detectors
-from object_detection.config import catalogue, families
+from object_detection.config import catalogue, families, goals
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -34,6 +34,8 @@ def init(
     progress: Progress | None = None,
     overwrite: bool = False,
     pretrained: bool = True,
+    goal: str | None = None,
+    mirror: bool = True,
     start: str = "",
     **reading: Any,
 ) -> str:
@@ -41,9 +43,10 @@ def init(
 
     `data` is annotations, which become records in `out/data`, or a folder of records and their
     label map. `model` is a name from the catalogue, or a published detector, whose weights are
-    fetched unless `pretrained` is False. `images`, and the further keywords `format`, `label_map`,
-    `upright` and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint that
-    training will start from, the network keeps the shape that it has in that one's run.
+    fetched unless `pretrained` is False. `goal` may choose the model instead. Without `mirror`,
+    training flips no image. `images`, and the further keywords `format`, `label_map`, `upright`
+    and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint that training will
+    start from, the network keeps the shape that it has in that one's run.
     """
     folder, source, options = _local(out), str(_local(data)), _options(images, **reading)
     output = refreshing.output_in(folder, source, options, overwrite)
@@ -52,9 +55,16 @@ def init(
         fix = "Train with it, write to another folder, or add --overwrite."
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
+    if goal:
+        model = _model_for(goals.find(goal, model), pretrained)
     choice = choosing.choose(model, pretrained, start)
     made = origin.Origin(
-        source, choosing.stored_name(model), str(folder), options, pretrained=pretrained
+        source,
+        choosing.stored_name(model),
+        str(folder),
+        options,
+        pretrained=pretrained,
+        mirror=mirror,
     )
     with output.staging() as draft:
         prepared = refreshing.prepare(made, output, progress)
@@ -65,6 +75,7 @@ def init(
             facts.of_machine(),
             keep_size=choice.keeps_size,
             pretrained=choice.has_backbone_weights,
+            mirror=mirror,
             checkpoint=choice.checkpoint,
             drafted=prepared.drafted,
             levels=_levels_of(start, choice.model) if start else None,
@@ -83,6 +94,8 @@ def for_run(
     progress: Progress | None = None,
     overwrite: bool = False,
     pretrained: bool = True,
+    goal: str | None = None,
+    mirror: bool = True,
     start: str = "",
     **reading: Any,
 ) -> TrainEvalPipelineConfig:
@@ -92,6 +105,8 @@ def for_run(
     """
     folder, source = _local(model_dir), _local(data)
     made, has_begun = origin.read(folder), bool(finding.in_folder(str(folder)))
+    if goal:
+        model = _model_for(goals.find(goal, model), pretrained, made and made.model)
     begin = functools.partial(
         init,
         data,
@@ -100,6 +115,7 @@ def for_run(
         progress=progress,
         overwrite=overwrite,
         pretrained=pretrained,
+        mirror=mirror,
         start=start,
         **reading,
     )
@@ -122,6 +138,7 @@ def for_run(
             begin,
             model=model or earlier_model,
             pretrained=pretrained and made.pretrained,
+            mirror=mirror and made.mirror,
             **made.options | options,
         )
         if has_begun and not pretrained and made.pretrained and _names_weights(pipeline):
@@ -134,6 +151,12 @@ def for_run(
                 fix = "Remove its fine_tune_checkpoint or pretrained_backbone, or the flag."
                 raise InputError(problem, place=str(folder / _CONFIG), fix=fix)
             return pipelines.load(fit_again())
+        if not mirror and _mirrors(pipeline):
+            if has_begun or not Output(folder).owns(_CONFIG):
+                problem = "--nomirror was given, but this config mirrors images."
+                fix = "Remove its random_horizontal_flip, or name an empty folder."
+                raise InputError(problem, place=str(folder / _CONFIG), fix=fix)
+            return pipelines.load(fit_again())
         try:
             refreshing.refresh(pipeline, made, str(source), options, folder, progress, overwrite)
         except refreshing.NewClassesError:
@@ -142,6 +165,18 @@ def for_run(
             logger.info("The data has new classes, so the config is fitted to it again.")
             return pipelines.load(fit_again())
     return pipeline
+
+
+def _model_for(goal: goals.Goal, pretrained: bool, earlier: str | None = None) -> str:
+    """A run keeps its `earlier` choice on another machine, or with another connection."""
+    if earlier and earlier in goal:
+        return earlier
+    return choosing.for_goal(goal, facts.of_machine().has_gpu, pretrained)
+
+
+def _mirrors(pipeline: TrainEvalPipelineConfig) -> bool:
+    steps = pipeline.train_config.data_augmentation_options
+    return any(step.HasField("random_horizontal_flip") for step in steps)
 
 
 def _names_weights(pipeline: TrainEvalPipelineConfig) -> bool:

@@ -29,10 +29,10 @@ class Frame(NamedTuple):
 
 
 def frame(
-    facts: DataFacts, machine: Machine, size: tuple[int, int] | None, least: int = 0
+    facts: DataFacts, machine: Machine, size: tuple[int, int] | None, least: int = 0, most: int = 0
 ) -> Frame:
-    """`size` is the model's own, if it must keep that. Otherwise it wants a side of `least`."""
-    resized = size or _input_size(facts, machine, least)
+    """`size` is the model's own, if it must keep that. `least` and `most` may bound its side."""
+    resized = size or _input_size(facts, machine, least, most)
     side, native = _side(resized), _side(facts.image_size)
     if facts.object_share(_TYPICAL) * side >= SMALLEST_VISIBLE or native <= side:
         return Frame(resized, None, side)
@@ -42,12 +42,12 @@ def frame(
     return Frame(size, Tiling(*size, int(overlap)), native)
 
 
-def _input_size(facts: DataFacts, machine: Machine, least: int) -> tuple[int, int]:
+def _input_size(facts: DataFacts, machine: Machine, least: int, most: int) -> tuple[int, int]:
     """As few pixels as show the small objects, as time is better spent on more steps."""
     low, high = (384, 640) if machine.has_gpu else (224, 448)
     native = _side(facts.image_size)
     wanted = min(_PIXELS_FOR_SMALL_OBJECTS / facts.object_share(_SMALL), 2 * native)
-    side = _between(wanted, max(min(low, native), least), high)
+    side = _between(wanted, max(min(low, native), least), most or high)
     height, width = facts.image_size
     stretch = math.sqrt(_between(width / height, 1 / _MOST_ELONGATED, _MOST_ELONGATED))
     return _rounded(side / stretch), _rounded(side * stretch)

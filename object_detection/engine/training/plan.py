@@ -15,7 +15,10 @@ from object_detection.engine.training.time_budget import TimeBudget
 from object_detection.protos.train_pb2 import TrainConfig
 
 _ROUND_INTERVALS = (1000, 500, 200, 100, 50, 20, 10)
-_CHANGE_WORTH_LOGGING = 0.25
+# In a run that is fitted to a time, an evaluation on the way must be worth its time.
+_FEWEST_STEPS_BETWEEN_EVALUATIONS = 200
+_STEPS_THAT_SHOW_THE_PACE = 8
+_FEWEST_STEPS_TO_LEARN = 150
 
 
 class Plan:
@@ -29,7 +32,7 @@ class Plan:
         state.fit = fitting.fit
         self._use_schedule_of(fitting.at_start())
         self._budget: TimeBudget | None = None
-        self._announced_steps = 0
+        self._first_step, self._is_announced = setup.start.step, False
         self.is_known = not fitting.minutes  # False until a time has been turned into steps.
         if fitting.minutes:
             started = self.options.started or time.monotonic()
@@ -78,7 +81,9 @@ class Plan:
         if every or not times:
             return every or self._checkpoint_interval
         # A round number, so that a new fit to the time seldom moves it.
-        steps = max(self.last_step / times, _ROUND_INTERVALS[-1])
+        is_timed = self._budget is not None or self.state.fit is not None
+        fewest = _FEWEST_STEPS_BETWEEN_EVALUATIONS if is_timed else _ROUND_INTERVALS[-1]
+        steps = max(self.last_step / times, fewest)
         unit = 10 ** (len(str(int(steps))) - 1) // 2
         return math.ceil(steps / unit) * unit
 
@@ -96,10 +101,18 @@ class Plan:
         self.is_known = True
         self.state.fit = Fit(budget.minutes, self._fitting.configured.num_steps, steps)
         self.record()
-        if abs(steps - self._announced_steps) > _CHANGE_WORTH_LOGGING * steps:
-            self._announced_steps = steps
-            logger.info(
-                "The schedule is fitted to %g minutes: %s steps.", budget.minutes, f"{steps:,}"
+        is_sure = step - self._first_step >= _STEPS_THAT_SHOW_THE_PACE or budget.next_plan is None
+        if is_sure and not self._is_announced:
+            self._is_announced = True
+            self._announce(budget.minutes, steps)
+
+    def _announce(self, minutes: float, steps: int) -> None:
+        logger.info("The schedule is fitted to %g minutes: about %s steps.", minutes, f"{steps:,}")
+        if steps < _FEWEST_STEPS_TO_LEARN:
+            logger.warning(
+                "That is too short to learn much, which takes %d steps or more. Raise --minutes,"
+                " stop other programs, or choose a smaller model.",
+                _FEWEST_STEPS_TO_LEARN,
             )
 
     def _use_schedule_of(self, config: TrainConfig) -> None:

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from object_detection.core.detector import Mode
 from object_detection.nn.blocks import Block, conv_block, upsample_like
-from object_detection.nn.layers import Conv, Module
+from object_detection.nn.layers import Module
 from object_detection.nn.style import Style
 
 
@@ -28,6 +28,7 @@ class FeaturePyramid(Module):
         *,
         separable: bool = False,
         padding: str = "SAME",
+        normalized_projections: bool = False,
     ) -> None:
         def conv_3x3(part: str, stride: int) -> Block:
             return conv_block(
@@ -41,8 +42,9 @@ class FeaturePyramid(Module):
                 padding=padding,
             )
 
+        linear = style.replace(activation=None) if normalized_projections else style.linear()
         self.projections = [
-            Conv(f"{name}/projection_{number}", depth, channels, 1, style.linear())
+            conv_block(f"{name}/projection_{number}", depth, channels, 1, linear)
             for number, depth in enumerate(in_channels, 1)
         ]
         self.smoothing = [conv_3x3(f"smoothing_{n}", 1) for n in range(1, len(in_channels))]

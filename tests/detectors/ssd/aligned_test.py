@@ -18,7 +18,7 @@ from object_detection.detectors.common.builders import losses as loss_builder
 from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.detector import SSDPredictions
 from object_detection.nn import losses
-from object_detection.ops.coders import DistanceCoder
+from object_detection.ops.coders import DistanceCoder, DistributionCoder
 from object_detection.protos import losses_pb2
 from object_detection.testing.configs import tiny_model_config
 
@@ -63,6 +63,46 @@ def test_a_box_around_the_centre_survives_coding(sides):
 def test_huge_codes_and_boxes_beside_the_centre_stay_finite():
     assert np.isfinite(DistanceCoder().decode(tf.fill([4], 1e4), CELLS[0])).all()
     assert np.isfinite(DistanceCoder().encode(CELLS[3], CELLS[0])).all()
+
+
+# Its bins stand for a half, one and two halves of the anchor.
+THREE_BINS = DistributionCoder(3, reach=math.log(2))
+
+
+def test_a_distance_is_shared_by_the_two_nearest_bins_and_clipped_to_the_outer_ones():
+    box = tf.constant([[0, 1 - math.sqrt(2), 99, 1.1]])
+    chances = THREE_BINS.encode(box, tf.constant([[0.0, 0, 2, 2]]))
+    expected = [[0, 1, 0], [0, 0.5, 0.5], [0, 0, 1], [1, 0, 0]]
+    np.testing.assert_allclose(np.reshape(chances, [4, 3]), expected, atol=1e-6)
+
+
+@given(st.lists(st.floats(0.1, 10), min_size=4, max_size=4))
+def test_a_box_within_reach_survives_binning(sides):
+    anchor, coder = tf.constant([[-1.0, -1, 1, 1]]), DistributionCoder(17)
+    box = anchor * sides
+    logits = tf.math.log(coder.encode(box, anchor) + 1e-20)
+    np.testing.assert_allclose(coder.decode(logits, anchor), box, rtol=1e-4)
+
+
+def test_the_distribution_loss_is_the_mean_cross_entropy_of_the_sides():
+    logits = tf.math.log([[1.0, 1, 2] * 3 + [1, 1, 1]])
+    chances = tf.constant([[0, 0, 1] * 2 + [0, 0.5, 0.5] + [1, 0, 0]])
+    sides = [math.log(2), math.log(2), (math.log(4) + math.log(2)) / 2, math.log(3)]
+    assert losses.distribution(logits, chances, tf.constant([3.0])).numpy() == pytest.approx(
+        [3 * np.mean(sides)]
+    )
+
+
+def test_even_bins_cost_the_logarithm_of_their_number_and_only_iou_losses_go_with_them():
+    changes = "box_coder={ distribution_box_coder {} }", "loss.distribution_weight=3"
+    detector = detector_of(small_pipeline(*changes))
+    predicted = SSDPredictions(
+        tf.zeros([1, 8, 8, 3]), [], CELLS, tf.zeros([1, 4, 68]), tf.zeros([1, 4, 2])
+    )
+    terms = detector.losses(predicted, None, truth_of([strip(0, 1), strip(2, 3)]))
+    assert terms["Loss/distribution_loss"].numpy() == pytest.approx(3 * math.log(17))
+    with pytest.raises(InputError, match=r"(?s)localization_loss.*decoded_iou"):
+        detector_of(small_pipeline(*changes, "loss.localization_loss={ weighted_smooth_l1 {} }"))
 
 
 def test_the_best_aligned_cells_inside_an_object_learn_it():

@@ -13,11 +13,13 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL import Image
 
 from object_detection.cli.main import main
+from object_detection.config import goals
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.data.convert import convert
 from object_detection.data.records import examples, tfrecord
 from object_detection.engine import autoconfig
+from object_detection.engine.autoconfig import choosing, facts
 from object_detection.engine.training import devices
 from object_detection.outputs import ledger
 
@@ -310,3 +312,50 @@ def test_init_traces_the_model_to_fit_a_small_gpu(tmp_path, monkeypatch):
     config = pipelines.load(autoconfig.init(tmp_path / "photos", tmp_path / "out"))
     # 26 MB are left beside 1 GiB of scratch space. ResNet-18 has 11 MB up to level 4, five times.
     assert config.train_config.batch_size == 1
+
+
+def augmentations(config):
+    steps = config.train_config.data_augmentation_options
+    return [step.WhichOneof("preprocessing_step") for step in steps]
+
+
+def test_mirroring_is_announced_and_can_be_left_out(data, tmp_path, capsys):
+    for flags, mirrors in ([], True), (["--nomirror"], False):
+        assert main(["init", str(data), "--out", str(tmp_path / "out"), *flags]) == 0
+        steps = augmentations(pipelines.load(tmp_path / "out/pipeline.config"))
+        assert ("random_horizontal_flip" in steps) == mirrors and "random_affine" in steps
+        assert ("--nomirror" in capsys.readouterr().err) == mirrors
+
+
+def test_nomirror_is_never_passed_over_in_a_folder_that_has_a_config(data, tmp_path):
+    run = tmp_path / "run"
+    autoconfig.for_run(data, run)
+    mirroring = (run / "pipeline.config").read_text()
+    for options in {"mirror": False}, {}:
+        assert "random_horizontal_flip" not in augmentations(
+            autoconfig.for_run(data, run, **options)
+        )
+    (run / "pipeline.config").write_text(mirroring + "# Mine.")
+    with pytest.raises(InputError, match="Remove its random_horizontal_flip"):
+        autoconfig.for_run(data, run, mirror=False)
+
+
+def test_a_goal_chooses_the_model_and_a_run_keeps_that_choice(data, tmp_path, monkeypatch):
+    config = autoconfig.for_run(data, tmp_path / "run", goal="best")
+    assert config.train_config.pretrained_backbone.hub_model == "facebook/detr-resnet-50"
+    assert "random_mosaic" in augmentations(config)
+    monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(True, 1, 2))
+    assert autoconfig.for_run(data, tmp_path / "run", goal="best") == config
+    with pytest.raises(InputError, match="another model: anchorfree_coco_resnet50"):
+        autoconfig.for_run(data, tmp_path / "run", goal="small")
+    with pytest.raises(InputError, match="Give one"):
+        autoconfig.init(data, tmp_path / "out", "yolov3", goal="best")
+
+
+def test_a_gpu_gets_a_transformer_only_with_its_weights(hub, monkeypatch, caplog):
+    balanced, hub["online"] = goals.find("balanced"), False
+    assert choosing.for_goal(balanced, has_gpu=True, pretrained=True) == balanced.on_cpu
+    assert "takes the place of dfine_nano" in caplog.text
+    monkeypatch.setattr(choosing.detectors, "find", lambda address: None)
+    assert choosing.for_goal(balanced, has_gpu=True, pretrained=True) == "dfine_nano"
+    assert choosing.for_goal(balanced, has_gpu=True, pretrained=False) == balanced.on_cpu

@@ -77,3 +77,25 @@ def test_manual_steps_follow_a_raised_num_steps_unless_they_were_edited():
     assert time_budget.decide_fitting(
         manual(300, 5, 250), None, fit, used, 100
     ).at_start() == manual(300, 5, 250)
+
+
+@pytest.mark.parametrize(
+    ("steps", "evaluated", "is_short"), [(30, [30], True), (300, [200, 300], False)]
+)
+def test_a_short_time_goes_to_steps_and_its_length_is_said_once(
+    walk, time_ends_at, tmp_path, caplog, steps, evaluated, is_short
+):
+    time_ends_at(steps)
+    walk('num_steps: 1000 evaluation { times: 3 metric: "Loss/total_loss" }', minutes=1)
+    assert [each.step for each in RunFolder(tmp_path / "run").state().evaluations] == evaluated
+    assert caplog.text.count("The schedule is fitted") == 1
+    assert ("too short to learn" in caplog.text) == is_short
+
+
+def test_the_first_guesses_at_the_length_are_not_announced(walk, monkeypatch, caplog):
+    def guess(_, step, *__):
+        return 900 if step < 8 else 40
+
+    monkeypatch.setattr(time_budget.TimeBudget, "steps_that_fit", guess)
+    walk("num_steps: 1000", minutes=1)
+    assert "about 40 steps" in caplog.text and "about 900" not in caplog.text

@@ -1,0 +1,29 @@
+"""The model that suits each goal."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from object_detection.core.errors import InputError
+
+
+class Goal(NamedTuple):
+    on_cpu: str
+    on_gpu: str  # `on_cpu` takes its place if its weights cannot be had.
+
+
+GOALS = {
+    "small": Goal("anchorfree_mobilenet_v3_large", "anchorfree_mobilenet_v3_large"),
+    "balanced": Goal("anchorfree_mobilenet_v3_large", "dfine_nano"),
+    "best": Goal("anchorfree_coco_resnet50", "rf_detr_small"),
+}
+
+
+def find(name: str, model: str | None = None) -> Goal:
+    """`model` is one that the user has named as well."""
+    if name not in GOALS:
+        fix = f"Choose one of: {', '.join(GOALS)}."
+        raise InputError(f"There is no goal {name!r}.", place="--goal", fix=fix)
+    if model:
+        raise InputError("It chooses a model, as --model does.", place="--goal", fix="Give one.")
+    return GOALS[name]
