@@ -18,6 +18,8 @@ from pathlib import Path
 import jax
 import numpy as np
 from jax.extend import backend
+from jax.extend.mlir import ir
+from jax.interpreters import mlir
 
 # A GPU multiplies with 10 bits of mantissa by default, and gradients magnify that.
 LOSS_TOLERANCE, GRADIENT_TOLERANCE = 0.01, 0.05
@@ -29,6 +31,20 @@ def agrees(title: str, found: float, expected: float, tolerance: float) -> bool:
     return is_close
 
 
+def without_copies(stored: bytes) -> bytes:
+    """TensorFlow 2.22 leaves `mhlo.copy` in the module. It changes no value, and JAX refuses it."""
+
+    def bypass(operation: ir.Operation) -> ir.WalkResult:
+        if operation.name == "mhlo.copy":
+            operation.result.replace_all_uses_with(operation.operands[0])
+            operation.erase()
+        return ir.WalkResult.ADVANCE
+
+    module = ir.Module.parse(stored, mlir.make_ir_context())
+    module.operation.walk(bypass)
+    return mlir.module_to_bytecode(module)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -36,9 +52,8 @@ def main() -> int:
     args = parser.parse_args()
     jax.config.update("jax_enable_x64", True)  # The step's number is an int64.
     device, started = jax.devices()[0], time.perf_counter()
-    step = device.client.compile_and_load(
-        (args.folder / "step.mlirbc").read_bytes(), [device], backend.get_compile_options(1, 1)
-    )
+    module = without_copies((args.folder / "step.mlirbc").read_bytes())
+    step = device.client.compile_and_load(module, [device], backend.get_compile_options(1, 1))
     print(f"Compiled for {device.device_kind} in {time.perf_counter() - started:.0f} s.")
     stored = np.load(args.folder / "arguments.npz")
     arguments = [jax.device_put(value, device) for value in stored.values()]

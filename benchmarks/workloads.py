@@ -15,7 +15,7 @@ import tensorflow as tf
 
 from object_detection.builders import model_builder, optimizer_builder
 from object_detection.compat import adapters
-from object_detection.config import catalogue, families
+from object_detection.config import catalogue, families, overrides
 from object_detection.core.detector import Detector
 from object_detection.data.records.drawn_records import write_drawn_records
 from object_detection.engine.training import feed, memory, precision, step
@@ -34,6 +34,7 @@ class Workload:
     classes: int = 3
     objects: int = 20  # The most in one image.
     bfloat16: bool = False
+    settings: tuple[str, ...] = ()  # As for `train --set`.
 
     def pipeline(self, folder: str) -> TrainEvalPipelineConfig:
         """The model's own recipe, on records that are drawn into `folder`."""
@@ -54,6 +55,8 @@ class Workload:
         reader.label_map_path = paths.label_map
         reader.tf_record_input_reader.input_path[:] = [paths.train]
         reader.max_number_of_boxes = max(self.objects, 100)
+        for setting in self.settings:
+            overrides.set_field(pipeline, setting)
         return pipeline
 
 
@@ -65,6 +68,15 @@ WORKLOADS = {
     "retinanet50_bfloat16": Workload("ssd_resnet50_v1_fpn", 4, bfloat16=True),
     "centernet": Workload("centernet_mobilenet_v2_fpn", 8),
     "yolov3_tiny": Workload("yolov3_tiny", 8),
+    # Random weights need the norms, and XLA draws other noise than TensorFlow's own kernels.
+    "dfine_nano": Workload(
+        "dfine_nano",
+        8,
+        settings=(
+            "model.detr.feature_extractor.freeze_batchnorm=false",
+            "model.detr.d_fine.denoising_queries=0",
+        ),
+    ),
 }
 
 
