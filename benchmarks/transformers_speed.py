@@ -43,6 +43,7 @@ def drawn(batch: int, side: int) -> Data:
 
 
 def ours(folder: str, data: Data) -> dict[str, Work]:
+    import workloads  # noqa: F401  # isort: skip  # It sets TensorFlow's defaults.
     import tensorflow as tf
 
     from object_detection import inference

@@ -1,15 +1,13 @@
 """Models on drawn data, and their training step as the trainer makes it. Other scripts use this."""
 
+# ruff: noqa: E402  # TensorFlow reads its defaults when it is imported.
 from __future__ import annotations
 
 import dataclasses
-import os
 
 from object_detection.cli import startup
 
-# As the commands do.
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if startup.onednn_is_fast() else "0")
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+startup.prepare_tensorflow(quiet=True)
 
 import tensorflow as tf
 

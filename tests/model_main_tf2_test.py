@@ -86,6 +86,7 @@ def test_onednn_is_off_where_it_has_no_fast_convolution(
     monkeypatch.setattr(os, "environ", {})
     startup.prepare_tensorflow(quiet=False)
     assert os.environ["TF_ENABLE_ONEDNN_OPTS"] == expected
+    assert ("TF_CPU_ALLOCATOR_USE_BFC" in os.environ) == (expected == "0")
 
 
 @pytest.mark.parametrize(

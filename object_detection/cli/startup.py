@@ -29,7 +29,10 @@ _CPU_INFO = Path("/proc/cpuinfo")
 
 def prepare_tensorflow(quiet: bool) -> None:
     """Chooses the defaults that TensorFlow reads when it is imported. The user's settings win."""
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if onednn_is_fast() else "0")
+    if os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1" if onednn_is_fast() else "0") == "0":
+        # Keep freed memory, as oneDNN does. New pages for a large tensor cost as much as its op.
+        os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+        os.environ.setdefault("TF_CPU_BFC_MEM_LIMIT_IN_MB", str(1 << 22))  # Or it stops at 64 GB.
     # It would take all of a GPU's memory, and leave none for an evaluation beside training.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if quiet:

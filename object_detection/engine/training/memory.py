@@ -37,8 +37,8 @@ def of_machine() -> int | None:
 def use_huge_pages(size: int) -> None:
     """Asks Linux for 2 MB pages under the next `size` bytes of tensors, and touches none of them.
 
-    With oneDNN, TensorFlow keeps the memory of a freed tensor for later ones. Without it, or on a
-    system that has no such pages, nothing changes.
+    With oneDNN, and in our commands, TensorFlow keeps the memory of a freed tensor for later ones.
+    Otherwise, or on a system that has no such pages, nothing changes.
     """
     if not hasattr(mmap, "MADV_HUGEPAGE") or not 0 < size < (of_machine() or 0) // 2:
         return
