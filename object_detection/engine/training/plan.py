@@ -68,7 +68,17 @@ class Plan:
         return not step % self._checkpoint_interval or self.evaluates_at(step)
 
     def evaluates_at(self, step: int) -> bool:
+        is_near_end = 0 < self.last_step - step < _FEWEST_STEPS_BETWEEN_EVALUATIONS / 2
+        if is_near_end and self._spares_evaluations:
+            return False
         return self.evaluates and not step % self._evaluation_interval
+
+    @property
+    def _spares_evaluations(self) -> bool:
+        """Whether the run is fitted to a time, and leaves the steps of its evaluations to us."""
+        wanted = self.config.evaluation
+        is_timed = self._budget is not None or self.state.fit is not None
+        return is_timed and bool(wanted.times) and not wanted.every_n_steps
 
     @property
     def _checkpoint_interval(self) -> int:
@@ -81,8 +91,9 @@ class Plan:
         if every or not times:
             return every or self._checkpoint_interval
         # A round number, so that a new fit to the time seldom moves it.
-        is_timed = self._budget is not None or self.state.fit is not None
-        fewest = _FEWEST_STEPS_BETWEEN_EVALUATIONS if is_timed else _ROUND_INTERVALS[-1]
+        fewest = _ROUND_INTERVALS[-1]
+        if self._spares_evaluations:
+            fewest = _FEWEST_STEPS_BETWEEN_EVALUATIONS
         steps = max(self.last_step / times, fewest)
         unit = 10 ** (len(str(int(steps))) - 1) // 2
         return math.ceil(steps / unit) * unit

@@ -80,7 +80,7 @@ def test_manual_steps_follow_a_raised_num_steps_unless_they_were_edited():
 
 
 @pytest.mark.parametrize(
-    ("steps", "evaluated", "is_short"), [(30, [30], True), (300, [200, 300], False)]
+    ("steps", "evaluated", "is_short"), [(30, [30], True), (410, [200, 410], False)]
 )
 def test_a_short_time_goes_to_steps_and_its_length_is_said_once(
     walk, time_ends_at, tmp_path, caplog, steps, evaluated, is_short
