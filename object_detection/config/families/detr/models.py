@@ -30,7 +30,7 @@ class _Tuning(NamedTuple):
 
 
 _TUNING = {
-    "original": _Tuning(1e-4, 0.1, True, "/resnet[0-9]+/(conv1|layer1|layer2)/"),
+    "original": _Tuning(1e-4, 0.2, True, "/resnet[0-9]+/(conv1|layer1|layer2)/"),
     "d_fine": _Tuning(2e-4, 0.5, True, "/hgnet_v2/(stem|stage1)/"),
     "rf_detr": _Tuning(1e-4, 0.25, False, "/dinov2/(embeddings|encoder/layer/[0-5])/"),
 }
@@ -174,6 +174,9 @@ def fit(recipe: Recipe, data: DataFit) -> Recipe:
     network = text_format.Parse(str(recipe["network"]), pb.Detr())
     if network.HasField("rf_detr") and not data.has_gpu:
         network.rf_detr.query_groups = 1  # On a CPU, the time is better spent on more steps.
+    if network.HasField("original") and not data.has_gpu:
+        # In a few hundred steps nothing overfits, and dropout only blurs the boxes.
+        network.decoder.dropout = network.original.encoder.dropout = 0
     return {
         "resizer": f"fixed_shape_resizer {{ {fields} }}",
         "network": _text(network),
