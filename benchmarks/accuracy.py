@@ -42,7 +42,8 @@ def scores(out: Path, recipe: str, data: Path, minutes: float, seed: int, test: 
         flags = "--minutes", minutes, "--set", f"train_config.seed={seed}", *shlex.split(recipe)
         validated.write_text(json.dumps(command("train", data, "--model_dir", run, *flags)))
     if test and not tested.exists():
-        tested.write_text(json.dumps(command("evaluate", run, "--data", run / "data/test.record")))
+        records = run / "data/test.record*"
+        tested.write_text(json.dumps(command("evaluate", run, "--data", records)))
     return json.loads((tested if test else validated).read_text())
 
 

@@ -96,7 +96,9 @@ def _predictor_errors(config: FasterRcnn, place: str) -> Iterator[InputError]:
 def _without_effect(model: DetectionModel) -> dict[str, bool]:
     config = model.faster_rcnn.feature_extractor
     has_no_neck = config.type in EXTRACTORS and EXTRACTORS[config.type].neck == "none"
+    has_norm = "batch_norm" in (config.conv_hyperparams.WhichOneof("normalizer_oneof") or "")
     return {
+        "FeaturePyramidNetworks.normalize_projections": not has_norm,
         "FasterRcnnFeatureExtractor.fpn": has_no_neck,
         "FasterRcnnFeatureExtractor.conv_hyperparams": has_no_neck
         and not config.override_base_feature_extractor_hyperparams,

@@ -97,10 +97,14 @@ def _without_effect(model: DetectionModel) -> dict[str, bool]:
         "min_depth": ("bifpn",),
         "num_layers": ("fpn", "plain_fpn", "bifpn"),
     }
+    has_norm = "batch_norm" in (config.conv_hyperparams.WhichOneof("normalizer_oneof") or "")
     changed = {s.path for s in schema.settings(config) if not s.is_default}
     return {
         f"SsdFeatureExtractor.{field}": field in changed and kind is not None and kind.neck in necks
         for field, necks in ignoring_necks.items()
+    } | {
+        "FeaturePyramidNetworks.normalize_projections": not has_norm,
+        "Loss.distribution_weight": not model.ssd.box_coder.HasField("distribution_box_coder"),
     }
 
 

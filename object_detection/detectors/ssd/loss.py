@@ -90,9 +90,11 @@ class SSDLoss:
             compared = codes, tf.where(tf.math.is_nan(targets.codes), codes, targets.codes)
         box_losses = self.box_loss(*compared, targets.code_weights)
         class_losses = self._class_losses(logits, targets, mode)
+        bin_weights = targets.code_weights
         if self.miner is not None:
             kept = tf.cast(self.miner(class_losses, box_losses, boxes, targets.matches), tf.float32)
             box_losses, class_losses = box_losses * kept, class_losses * kept
+            bin_weights *= kept
 
         matches = tf.maximum(tf.reduce_sum(targets.code_weights), 1.0) if self.per_match else 1.0
         box_weight = self.box_weight / (self._code_size(codes) if self.per_code else 1)
@@ -101,7 +103,7 @@ class SSDLoss:
             "Loss/classification_loss": self.class_weight * tf.reduce_sum(class_losses) / matches,
         }
         if self.distribution_weight is not None:
-            total = tf.reduce_sum(distribution(codes, targets.codes, targets.code_weights))
+            total = tf.reduce_sum(distribution(codes, targets.codes, bin_weights))
             terms["Loss/distribution_loss"] = self.distribution_weight * total / matches
         return terms
 

@@ -125,7 +125,7 @@ def _with_backbone_weights(choice: Choice, hub_model: str, asked: bool, wanted: 
         hub.fetch(hub_model)
     except UnavailableError as error:
         if asked:
-            place, fix = f"--model {choice.model.name}", f"Check the connection. {_WITHOUT}"
+            place, fix = choice.model.name, f"Check the connection. {_WITHOUT}"
             raise UnavailableError(error.problem, place=place, fix=fix) from None
         if wanted:
             _warn_of_random_weights(error)

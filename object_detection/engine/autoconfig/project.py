@@ -56,7 +56,7 @@ def init(
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
     if goal:
-        model = _model_for(goals.find(goal, model), pretrained)
+        model = _model_for(goals.find(goal, model), pretrained, _origin_of(start))
     choice = choosing.choose(model, pretrained, start)
     made = origin.Origin(
         source,
@@ -106,7 +106,7 @@ def for_run(
     folder, source = _local(model_dir), _local(data)
     made, has_begun = origin.read(folder), bool(finding.in_folder(str(folder)))
     if goal:
-        model = _model_for(goals.find(goal, model), pretrained, made and made.model)
+        model = _model_for(goals.find(goal, model), pretrained, made or _origin_of(start))
     begin = functools.partial(
         init,
         data,
@@ -167,11 +167,18 @@ def for_run(
     return pipeline
 
 
-def _model_for(goal: goals.Goal, pretrained: bool, earlier: str | None = None) -> str:
-    """A run keeps its `earlier` choice on another machine, or with another connection."""
-    if earlier and earlier in goal:
-        return earlier
+def _model_for(goal: goals.Goal, pretrained: bool, earlier: origin.Origin | None) -> str:
+    """The choice of an `earlier` run holds on another machine, and with another connection."""
+    if earlier and earlier.model in goal:
+        return earlier.model
     return choosing.for_goal(goal, facts.of_machine().has_gpu, pretrained)
+
+
+def _origin_of(checkpoint: str) -> origin.Origin | None:
+    """Of the run that `checkpoint` is, or lies in."""
+    path = Path(files.native(checkpoint)).absolute()
+    runs = (path, *path.parents[:2]) if checkpoint else ()
+    return next(filter(None, map(origin.read, runs)), None)
 
 
 def _mirrors(pipeline: TrainEvalPipelineConfig) -> bool:

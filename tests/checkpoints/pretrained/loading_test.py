@@ -100,6 +100,15 @@ def test_safetensors_give_the_features_of_an_independent_implementation(resnet, 
     assert (len(match.found), match.total, list(match.unused)) == (50, 50, ["fc.weight"])
 
 
+@pytest.mark.parametrize("prefix", ["model.backbone.conv_encoder.model.", "model.backbone.model."])
+def test_a_detrs_file_gives_its_backbone(resnet, state, tmp_path, prefix):
+    arrays = {prefix + key: value for key, value in state.items()}
+    match = loading.match(resnet, saved(arrays | {"bbox_predictor.bias": np.zeros(4)}, tmp_path))
+    assert not match.missing and "bbox_predictor.bias" in match.unused
+    match.assign()
+    np.testing.assert_allclose(features(resnet), numpy_features(state), rtol=1e-3, atol=1e-4)
+
+
 def test_resnet_50_has_the_published_size_and_strides_in_its_3x3_convolutions():
     style = STYLE.replace(initializer=tf_keras.initializers.Zeros)
     backbone = TimmResNet(Options(variant=50, scope="x", override=style))

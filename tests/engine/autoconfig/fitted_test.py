@@ -69,6 +69,28 @@ def test_yolo_gets_its_anchors_and_its_range_of_sizes_from_the_objects():
     assert sizes.min_size < size_of(config)[1] < sizes.max_size
 
 
+def test_a_model_that_trains_on_mosaics_gets_fewer_pixels_and_room_for_more_boxes():
+    config = fit(facts_of(pixels=[20], most=80), name="anchorfree_mobilenet_v3_large")
+    assert size_of(config) == (320, 416)
+    assert config.train_input_reader.max_number_of_boxes == 160
+    assert config.eval_input_reader[0].max_number_of_boxes == 100
+
+
+@pytest.mark.parametrize(("machine", "dropout"), [(CPU, 0), (GPUS, 0.1)])
+def test_detr_drops_out_only_on_a_gpu(machine, dropout):
+    model = fit(facts_of(), machine, "detr_resnet50").model.detr
+    assert [model.decoder.dropout, model.original.encoder.dropout] == pytest.approx([dropout] * 2)
+
+
+def test_bin_and_norm_settings_that_cannot_act_are_named():
+    config = fit(facts_of())
+    ssd = config.model.ssd
+    ssd.loss.distribution_weight, ssd.feature_extractor.fpn.normalize_projections = 1, True
+    ssd.feature_extractor.conv_hyperparams.ClearField("batch_norm")
+    said = str(check_pipeline(config, training=True, evaluating=True))
+    assert "distribution_weight" in said and "normalize_projections" in said
+
+
 def test_a_name_with_a_size_keeps_it():
     assert size_of(fit(facts_of(), keep_size=True)) == (320, 320)
 

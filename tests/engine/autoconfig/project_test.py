@@ -350,6 +350,11 @@ def test_a_goal_chooses_the_model_and_a_run_keeps_that_choice(data, tmp_path, mo
         autoconfig.for_run(data, tmp_path / "run", goal="small")
     with pytest.raises(InputError, match="Give one"):
         autoconfig.init(data, tmp_path / "out", "yolov3", goal="best")
+    tf.train.Checkpoint(step=tf.Variable(0)).save(str(tmp_path / "run/best/ckpt"))
+    start = str(tmp_path / "run/best/ckpt-1")
+    assert autoconfig.for_run(data, tmp_path / "next", goal="best", start=start).model.HasField(
+        "ssd"
+    )
 
 
 def test_a_gpu_gets_a_transformer_only_with_its_weights(hub, monkeypatch, caplog):

@@ -175,7 +175,7 @@ def fit(recipe: Recipe, data: DataFit) -> Recipe:
     if network.HasField("rf_detr") and not data.has_gpu:
         network.rf_detr.query_groups = 1  # On a CPU, the time is better spent on more steps.
     if network.HasField("original") and not data.has_gpu:
-        # In a few hundred steps nothing overfits, and dropout only blurs the boxes.
+        # A CPU takes few steps, in which dropout costs more in loose boxes than it gains.
         network.decoder.dropout = network.original.encoder.dropout = 0
     return {
         "resizer": f"fixed_shape_resizer {{ {fields} }}",
