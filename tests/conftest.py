@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import types
+import zlib
 from pathlib import Path
 
 import hypothesis
@@ -37,6 +38,14 @@ def pytest_sessionstart():
     from object_detection.testing import use_virtual_cpus
 
     use_virtual_cpus(2)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Gives a test the same random weights in every run, and others than an earlier fixture's."""
+    import tf_keras
+
+    tf_keras.utils.set_random_seed(zlib.crc32(item.nodeid.encode()))
 
 
 @pytest.fixture(scope="session", autouse=True)

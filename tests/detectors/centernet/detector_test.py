@@ -40,6 +40,7 @@ def config_with(changes=""):
 
 @pytest.fixture(scope="module")
 def model():
+    tf_keras.utils.set_random_seed(0)  # Some draws predict no box with a size.
     return model_builder.build(config_with(MASKS), False)
 
 
