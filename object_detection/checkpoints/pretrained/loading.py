@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from object_detection.checkpoints import finding
-from object_detection.checkpoints.pretrained import hub, keras_files, readers
+from object_detection.checkpoints.pretrained import hub, hub_weights, keras_files, readers
 from object_detection.checkpoints.pretrained.origin import Origin
 from object_detection.checkpoints.pretrained.readers import FileWeights, Target, Value
 from object_detection.core import files, wording
@@ -49,8 +49,7 @@ class Match:
         return len(self.found) + len(self.mismatched) + len(self.missing)
 
     def assign(self) -> None:
-        for variable, value in self.found:
-            variable.assign(value.array.astype(variable.dtype.as_numpy_dtype))
+        hub_weights.assign([(variable, value.array) for variable, value in self.found])
 
     def summary(self) -> str:
         lines = [f"{self.source} has {len(self.found)} of the backbone's {self.total} variables."]

@@ -32,7 +32,15 @@ class Extent(NamedTuple):
     filled: tf.Tensor  # [B, 2], each image without its padding
     whole: tf.Tensor  # [2], what the backbone saw
 
-    def valid_cells(self, axis: int, count: int | tf.Tensor) -> tf.Tensor:
+    def valid_cells(
+        self, height: int | tf.Tensor, width: int | tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """Of a map: its rows [B, h], columns [B, w] and cells (bool [B, h * w]) in the image."""
+        rows, columns = self._valid_lines(0, height), self._valid_lines(1, width)
+        cells = tf.reshape(rows[:, :, None] * columns[:, None] > 0, [-1, height * width])
+        return rows, columns, cells
+
+    def _valid_lines(self, axis: int, count: int | tf.Tensor) -> tf.Tensor:
         """[B, count]: 1 for each row (axis 0) or column of a map that starts within the image."""
         numbers = tf.cast(tf.range(count), tf.float32)
         starts = tf.floor(numbers * (self.whole[axis] / tf.cast(count, tf.float32)))

@@ -59,8 +59,7 @@ class OriginalTransformer(Transformer):
 
     def _encoded(self, x: tf.Tensor, extent: Extent, mode: Mode) -> Memory:
         _, height, width, channels = sizes(x)
-        rows, columns = extent.valid_cells(0, height), extent.valid_cells(1, width)
-        valid = tf.reshape(rows[:, :, None] * columns[:, None] > 0, [-1, height * width])
+        rows, columns, valid = extent.valid_cells(height, width)
         down = tf.pad(_axis_code(rows, channels // 2), [[0, 0], [0, 0], [0, channels // 2]])
         across = tf.pad(_axis_code(columns, channels // 2), [[0, 0], [0, 0], [channels // 2, 0]])
         position = tf.cast(cells_of(down[:, :, None] + across[:, None]), x.dtype)

@@ -57,8 +57,7 @@ class RfDetrTransformer(Transformer):
         self, maps: Sequence[tf.Tensor], extent: Extent, mode: Mode, truth: GroundTruth | None
     ) -> DetrPredictions:
         _, height, width, _ = maps[0].shape
-        rows, columns = extent.valid_cells(0, height), extent.valid_cells(1, width)
-        valid = tf.reshape(rows[:, :, None] * columns[:, None] > 0, [-1, height * width])
+        rows, columns, valid = extent.valid_cells(height, width)
         memory = Memory(cells_of(maps[0]), [(height, width)], valid=valid)
         filled = tf.stack([tf.reduce_sum(columns, 1), tf.reduce_sum(rows, 1)], axis=1)[:, None]
 
