@@ -1,9 +1,11 @@
-"""Shows that a detection transformer can learn a few COCO images by heart, from random weights.
+"""Shows that a model can learn five COCO images by heart.
 
     python benchmarks/few_images.py instances.json IMAGES dfine_nano OUT
+    python benchmarks/few_images.py instances.json IMAGES MODEL OUT --minutes 5
 
-It takes the first images in which no object is tiny, so that a small input will do. The last lines
-are the scores on those same images.
+With --minutes, any model trains as `train` fits it. Without, a detection transformer starts from
+random weights. It takes the first images in which no object is tiny, so that a small input will
+do. The last lines are the scores on those same images.
 """
 
 from __future__ import annotations
@@ -12,6 +14,7 @@ import argparse
 import json
 import math
 import pathlib
+import shutil
 
 from object_detection.cli.main import main as command
 from object_detection.config import catalogue, label_map, pipeline
@@ -37,13 +40,25 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=160)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--rate", type=float, default=0.001)
+    parser.add_argument("--minutes")
     args = parser.parse_args()
     out = pathlib.Path(args.out)
     out.mkdir(parents=True)
     few = out / "instances.json"
     few.write_text(json.dumps(few_of(json.loads(pathlib.Path(args.annotations).read_text()))))
-    command(["convert", str(few), "--images", args.images, "--out", str(out / "data")])
+    data, run = str(out / "data"), str(out / "run")
+    command(["convert", str(few), "--images", args.images, "--out", data, "--val_fraction", "0"])
+    if args.minutes:
+        shutil.copy(out / "data/train.record", out / "data/val.record")
+        flags = ["--model", args.model, "--minutes", args.minutes, "--set", "train_config.seed=1"]
+        command(["train", data, "--model_dir", run, *flags])
+    else:
+        command(["train", from_random_weights(args, out), "--model_dir", run])
+    command(["evaluate", run])
 
+
+def from_random_weights(args: argparse.Namespace, out: pathlib.Path) -> str:
+    """Writes a transformer's config, and returns its path."""
     config = catalogue.find(args.model).config()
     model, training, names = config.model.detr, config.train_config, out / "data/label_map.pbtxt"
     model.num_classes = label_map.load(names).max_id
@@ -64,8 +79,7 @@ def main() -> None:
         reader.label_map_path = str(names)
         reader.tf_record_input_reader.input_path[:] = [str(out / "data/train.record")]
     pipeline.save(config, out / "pipeline.config")
-    command(["train", str(out / "pipeline.config"), "--model_dir", str(out / "run")])
-    command(["evaluate", str(out / "run")])
+    return str(out / "pipeline.config")
 
 
 if __name__ == "__main__":

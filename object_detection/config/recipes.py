@@ -20,6 +20,11 @@ Recipe = dict[str, str | float]
 TRUNCATED_NORMAL = "truncated_normal_initializer { stddev: 0.03 }"
 OWN_HYPERPARAMS = "override_base_feature_extractor_hyperparams: true"
 FLIP = "random_horizontal_flip {}"
+MASKS: Recipe = {
+    "extra_output": "masks",
+    "reader_extras": "load_instance_masks: true\nmask_type: PNG_MASKS",
+    "eval_extras": 'metrics_set: "coco_mask_metrics"',
+}
 
 _RATE_PER_IMAGE = 0.04 / 64
 _ZOO_CHECKPOINT = """# Remove these three lines to train from scratch.

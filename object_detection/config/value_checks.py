@@ -57,7 +57,7 @@ _RANGES = {
         stage_blocks stage_layers mlp_ratio Dinov2Sizes.patch_size Dinov2Sizes.image_size
         num_windows output_layers sampling_points sampling_heads encoder_size fusion_size bin_scale
         bin_reach quality_chances quality_size quality_layers query_groups projector_size
-        projector_epsilon""",
+        projector_epsilon PrototypeMasks.depth PrototypeMasks.mask_size""",
     ),
     **_each(
         _NOT_NEGATIVE,
@@ -68,7 +68,7 @@ _RANGES = {
         LearningRateMultiplier.multiplier offset_peak_radius scale_min min_target_pixels
         min_patch_size no_object_weight offset_scale fusion_blocks projector_blocks box_noise
         denoising_queries distribution_weight distillation_weight focal_gamma matching_gamma
-        class_cost l1_cost giou_cost l1_weight giou_weight""",
+        class_cost l1_cost giou_cost l1_weight giou_weight PrototypeMasks.mask_weight""",
     ),
     **_each(
         _Range("from 0 to below 1", lambda value: 0 <= value < 1),

@@ -23,6 +23,8 @@ class Mode(NamedTuple):
     dtype: tf.DType = tf.float32
     # Allows routes to the same result that only a CPU gains from, some with dynamic shapes.
     for_cpu: bool = False
+    # Allows routes to the same result that lose less of it when every map is rounded to 8 bits.
+    for_int8: bool = False
 
     def seed_for(self, purpose: int) -> tf.Tensor:
         """A seed for `tf.random.stateless_*` that differs for each `purpose`."""

@@ -106,6 +106,8 @@ def _compare(
             seconds.append(time.perf_counter() - started)
             result.add(checkpoint.run(image), found)
             advance()
+    if families.capabilities(export.pipeline.model).predicts_masks and found.masks is None:
+        logger.warning("This format holds no masks. SavedModel and ONNX with suppression do.")
     hits, reverse = result.in_export, result.in_checkpoint
     compared_on = f"{len(images)} {kind} images"
     if not result.holds:

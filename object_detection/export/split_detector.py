@@ -13,7 +13,7 @@ from typing import Generic
 import numpy as np
 import tensorflow as tf
 
-from object_detection.core.detector import Detector, Predictions
+from object_detection.core.detector import INFERENCE, Detector, Mode, Predictions
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.core.types import Detections, Inputs
@@ -67,8 +67,8 @@ class SplitDetector(Generic[Predictions]):
             tf.nn.conv2d(images, np.float32(matrix[None, None]), 1, "VALID"), np.float32(bias)
         )
 
-    def network(self, normalized: tf.Tensor) -> list[tf.Tensor]:
-        return self.detector.raw_outputs(self._predict(normalized))
+    def network(self, normalized: tf.Tensor, mode: Mode = INFERENCE) -> list[tf.Tensor]:
+        return self.detector.raw_outputs(self._predict(normalized, mode))
 
     @property
     def blank_outputs(self) -> list[tf.Tensor]:
@@ -92,8 +92,8 @@ class SplitDetector(Generic[Predictions]):
     def _true_shapes(self) -> tf.Tensor:
         return tf.constant([[*self.size, self.channels]])
 
-    def _predict(self, normalized: tf.Tensor) -> Predictions:
-        return self.detector.predict(Inputs(normalized, self._true_shapes))
+    def _predict(self, normalized: tf.Tensor, mode: Mode = INFERENCE) -> Predictions:
+        return self.detector.predict(Inputs(normalized, self._true_shapes), mode)
 
     @functools.cached_property
     def _blank(self) -> Predictions:

@@ -20,7 +20,7 @@ from ai_edge_litert.interpreter import Interpreter
 from object_detection.compat import detections
 from object_detection.compat.adapters import detector_of
 from object_detection.config import families
-from object_detection.core.detector import Predictions
+from object_detection.core.detector import Mode, Predictions
 from object_detection.core.errors import InputError
 from object_detection.export import saved_model
 from object_detection.export.flatbuffer import FlatModel
@@ -61,7 +61,8 @@ def _convert(split: SplitDetector[Predictions], calibration: Sequence[np.ndarray
     ]
 
     def network(image: tf.Tensor) -> dict[str, tf.Tensor]:
-        outputs = split.network(split.normalize(image, HALF_RANGE, HALF_RANGE))
+        mode = Mode(for_int8=calibration is not None)
+        outputs = split.network(split.normalize(image, HALF_RANGE, HALF_RANGE), mode)
         return {spec.name: output for spec, output in zip(specs, outputs, strict=True)}
 
     def decoding(*outputs: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -229,14 +229,12 @@ def _inception(size: int, masks: bool) -> Recipe:
     if not masks:
         return recipe
     return recipe | {
-        "extra_output": "masks",
+        **recipes.MASKS,
         "stages": "number_of_stages: 3  # The third predicts masks.\nresize_masks: false",
         "predictor_fields": recipes.template("mask_head"),
         "mask_depth": "0  # Worked out from the features and the number of classes.",
         "published_mask_depth": "256  # As in the published weights.",
         "mask_loss": "second_stage_mask_prediction_loss_weight: 4",
-        "reader_extras": "load_instance_masks: true\nmask_type: PNG_MASKS",
-        "eval_extras": 'metrics_set: "coco_mask_metrics"',
     }
 
 

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 
 from object_detection.config import backbones, recipes, schema, value_checks
 from object_detection.config.backbones import alias
 from object_detection.config.families import anchor_free
 from object_detection.config.families.checkpoint_keys import CheckpointKeys, Shapes, output_channels
-from object_detection.config.families.family import DataFit, Family, boxes_only, tiny_model
+from object_detection.config.families.family import (
+    Capabilities,
+    DataFit,
+    Family,
+    boxes_only,
+    tiny_model,
+)
 from object_detection.config.named_model import Model, square
 from object_detection.config.recipes import (
     FLIP,
@@ -49,6 +56,13 @@ DISTRIBUTION_BINS = 17  # For each side of a box. It is fixed, so that shapes te
 
 # The block of the feature extractor that gives each kind of pyramid its levels.
 _PYRAMID_BLOCKS = {"fpn": "fpn", "plain_fpn": "fpn", "bifpn": "bifpn"}
+
+
+def _capabilities(model: DetectionModel) -> Capabilities:
+    can = boxes_only(model.ssd.post_processing.batch_non_max_suppression)
+    if not model.ssd.HasField("prototype_masks"):
+        return can
+    return dataclasses.replace(can, predicts_masks=True, xla_obstacle="the crops of its masks")
 
 
 def _errors(model: DetectionModel, training: bool) -> Iterator[InputError]:
@@ -133,6 +147,7 @@ _CHECKPOINT_KEYS = CheckpointKeys(
         "backbone": r"/_efficientnet/",
         "class head": _CLASS_HEAD,
         "box head": _BOX_HEAD,
+        "mask head": r"/_mask_head/",
         "head towers": r"/_box_predictor/",
     },
     class_count=_class_count,
@@ -172,6 +187,12 @@ def _named_models() -> Iterator[Model]:
     for number, shape in enumerate(_EFFICIENTDETS):
         name, title = f"efficientdet_d{number}", f"EfficientDet D{number}"
         yield square(name, title, shape[1], _efficientdet(*shape))
+
+
+def _tiny_with_masks() -> DetectionModel:
+    model = tiny_model("ssd")
+    model.ssd.prototype_masks.depth = 16
+    return model
 
 
 def _fit(recipe: Recipe, data: DataFit) -> Recipe:
@@ -297,7 +318,7 @@ FAMILY = Family(
     package="object_detection.detectors.ssd",
     extractors=EXTRACTORS,
     takes_users_extractors=True,
-    capabilities=lambda model: boxes_only(model.ssd.post_processing.batch_non_max_suppression),
+    capabilities=_capabilities,
     set_max_detections=None,
     keypoint_map_field=None,
     checkpoint_keys=_CHECKPOINT_KEYS,
@@ -311,6 +332,6 @@ FAMILY = Family(
     named_models=_named_models,
     read_hub_folder=None,
     fit=_fit,
-    tiny_models={"ssd": lambda: tiny_model("ssd")},
+    tiny_models={"ssd": lambda: tiny_model("ssd"), "ssd_masks": _tiny_with_masks},
     steady_loss=None,
 )

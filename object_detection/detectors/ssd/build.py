@@ -26,6 +26,7 @@ from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.detector import SSD
 from object_detection.detectors.ssd.legacy import SSDMetaArch
 from object_detection.detectors.ssd.loss import ExpectedNegatives, SSDLoss
+from object_detection.detectors.ssd.masks import MaskOptions, PrototypeHead
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.anchor_heads import (
     AnchorHead,
@@ -61,17 +62,19 @@ def build(config: Ssd, request: Request) -> SSDMetaArch:
         config.anchor_generator, f"{_PLACE}.anchor_generator", len(maps), bool(resizer.static_size)
     )
     coder = _coder(config)
+    head = _head(config, maps, generator.per_cell, coder)
     detector = SSD(
         num_classes=config.num_classes,
         resizer=resizer,
         extractor=extractor,
-        head=_head(config, maps, generator.per_cell, coder),
+        head=head,
         anchors=generator,
         coder=coder,
         assigner=_assigner(config, coder),
         loss=_loss(config),
         postprocessor=postprocessing.build(config.post_processing, f"{_PLACE}.post_processing"),
         has_background=config.add_background_class or config.explicit_background_class,
+        mask_head=_mask_head(config, maps, generator.per_cell, head.options),
     )
     return SSDMetaArch(detector, request.is_training)
 
@@ -128,6 +131,22 @@ def _head(config: Ssd, maps: list[int], per_cell: list[int], coder: coders.BoxCo
     squash = tf.sigmoid if given.score_converter == given.SIGMOID else None
     name = "WeightSharedConvolutionalBoxPredictor"
     return SharedHead(name, maps, per_cell[0], options, tower, squash)
+
+
+def _mask_head(
+    config: Ssd, maps: list[int], per_cell: list[int], head: HeadOptions
+) -> PrototypeHead | None:
+    if not config.HasField("prototype_masks"):
+        return None
+    if len(set(maps)) > 1 or len(set(per_cell)) > 1:
+        raise InputError(
+            f"The feature maps must be alike, but have {maps} channels and {per_cell} anchors.",
+            place=f"{_PLACE}.prototype_masks",
+            fix="Use an extractor with a pyramid, and multiscale_anchor_generator.",
+        )
+    given = config.prototype_masks
+    options = MaskOptions(head.style, given.depth, given.mask_size, given.mask_weight)
+    return PrototypeHead(maps[0], len(maps), per_cell[0], options)
 
 
 def _assigner(config: Ssd, coder: coders.BoxCoder) -> AnchorAssigner | AlignedAssigner:

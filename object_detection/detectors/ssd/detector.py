@@ -14,6 +14,7 @@ from object_detection.detectors.common.postprocessing import Postprocessor, visi
 from object_detection.detectors.common.targets import AnchorAssigner
 from object_detection.detectors.ssd.aligned import AlignedAssigner
 from object_detection.detectors.ssd.loss import SSDLoss
+from object_detection.detectors.ssd.masks import MaskCodes, PrototypeHead
 from object_detection.nn.detector import ClassLayer
 from object_detection.nn.extractor import Features
 from object_detection.nn.heads.anchor_heads import AnchorHead
@@ -28,6 +29,12 @@ class SSDPredictions(NamedTuple):
     anchors: tf.Tensor  # [A, 4]
     codes: tf.Tensor  # [B, A, code size]
     logits: tf.Tensor  # [B, A, C], or C + 1 with a background column first
+    prototypes: tf.Tensor | None = None  # With `mask_coefficients`, as in `MaskCodes`.
+    mask_coefficients: tf.Tensor | None = None
+
+    @property
+    def mask_codes(self) -> MaskCodes:
+        return MaskCodes(self.prototypes, self.mask_coefficients)
 
 
 @dataclasses.dataclass(eq=False)
@@ -42,6 +49,7 @@ class SSD(DenseDetector[SSDPredictions]):
     loss: SSDLoss
     postprocessor: Postprocessor
     has_background: bool
+    mask_head: PrototypeHead | None = None
 
     pads_normalized = True
     raw_fields = ("codes", "logits")
@@ -55,7 +63,8 @@ class SSD(DenseDetector[SSDPredictions]):
     ) -> SSDPredictions:
         maps = self.extractor(inputs.images, mode)
         anchors = self.anchors([spatial_size(x) for x in maps], spatial_size(inputs.images))
-        return SSDPredictions(inputs.images, maps, anchors, *self.head(maps, mode))
+        mask_codes = self.mask_head(maps, mode) if self.mask_head else ()
+        return SSDPredictions(inputs.images, maps, anchors, *self.head(maps, mode), *mask_codes)
 
     def losses(
         self,
@@ -71,20 +80,27 @@ class SSD(DenseDetector[SSDPredictions]):
         else:
             targets = self.assigner(anchors, groundtruth)
         size = tf.cast(tf.stack(spatial_size(predictions.images)), tf.float32)
-        return self.loss(codes, logits, boxes, targets, mode, size)
+        terms = self.loss(codes, logits, boxes, targets, mode, size)
+        if head := self.mask_head:
+            terms["Loss/mask_loss"] = head.loss(predictions.mask_codes, targets, groundtruth)
+        return terms
 
     def detect(self, predictions: SSDPredictions, true_shapes: tf.Tensor) -> Detections:
         codes, anchors = predictions.codes, predictions.anchors
         keypoints = None
         if isinstance(self.coder, KeypointCoder):
             keypoints = self.coder.decode_keypoints(codes, anchors)
-        return self.postprocessor(
+        extent = visible_share(true_shapes, predictions.images)
+        found = self.postprocessor(
             self.coder.decode(codes, anchors)[:, :, None],
             predictions.logits,
-            visible_share(true_shapes, predictions.images),
+            extent,
             has_background=self.has_background,
             keypoints=keypoints,
         )
+        if self.mask_head is None:
+            return found
+        return found._replace(masks=self.mask_head.masks(predictions.mask_codes, found, extent))
 
     def anchor_codes(self, predictions: SSDPredictions) -> AnchorCodes | None:
         if not isinstance(self.coder, CenterSizeCoder):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tensorflow as tf
 
 from object_detection.checkpoints.layouts import parts
-from object_detection.checkpoints.layouts.tree import Layout
+from object_detection.checkpoints.layouts.tree import Layout, sequence
 from object_detection.compat.family_model import NamedTupleModel
 from object_detection.core.model import PredictionDict
 from object_detection.detectors.common.legacy import (
@@ -39,16 +39,23 @@ class SSDMetaArch(HasAnchors, NamedTupleModel[SSDPredictions]):
             if isinstance(features, Extractor)
             else features,
         }
+        if masks := detector.mask_head:
+            layout["_mask_head"] = {
+                "prototypes": sequence(masks.prototype_blocks),
+                "coefficients": sequence([*masks.towers, masks.output]),
+            }
         super().__init__(detector, layout, is_training, SSDPredictions)
 
     def _prediction_dict(self, predictions: SSDPredictions) -> PredictionDict:
         self._anchors = Anchors(predictions.anchors)
         tiled = tf.tile(predictions.anchors[None], [tf.shape(predictions.codes)[0], 1, 1])
-        return super()._prediction_dict(predictions) | {"final_anchors": tiled}
+        entries = super()._prediction_dict(predictions) | {"final_anchors": tiled}
+        return {key: value for key, value in entries.items() if value is not None}
 
     def _predictions(self, prediction_dict: PredictionDict) -> SSDPredictions:
         # A script that runs the head itself may leave the maps out.
-        return super()._predictions({"feature_maps": [], **prediction_dict})
+        defaults = {"feature_maps": [], **SSDPredictions._field_defaults}
+        return super()._predictions({**defaults, **prediction_dict})
 
 
 def feature_extractor(extractor: Extractor) -> Layout:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import tensorflow as tf
 
+from object_detection.core.detector import Mode
 from object_detection.nn.backbones.backbone import Backbone, Kernels, Options, Stage
 from object_detection.nn.backbones.efficientnet import SqueezeExciteProjection
 from object_detection.nn.blocks import (
@@ -17,7 +19,7 @@ from object_detection.nn.blocks import (
     depthwise_block,
     rounded_depth,
 )
-from object_detection.nn.layers import Layer
+from object_detection.nn.layers import Layer, found_in
 from object_detection.nn.style import Norm, Style, variance_scaling
 
 
@@ -61,6 +63,7 @@ _LARGE = (
     _Stack(160, (672, 960, 960), 5, 2, gated=True),
 )
 _SIZES = (("Small", _SMALL), ("Large", _LARGE))
+_USUAL_DEVIATIONS = 4
 
 
 class MobileNetV3(Backbone):
@@ -75,6 +78,7 @@ class MobileNetV3(Backbone):
         self._scope = name = f"{options.scope}/MobilenetV3"
         self._published: dict[str, str] = {}
         style, (_, stacks) = options.style(STYLE), _SIZES[options.variant]
+        self._has_usual_style = options.override is None
         channels, before = _STEM_CHANNELS, options.in_channels
         stem = conv_block(f"{name}/stem", before, channels, 3, style, stride=2, padding="EXPLICIT")
         self._publish(stem, "conv_stem", "bn1")
@@ -117,6 +121,17 @@ class MobileNetV3(Backbone):
         keeps_shape = stack.stride == 1 and before == stack.channels
         return Residual(Sequential(steps)) if keeps_shape else Sequential(steps)
 
+    def stage_maps(self, x: tf.Tensor, mode: Mode) -> Iterator[tuple[str, tf.Tensor]]:
+        stem, *others = self.used_stages()
+        if not (mode.for_int8 and others and self._has_usual_style):
+            yield from super().stage_maps(x, mode)
+            return
+        start, x = _evenly_ranged_start(stem.module, others[0].module, x, mode)
+        yield from ((stem.name, start), (others[0].name, x))
+        for stage in others[1:]:
+            x = stage.module(x, mode)
+            yield stage.name, x
+
     def _publish(self, block: Block, conv: str, norm: str) -> None:
         names = (layer.name for layer in block.layers())
         self._published.update(zip(names, (conv, norm), strict=False))
@@ -131,3 +146,29 @@ class MobileNetV3(Backbone):
             if found >= {*first.inner, *second.inner}:
                 return f"MobileNet v3 {title}"
         return None
+
+
+def _evenly_ranged_start(
+    stem: Step, first: Step, images: tf.Tensor, mode: Mode
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The maps of the stem and of the first block, with the stem's channels brought to one range.
+
+    int8 has one scale for a whole map. In the published stem, one channel spans dozens of times
+    as much as another, which the depthwise convolution then magnifies, with its rounding errors.
+    """
+    (entry,), (depthwise, *_) = (list(found_in([step], Block)) for step in (stem, first))
+    assert entry.norm and depthwise.norm and depthwise.activation
+    spans = tf.abs(entry.norm.beta) + _USUAL_DEVIATIONS * tf.abs(entry.norm.gamma) + 1e-3
+    scale, shift = entry.norm.stored_affine()
+    # Hard swish is a product, of which only one factor can be scaled.
+    narrowed = entry.conv(images, mode, then=(scale / spans / 6, shift / spans / 6))
+    narrowed *= tf.nn.relu6(entry.conv(images, mode, then=(scale, shift + 3)))
+    # Unlike a product, a convolution gives each channel's factor a scale of its own.
+    start = tf.nn.depthwise_conv2d(narrowed, spans[None, None, :, None], [1] * 4, "VALID")
+
+    scale, shift = depthwise.norm.stored_affine()
+    x = depthwise.activation(depthwise.conv(narrowed, mode, then=(scale * spans, shift)))
+    branch = first.branch if isinstance(first, Residual) else first
+    assert isinstance(branch, Sequential)
+    x = Sequential(branch.steps[1:])(x, mode)
+    return start, x if branch is first else start + x
