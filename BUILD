@@ -18,9 +18,9 @@ _TIERS = [
     ("builders", ["builders/**"]),
     ("engine", ["engine/**"]),
     ("inference", ["inference/**"]),
-    ("export", ["export/**"]),
+    ("exporting", ["exporting/**"]),
     ("public", ["*_lib_*.py", "model_lib.py", "eval_util.py", "inputs.py", "utils/**", "meta_architectures/**", "metrics/**", "data_decoders/**", "dataset_tools/**"]),
-    ("commands", ["cli/**", "testing/**"]),
+    ("commands", ["api/**", "cli/**", "testing/**"]),
 ]
 
 _SCRIPTS = {

@@ -4,6 +4,8 @@ import setuptools
 
 DOCS = ["grpcio-tools", "mkdocs>=1.6,<2"]  # The first reads the comments of the .proto files.
 ONNX = ["onnx>=1.17", "onnxruntime>=1.20", "tf2onnx>=1.17"]
+MLFLOW = ["mlflow-skinny>=3"]
+PYAV = "av>=14"
 
 setuptools.setup(
     packages=setuptools.find_packages(include=["object_detection", "object_detection.*"]),
@@ -37,10 +39,14 @@ setuptools.setup(
     extras_require={
         "dev": [
             *DOCS,
+            *MLFLOW,
             *ONNX,
+            PYAV,
+            "alembic",  # With it, MLflow keeps its runs in SQLite.
             "hypothesis",
             "import-linter>=2.18",
             "ipython",
+            "label-studio-sdk",
             "matplotlib",
             "mypy",
             "opencv-python-headless>=4.10,<5",  # Version 5 reads no Darknet files.
@@ -48,6 +54,7 @@ setuptools.setup(
             "pytest-xdist",
             "ruff",
             "scipy",
+            "supervision",
             "types-defusedxml",
             "types-protobuf",
             "types-pyyaml",
@@ -55,7 +62,9 @@ setuptools.setup(
         "docs": DOCS,
         "garden": ["tf-models-official>=2.20,<2.21"],  # It holds TensorFlow at 2.20.
         "gpu": ["tensorflow[and-cuda]; sys_platform == 'linux'"],
+        "mlflow": MLFLOW,
         "onnx": ONNX,
-        "video": ["opencv-python-headless>=4.10"],
+        "track": [PYAV, "trackers>=2.6"],  # It brings supervision, and an OpenCV of its own.
+        "video": [PYAV, "opencv-python-headless>=4.10"],
     },
 )

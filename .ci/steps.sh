@@ -40,6 +40,7 @@ END
 install_newest() {
   create newest
   install_with dev
+  pip install --quiet --no-deps trackers  # Its OpenCV would overwrite that of the tests.
   expect_tensorflow NEWEST_TENSORFLOW
 }
 

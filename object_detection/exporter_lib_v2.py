@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from object_detection.builders import model_builder
 from object_detection.core.model import DetectionModel
-from object_detection.export import saved_model, serving
+from object_detection.exporting import saved_model, serving
 from object_detection.protos import pipeline_pb2
 
 # Read at each call, so that a script can put its own model in.

@@ -23,6 +23,8 @@ from object_detection.nn.blocks import Block
 from object_detection.nn.detector import NetworkDetector
 from object_detection.nn.layers import Linear
 
+_FAR_BELOW = 7.0  # In logits: a thousandth.
+
 
 class ClassAxis(NamedTuple):
     """A variable's last axis, which is [anchors, `lead` + `classes` · `width`], flattened."""
@@ -30,6 +32,7 @@ class ClassAxis(NamedTuple):
     classes: int
     lead: int
     width: int
+    softmax: bool = False
 
     def shape_for(self, shape: tuple[int, ...], classes: int) -> tuple[int, ...]:
         """What `shape` would be with another number of classes."""
@@ -49,6 +52,8 @@ class ClassAxis(NamedTuple):
         rows = (*fresh.shape[:-1], self._anchors(fresh.shape), -1)
         result, saved = fresh.reshape(rows).copy(), saved.reshape(rows)
         result[..., : self.lead] = saved[..., : self.lead]
+        if self.softmax:  # A fresh class would take score from the others.
+            result[..., self.lead :] = saved[..., :1] - _FAR_BELOW * (fresh.ndim == 1)
         for id_, source in sources.items():
             result[..., self._channels(id_)] = saved[..., self._channels(source)]
         return result.reshape(fresh.shape)
@@ -96,7 +101,7 @@ def plan(
         if trained and is_whole and match.complete and not source:
             _require_same_ids(compare(trained, given), trained, given)
         return None
-    axes = _class_axes(detector)
+    axes = _class_axes(detector, spares_scores=source is None)
     if not any(id(pair.variable) in axes for pair in match.matched + match.mismatched):
         return None
     saved_count = _saved_class_count(match, axes) if match.mismatched else model.num_classes
@@ -165,11 +170,11 @@ def _require_same_ids(changes: Changes, trained: LabelMap, given: LabelMap) -> N
         classes.warn_of_new_names(given.place, changes.renamed)
 
 
-def _class_axes(detector: NetworkDetector[object]) -> dict[int, ClassAxis]:
+def _class_axes(detector: NetworkDetector[object], spares_scores: bool) -> dict[int, ClassAxis]:
     """By the `id` of each class-dependent variable."""
     return {
-        id(variable): ClassAxis(detector.num_classes, lead, width)
-        for output, lead, width in detector.class_layers()
+        id(variable): ClassAxis(detector.num_classes, lead, width, softmax and spares_scores)
+        for output, lead, width, softmax in detector.class_layers()
         for variable in _by_output_channel(output)
     }
 

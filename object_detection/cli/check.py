@@ -5,7 +5,7 @@ kind is told from its name, or else from its content. The exit status is 2 if an
 
   object-detection check pipeline.config          the config, its data and its checkpoint
   object-detection check train.record --label_map label_map.pbtxt
-  object-detection check annotations/
+  object-detection check annotations/ --report labels.html
   object-detection check script.py notebook.ipynb   the names in them that are not offered
   object-detection check run/ckpt-3.index         its checksums, architecture, classes and step
   object-detection check detr_resnet50            a pretrained model, if it is on disk
@@ -19,7 +19,7 @@ from __future__ import annotations
 import argparse
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from object_detection.checkpoints.pretrained import detectors
 from object_detection.cli import output, shared_flags, startup
@@ -28,6 +28,7 @@ from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.exits import BAD_INPUT
 from object_detection.core.findings import Findings
+from object_detection.core.log import logger
 from object_detection.engine import file_checks
 from object_detection.engine.file_checks import FileReport
 
@@ -49,10 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--nodata", action="store_true", help="check a config alone, not the files that it names"
     )
+    parser.add_argument(
+        "--report", metavar="FILE.html", help="also draw the labels, with class counts and sizes"
+    )
+    shared_flags.add_overwrite(parser)
     shared_flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    write_report = _report_writer(args) if args.report else None
+    remarks: list[str] = []
     targets = list(_targets(args.files, args.label_map))
     if any(_needs_tensorflow(path, args.nodata) for path, _ in targets):
         startup.load_tensorflow()
@@ -69,11 +76,34 @@ def run(args: argparse.Namespace) -> int:
             output.print_json(report.to_json())
         else:
             print("\n" * bool(checked) + "\n".join(_lines(report)), flush=True)
+        remarks += [*map(str, report.findings.errors), *report.findings.warnings]
         checked += 1
         failed += not report.ok
     if checked > 1 and not args.json:
         print(f"\n{checked} files checked, {failed or 'none'} with errors.")
+    if write_report:
+        write_report(remarks)
     return BAD_INPUT if failed else 0
+
+
+def _report_writer(args: argparse.Namespace) -> Callable[[list[str]], None]:
+    """Refuses before the work. The result takes what the checks have found."""
+    from object_detection.data.annotations.sources import Options
+    from object_detection.engine import data_report
+    from object_detection.engine.labelled_sets import LabelledSet
+
+    kinds = (file_checks.ANNOTATIONS, file_checks.RECORDS)
+    if len(args.files) > 1 or file_checks.kind_of(args.files[0]) not in kinds:
+        fix = "Name one folder or file of annotations, or of records."
+        raise InputError("It shows one data set.", place="--report", fix=fix)
+    file = data_report.page_file(args.report, args.overwrite)
+    data = LabelledSet(args.files[0], Options(**shared_flags.reading(args)), args.label_map)
+
+    def write(remarks: list[str]) -> None:
+        file.write(data_report.page(data, dict.fromkeys(remarks), output.progress))
+        logger.info("The report is in %s", args.report)
+
+    return write
 
 
 def _targets(paths: list[str], label_map: str | None) -> Iterator[tuple[str, str | None]]:

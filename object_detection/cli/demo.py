@@ -10,6 +10,7 @@ import argparse
 import importlib.resources
 from pathlib import Path
 
+from object_detection.api.training import run_to_the_end
 from object_detection.cli import shared_flags, startup, train
 from object_detection.config import pipeline as pipelines
 from object_detection.core import files
@@ -35,8 +36,6 @@ def run(args: argparse.Namespace) -> None:
     folder = Path(args.out).expanduser().resolve()
     output = _claim(folder, args.overwrite)
     startup.load_tensorflow()
-    from object_detection.engine.training import trainer
-
     pipeline = _prepare(output)
     options = TrainingOptions(
         checkpoint_every_n=None,
@@ -44,10 +43,10 @@ def run(args: argparse.Namespace) -> None:
         original_log_lines=args.verbose,
         overwrite=args.overwrite,
     )
-    outcome = trainer.train(pipeline, folder / "run", options)
+    done = run_to_the_end(pipeline, folder / "run", options)
     with output.staging() as draft:
         _draw_detections(pipeline, folder / "run", draft / _PICTURE)
-    train.print_outcome(outcome, args.json)
+    train.print_run(done, args.json)
     logger.info("Detections on held-out images are in %s.", Path(args.out, _PICTURE))
 
 

@@ -12,11 +12,11 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from object_detection.cli import output, shared_flags, startup
+from object_detection import api
+from object_detection.cli import output, shared_flags
 from object_detection.config.export_formats import FORMATS, SAVED_MODEL
 
 if TYPE_CHECKING:
-    from object_detection.export.command import Exported
     from object_detection.inference.export_folder import Input
 
 
@@ -67,31 +67,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    startup.load_tensorflow()
-    from object_detection.data.annotations.sources import Options
-    from object_detection.engine.evaluation import datasets
-    from object_detection.export.command import Request, export
-
-    request = Request(
-        model=args.model,
-        out=args.out,
-        format=args.format,
+    reading = shared_flags.reading(args)
+    exported = api.export(
+        args.model,
+        args.out,
+        args.format,
         checkpoint=args.checkpoint,
-        data=datasets.of_flags(args.data, args.split, Options(**shared_flags.reading(args))),
+        data=args.data,
+        split=args.split,
+        data_format=reading.pop("format"),
         input_type=args.input_type,
         max_detections=args.max_detections,
         suppression=not args.nosuppression,
-        assignments=args.set,
+        settings=args.set,
         overwrite=args.overwrite,
+        **reading,
     )
-    exported = export(request, output.progress)
     if args.json:
         output.print_json({"path": exported.path, "bytes": exported.bytes, **exported.description})
     else:
         _print(exported)
 
 
-def _print(exported: Exported) -> None:
+def _print(exported: api.Export) -> None:
     facts = exported.description
     print(f"Wrote {exported.path} ({exported.bytes / 1e6:.1f} MB).")
     print(
@@ -103,6 +101,8 @@ def _print(exported: Exported) -> None:
     print(f"Input:    {_input(facts['input'])}")
     if "outputs" in facts:
         print(f"Outputs:  {', '.join(facts['outputs'])}, in this order")
+    if "threshold" in facts:
+        print(f"Scores:   keep those from {facts['threshold']:g}, which had the best F1")
     file = "the lines of labelmap.txt" if facts["first_class"] == 0 else "label_map.pbtxt"
     print(f"Classes:  count from {facts['first_class']}, like {file}")
 

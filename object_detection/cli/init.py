@@ -24,7 +24,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--model",
         metavar="NAME",
-        help=f"one of `models` (default: anchorfree_resnet18), or {shared_flags.PRETRAINED}",
+        help=f"one of `models` (default: {goals.DEFAULT_MODEL}), or {shared_flags.PRETRAINED}",
     )
     add("--goal", choices=goals.GOALS, help="choose the model by what you will deploy")
     add("--nopretrained", action="store_true", help="start from random weights")
@@ -39,14 +39,9 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
     return own | shared_flags.reading(args)
 
 
-def require_known_model(args: argparse.Namespace) -> None:
-    """A typo need not wait for TensorFlow."""
-    if args.model and not catalogue.looks_like_a_path(args.model):
-        catalogue.find(args.model)
-
-
 def run(args: argparse.Namespace) -> None:
-    require_known_model(args)
+    if args.model:  # A typo need not wait for TensorFlow.
+        catalogue.require_known(args.model)
     startup.load_tensorflow()
     from object_detection.engine import autoconfig
 

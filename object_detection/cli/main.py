@@ -24,6 +24,7 @@ COMMANDS = (
     "init",
     "train",
     "evaluate",
+    "compare",
     "predict",
     "export",
     "doctor",

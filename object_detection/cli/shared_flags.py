@@ -11,6 +11,8 @@ PRETRAINED = (
 )
 ANY_MODEL = f"a run's model_dir, any export, or {PRETRAINED}"
 
+LABEL_FORMATS = ("coco", "yolo", "voc", "label_studio")  # That can be written.
+
 _READING = ("images", "format", "upright", "skip_bad_images")
 
 
@@ -26,6 +28,18 @@ def add_checkpoint(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_data_to_score(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--data",
+        help=f"records (a file, a quoted pattern or a folder) or annotations (default: {default})",
+    )
+    parser.add_argument(
+        "--split",
+        choices=("train", "val", "test"),
+        help="which part of DATA to score (default: test, or else val, or else all)",
+    )
+
+
 def add_reading(parser: argparse.ArgumentParser, format_flag: str = "--format") -> None:
     """How annotations are read."""
     add = parser.add_argument_group("annotations").add_argument
@@ -33,7 +47,7 @@ def add_reading(parser: argparse.ArgumentParser, format_flag: str = "--format") 
     add(
         format_flag,
         dest="annotation_format",
-        choices=("coco", "voc", "yolo", "csv"),
+        choices=("coco", "voc", "yolo", "label_studio", "csv"),
         help="read these, if there are several",
     )
     add("--upright", action="store_true", help="obey EXIF turns where no annotated size decides")

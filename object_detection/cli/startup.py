@@ -44,6 +44,17 @@ def prepare_tensorflow(quiet: bool) -> None:
             logging.getLogger(name).addFilter(_is_not_library_chatter)
 
 
+def prepare_tensorflow_if_unloaded() -> None:
+    """For a call from a user's own program, whose logs and whose TensorFlow stay as they are."""
+    if "tensorflow" not in sys.modules:
+        prepare_tensorflow(quiet=False)
+
+
+def start_tensorflow() -> None:
+    prepare_tensorflow_if_unloaded()
+    load_tensorflow()
+
+
 def onednn_is_fast() -> bool:
     """Left alone, TensorFlow turns it off on some CPUs where it makes a step twice as fast."""
     with contextlib.suppress(OSError):

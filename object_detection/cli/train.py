@@ -2,6 +2,7 @@
 
 object-detection train FOLDER_OF_DATA --model_dir run --minutes 10
 object-detection train FOLDER_OF_DATA --model_dir run --model detr_resnet50
+object-detection train MORE_DATA --model_dir run2 --from run
 object-detection train pipeline.config --model_dir run
 object-detection train pipeline.config --model_dir run --minutes 30
 object-detection train pipeline.config --model_dir run --set train_config.batch_size=4
@@ -13,21 +14,10 @@ your edits. --json ends with one line that has `step` and every TensorBoard tag.
 from __future__ import annotations
 
 import argparse
-import os
-import time
-from typing import TYPE_CHECKING
+import shlex
 
-from object_detection.cli import init, output, startup
-from object_detection.config import limits, overrides
-from object_detection.config import pipeline as pipelines
-from object_detection.core import files
-from object_detection.core.errors import InputError
-from object_detection.core.log import logger
-from object_detection.engine.training.options import TrainingOptions
-from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
-
-if TYPE_CHECKING:
-    from object_detection.engine.training.trainer import Outcome
+from object_detection import api
+from object_detection.cli import init, output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--model_dir", metavar="DIR", required=True, help="the run's folder")
     init.add_data_arguments(parser)
+    parser.add_argument(
+        "--from",
+        dest="start_from",
+        metavar="RUN_OR_EXPORT",
+        help="go on from your own model, and keep its architecture, its classes and their ids",
+    )
     parser.add_argument(
         "--minutes", metavar="N", type=float, help="fit the schedule to end after this long"
     )
@@ -58,82 +54,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options = TrainingOptions(
-        checkpoint_every_n=args.checkpoint_every_n,
-        evaluate_by_default=True,
-        original_log_lines=args.verbose,
-        minutes=args.minutes,
-        started=time.monotonic(),
-        profile=args.profile,
-        overwrite=args.overwrite,
-        config_path=args.source,
-    )
-    # Faults in a config or a name need not wait for TensorFlow.
-    pipeline = None if _is_data(args) else _from_config(args)
-    startup.load_tensorflow()
-    from object_detection.engine.training import devices, trainer
-
-    with devices.choose_strategy().scope():
-        outcome = trainer.train(pipeline or _from_data(args), args.model_dir, options)
-    print_outcome(outcome, args.json)
-
-
-def print_outcome(outcome: Outcome, as_json: bool) -> None:
-    if as_json:
-        output.print_json({"step": outcome.step, **outcome.metrics})
-        return
-    figures = [(tag, f"{value:.4g}") for tag, value in outcome.metrics.items()]
-    output.print_table(("step", str(outcome.step)), figures, align="<>")
-
-
-def _is_data(args: argparse.Namespace) -> bool:
-    if not os.path.exists(args.model_dir):  # A run outlives the folder that --model once named.
-        init.require_known_model(args)
-    from object_detection.data import annotations
-    from object_detection.engine import file_checks
-
-    kind = file_checks.kind_of(args.source)
-    if kind == file_checks.ANNOTATIONS:  # As is any folder, and any file of no other kind.
-        return os.path.isdir(files.native(args.source)) or annotations.recognises(args.source)
-    return kind == file_checks.RECORDS
-
-
-def _from_data(args: argparse.Namespace) -> TrainEvalPipelineConfig:
-    from object_detection.engine import autoconfig
-
-    pipeline = autoconfig.for_run(
+    done = api.train(
         args.source,
         args.model_dir,
-        progress=output.progress,
-        overwrite=args.overwrite,
+        start_from=args.start_from,
+        minutes=args.minutes,
+        settings=args.set,
         pretrained=not args.nopretrained,
         mirror=not args.nomirror,
-        start=_fine_tune_checkpoint(args.set),
+        checkpoint_every_n=args.checkpoint_every_n,
+        profile=args.profile,
+        overwrite=args.overwrite,
+        verbose=args.verbose,
         **init.data_options(args),
     )
-    return _changed(pipeline, args.set)
+    print_run(done, args.json)
 
 
-def _fine_tune_checkpoint(assignments: list[str]) -> str:
-    field = "train_config.fine_tune_checkpoint"
-    own = [text for text in assignments if text.partition("=")[0].strip() == field]
-    return _changed(TrainEvalPipelineConfig(), own).train_config.fine_tune_checkpoint
-
-
-def _from_config(args: argparse.Namespace) -> TrainEvalPipelineConfig:
-    flags = init.data_options(args) | {"nopretrained": args.nopretrained, "nomirror": args.nomirror}
-    if given := [f"--{name}" for name, value in flags.items() if value]:
-        raise InputError(
-            f"This is a config, but these flags go with data: {', '.join(given)}.",
-            place=args.source,
-            fix="Leave them out, or change the config with --set.",
-        )
-    logger.info("Reading %s.", args.source)
-    return _changed(pipelines.load(args.source), args.set)
-
-
-def _changed(pipeline: TrainEvalPipelineConfig, assignments: list[str]) -> TrainEvalPipelineConfig:
-    for assignment in assignments:
-        overrides.set_field(pipeline, assignment)
-    limits.require_within(pipeline)
-    return pipeline
+def print_run(done: api.Run, as_json: bool) -> None:
+    if as_json:
+        output.print_json({"step": done.step, **done.metrics})
+        return
+    if done.table:
+        header, *rows = done.table
+        print(f"The best checkpoint, of step {done.best_step:,}, on the validation images:\n")
+        output.print_table(header, rows, align="<".ljust(len(header), ">"))
+        print()
+    elif done.best_step is None:
+        print(f"Trained to step {done.step:,}, without an evaluation.")
+    else:
+        print(f"The best checkpoint, of step {done.best_step:,}, scores {done.best_score:.3f}.")
+    if done.threshold is not None:
+        print(f"`predict` will keep scores from {done.threshold:g}, which gave the best F1.")
+    if done.files:
+        print(f"The course of the run is in {' and '.join(done.files)}.")
+    folder = shlex.quote(f"./{done.path}" if done.path.startswith("-") else done.path)
+    print("Next:")
+    if done.best_step is not None:
+        print(f"  object-detection evaluate {folder} --report report.html")
+    print(f"  object-detection predict {folder} PHOTOS --out found")

@@ -45,3 +45,9 @@ def find(name: str) -> Model:
         f"There is no model `{name}`.",
         fix=f"Did you mean `{nearest}`? `object-detection models` lists them all.",
     )
+
+
+def require_known(name: str) -> None:
+    """Raises for what can be neither a model's name nor a path."""
+    if not looks_like_a_path(name):
+        find(name)

@@ -30,7 +30,7 @@ class Format:
     name: str  # The value of --format.
     summary: str  # For --help.
     file: str  # The model's name in the export's folder.
-    writer: str  # Under `object_detection.export`. Takes a `Job`, and returns a `Written`.
+    writer: str  # Under `object_detection.exporting`. Takes a `Job`, and returns a `Written`.
     # Under `object_detection.inference.runtimes`. Takes the path and config, returns a `Runtime`.
     runtime: str
     tolerance: Tolerance = FLOAT

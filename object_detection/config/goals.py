@@ -17,6 +17,8 @@ GOALS = {
     "balanced": Goal("anchorfree_mobilenet_v3_large", "dfine_nano"),
     "best": Goal("anchorfree_coco_resnet50", "rf_detr_small"),
 }
+# Without a flag it serves on a GPU too, as it takes every export format and `model.ssd` setting.
+DEFAULT_MODEL = GOALS["balanced"].on_cpu
 
 
 def find(name: str, model: str | None = None) -> Goal:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 from google.protobuf.message import Message
@@ -16,6 +17,13 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 _STEP = re.compile(r"(?P<name>\w+)(?:\[(?P<index>[^\]]+)\])?")
 _DOT_OUTSIDE_BRACKETS = re.compile(r"\.(?![^\[]*\])")
+
+
+def as_assignments(settings: Mapping[str, object] | Iterable[str]) -> list[str]:
+    """From values by their paths, or from texts that are `PATH=VALUE` already."""
+    if isinstance(settings, Mapping):
+        return [f"{path}={value}" for path, value in settings.items()]
+    return [settings] if isinstance(settings, str) else list(settings)
 
 
 def set_field(pipeline: TrainEvalPipelineConfig, assignment: str) -> None:

@@ -78,6 +78,22 @@ def settings(message: Message, prefix: str = "") -> Iterator[Setting]:
                 yield from settings(item, f"{path}.")
 
 
+def values_by_path(message: Message) -> dict[str, str]:
+    """As text. A block without fields, such as `random_horizontal_flip {}`, is a value too."""
+    values = {}
+    for setting in settings(message):
+        field, value = setting.field, setting.value
+        if is_map(field):
+            values[setting.path] = str(dict(sorted(value.items())))
+        elif field.message_type:
+            values |= {} if value.ListFields() else {setting.path: "{}"}
+        elif field.enum_type:
+            values[setting.path] = field.enum_type.values_by_number[value].name
+        else:
+            values[setting.path] = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return values
+
+
 def chosen(block: Message, place: str) -> tuple[str, Any]:
     """The name and the value of the option that is set, in a block with one `oneof`."""
     (oneof,) = block.DESCRIPTOR.oneofs

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from object_detection.config import label_map
 from object_detection.config.label_map import LabelMap
@@ -49,9 +49,6 @@ def continued(earlier: LabelMap, scan: Scan, findings: Findings) -> LabelMap | N
             "Models that were trained on the earlier records do not fit these."
         )
         return None
-    proto = copy.deepcopy(earlier.proto)
-    for id_, name in enumerate(new, max(earlier.names) + 1):
-        proto.item.add(id=id_, name=name)
     used = {earlier.ids_by_text.get(name) for name in ids}
     gone = [name for id_, name in earlier.names.items() if id_ not in used]
     if new or gone or not ids.items() <= earlier.ids_by_text.items():
@@ -61,7 +58,20 @@ def continued(earlier: LabelMap, scan: Scan, findings: Findings) -> LabelMap | N
             f"The classes keep their ids from {earlier.place}.{''.join(said)} "
             "To number them anew, delete that file."
         )
-    return label_map.LabelMap(proto, earlier.place)
+    return with_classes(earlier, new)
+
+
+def with_classes(known: LabelMap, new: Iterable[str]) -> LabelMap:
+    """A copy, with the `new` names after its own."""
+    proto = copy.deepcopy(known.proto)
+    for id_, name in enumerate(new, known.max_id + 1):
+        proto.item.add(id=id_, name=name)
+    return LabelMap(proto, known.place)
+
+
+def extended(known: LabelMap, names: Iterable[str]) -> LabelMap:
+    """A copy, with those of `names` that mean none of its classes after them."""
+    return with_classes(known, [name for name in dict.fromkeys(names) if not known.match(name)])
 
 
 def report_renumbering(earlier: LabelMap, given: LabelMap, findings: Findings) -> None:
@@ -123,6 +133,16 @@ class Numbering:
     def fit(self, image: AnnotatedImage) -> AnnotatedImage:
         known = (item for item in image.objects if item.name in self._texts)
         return dataclasses.replace(image, objects=tuple(map(self._fit_object, known)))
+
+    @property
+    def names(self) -> dict[int, str]:
+        return self._map.names
+
+    def fit_shown(self, image: AnnotatedImage) -> AnnotatedImage:
+        """As `fit`, with each class under the one name of `names`."""
+        objects = self.fit(image).objects
+        shown = (dataclasses.replace(o, name=self.names[self.ids[o.name]]) for o in objects)
+        return dataclasses.replace(image, objects=tuple(shown))
 
     def _fit_object(self, item: AnnotatedObject) -> AnnotatedObject:
         points = self._unlabelled.copy()

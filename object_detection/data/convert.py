@@ -12,6 +12,7 @@ import dataclasses
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from object_detection.config import label_map as label_maps
 from object_detection.core import files
@@ -46,6 +47,13 @@ class Conversion:
         return self.survey.findings
 
 
+class Heritage(NamedTuple):
+    """Internal: what the records must keep of a model that is to train on."""
+
+    classes: label_maps.LabelMap
+    pixel_range: PixelRange | None
+
+
 @dataclasses.dataclass(frozen=True)
 class Request:
     """Internal: the arguments of `convert`, and what a conversion for a run adds to them."""
@@ -62,6 +70,7 @@ class Request:
     subfolder: str = ""  # Of the output, with a `/` at its end.
     # By the SHA-256 of their content, the images that stay where an earlier draw put them.
     settled: Mapping[bytes, str] = dataclasses.field(default_factory=dict)
+    heritage: Heritage | None = None  # With it, settled images validate whatever the source says.
 
 
 class ConversionError(InputError):
@@ -94,8 +103,8 @@ def convert(
     warnings are logged. Faults are raised together as one `ConversionError`, and then `out` is
     as it was.
     """
-    with _as_conversion_error(Survey):
-        _check_arguments(out, val_fraction, shard_megabytes)
+    with as_conversion_error(Survey):
+        check_arguments(out, val_fraction, shard_megabytes)
         deep_range = (
             PixelRange.checked(*pixel_range, place="--pixel_range") if pixel_range else None
         )
@@ -118,7 +127,7 @@ def write(request: Request, output: Output, progress: Progress | None = None) ->
     """Internal: `convert`, for a command whose `output` may have further files."""
     job = None
     progress = progress or (lambda title, total: contextlib.nullcontext(lambda: None))
-    with _as_conversion_error(lambda: job.survey if job else Survey()) as findings:
+    with as_conversion_error(lambda: job.survey if job else Survey()) as findings:
         job = _Job(request, output, findings)
         job.plan(progress)
         if findings.ok:
@@ -127,7 +136,7 @@ def write(request: Request, output: Output, progress: Progress | None = None) ->
 
 
 @contextlib.contextmanager
-def _as_conversion_error(survey: Callable[[], Survey]) -> Iterator[Findings]:
+def as_conversion_error(survey: Callable[[], Survey]) -> Iterator[Findings]:
     findings = Findings()
     with findings.catching():
         yield findings
@@ -139,7 +148,7 @@ def _as_conversion_error(survey: Callable[[], Survey]) -> Iterator[Findings]:
         raise failure from None
 
 
-def _check_arguments(out: files.PathLike, val_fraction: float | None, megabytes: float) -> None:
+def check_arguments(out: files.PathLike, val_fraction: float | None, megabytes: float) -> None:
     if val_fraction is not None and not 0 <= val_fraction < 1:
         problem = f"--val_fraction is {val_fraction:g}, but must be from 0 to below 1."
         raise InputError(problem, fix="For a fifth of the images, write 0.2.")
@@ -181,6 +190,10 @@ class _Job:
         if not findings.ok:
             return
         self._deep_range = self._choose_deep_range()
+        if heritage := self._request.heritage:
+            ids = class_numbering.own_ids(self._scan.total.classes, self._scan.numbered_classes)
+            found = given.names.values() if given else sorted(ids, key=ids.__getitem__)
+            given = class_numbering.extended(heritage.classes, found)
         if given is None and not self._source.file:
             used = self._scan.total.classes
             if map_path := class_numbering.map_in_source(self._source.tree, used, findings):
@@ -231,9 +244,8 @@ class _Job:
                     continue
                 image = numbering.fit(found)
                 example = to_example(image, numbering.ids, masks=masks, deep_range=self._deep_range)
-                if split == splits.TRAIN and splits.VAL not in self.survey.splits:
-                    drawn = splits.VAL if self._lottery.is_drawn(self._name(found)) else split
-                    split = self._request.settled.get(own_records.image_key(example), drawn)
+                if split == splits.TRAIN:
+                    split = self._split_of(found, own_records.image_key(example))
                 if split not in writers:
                     writer = ShardWriter(stage / RECORD_NAMES[split], shard_bytes)
                     writers[split] = stack.enter_context(writer)
@@ -246,9 +258,24 @@ class _Job:
             raise InputError(problem, place=self._source.path, fix="Run the command again.")
         return counts, {split: len(writer.files) for split, writer in writers.items()}
 
+    def _split_of(self, image: AnnotatedImage, key: bytes) -> str:
+        """For an image that the source has for training."""
+        settled = self._request.settled.get(key)
+        if splits.VAL not in self.survey.splits:
+            is_drawn = self._lottery.is_drawn(self._name(image))
+            return settled or (splits.VAL if is_drawn else splits.TRAIN)
+        if self._request.heritage and settled == splits.VAL:
+            note = "Images that validated before still do, though the source has them for training."
+            self._findings.notes.append(note)
+            return splits.VAL
+        return splits.TRAIN
+
     def _choose_deep_range(self) -> PixelRange | None:
         request, deep_images = self._request, self._scan.deep_images
-        if not request.settled:
+        if request.heritage and request.heritage.pixel_range:
+            deep_images.warn_of_flat(request.heritage.pixel_range, self._findings)
+            return request.heritage.pixel_range
+        if request.heritage or not request.settled:
             return deep_images.choose_range(request.pixel_range, self._findings)
         # A run goes on with the pixels that it knows.
         names = [request.subfolder + name for name in RECORD_NAMES.values()]

@@ -64,6 +64,7 @@ def draw_detections(
     keypoint_edges: shapes.Edges = (),
     min_score: float = 0.5,
     max_boxes: int | None = None,
+    track_ids: np.ndarray | None = None,
 ) -> np.ndarray:
     """Returns a copy of `image` (uint8 [H, W, 3]) with the detections above `min_score` on it.
 
@@ -78,6 +79,7 @@ def draw_detections(
     for row in rows_to_draw(len(boxes), scores, min_score, max_boxes):
         class_id = int(classes[row])
         name = names.get(class_id, f"class {class_id}")
+        name = name if track_ids is None else f"#{track_ids[row]} {name}"
         marks.append(
             Mark(
                 box=np.asarray(boxes[row]) * np.tile(size, 2),

@@ -24,6 +24,7 @@ _OWN_FILES = (
     "label_map*.pbtxt",
     "trained_classes.json",
     "backbone_weights.txt",
+    "mlflow.json",
 )
 _BEST_FILES = ("checkpoint", "trained_classes.json", "ckpt-*.index", "ckpt-*.data-*")
 _HEADER = b"# Written by object-detection"

@@ -16,6 +16,14 @@ class Evaluation(NamedTuple):
     value: float
 
 
+class Scorecard(NamedTuple):
+    """What validation found for the checkpoint of one step."""
+
+    step: int
+    threshold: float | None  # The score with the best F1, if anything was found.
+    table: list[list[str]]  # By class, under a header.
+
+
 class Fit(NamedTuple):
     """How a schedule of `configured_steps` was fitted to a time."""
 
@@ -36,6 +44,7 @@ class RunState:
     evaluations: list[Evaluation] = dataclasses.field(default_factory=list)
     best: Evaluation | None = None
     last_metrics: dict[str, float] = dataclasses.field(default_factory=dict)
+    scorecards: list[Scorecard] = dataclasses.field(default_factory=list)  # The best and the last.
     finished_step: int | None = None
     training_records: Records | None = None
     # What `evaluations` and `best` were scored on, and how.
@@ -50,6 +59,7 @@ class RunState:
         state.fit = state.fit and Fit(*state.fit)
         state.best = state.best and Evaluation(*state.best)
         state.evaluations = [Evaluation(*entry) for entry in state.evaluations]
+        state.scorecards = [Scorecard(*entry) for entry in state.scorecards]
         state.training_records = state.training_records and Records(*state.training_records)
         state.validation_records = state.validation_records and Records(*state.validation_records)
         state._require_types()
@@ -64,12 +74,24 @@ class RunState:
         numbers = [*(self.fit or ()), *self.last_metrics.values(), *(s.value for s in scores)]
         texts = [self.location, self.metric, self.fine_tune_checkpoint or ""]
         texts += self.pretrained.values()
+        for card in self.scorecards:
+            steps.append(card.step)
+            numbers.append(card.threshold or 0)
+            texts += [cell for row in card.table for cell in row]
         for kind, values in ((int, steps), ((int, float), numbers), (str, texts)):
             for value in values:
                 if not isinstance(value, kind):
                     raise TypeError(f"{value!r} is out of place")
         if not all(isinstance(digest, str) for digest in self.scoring.values()):
             raise TypeError("a fingerprint is no text")
+
+    def scorecard_at(self, step: int | None) -> Scorecard | None:
+        return next((card for card in self.scorecards if card.step == step), None)
+
+    def keep_scorecard(self, card: Scorecard) -> None:
+        """In place of all but that of the best checkpoint."""
+        best = self.scorecard_at(self.best.step) if self.best else None
+        self.scorecards = [best, card] if best and best.step != card.step else [card]
 
     def scoring_changes(self, scoring: dict[str, str], records: Records) -> list[str]:
         """What is known to set scores with these fingerprints apart from those so far."""

@@ -9,6 +9,6 @@ TensorFlow is imported only when a model that needs it is loaded.
 """
 
 from object_detection.inference.loading import Model, load
-from object_detection.inference.results import Result
+from object_detection.inference.results import Detection, Result
 
-__all__ = ["Model", "Result", "load"]
+__all__ = ["Detection", "Model", "Result", "load"]

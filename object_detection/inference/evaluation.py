@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import os
 import tempfile
+from collections.abc import Callable
+from typing import NamedTuple
 
 from object_detection.builders import model_builder
 from object_detection.compat import adapters
+from object_detection.core import wording
 from object_detection.core.errors import InputError
 from object_detection.core.log import Progress, logger
 from object_detection.engine.checks import runs
-from object_detection.engine.evaluation import datasets, logs
+from object_detection.engine.evaluation import datasets, logs, report
 from object_detection.engine.evaluation.evaluator import BaseEvaluator, Evaluator, RuntimeEvaluator
-from object_detection.engine.evaluation.report import Report, ReportFile
 from object_detection.engine.run_folder import RunFolder
-from object_detection.inference import loading, trained
+from object_detection.inference import export_folder, loading, trained
 from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring.scoreboard import Evaluation
@@ -32,24 +35,45 @@ class Request:
     report: str | None = None
     eval_index: int = 0
     overwrite: bool = False
+    suspects: str | None = None
+    observe: Callable[[ImageResult], object] = lambda image: None
 
 
-def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluation]:
-    """Returns the step, if it is known, and the scores."""
-    report_file = ReportFile(request.report, request.overwrite) if request.report else None
-    export, is_published = None, False
-    if path := loading.find_export(request.model):
-        export = loading.open_export(path, request.checkpoint)
-        pipeline, is_published = export.pipeline, export.is_published
-    elif source := trained.published(request.model, request.checkpoint):
-        pipeline, path, is_published = source.pipeline, source.prefix, True
-    else:
-        folder = RunFolder(request.model)
-        pipeline, path = folder.pipeline(), folder.checkpoint(request.checkpoint)
+class Evaluated(NamedTuple):
+    step: int | None
+    evaluation: Evaluation
+    suspects: list[dict[str, object]]  # Empty unless they or a report were asked for.
+
+
+class Opened(NamedTuple):
+    pipeline: TrainEvalPipelineConfig
+    path: str  # Of the checkpoint, or of the exported model.
+    is_export: bool
+    is_published: bool
+
+
+def open_model(model: str, checkpoint: str | None) -> Opened:
+    """No weights are read yet."""
+    if path := loading.find_export(model):
+        is_published = "pretrained" in export_folder.read_description(path)
+        return Opened(export_folder.read_pipeline(os.path.dirname(path)), path, True, is_published)
+    if source := trained.published(model, checkpoint):
+        return Opened(source.pipeline, source.prefix, False, True)
+    folder = RunFolder(model)
+    return Opened(folder.pipeline(), folder.checkpoint(checkpoint), False, False)
+
+
+def evaluate(request: Request, progress: Progress) -> Evaluated:
+    page_file = report.page_file(request.report, request.overwrite) if request.report else None
+    list_file, read = None, [request.data.path] if request.data else []
+    if request.suspects:
+        list_file = report.suspects_file(request.suspects, request.overwrite, read)
+    pipeline, path, is_export, is_published = open_model(request.model, request.checkpoint)
+    export = loading.open_export(path, request.checkpoint) if is_export else None
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
         reader = prepare_reader(pipeline, request, scratch)
         pipeline.eval_config.include_metrics_per_category = True
-        pipeline.eval_config.retain_original_images = bool(request.report)
+        pipeline.eval_config.retain_original_images = False
         runs.before_evaluation(pipeline).report()
 
         logger.info("Evaluating %s", path)
@@ -61,28 +85,34 @@ def evaluate(request: Request, progress: Progress) -> tuple[int | None, Evaluati
             model = model_builder.build(pipeline.model, False, num_additional_channels=channels)
             step = trained.restore(model, pipeline, path)
             evaluator = Evaluator(adapters.detector_of(model), pipeline)
-        report = Report(spool)
+        collected = report.Report(spool) if page_file or list_file else None
         with progress("Images scored", datasets.image_count(reader)) as advance:
 
             def observe(image: ImageResult, batch: int, index: int) -> None:
                 advance()
-                if request.report:
-                    report.add(image)
+                request.observe(image)
+                if collected:
+                    collected.add(image)
 
-            evaluation = evaluator.evaluate(
-                observe, math.inf if request.report else 0, is_published
-            )
+            evaluation = evaluator.evaluate(observe, math.inf if page_file else 0, is_published)
         logs.explain(evaluation, said=set())
-        if report_file:
+        suspects = collected.suspect_entries(evaluation.names) if collected else []
+        if list_file:
+            list_file.write(report.suspects_text(suspects))
+            count = wording.counted(len(suspects), "doubtful label")
+            logger.info("%s, the likeliest mistakes first, are in %s", count, request.suspects)
+        if page_file and collected:
             records = ", ".join(reader.tf_record_input_reader.input_path)
             kind = "Model" if export else "Checkpoint"
             facts = {
                 kind: path + ("" if step is None else f" (step {step:,})"),
                 "Data": request.data.path if request.data else records,
             }
-            report_file.write(report.page(evaluation, evaluator.painter(), facts))
+            photos = (pixels[..., :3] for pixels, _ in datasets.whole_images(pipeline, reader))
+            edges = evaluator.painter().keypoint_edges
+            page_file.write(collected.page(evaluation, photos, edges, facts))
             logger.info("The report is in %s", request.report)
-    return step, evaluation
+    return Evaluated(step, evaluation, suspects)
 
 
 def prepare_reader(

@@ -59,6 +59,7 @@ class Description(TypedDict, total=False):
     input: Input
     outputs: list[str]  # For a format whose outputs go by position.
     first_class: int
+    threshold: float  # The score with the best F1 on the run's validation images.
     # What the check against the checkpoint found.
     agreement: float
     compared_on: str
@@ -126,6 +127,14 @@ def read_description(model: str) -> Description:
     except (json.JSONDecodeError, TypeError) as error:
         problem = f"The file is damaged: {error}."
         raise InputError(problem, place=model + ".json", fix="Export the model again.") from None
+
+
+def threshold_of(model: str) -> float | None:
+    threshold = read_description(model).get("threshold")
+    if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+        fix = "Write a score from 0 to 1, or remove it."
+        raise InputError(f"`threshold` is {threshold!r}.", place=model + ".json", fix=fix)
+    return threshold
 
 
 def write_description(model: Path, description: Description) -> None:

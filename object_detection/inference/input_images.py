@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import io
 import os
+from typing import IO
 
 import numpy as np
 from PIL import Image
@@ -18,7 +19,7 @@ from object_detection.data.annotations.pictures import Pixels
 from object_detection.data.annotations.tally import Examples, Remark
 from object_detection.data.pixel_range import FEW_GREYS, FIELD, PixelRange
 
-AnyImage = files.PathLike | np.ndarray | Image.Image
+AnyImage = files.PathLike | np.ndarray | Image.Image | bytes | bytearray | IO[bytes]
 
 
 class ImageReader:
@@ -60,6 +61,15 @@ class ImageReader:
         if isinstance(image, str | os.PathLike):
             path = os.fspath(image)
             return path, pictures.read(io.BytesIO(files.read_bytes(path)), path)
+        if isinstance(image, bytes | bytearray):
+            return "the bytes", pictures.read(io.BytesIO(image), "the bytes")
+        if hasattr(image, "read"):
+            name = str(getattr(image, "name", "a file object"))
+            if isinstance(image, io.TextIOBase):
+                raise InputTypeError("It is open as text.", place=name, fix='Open it with "rb".')
+            if not (content := image.read()):
+                raise InputError("Nothing is left to read.", place=name, fix="Call its seek(0).")
+            return name, pictures.read(io.BytesIO(content), name)
         if isinstance(image, Image.Image):
             return str(getattr(image, "filename", "") or "a PIL image"), pictures.of_picture(image)
         return "an array", _of_array(_as_numbers(image), takes_deep=self._range is not None)
@@ -70,14 +80,23 @@ def _say(remark: Remark, which: str) -> None:
     log("%s", f"{remark.what}: {which}. {remark.advice}".strip())
 
 
+def are_several(images: object) -> bool:
+    """Whether it is a list of images, and not one image as nested lists."""
+    if not isinstance(images, list | tuple):
+        return False
+    return not images or any(
+        isinstance(item, str | os.PathLike | Image.Image | bytes | bytearray)
+        or hasattr(item, "read")
+        or getattr(item, "ndim", 0) >= 3
+        or (getattr(item, "ndim", 0) == 2 and item.shape[1] > 4)  # Not a row of pixels.
+        for item in images
+    )
+
+
 def _as_numbers(image: object) -> np.ndarray:
-    one_image = "Pass one path, array or PIL image."
-    if isinstance(image, list | tuple) and any(
-        isinstance(item, str | os.PathLike | Image.Image) or getattr(item, "ndim", 0) >= 3
-        for item in image
-    ):
-        problem = f"This is a {type(image).__name__} of images, and `detect` takes one."
-        raise InputTypeError(problem, fix=f"{one_image} For several, call it in a loop.")
+    one_image = "Pass a path, an array, a PIL image, a file or its bytes, or a list of these."
+    if are_several(image):
+        raise InputTypeError("A list holds a further list of images.", fix=one_image)
     try:
         array = np.asarray(image)
     except ValueError:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import os
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
@@ -12,14 +15,20 @@ from object_detection.checkpoints.pretrained import detectors
 from object_detection.config import families
 from object_detection.core import files
 from object_detection.core.errors import InputError
-from object_detection.core.log import logger
+from object_detection.core.log import logger, warn_once
 from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import tiles
-from object_detection.inference import export_folder, runtimes
-from object_detection.inference.input_images import AnyImage, ImageReader
-from object_detection.inference.results import Result
+from object_detection.inference import export_folder, runtimes, tracking, video
+from object_detection.inference.input_images import AnyImage, ImageReader, are_several
+from object_detection.inference.results import Classes, Result, class_ids_of
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.scoring import overlap, thresholds
+from object_detection.scoring.types import Found
+
+_USUAL_IOU = 0.5
+
+Threshold = float | Literal["best"]
 
 
 class Loaded(NamedTuple):
@@ -30,6 +39,9 @@ class Loaded(NamedTuple):
     step: int | None
     # A published detector has outputs that stand for no class, such as the gaps in COCO's ids.
     is_published: bool = False
+    threshold: float | None = None  # The score with the best F1 on its validation images.
+    # Gives `run` with another IoU in the model's own suppression. An export's is fixed.
+    at_iou: Callable[[float], runtimes.Runtime] | None = None
 
     def tiled(self, side: int | None = None) -> runtimes.Runtime:
         """Runs on tiles of `side` pixels, for 0 on none, and by default as the config says."""
@@ -61,7 +73,9 @@ def open_export(path: str, checkpoint: files.PathLike | None) -> Loaded:
     pipeline = export_folder.read_pipeline(os.path.dirname(path))
     facts = export_folder.read_description(path)
     run = runtimes.of_export(path, pipeline)
-    return Loaded(pipeline, run, facts.get("step"), is_published="pretrained" in facts)
+    return Loaded(
+        pipeline, run, facts.get("step"), "pretrained" in facts, export_folder.threshold_of(path)
+    )
 
 
 def find_export(path: files.PathLike) -> str | None:
@@ -74,33 +88,131 @@ class Model:
 
     Attributes:
         class_names: the name of each class id.
+        threshold: the score with the best F1 on its validation images, or None if it has none.
     """
 
     def __init__(self, loaded: Loaded) -> None:
         self._loaded = loaded
         self._read = ImageReader(PixelRange.of_model(loaded.pipeline.model))
         self.class_names: dict[int, str] = loaded.class_names()
+        self.threshold: float | None = loaded.threshold
 
-    def detect(self, image: AnyImage, threshold: float = 0.5, tile: int | None = None) -> Result:
-        """Returns the detections that score `threshold` or more.
+    @overload
+    def detect(
+        self, image: AnyImage, threshold: Threshold = ..., tile: int | None = ..., **options: Any
+    ) -> Result: ...
 
-        `image` is a path, a PIL image, or an RGB or grey array in 0..255. Files and PIL images
-        are first turned upright by their EXIF orientation. `tile` is the side of overlapping
-        tiles to detect in: 0 for none, and by default what the model's config says.
+    @overload
+    def detect(
+        self,
+        image: list[Any] | tuple[Any, ...],
+        threshold: Threshold = ...,
+        tile: int | None = ...,
+        **options: Any,
+    ) -> list[Result]: ...
 
-        If that config has a `pixel_range`, it scales images of more than 8 bits, and any array
+    def detect(  # type: ignore[misc]
+        self,
+        image: Any,
+        threshold: Threshold = 0.5,
+        tile: int | None = None,
+        *,
+        classes: Classes | None = None,
+        iou: float | None = None,
+        agnostic: bool = False,
+    ) -> Result | list[Result]:
+        """Returns the detections that score `threshold` or more, or a list for a list of images.
+
+        `image` is a path, a PIL image, an RGB or grey array in 0..255, an open file or its bytes.
+        Files and PIL images are first turned upright by their EXIF orientation. "best" stands for
+        the model's own `threshold`, or else 0.5. `tile` is the side of overlapping tiles to detect
+        in: 0 for none, and by default what the model's config says.
+
+        `classes` are the names or ids to keep. Of two boxes of a class that overlap by more than
+        `iou`, the worse goes. With `agnostic` it goes whatever its class.
+
+        If the config has a `pixel_range`, it scales images of more than 8 bits, and any array
         that is not uint8.
         """
-        if not 0 <= threshold <= 1:
-            raise InputError(f"It is {threshold}.", place="threshold", fix="Give a score in 0..1.")
-        pixels = self._read(image)
-        found = self._loaded.tiled(tile)(pixels).best_first()
-        wanted = found.scores >= threshold
-        if self._loaded.is_published:
-            wanted &= np.isin(found.classes, list(self.class_names))
-        found = found.take(np.flatnonzero(wanted))
+        least = score_of(self, threshold)
+        ids = None if classes is None else class_ids_of(classes, self.class_names)
+        if ids is None and self._loaded.is_published:
+            ids = list(self.class_names)
+        run = self._at_iou(iou).tiled(tile)
         edges = [(edge.start, edge.end) for edge in self._loaded.pipeline.eval_config.keypoint_edge]
-        return Result(pixels, found, self.class_names, edges)
+
+        def result_of(one: AnyImage) -> Result:
+            pixels = self._read(one)
+            found = run(pixels).best_first()
+            found = self._suppressed(
+                found.take(np.flatnonzero(found.scores >= least)), iou, agnostic
+            )
+            return Result(
+                pixels, found if ids is None else found.of_classes(ids), self.class_names, edges
+            )
+
+        return list(map(result_of, image)) if are_several(image) else result_of(image)
+
+    def stream(
+        self,
+        source: files.PathLike | int,
+        threshold: Threshold = 0.5,
+        *,
+        track: bool = False,
+        **options: Any,
+    ) -> Iterator[Result]:
+        """Yields the result of each frame of a video, of the camera with a number, or of a URL.
+
+        With `track`, each has `track_ids`, and lacks the objects that have just appeared.
+        `options` are those of `detect`.
+        """
+        with video.Video(str(source) if isinstance(source, int) else os.fspath(source)) as frames:
+            yield from results_of(self, frames, score_of(self, threshold), track, options)
+
+    @property
+    def _own_iou(self) -> float | None:
+        suppression = families.capabilities(self._loaded.pipeline.model).suppression
+        return None if suppression is None else round(suppression.iou_threshold, 6)
+
+    def _at_iou(self, iou: float | None) -> Loaded:
+        loaded, own = self._loaded, self._own_iou
+        if iou is not None and not 0 <= iou <= 1:
+            raise InputError(f"It is {iou}.", place="iou", fix="Give an overlap in 0..1.")
+        if iou is None or own is None or iou <= own:
+            return loaded
+        if loaded.at_iou:
+            return loaded._replace(run=loaded.at_iou(iou))
+        warn_once(
+            f"This export has removed boxes that overlap by more than {own:g} already, so a higher"
+            " iou brings none back. Use its run, or export that with another iou_threshold."
+        )
+        return loaded
+
+    def _suppressed(self, found: Found, iou: float | None, agnostic: bool) -> Found:
+        if iou is None and not agnostic:
+            return found
+        groups = np.zeros_like(found.classes) if agnostic else found.classes
+        most = self._own_iou or _USUAL_IOU if iou is None else iou
+        return found.take(overlap.suppress(found.boxes, groups, most))
+
+
+def score_of(model: Model, threshold: Threshold) -> float:
+    if threshold == "best":
+        return thresholds.DEFAULT if model.threshold is None else model.threshold
+    if isinstance(threshold, str) or not 0 <= threshold <= 1:
+        fix = 'Give a score in 0..1, or "best".'
+        raise InputError(f"It is {threshold}.", place="threshold", fix=fix)
+    return threshold
+
+
+def results_of(
+    model: Model, frames: video.Video, threshold: float, track: bool, options: Mapping[str, Any]
+) -> Iterator[Result]:
+    tracker = tracking.Tracker(threshold, frames.rate) if track else None
+    for number, frame in enumerate(frames):
+        result = model.detect(frame, tracker.least_score if tracker else threshold, **options)
+        result.frame = number
+        yield tracker.update(result) if tracker else result
 
 
 def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Model:
@@ -113,13 +225,29 @@ def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Mode
     """
     if exported := find_export(path):
         return Model(open_export(exported, checkpoint))
-    from object_detection.compat.adapters import detector_of  # These two import TensorFlow.
+    from object_detection.builders import model_builder  # These import TensorFlow.
+    from object_detection.compat.adapters import detector_of
     from object_detection.inference import trained
 
     source = trained.find(path, checkpoint)
     model, step = source.restore()
-    run = trained.runtime(detector_of(model))
-    return Model(Loaded(source.pipeline, run, step, is_published=source.origin is not None))
+
+    @functools.lru_cache(maxsize=1)
+    def at_iou(iou: float) -> runtimes.Runtime:
+        pipeline = copy.deepcopy(source.pipeline)
+        suppression = families.capabilities(pipeline.model).suppression
+        assert suppression is not None
+        suppression.iou_threshold = iou
+        changed = model_builder.build(pipeline.model, is_training=False)
+        for target, value in zip(
+            detector_of(changed).variables, detector_of(model).variables, strict=True
+        ):
+            target.assign(value)
+        return trained.runtime(detector_of(changed))
+
+    run, is_published = trained.runtime(detector_of(model)), source.origin is not None
+    threshold = None if is_published else trained.threshold_of(source.prefix, step)
+    return Model(Loaded(source.pipeline, run, step, is_published, threshold, at_iou))
 
 
 def report_totals(model: Model) -> None:

@@ -1,27 +1,37 @@
-"""Detects in files, and writes their pictures and one results list, as `predict` does."""
+"""Detects in files and streams, and writes their pictures and one results list: `predict`."""
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import dataclasses
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
 from object_detection.core import files
 from object_detection.core.errors import InputError
-from object_detection.core.log import Progress, logger
+from object_detection.core.log import Progress, logger, warn_once
+from object_detection.core.wording import width_by_height
 from object_detection.drawing import shapes
-from object_detection.inference import video
-from object_detection.inference.input_images import AnyImage
+from object_detection.inference import loading, prelabels, video
+from object_detection.inference.counting import Counter
 from object_detection.inference.prediction_files import RESULTS, Item, Plan
 from object_detection.inference.results import Result
 
-Detect = Callable[[AnyImage], Result]
-
 _LEAST_SHARE_OF_FRAMES = 0.95  # Some containers only estimate their number of frames.
+
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    threshold: float
+    detecting: dict[str, Any] = dataclasses.field(default_factory=dict)  # Keywords of `detect`.
+    track: bool = False
+    counter: Counter | None = None
 
 
 @dataclasses.dataclass
@@ -29,81 +39,143 @@ class Predicted:
     path: str  # Of the results list.
     images: int = 0
     frames: int = 0
-    entries: list[dict[str, object]] = dataclasses.field(default_factory=list)
+    classes: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
     unreadable: list[str] = dataclasses.field(default_factory=list)
-
-    def add(self, result: Result, item: Item, frame: int | None = None) -> None:
-        self.images += frame is None
-        self.frames += frame is not None
-        place: dict[str, object] = {"image_id": self.images + self.frames, "file_name": item.name}
-        if frame is not None:
-            place["frame"] = frame
-        self.entries += [place | entry for entry in result.to_coco()]
-
-    @contextlib.contextmanager
-    def passing_over_unreadable(self, item: Item) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            if error.place != str(item.source):
-                raise
-            logger.warning("%s", error)
-            self.unreadable.append(str(item.source))
+    doubts: list[prelabels.Doubt] = dataclasses.field(default_factory=list)
 
 
-def predict(detect: Detect, plan: Plan, progress: Progress) -> Predicted:
+def predict(model: loading.Model, request: Request, plan: Plan, progress: Progress) -> Predicted:
     """A file that cannot be read is named and passed over.
 
-    Ctrl-C keeps what is done, unless that would take the place of earlier results.
+    Ctrl-C keeps what is done, unless that would take the place of earlier results. It is how a
+    camera or a stream is meant to end.
     """
     done, interruption = Predicted(plan.output.path(RESULTS)), None
     with plan.output.staging() as draft:
-        items = [item._replace(target=draft / item.target) for item in plan.items]
-        try:
-            _draw_all(detect, items, done, progress)
-        except KeyboardInterrupt as error:
-            if os.path.exists(done.path):
-                raise
-            interruption = error
-        if done.images or done.frames:
-            lines = ",\n".join(map(json.dumps, done.entries))
-            files.write_text(draft / RESULTS, f"[\n{lines}\n]\n")
+        with (draft / RESULTS).open("w", encoding="utf-8", newline="") as results:
+            job = _Job(model, request, plan, draft, results, done)
+            try:
+                job.run(progress)
+            except KeyboardInterrupt as error:
+                if os.path.exists(done.path):
+                    raise
+                interruption = error
+            job.close()
+        if not (done.images or done.frames):
+            (draft / RESULTS).unlink()
+            plan.output.spare_retired()
     if interruption:
         raise interruption
     return done
 
 
-def _draw_all(detect: Detect, items: Sequence[Item], done: Predicted, progress: Progress) -> None:
-    images = [item for item in items if not item.is_video]
-    with progress("Images", len(images)) as advance:
-        for item in images:
-            with done.passing_over_unreadable(item):
-                _draw_image(detect, item, done)
-            advance()
-    for item in items:
-        if item.is_video:
-            with done.passing_over_unreadable(item):
-                _draw_video(detect, item, done, progress)
+class _Job:
+    def __init__(
+        self,
+        model: loading.Model,
+        request: Request,
+        plan: Plan,
+        draft: Path,
+        results: IO[str],
+        done: Predicted,
+    ) -> None:
+        self._model, self._request, self._plan = model, request, plan
+        self._draft, self._results, self._done = draft, results, done
+        self._prelabels = None
+        if plan.labels:
+            names, threshold = model.class_names, request.threshold
+            self._prelabels = prelabels.Prelabels(draft, plan.labels, names, threshold, plan.root)
+        results.write("[\n")
 
+    def run(self, progress: Progress) -> None:
+        images = [item for item in self._plan.items if not item.is_video]
+        with progress("Images", len(images)) as advance:
+            for item in images:
+                with self._passing_over_unreadable(item):
+                    self._image(item)
+                advance()
+        for item in self._plan.items:
+            if item.is_video:
+                with self._passing_over_unreadable(item):
+                    self._video(item, progress)
 
-def _draw_image(detect: Detect, item: Item, done: Predicted) -> None:
-    result = detect(item.source)
-    file_format = "PNG" if item.target.suffix.lower() == ".png" else "JPEG"
-    files.write_bytes(item.target, shapes.encode(np.asarray(result.draw()), file_format))
-    done.add(result, item)
+    def close(self) -> None:
+        self._results.write("\n]\n")
+        if self._prelabels:
+            self._done.doubts = self._prelabels.close()
 
+    def _image(self, item: Item) -> None:
+        threshold = self._request.threshold
+        least = 0 if self._prelabels else threshold  # Doubt lies on both sides of the threshold.
+        everything = self._model.detect(item.source, least, **self._request.detecting)
+        result = everything.filter(threshold=threshold)
+        self._count(item, result)
+        if self._plan.draws:
+            file_format = "PNG" if item.target.suffix.lower() == ".png" else "JPEG"
+            content = shapes.encode(self._drawn(result), file_format)
+            files.write_bytes(self._draft / item.target, content)
+        if self._prelabels:
+            self._prelabels.add(item.source, self._plan.label_name(item), everything)
+        self._list(item, result)
 
-def _draw_video(detect: Detect, item: Item, done: Predicted, progress: Progress) -> None:
-    item.target.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        video.Video(str(item.source)) as source,
-        video.writing(str(item.target), source.rate) as write,
-        progress(f"Frames of {item.name}", source.length or None) as advance,
-    ):
-        for number, frame in enumerate(source):
-            result = detect(frame)
-            write(np.asarray(result.draw()))
-            done.add(result, item, number)
-            advance()
-    if number + 1 < _LEAST_SHARE_OF_FRAMES * source.length:
-        logger.warning("%s ends after %d of its %d frames.", item.source, number + 1, source.length)
+    def _video(self, item: Item, progress: Progress) -> None:
+        request, count = self._request, 0
+        with contextlib.ExitStack() as stack:
+            source = stack.enter_context(video.Video(item.address or str(item.source)))
+            if self._plan.draws:
+                write = stack.enter_context(video.writing(self._draft / item.target, source.rate))
+            advance = stack.enter_context(progress(f"Frames of {item.name}", source.length or None))
+            if item.address:
+                logger.info("Reading %s. Ctrl-C ends it, and keeps the results.", item.name)
+                stack.enter_context(contextlib.suppress(KeyboardInterrupt))
+            options = request.detecting
+            for result in loading.results_of(
+                self._model, source, request.threshold, request.track, options
+            ):
+                self._count(item, result)
+                if self._plan.draws:
+                    write(self._drawn(result))
+                self._list(item, result)
+                count += 1
+                advance()
+            if count < _LEAST_SHARE_OF_FRAMES * source.length:
+                logger.warning(
+                    "%s ends after %d of its %d frames.", source.name, count, source.length
+                )
+
+    def _count(self, item: Item, result: Result) -> None:
+        if counter := self._request.counter:
+            height, width = result.image.shape[:2]
+            if counter.is_outside(height, width):
+                size = width_by_height(width=width, height=height)
+                warn_once(f"The line or zone is in pixels, and misses a picture of {size}.")
+            counter.add(item.target, result)
+
+    def _drawn(self, result: Result) -> np.ndarray:
+        picture = result.draw()
+        if self._request.counter:
+            self._request.counter.draw(picture)
+        return np.asarray(picture)
+
+    def _list(self, item: Item, result: Result) -> None:
+        """Entries go to the file as they come, as a stream may run for days."""
+        done = self._done
+        number = done.images + done.frames + 1
+        place: dict[str, object] = {"image_id": number, "file_name": item.name}
+        if result.frame is not None:
+            place["frame"] = result.frame
+        if lines := ",\n".join(json.dumps(place | entry) for entry in result.to_coco()):
+            self._results.write(",\n" * bool(done.classes) + lines)
+        done.classes.update(result.class_names)
+        done.images += result.frame is None
+        done.frames += result.frame is not None
+
+    @contextlib.contextmanager
+    def _passing_over_unreadable(self, item: Item) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if error.place != str(item.source) and not (item.address and error.place == item.name):
+                raise
+            logger.warning("%s", error)
+            self._done.unreadable.append(error.place)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,9 +17,10 @@ from PIL import Image
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError, InputOSError
 from object_detection.core.log import logger
+from object_detection.data import labels as label_formats
 from object_detection.data.annotations import folders
-from object_detection.inference import video
-from object_detection.outputs import Output, format_v1
+from object_detection.inference import prelabels, video
+from object_detection.outputs import Output, format_v1, ledger
 
 RESULTS = "detections.json"
 
@@ -30,42 +32,81 @@ class Item(NamedTuple):
     source: Path
     name: str  # Relative to what was named. The path as given, if two sources would share one.
     target: Path  # Within the output folder.
+    address: str = ""  # Of a camera or a stream, which has no `source`.
 
     @property
     def is_video(self) -> bool:
-        return self.source.suffix.lower() in video.SUFFIXES
+        return bool(self.address) or self.source.suffix.lower() in video.SUFFIXES
 
 
 class Plan(NamedTuple):
     items: list[Item]
     passed_over: list[str]  # The other files in the folders that were named.
     output: Output
+    draws: bool = True
+    labels: str | None = None  # The format of the pre-labels.
+    root: str = ""  # The folder from which they name their images.
+
+    def label_name(self, item: Item) -> str:
+        return Path(os.path.abspath(item.source)).relative_to(self.root).as_posix()
 
 
-def plan(sources: Sequence[str], out: str, overwrite: bool = False) -> Plan:
+def plan(
+    sources: Sequence[str],
+    out: str,
+    overwrite: bool = False,
+    draws: bool = True,
+    labels: str | None = None,
+) -> Plan:
     """Stops before any work if a source is missing, or a file would be lost."""
     folder = Path(files.native(out))
     if files.is_url(out) or (folder.exists() and not folder.is_dir()):
         raise InputOSError("This is not a local folder.", place=out, fix="Give another --out.")
     names: dict[Path, Path] = {}
     passed_over: list[str] = []
-    for source in sources:
+    for source in itertools.filterfalse(video.is_live, sources):
         for path, name in _files_of(source, folder, passed_over):
             names.setdefault(path, name)
     items, taken, name_counts = [], dict[str, int](), collections.Counter(names.values())
     for path, name in names.items():
         item = Item(path, (name if name_counts[name] == 1 else path).as_posix(), name)
         items.append(item._replace(target=_free_target(item, taken)))
+    roots = {
+        Path(os.path.abspath(path)).parents[len(name.parts) - 1] for path, name in names.items()
+    }
+    for address in dict.fromkeys(filter(video.is_live, sources)):
+        stem = f"camera_{address}" if address.isdecimal() else "stream"
+        item = Item(Path(stem), video.shown_name(address), Path(stem), address)
+        items.append(item._replace(target=_free_target(item, taken)))
     identities = {_identity(item.source) for item in items if item.source.exists()}
-    by_target = {folder / item.target: item for item in items}
+    by_target = {folder / item.target: item for item in items if draws}
     for target in by_target:
         if target.exists() and _identity(target) in identities:
             raise _over_sources(target)
     output = Output(folder, overwrite=overwrite, recognises=_release_recogniser(folder, by_target))
-    output.claim([*(item.target.as_posix() for item in items), RESULTS])
+    output.claim([*(item.target.as_posix() for item in by_target.values()), RESULTS])
     passed_over = [path for path in dict.fromkeys(passed_over) if Path(path) not in names]
     _name_passed_over(passed_over)
-    return Plan(items, passed_over, output)
+    planned = Plan(items, passed_over, output, draws, labels)
+    if labels:
+        planned = planned._replace(root=os.path.commonpath(roots) if roots else "")
+        _claim_labels(planned, labels)
+    return planned
+
+
+def _claim_labels(plan: Plan, to: str) -> None:
+    """Earlier pre-labels go, so that two sets never mix. Corrected ones stop the command."""
+    images = [plan.label_name(item) for item in plan.items if not item.is_video]
+    if not images:
+        fix = "Save the frames that you want to label as images."
+        raise InputError("Labels are for images, and there is none.", place="--labels", fix=fix)
+    if videos := [item.name for item in plan.items if item.is_video]:
+        logger.warning("Labels are for images, so these get none: %s.", wording.listed(videos))
+    inside = f"{prelabels.FOLDER}/"
+    names = [inside + name for name in label_formats.WRITERS[to].files_for(images)]
+    plan.output.claim([*names, prelabels.RANKING])
+    earlier = ledger.read(plan.output.folder)
+    plan.output.retire(name for name in earlier if name.startswith(inside))
 
 
 def _files_of(source: str, out: Path, passed_over: list[str]) -> Iterator[tuple[Path, Path]]:

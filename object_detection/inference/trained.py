@@ -42,6 +42,19 @@ class Trained(NamedTuple):
         return model, restore(model, self.pipeline, self.prefix)
 
 
+def threshold_of(prefix: str, step: int | None) -> float | None:
+    """The best score threshold that the checkpoint's run found for it, or that its export has."""
+    folder = os.path.dirname(prefix) or "."
+    parent, name = os.path.split(folder)
+    if name == export_folder.CHECKPOINT:
+        model = export_folder.join(parent or ".", export_folder.SAVED_MODEL)
+        return export_folder.threshold_of(model)
+    for run in (folder, parent or ".")[: 1 + (name == "best")]:
+        if card := RunFolder(run).state().scorecard_at(step):
+            return card.threshold
+    return None
+
+
 def restore(model: DetectionModel, pipeline: TrainEvalPipelineConfig, prefix: str) -> int | None:
     """Gives `model` the weights that evaluation scores. Returns their step, if it was saved."""
     averaged = pipeline.eval_config.use_moving_averages

@@ -30,6 +30,7 @@ class ClassLayer(NamedTuple):
     output: Block | Linear
     lead: int = 0
     width: int = 1
+    softmax: bool = False  # Its classes compete, with each other and with the first channel.
 
 
 class NetworkDetector(Module, Detector[Predictions]):

@@ -87,6 +87,10 @@ class Output:
         self.claim(names)
         self._retired.update(names)
 
+    def spare_retired(self) -> None:
+        """For work that has come to nothing, and so replaces nothing."""
+        self._retired.clear()
+
     @contextlib.contextmanager
     def staging(self) -> Iterator[Path]:
         """Yields an empty local folder, whose files take their places if the block succeeds.

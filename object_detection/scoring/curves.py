@@ -28,6 +28,11 @@ def at_coco_recalls(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
     return np.append(envelope(precision), 0.0)[np.searchsorted(recall, COCO_RECALLS)]
 
 
+def coco_ap(outcomes: np.ndarray, objects: int) -> float:
+    """The mean of the envelope at 101 even recalls."""
+    return float(at_coco_recalls(*precision_recall(outcomes, objects)).mean())
+
+
 def all_point_ap(outcomes: np.ndarray, objects: int) -> float:
     """The area under the envelope, as Pascal VOC has it since 2010. NaN without objects."""
     if not objects:

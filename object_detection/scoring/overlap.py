@@ -31,3 +31,15 @@ def ioa(boxes1: np.ndarray, boxes2: np.ndarray) -> np.ndarray:
 def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     """`part / whole`, or 0 where there is no whole."""
     return np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)
+
+
+def suppress(boxes: np.ndarray, groups: np.ndarray, most_iou: float) -> np.ndarray:
+    """The rows of `boxes`, which come best first, that no kept one of their group overlaps more."""
+    kept, left = [], np.arange(len(boxes))
+    while len(left):
+        best, left = left[0], left[1:]
+        kept.append(best)
+        left = left[
+            (iou(boxes[[best]], boxes[left])[0] <= most_iou) | (groups[left] != groups[best])
+        ]
+    return np.array(kept, int)

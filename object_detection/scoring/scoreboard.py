@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from object_detection.core import wording
 from object_detection.scoring.types import ImageResult, Scorer, Scores
 
+_ABSENT_CLASSES_SHOWN = 10
+
 
 @dataclasses.dataclass
 class Counts:
@@ -75,6 +77,13 @@ class Evaluation:
             f"{self.counts.top_score:.2f}. This is usual early in training. If it stays so, check "
             "that training and evaluation use the same label map."
         ]
+
+    def class_table(self) -> list[list[str]]:
+        """With its header. Of many absent classes none has a row, as a note lists them."""
+        present = [id_ for id_ in self.names if self.counts.objects[id_]]
+        is_long = len(self.names) - len(present) > _ABSENT_CLASSES_SHOWN
+        rows = map(self.class_row, present if is_long else self.names)
+        return [self.table_header(), *rows, self.total_row()]
 
     def table_header(self) -> list[str]:
         """Of the table with one row a class, for the terminal and for the report."""

@@ -20,9 +20,9 @@ PRINTED_BY = {
     "engine/evaluation/report.py": ["evaluate"],
     "inference/evaluation.py": ["evaluate"],
     "config/export_formats.py": ["export"],
-    "export/command.py": ["export"],
+    "exporting/command.py": ["export"],
     "inference/prediction*.py": ["predict"],
-    "export/sample_images.py": ["export"],
+    "exporting/sample_images.py": ["export"],
     "outputs/*.py": ["demo", "convert", "predict", *FITTING, *SCORING],
 }
 

@@ -20,7 +20,7 @@ from object_detection.engine import pixel_ranges
 from object_detection.engine.checks import runs
 from object_detection.engine.evaluation import datasets
 from object_detection.engine.run_folder import RunFolder
-from object_detection.export import saved_model
+from object_detection.exporting import saved_model
 from object_detection.inference import export_folder, video
 from object_detection.inference.evaluation import Request, prepare_reader
 from object_detection.inference.input_images import ImageReader

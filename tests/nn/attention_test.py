@@ -8,7 +8,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from object_detection.core.detector import INFERENCE, Mode
-from object_detection.export import onnx, tflite
+from object_detection.exporting import onnx, tflite
 from object_detection.nn.attention import MLP, Attention, LayerNorm, gelu
 from object_detection.nn.style import Style
 

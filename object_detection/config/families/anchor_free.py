@@ -34,13 +34,7 @@ _MODELS: dict[str, tuple[str, str, int, int, Recipe]] = {
         name: (f"ImageNet MobileNet v3 {size}", name, 320, 64, _QUICK_LEARNING)
         for name, size in (("mobilenet_v3_small", "Small"), ("mobilenet_v3_large", "Large"))
     },
-    "masks_mobilenet_v3_large": (
-        "ImageNet MobileNet v3 Large",
-        "mobilenet_v3_large",
-        320,
-        64,
-        _MASKS,
-    ),
+    "masks": ("ImageNet MobileNet v3 Large", "mobilenet_v3_large", 320, 64, _MASKS),
     "dinov2_small": ("DINOv2 small", "dinov2_small", 320, 64, _NORMALIZED),
     "dinov2_base": ("DINOv2 base", "dinov2_base", 512, 128, _NORMALIZED),
 }

@@ -6,15 +6,13 @@ Files about the same images, such as `instances` and `person_keypoints`, are mer
 from __future__ import annotations
 
 import collections
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from object_detection.core import files
 from object_detection.core.errors import InputError
-from object_detection.data.annotations import coco_objects, folders, limits, splits, values
+from object_detection.data.annotations import coco_objects, folders, json_files, splits, values
 from object_detection.data.annotations.coco_objects import Category
 from object_detection.data.annotations.gathering import (
     Gathering,
@@ -34,7 +32,7 @@ _OTHER_TASKS = ("captions_", "image_info_", "panoptic_", "stuff_")
 _FILE_KEYS = frozenset({"images", "annotations", "categories", "info", "licenses", "type"})
 _IMAGE_KEYS = frozenset(
     {"id", "image_id", "file_name", "coco_url", "width", "height"}
-    | {"license", "flickr_url", "date_captured"}
+    | {"license", "flickr_url", "date_captured", "upright"}
 )
 _PASSED_OVER = Remark("JSON files that are not COCO object annotations and were passed over")
 _NO_IMAGE = Remark("Annotations that were dropped, as no image has their `image_id`")
@@ -108,25 +106,7 @@ def _parse(path: str, gathering: Gathering) -> Any:
             values.check_object_count(objects[image], image)
         return _Stored(gathering.store(item))
 
-    text = files.read_text(path, limits.MAX_TABLE_BYTES)
-    try:
-        document = json.loads(text, object_hook=put_aside)
-    except json.JSONDecodeError as error:
-        cut = not text[error.pos : error.pos + 80].strip()
-        raise InputError(
-            f"The JSON is broken: {'it ends too early' if cut else error.msg.lower()}.",
-            place=f"{path}:{error.lineno}:{error.colno}",
-            fix="Export it again, or correct it. JSON has no comments, no comma after a last item, "
-            "and doubles each backslash.",
-        ) from None
-    except RecursionError:
-        raise values.too_deep(path) from None
-    except InputError:
-        raise
-    except ValueError:
-        raise InputError("A number has too many digits.", place=path, fix="Correct it.") from None
-    values.check_nesting(document, values.containers_in, path)
-    return document
+    return json_files.load(path, put_aside)
 
 
 def _gather(
@@ -213,5 +193,6 @@ def _entry(group: Group, categories: dict[str, dict[str, Category]], reading: Re
         values.side(image.get("width")),
         values.side(image.get("height")),
         source_id=coco_objects.identifier(image.get("id", image.get("image_id")), "id", file),
+        upright=image.get("upright") is True,
         written=_file_name(image, file),
     )

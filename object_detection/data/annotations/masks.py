@@ -29,7 +29,7 @@ class Polygons:
     def draw(self, height: int, width: int) -> np.ndarray:
         from pycocotools import mask as coco_mask
 
-        parts = [part.ravel().tolist() for part in self._in_pixels(height, width)]
+        parts = [part.ravel().tolist() for part in self.in_pixels(height, width)]
         encoded = coco_mask.frPyObjects(parts, height, width)
         counts = _decompress(coco_mask.merge(encoded)["counts"].decode())
         return RunLengths(tuple(counts), height, width).draw(height, width)
@@ -39,12 +39,12 @@ class Polygons:
         longest_edge = 3 * max(height, width)
         if sum(map(len, self.parts)) // 2 * longest_edge <= limits.MAX_OUTLINE:
             return
-        edges = (abs(part - np.roll(part, 1, 0)) for part in self._in_pixels(height, width))
+        edges = (abs(part - np.roll(part, 1, 0)) for part in self.in_pixels(height, width))
         if sum(steps.max(1).sum() for steps in edges) > limits.MAX_OUTLINE:
             problem = f"An outline is longer than the limit of {limits.MAX_OUTLINE:,} pixels."
             raise InputError(problem, place=place, fix="Check the order of its points.")
 
-    def _in_pixels(self, height: int, width: int) -> list[np.ndarray]:
+    def in_pixels(self, height: int, width: int) -> list[np.ndarray]:
         """Returns `[points, 2]` for each part."""
         size = np.array([width, height])
         scale = size / (self.width, self.height)

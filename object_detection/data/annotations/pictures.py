@@ -16,7 +16,7 @@ from PIL import ExifTags, Image
 
 from object_detection.core.errors import InputError
 from object_detection.data import pixel_range
-from object_detection.data.annotations import deep_pictures
+from object_detection.data.annotations import deep_pictures, folders
 from object_detection.data.annotations.limits import MAX_PIXELS
 from object_detection.data.annotations.tally import Remark
 from object_detection.data.annotations.types import AnnotatedImage
@@ -31,6 +31,8 @@ MORE_BANDS = Remark(
     "To use others, save them as grey or RGB images.",
 )
 TRANSPARENCY = Remark("Images whose transparency, or alpha band, is not read", is_note=True)
+
+THUMBNAIL_SIDE = 16
 
 # Only these are opened: some of Pillow's other readers run external programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
@@ -53,7 +55,8 @@ _DECODER_ERRORS = (
 class Header(NamedTuple):
     """The size of the stored pixels, and the EXIF orientation (1 is upright as stored).
 
-    `levels` are those of a deep image that was decoded.
+    `levels` are those of a deep image that was decoded. Any other that was decoded has a
+    `thumbnail`: its upright view as 16 by 16 grey levels.
     """
 
     width: int
@@ -62,6 +65,7 @@ class Header(NamedTuple):
     passed_over: tuple[Remark, ...] = ()
     is_deep: bool = False
     levels: Levels | None = None
+    thumbnail: bytes = b""
 
 
 class Encoded(NamedTuple):
@@ -126,9 +130,13 @@ def inspect(path: str | Path | io.BytesIO, *, decode: bool) -> Header:
             pixels = file.pixels(upright=False)
             return header._replace(passed_over=pixels.passed_over, levels=pixels.levels)
         if decode and picture:
-            picture.draft("L", (1, 1))  # A JPEG is then read to its end at an eighth of its size.
-            picture.load()
-            return header._replace(passed_over=header.passed_over + _transparency(picture))
+            # A JPEG is then read to its end at as little as an eighth of its size.
+            picture.draft("L", (4 * THUMBNAIL_SIDE,) * 2)
+            small = picture.convert("L").resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.BILINEAR)
+            return header._replace(
+                passed_over=header.passed_over + _transparency(picture),
+                thumbnail=_turned(np.asarray(small), header.orientation).tobytes(),
+            )
     return header
 
 
@@ -137,11 +145,7 @@ def encode_for_record(image: AnnotatedImage, deep_range: PixelRange | None = Non
 
     The file's own bytes are kept unless it is of another kind or has to be turned.
     """
-    if image.content is None:
-        raise InputError("The image file was not found.", place=image.name)
-    place = image.name if isinstance(image.content, bytes) else str(image.content)
-    with _reading(place):
-        data = image.content if isinstance(image.content, bytes) else image.content.read_bytes()
+    data, place = _content(image)
     with _opened(io.BytesIO(data), place) as file:
         kind, mode = (file.picture.format, file.picture.mode) if file.picture else ("TIFF", "")
         is_jpeg = kind in ("JPEG", "MPO")
@@ -149,18 +153,51 @@ def encode_for_record(image: AnnotatedImage, deep_range: PixelRange | None = Non
         if (mode in ("RGB", "L") if is_jpeg else is_plain_png) and not image.upright:
             return Encoded(data, "jpeg" if is_jpeg else "png", *file.header[:2])
         pixels = file.pixels(image.upright)
-    picture, encoded = Image.fromarray(pixels.eight_bit(deep_range)), io.BytesIO()
-    if is_jpeg:
-        picture.save(encoded, "JPEG", quality=95, subsampling=0)
-    else:
-        picture.save(encoded, "PNG")
+    picture = Image.fromarray(pixels.eight_bit(deep_range))
     return Encoded(
-        encoded.getvalue(),
+        _saved(picture, is_jpeg),
         "jpeg" if is_jpeg else "png",
         *picture.size,
         scaled_from=pixels.range_used(deep_range),
         levels=pixels.levels,
     )
+
+
+def as_labelled(image: AnnotatedImage) -> tuple[bytes, list[str]]:
+    """A file that every program shows as it was labelled, and the suffixes that it may have.
+
+    It has the image's own bytes, unless they have an EXIF orientation.
+    """
+    data, place = _content(image)
+    with _opened(io.BytesIO(data), place) as file:
+        kind = file.picture.format if file.picture else "TIFF"
+        if file.header.orientation != 1:
+            pixels, kind = file.pixels(image.upright), "JPEG" if kind in ("JPEG", "MPO") else "PNG"
+            is_grey_16 = pixels.values.dtype == np.uint16 and pixels.values.ndim == 2
+            values = pixels.values if is_grey_16 else pixels.eight_bit(None)
+            data = _saved(Image.fromarray(values), kind == "JPEG")
+    kind = "JPEG" if kind == "MPO" else kind
+    known = Image.registered_extensions()
+    return data, [suffix for suffix in folders.IMAGE_SUFFIXES if known.get(suffix) == kind]
+
+
+def _content(image: AnnotatedImage) -> tuple[bytes, str]:
+    """Its bytes, and what messages call it."""
+    if image.content is None:
+        raise InputError("The image file was not found.", place=image.name)
+    if isinstance(image.content, bytes):
+        return image.content, image.name
+    with _reading(str(image.content)):
+        return image.content.read_bytes(), str(image.content)
+
+
+def _saved(picture: Image.Image, as_jpeg: bool) -> bytes:
+    encoded = io.BytesIO()
+    if as_jpeg:
+        picture.save(encoded, "JPEG", quality=95, subsampling=0)
+    else:
+        picture.save(encoded, "PNG")
+    return encoded.getvalue()
 
 
 def read(file: io.BytesIO, place: str) -> Pixels:

@@ -14,6 +14,7 @@ from object_detection.data.annotations import (
     copies,
     csv_tables,
     folders,
+    label_studio,
     leftovers,
     mending,
     pictures,
@@ -28,7 +29,13 @@ from object_detection.data.annotations.types import AnnotatedImage
 
 # Each has SUFFIXES, is_present(tree), has_split(reading) and read(reading). Among formats that
 # all have a split, or all have none, the earlier is read: it can hold more.
-FORMATS: dict[str, ModuleType] = {"coco": coco, "voc": voc, "yolo": yolo, "csv": csv_tables}
+FORMATS: dict[str, ModuleType] = {
+    "coco": coco,
+    "voc": voc,
+    "yolo": yolo,
+    "label_studio": label_studio,
+    "csv": csv_tables,
+}
 
 _DEPTH_AROUND_A_FILE = 3
 _SKIPPED = Remark("Images that were left out, as they are missing or damaged")
@@ -129,7 +136,9 @@ class Source:
             reading.missing_images[self._part(entry)].add(entry.written or entry.name)
         image = mending.mend(entry, header, reading.tally, prefer_upright=self.options.upright)
         if decode and entry.image and header:
-            return dataclasses.replace(image, digest=copies.digest(entry.image))
+            return dataclasses.replace(
+                image, digest=copies.digest(entry.image), thumbnail=header.thumbnail
+            )
         return image
 
     def _part(self, entry: Entry) -> str:
@@ -137,9 +146,7 @@ class Source:
 
     def _find_format(self) -> str:
         if self.file:
-            present = [
-                kind for kind in FORMATS if self.file.lower().endswith(FORMATS[kind].SUFFIXES)
-            ]
+            present = _formats_of_file(self.file)
         else:
             present = [kind for kind in FORMATS if FORMATS[kind].is_present(self.tree)]
             present = present or self._formats_by_suffix()
@@ -164,13 +171,20 @@ class Source:
         if len(lone) != 1:
             return []
         self.file = lone[0]
-        return [kind for kind in FORMATS if lone[0].lower().endswith(FORMATS[kind].SUFFIXES)]
+        return _formats_of_file(self.file)
 
     def _has_split(self, kind: str) -> bool:
         try:
             return FORMATS[kind].has_split(self.start())
         except InputError:
             return False
+
+
+def _formats_of_file(path: str) -> list[str]:
+    """One at most."""
+    if path.lower().endswith(label_studio.SUFFIXES) and label_studio.holds_tasks(path):
+        return ["label_studio"]
+    return [kind for kind in FORMATS if path.lower().endswith(FORMATS[kind].SUFFIXES)][:1]
 
 
 def recognises(path: files.PathLike) -> bool:

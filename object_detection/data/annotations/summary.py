@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
-from object_detection.data.annotations import splits, values
+from object_detection.data.annotations import slips, splits, values
 from object_detection.data.annotations.copies import Copies
 from object_detection.data.annotations.deep_images import DeepImages
 from object_detection.data.annotations.reading import Reading
@@ -89,6 +89,7 @@ def scan(
     for part, image in source.images(reading, decode=True):
         parts[part].add(image)
         copies.add(part, image)
+        slips.report_doubled_boxes(image, reading.tally)
         on_image(part, image)
     roles = splits.roles(parts)
     copies.report(roles, source.tree.root, reading.tally)
@@ -195,6 +196,7 @@ def _report_contents(total: Counts, findings: Findings) -> None:
             f"max_total_detections and max_detections_per_class, to at least {most}. With "
             "`tiling`, these limits count for each tile."
         )
+    findings.warnings += slips.misspelled_classes(total.classes)
     alike = collections.defaultdict(list)
     for name in sorted(total.classes):
         alike[_skeleton(name)].append(name)

@@ -56,6 +56,7 @@ class AnnotatedObject:
     group_of: bool = False
     pose: str = ""
     surface_points: tuple[SurfacePoint, ...] = ()
+    score: float | None = None  # Of a model that has labelled it.
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -76,3 +77,4 @@ class AnnotatedImage:
     source_id: str = ""
     upright: bool = False
     digest: bytes = b""
+    thumbnail: bytes = dataclasses.field(default=b"", repr=False, compare=False)  # Internal.

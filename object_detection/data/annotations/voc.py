@@ -23,7 +23,7 @@ from object_detection.data.annotations.types import AnnotatedObject, Box
 SUFFIXES = (".xml",)
 
 _FILE_TAGS = frozenset(
-    {"object", "objects", "filename", "path", "folder", "size", "source", "owner"}
+    {"object", "objects", "filename", "path", "folder", "size", "source", "owner", "upright"}
 )
 _EDGES = ("ymin", "xmin", "ymax", "xmax")
 _OTHER_XML = Remark("XML files that are not Pascal VOC and were passed over")
@@ -125,7 +125,8 @@ def _entry(root: Element, path: str, reading: Reading) -> Entry:
         reading.tally.add(_OTHER_NAME, path)
     name = folders.base_name(written) or os.path.splitext(os.path.basename(path))[0]
     width, height = values.side(_text(size, "width")), values.side(_text(size, "height"))
-    return Entry(name, path, image, splits.UNNAMED, objects, width, height)
+    upright = _text(fields, "upright") == "1"
+    return Entry(name, path, image, splits.UNNAMED, objects, width, height, upright=upright)
 
 
 def _objects(element: Element, place: str, tally: Tally) -> list[AnnotatedObject]:

@@ -67,6 +67,14 @@ def image_key(example: tf.train.Example) -> bytes:
     return hashlib.sha256(b"".join(encoded.bytes_list.value) if encoded else b"").digest()
 
 
+def has_only_ids(example: tf.train.Example) -> bool:
+    """Whether it has objects, whose classes mean nothing without its own label map."""
+    feature = example.features.feature
+    texts, labels = (feature.get(f"image/object/class/{key}") for key in ("text", "label"))
+    has_text = texts is not None and bool(b"".join(texts.bytes_list.value).strip())
+    return labels is not None and bool(labels.int64_list.value) and not has_text
+
+
 def pixel_range_in(output: Output, names: Iterable[str]) -> PixelRange | None:
     """The range that those records were written with."""
     from object_detection.data.records.examples import examine

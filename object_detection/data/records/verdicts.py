@@ -6,6 +6,7 @@ from object_detection.config.label_map import LabelMap
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.wording import counted, listed
+from object_detection.data.annotations import slips
 from object_detection.data.records import surveying
 from object_detection.data.records.surveying import Survey
 
@@ -57,6 +58,8 @@ def judge(survey: Survey, place: str) -> Findings:
     _judge_boxes(survey, findings)
     _judge_images(survey, findings)
     _judge_classes(survey, findings, place)
+    if survey.complete:
+        findings.warnings += slips.misspelled_classes(survey.classes)
     sample = "" if survey.complete else f" (in a sample of {counted(survey.images, 'record')})"
     findings.warnings = [f"{place}{sample}: {warning}" for warning in findings.warnings]
     findings.notes = [f"{place}{sample}: {note}" for note in findings.notes]

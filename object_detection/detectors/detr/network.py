@@ -67,7 +67,7 @@ class Transformer(Module, abc.ABC):
     def class_layers(self) -> list[ClassLayer]:
         heads = (layer for layer in self.layers() if layer.name.startswith(CLASS_HEADS))
         return [
-            ClassLayer(head, lead=self.has_no_object)
+            ClassLayer(head, lead=self.has_no_object, softmax=self.has_no_object)
             for head in heads
             if isinstance(head, TokenDense)
         ]

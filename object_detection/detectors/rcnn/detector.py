@@ -164,7 +164,7 @@ class RCNN(NetworkDetector[RCNNPredictions]):
         if self.classifier is None:
             return []
         box_head, mask_head = self.classifier.head, self.mask_head
-        layers = [ClassLayer(box_head.class_branch.steps[-1], lead=1)]
+        layers = [ClassLayer(box_head.class_branch.steps[-1], lead=1, softmax=True)]
         if box_head.boxes_per_region > 1:
             layers.append(ClassLayer(box_head.box_branch.steps[-1], width=4))
         if mask_head is not None and mask_head.options.masks > 1:

@@ -56,7 +56,9 @@ class SSD(DenseDetector[SSDPredictions]):
 
     def class_layers(self) -> list[ClassLayer]:
         background = self.head.options.class_columns - self.num_classes
-        return [ClassLayer(branch.steps[-1], background) for branch in self.head.class_branches]
+        softmax = bool(background) and self.postprocessor.to_scores.activation is tf.nn.softmax
+        outputs = (branch.steps[-1] for branch in self.head.class_branches)
+        return [ClassLayer(output, background, softmax=softmax) for output in outputs]
 
     def predict(
         self, inputs: Inputs, mode: Mode = INFERENCE, groundtruth: GroundTruth | None = None

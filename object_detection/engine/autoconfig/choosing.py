@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 from typing import NamedTuple
 
+from object_detection.checkpoints import architectures, finding
+from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.pretrained import detectors, hub
 from object_detection.checkpoints.pretrained.origin import UnavailableError
 from object_detection.config import catalogue
-from object_detection.config.goals import Goal
+from object_detection.config.goals import DEFAULT_MODEL, Goal
 from object_detection.config.published import Weights
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 
-DEFAULT_MODEL = "anchorfree_resnet18"
+# The default of release 1. Commands that bring weights or settings for it still get it.
+RESNET = "anchorfree_resnet18"
 
 _WITHOUT = "With --nopretrained, training starts from random weights."
 
@@ -27,13 +31,41 @@ class Choice(NamedTuple):
     checkpoint: str = ""  # Published weights of the whole model.
 
 
-def choose(name: str | None, pretrained: bool, start: str) -> Choice:
+def default(pretrained: bool, start: str, for_resnet: bool) -> Choice:
+    """As `choose`, if nothing is named. Weights that cannot be had do not stop it."""
+    is_for_resnet = for_resnet or (start and not _is_of_default_backbone(start))
+    names = [RESNET] if is_for_resnet else [DEFAULT_MODEL, RESNET]
+    choices = [Choice(catalogue.find(name), keeps_size=False) for name in names]
+    problems = []
+    for choice in choices[: 1 if start else None] if pretrained else ():
+        try:
+            hub.fetch(choice.model.hub_model or "")
+        except UnavailableError as error:
+            problems.append(error)
+            continue
+        if problems:
+            logger.warning("%s takes the place of %s. %s", RESNET, names[0], problems[0].problem)
+        return choice._replace(has_backbone_weights=True)
+    if problems and not start:
+        _warn_of_random_weights(problems[0])
+    return choices[0]
+
+
+def _is_of_default_backbone(checkpoint: str) -> bool:
+    with contextlib.suppress(InputError):  # Whatever reads its weights reports its faults.
+        if not detectors.recognises(checkpoint):
+            shapes = Contents(finding.resolve(checkpoint)).shapes_by_path
+            return "MobileNet v3" in (architectures.describe(shapes) or "")
+    return False
+
+
+def choose(name: str, pretrained: bool, start: str) -> Choice:
     """Fetches the weights. `start` is a checkpoint of the user's, which takes their place."""
-    if name and not _named(name) and catalogue.looks_like_a_path(name):
+    if not _named(name) and catalogue.looks_like_a_path(name):
         source = _published(name)
         own = source.address if pretrained else ""
         return Choice(source.model(), keeps_size=False, checkpoint=start or own)
-    named = catalogue.find(name or DEFAULT_MODEL)
+    named = catalogue.find(name)
     choice = Choice(named, keeps_size=name == named.name != named.architecture)
     if start and named.weights:
         return choice if named.weights.is_archive else choice._replace(checkpoint=start)
@@ -42,7 +74,7 @@ def choose(name: str | None, pretrained: bool, start: str) -> Choice:
     if named.weights:
         return _with_whole_weights(choice, named.weights)
     if named.hub_model:
-        return _with_backbone_weights(choice, named.hub_model, name is not None, not start)
+        return _with_backbone_weights(choice, named.hub_model)
     if not start:
         logger.info(
             "%s starts from random weights, which takes long. If you have a checkpoint of it,"
@@ -101,8 +133,8 @@ def _published(name: str) -> detectors.Published:
     raise InputError(
         "It is no folder in the format of `transformers`, and no model of the TF2 Model Zoo.",
         place=f"--model {name}",
-        fix="To start from a run or a checkpoint, give --model its model's name, and add"
-        " --set train_config.fine_tune_checkpoint=PATH to `train`.",
+        fix="To go on from a run or an export of your own, give it to `train --from`. For a bare"
+        " checkpoint, name its model, and add --set train_config.fine_tune_checkpoint=PATH.",
     )
 
 
@@ -120,16 +152,12 @@ def _with_whole_weights(choice: Choice, weights: Weights) -> Choice:
     return choice._replace(model=source.model(), checkpoint=source.address)
 
 
-def _with_backbone_weights(choice: Choice, hub_model: str, asked: bool, wanted: bool) -> Choice:
+def _with_backbone_weights(choice: Choice, hub_model: str) -> Choice:
     try:
         hub.fetch(hub_model)
     except UnavailableError as error:
-        if asked:
-            place, fix = choice.model.name, f"Check the connection. {_WITHOUT}"
-            raise UnavailableError(error.problem, place=place, fix=fix) from None
-        if wanted:
-            _warn_of_random_weights(error)
-        return choice
+        place, fix = choice.model.name, f"Check the connection. {_WITHOUT}"
+        raise UnavailableError(error.problem, place=place, fix=fix) from None
     return choice._replace(has_backbone_weights=True)
 
 

@@ -19,6 +19,8 @@ from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
 from object_detection.ops.tiles import Tiling
 
+CHECKPOINTS_KEPT = 2  # The second is for when the newest is damaged.
+
 _USUAL_LIMIT = 100  # Of boxes in an image.
 _CPU_BATCH, _GPU_BATCH = 4, 16
 _ADAM_RATE, _ITS_BATCH = 0.001, 4
@@ -127,20 +129,25 @@ def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine, tiles: int) -> Re
     return recipe
 
 
+def usual_steps(samples: int, batch_size: int) -> int:
+    return int(min(max(round(_EPOCHS * samples / batch_size, -2), _FEWEST_STEPS), _MOST_STEPS))
+
+
 def _schedule(recipe: Recipe, samples: int, batch_size: int) -> Recipe:
     """AdamW on a cosine, which needs less tuning to a data set than momentum does."""
-    steps = min(max(round(_EPOCHS * samples / batch_size, -2), _FEWEST_STEPS), _MOST_STEPS)
+    steps = usual_steps(samples, batch_size)
     growth = min(math.sqrt(batch_size / _ITS_BATCH), 2)
     rate = float(recipe.get("adam_rate", _ADAM_RATE)) * growth
     return {
         "optimizer": recipes.template("cosine"),
         "optimizer_name": "adam_optimizer",
         "batch_size": batch_size,
-        "steps": int(steps),
+        "steps": steps,
         "rate": f"{rate:.2g}",
         "warmup_rate": f"{rate / 10:.2g}",
-        "warmup_steps": int(steps) // 20,
+        "warmup_steps": steps // 20,
         "weight_decay": 0.05,
+        "checkpoints_kept": CHECKPOINTS_KEPT,
     }
 
 

@@ -43,6 +43,7 @@ class Origin:
     listing: Listing | None = None
     pretrained: bool = True  # False if random weights were asked for.
     mirror: bool = True  # False under --nomirror.
+    start: str = ""  # What --from named.
 
     def save(self, folder: Path) -> None:
         files.write_text(folder / NAME, json.dumps(dataclasses.asdict(self)) + "\n")

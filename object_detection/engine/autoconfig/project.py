@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import os
 from pathlib import Path
@@ -16,8 +17,14 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.data.convert import Progress
 from object_detection.engine import run_claim
-from object_detection.engine.autoconfig import choosing, facts, fitted, origin, refreshing
-from object_detection.engine.autoconfig.choosing import DEFAULT_MODEL
+from object_detection.engine.autoconfig import (
+    choosing,
+    continuing,
+    facts,
+    fitted,
+    origin,
+    refreshing,
+)
 from object_detection.engine.run_folder import RunFolder
 from object_detection.outputs import Output, ledger
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -37,6 +44,8 @@ def init(
     goal: str | None = None,
     mirror: bool = True,
     start: str = "",
+    earlier: continuing.Earlier | None = None,
+    for_resnet: bool = False,
     **reading: Any,
 ) -> str:
     """Writes `pipeline.config` in the folder `out`, and returns its path.
@@ -46,7 +55,8 @@ def init(
     fetched unless `pretrained` is False. `goal` may choose the model instead. Without `mirror`,
     training flips no image. `images`, and the further keywords `format`, `label_map`, `upright`
     and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint that training will
-    start from, the network keeps the shape that it has in that one's run.
+    start from, the network keeps the shape that it has in that one's run. `earlier` and
+    `for_resnet` are internal.
     """
     folder, source, options = _local(out), str(_local(data)), _options(images, **reading)
     output = refreshing.output_in(folder, source, options, overwrite)
@@ -55,31 +65,39 @@ def init(
         fix = "Train with it, write to another folder, or add --overwrite."
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
-    if goal:
-        model = _model_for(goals.find(goal, model), pretrained, _origin_of(start))
-    choice = choosing.choose(model, pretrained, start)
-    made = origin.Origin(
-        source,
-        choosing.stored_name(model),
-        str(folder),
-        options,
-        pretrained=pretrained,
-        mirror=mirror,
-    )
+    made = origin.Origin(source, "", str(folder), options, pretrained=pretrained, mirror=mirror)
+    if earlier:
+        made = dataclasses.replace(made, model=earlier.address, start=earlier.address)
+        heritage, settled = earlier.heritage, earlier.splits
+    else:
+        if goal:
+            model = _model_for(goals.find(goal, model), pretrained, _origin_of(start))
+        if model:
+            choice = choosing.choose(model, pretrained, start)
+        else:
+            choice = choosing.default(pretrained, start, for_resnet)
+        name = choosing.stored_name(model or choice.model.architecture)
+        made, heritage, settled = dataclasses.replace(made, model=name), None, None
     with output.staging() as draft:
-        prepared = refreshing.prepare(made, output, progress)
-        text = fitted.config_text(
-            choice.model,
-            prepared.records,
-            facts.of_data(prepared.drafted),
-            facts.of_machine(),
-            keep_size=choice.keeps_size,
-            pretrained=choice.has_backbone_weights,
-            mirror=mirror,
-            checkpoint=choice.checkpoint,
-            drafted=prepared.drafted,
-            levels=_levels_of(start, choice.model) if start else None,
-        )
+        prepared = refreshing.prepare(made, output, progress, settled, heritage)
+        found = facts.of_data(prepared.drafted)
+        if earlier:
+            text = continuing.config_text(
+                earlier, prepared.records, prepared.drafted, found, mirror
+            )
+        else:
+            text = fitted.config_text(
+                choice.model,
+                prepared.records,
+                found,
+                facts.of_machine(),
+                keep_size=choice.keeps_size,
+                pretrained=choice.has_backbone_weights,
+                mirror=mirror,
+                checkpoint=choice.checkpoint,
+                drafted=prepared.drafted,
+                levels=_levels_of(start, choice.model) if start else None,
+            )
         files.write_text(draft / _CONFIG, text)
     logger.info("Wrote %s.", output.path(_CONFIG))
     return output.path(_CONFIG)
@@ -97,6 +115,8 @@ def for_run(
     goal: str | None = None,
     mirror: bool = True,
     start: str = "",
+    earlier: continuing.Earlier | None = None,
+    for_resnet: bool = False,
     **reading: Any,
 ) -> TrainEvalPipelineConfig:
     """The config to train on `data` with: that of `init`, or the one that it wrote there before.
@@ -117,8 +137,13 @@ def for_run(
         pretrained=pretrained,
         mirror=mirror,
         start=start,
+        earlier=earlier,
+        for_resnet=for_resnet or (made is not None and made.model == choosing.RESNET),
         **reading,
     )
+    if earlier and folder.exists() and os.path.realpath(earlier.address) == str(folder.resolve()):
+        fix = "Name a new --model_dir, so that the earlier run stays as it is."
+        raise InputError("--from names this very folder.", place=str(folder), fix=fix)
     with RunFolder(folder).locked():
         run_claim.claim(RunFolder(folder), overwrite, filter(None, [reading.get("label_map")]))
         has_config = (folder / _CONFIG).exists()
@@ -130,10 +155,11 @@ def for_run(
                 raise InputError("It holds another run's checkpoints.", place=str(folder), fix=fix)
             return pipelines.load(begin(model=model))
         made = _require_origin(made, folder, source, model)
+        _require_same_start(made, earlier, has_begun, folder)
         pipeline = pipelines.load(folder / _CONFIG)
         RunFolder(folder).follow_move(pipeline, Path(made.folder).as_posix())
         options = _options(images, **reading)
-        earlier_model = None if made.model == DEFAULT_MODEL else made.model
+        earlier_model = None if made.model in (goals.DEFAULT_MODEL, choosing.RESNET) else made.model
         fit_again = functools.partial(
             begin,
             model=model or earlier_model,
@@ -234,6 +260,22 @@ def _require_origin(
     if model and not choosing.is_same(model, made.model):
         raise InputError(f"It is for another model: {made.model}.", place=str(config), fix=fix)
     return made
+
+
+def _require_same_start(
+    made: origin.Origin, earlier: continuing.Earlier | None, has_begun: bool, folder: Path
+) -> None:
+    """A start that is no longer there may have moved. A run that has begun needs none."""
+    if earlier:
+        is_gone = bool(made.start) and has_begun and not files.exists(made.start)
+        is_same = os.path.realpath(made.start) == os.path.realpath(earlier.address)
+        if is_gone or (made.start and is_same):
+            return
+    elif has_begun or not made.start:
+        return
+    problem = f"It starts from {made.start or 'no model of yours'}, but this command does not."
+    fix = "Repeat the command that began it, or name an empty folder."
+    raise InputError(problem, place=str(folder), fix=fix)
 
 
 def _levels_of(checkpoint: str, model: catalogue.Model) -> tuple[int, int] | None:

@@ -13,8 +13,10 @@ from typing import Any
 
 import tensorflow as tf
 
+from object_detection.config import label_map as label_maps
 from object_detection.core import files, wording
 from object_detection.core.errors import InputError
+from object_detection.core.findings import Findings
 from object_detection.core.log import logger
 from object_detection.data import class_numbering, convert
 from object_detection.data.annotations import recognises, splits
@@ -39,6 +41,7 @@ class Records:
     label_map: str
     train: Sequence[str]
     val: Sequence[str]
+    are_converted: bool = False  # Here, from annotations.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +59,7 @@ def prepare(
     output: Output,
     progress: convert.Progress | None,
     settled: Mapping[bytes, str] | None = None,
+    heritage: convert.Heritage | None = None,
 ) -> Prepared:
     """`data` is annotations, or a folder of records. Call it inside `output.staging`.
 
@@ -67,7 +71,10 @@ def prepare(
         if given := [f"--{name}" for name, value in reading.items() if value]:
             problem = f"These are records, which take no {' or '.join(given)}."
             raise InputError(problem, place=data, fix="Leave that out, or name the annotations.")
-        records = _with_validation(_found_in(data, label_map), output, settled or {})
+        records = _found_in(data, label_map)
+        if heritage:
+            records = _with_classes_of(heritage, records, output)
+        records = _with_validation(records, output, settled or {})
     elif file_checks.kind_of(data) == file_checks.ANNOTATIONS:
         request = convert.Request(
             data,
@@ -76,10 +83,12 @@ def prepare(
             default_val_fraction=_VAL_FRACTION,
             subfolder=_SUBFOLDER,
             settled=settled or {},
+            heritage=heritage,
         )
         done = convert.write(request, output, progress)
         train, val = ([done.records[s]] if s in done.records else [] for s in _SPLITS)
-        records, image_folders = Records(done.label_map_path, train, val), done.image_folders
+        records = Records(done.label_map_path, train, val, are_converted=True)
+        image_folders = done.image_folders
     else:
         raise InputError(
             "This is neither annotations nor a folder of records.",
@@ -144,6 +153,32 @@ def _found_in(folder: str, label_map: str | None) -> Records:
             fix="Put their label map beside them, or name it with --label_map.",
         )
     return Records(maps[0], train, by_split[splits.VAL])
+
+
+def _with_classes_of(heritage: convert.Heritage, records: Records, output: Output) -> Records:
+    """With a label map of the model's ids, by which the names in the records are read."""
+    own = label_maps.load(records.label_map, Findings())
+    if heritage.classes.names.items() <= own.names.items():
+        return records
+    merged = class_numbering.extended(heritage.classes, own.names.values())
+    has_moved = any(merged.match(name) != id_ for id_, name in own.names.items())
+    if has_moved and any(map(own_records.has_only_ids, _examples([*records.train, *records.val]))):
+        raise InputError(
+            "These records name no classes, and their ids are not those of the model.",
+            place=records.label_map,
+            fix="Train on their annotations, or write the names to image/object/class/text.",
+        )
+    for item in own.proto.item:  # The records may use the name where the map shows another.
+        if item.id and item.name and not merged.match(item.name):
+            shown = own.names[item.id]
+            proto = merged.proto
+            proto.item.add(id=merged.match(shown), name=item.name, display_name=shown)
+            merged = label_maps.LabelMap(proto)
+    name = _SUBFOLDER + convert.LABEL_MAP_NAME
+    output.claim([name])
+    with output.staging() as draft:
+        label_maps.save(merged, draft / name)
+    return dataclasses.replace(records, label_map=output.path(name))
 
 
 def _with_validation(records: Records, output: Output, settled: Mapping[bytes, str]) -> Records:

@@ -6,6 +6,7 @@ import dataclasses
 import filecmp
 import functools
 import os
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from object_detection.core.findings import Findings
 from object_detection.core.log import logger
 from object_detection.data import convert
 from object_detection.data.annotations import splits
+from object_detection.data.pixel_range import PixelRange
 from object_detection.data.records import own_records
 from object_detection.engine.autoconfig import origin, records
 from object_detection.engine.autoconfig.origin import Origin
@@ -38,11 +40,12 @@ def prepare(
     output: Output,
     progress: convert.Progress | None,
     settled: dict[bytes, str] | None = None,
+    heritage: convert.Heritage | None = None,
 ) -> records.Prepared:
     """Drafts the records, and their origin."""
     with output.staging() as draft:
         before = _listing(made, output)  # A file that changes meanwhile is then noticed next time.
-        prepared = records.prepare(made.data, made.options, output, progress, settled)
+        prepared = records.prepare(made.data, made.options, output, progress, settled, heritage)
         found = sorted(origin.relative(path, made.data) for path in prepared.image_folders)
         made = dataclasses.replace(made, image_folders=found)
         dataclasses.replace(made, listing=_listing(made, output) | before).save(draft)
@@ -106,18 +109,21 @@ def _convert_again(
     reason: str,
 ) -> None:
     logger.info("%s Reading %s again.", reason, now.data)
-    known = _classes(pipeline.train_input_reader.label_map_path)
+    path, heritage = pipeline.train_input_reader.label_map_path, None
+    known = _classes(path)
+    if now.start and known:
+        deep_range = PixelRange.of_model(pipeline.model)
+        heritage = convert.Heritage(label_maps.load(path, Findings()), deep_range)
     with output.staging():
-        prepared = prepare(now, output, progress, records.earlier_draw(output))
+        prepared = prepare(now, output, progress, records.earlier_draw(output), heritage)
         found = _classes(prepared.drafted.label_map)
         if new := [name for id_, name in found.items() if known and known.get(id_) != name]:
             raise NewClassesError(
                 f"It has classes that the run lacks, or under other ids: {wording.listed(new)}. "
                 "Nothing was changed.",
                 place=now.data,
-                fix="Train in a new --model_dir. To start there from this run's weights, add --set "
-                f"train_config.fine_tune_checkpoint={output.folder} --set "
-                "train_config.fine_tune_checkpoint_type=full. To go on without the change, "
+                fix=f"Train in a new --model_dir, and add --from {shlex.quote(output.folder)} to "
+                "start there from this run's weights. To go on without the change, "
                 f"give {output.path('pipeline.config')} in place of the data.",
             )
         is_same = _is_same(prepared)

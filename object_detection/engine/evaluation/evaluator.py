@@ -184,12 +184,23 @@ class Evaluator(BaseEvaluator):
         pictures: bool = True,
         quiet: bool = False,
     ) -> dict[str, float]:
+        return self.score(step, summary_writer, pictures, quiet).tags
+
+    def score(
+        self,
+        step: int,
+        summary_writer: tf.summary.SummaryWriter | None,
+        pictures: bool,
+        quiet: bool,
+        on_image: Callable[[ImageResult], object] = lambda image: None,
+    ) -> Evaluation:
         """Evaluates, logs, and writes to `summary_writer` or else to the current one."""
         self._runs += 1
         drawn = self._config.num_visualizations if pictures and self._is_due_pictures(step) else 0
         drawings: dict[str, np.ndarray] = {}
 
         def observe(image: ImageResult, batch: int, index: int) -> None:
+            on_image(image)
             if batch < drawn and image.pixels:
                 drawings[f"eval_side_by_side_{batch}_{index}"] = self._painter.side_by_side(image)
             if not quiet and not index and batch % _BATCHES_BETWEEN_LOG_LINES == 0:
@@ -205,7 +216,7 @@ class Evaluator(BaseEvaluator):
                 for tag, drawing in drawings.items():
                     logs.write_picture(tag, drawing, step)
             tf.summary.flush()
-        return evaluation.tags
+        return evaluation
 
     def _results(
         self, batches_with_masks: float, losses: _Losses

@@ -1,29 +1,42 @@
-"""Collects what the HTML report of an evaluation shows, and writes its file."""
+"""Collects what the report of an evaluation shows, and the labels that are likely wrong."""
 
 from __future__ import annotations
 
-import dataclasses
-import io
-import os
+import functools
+import itertools
+import json
 import pickle
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import IO
 
 import numpy as np
-from PIL import Image
 
-from object_detection.core import files
-from object_detection.core.errors import InputError
-from object_detection.drawing import shapes
-from object_detection.engine.evaluation import pictures, report_page
-from object_detection.outputs import Output
-from object_detection.scoring import analysis
+from object_detection.drawing import pages
+from object_detection.engine.evaluation import report_page, report_pictures
+from object_detection.outputs.single_file import HTML, SingleFile
+from object_detection.scoring import analysis, suspects
 from object_detection.scoring.scoreboard import Evaluation
 from object_detection.scoring.types import ImageResult
 
-_WORST_IMAGES = 12
-# The start of every report holds these.
-_MARKS = (b"default-src 'none'; img-src data:", b"<title>Evaluation report</title>")
+_WORST_IMAGES, _SUSPECTS_SHOWN = 12, 24
+_SUSPECTS_START = re.compile(rb'\[\n(\n\]\n$|\{"kind": "\w+", "score": [\d.]+, "file_name": )')
+
+
+def page_file(path: str, overwrite: bool) -> SingleFile:
+    is_ours = functools.partial(pages.is_page, title=report_page.TITLE)
+    return SingleFile(path, "--report", HTML, is_ours, overwrite)
+
+
+def suspects_file(path: str, overwrite: bool, inputs: Iterable[str]) -> SingleFile:
+    def is_ours(start: bytes) -> bool:
+        return _SUSPECTS_START.match(start) is not None
+
+    return SingleFile(path, "--suspects", [".json"], is_ours, overwrite, inputs)
+
+
+def suspects_text(entries: Iterable[Mapping[str, object]]) -> str:
+    return "[\n{}\n]\n".format(",\n".join(map(json.dumps, entries)))
 
 
 class Report:
@@ -37,51 +50,63 @@ class Report:
     def add(self, image: ImageResult) -> None:
         self._analysis.add(image)
         self._offsets.append(self._spool.tell())
-        jpeg = shapes.encode(pictures.backdrop(image), "JPEG")
-        pickle.dump((image._replace(pixels=None), jpeg), self._spool)
+        pickle.dump(image._replace(pixels=None), self._spool)
+
+    def suspect_entries(self, names: Mapping[int, str]) -> list[dict[str, object]]:
+        """The likeliest first, as the entries of their file."""
+        entries = []
+        for suspect in self._suspects:
+            entry: dict[str, object] = {"kind": suspect.kind, "score": round(suspect.score, 4)}
+            entry["file_name"] = self._analysis.images[suspect.image].name
+            entry["image_id"] = suspect.image + 1
+            for prefix, box, id_ in (
+                ("", suspect.box, suspect.class_id),
+                ("detected_", suspect.found_box, suspect.found_class_id),
+            ):
+                top, left, bottom, right = box.tolist()
+                bbox = (left, top, right - left, bottom - top)
+                entry[f"{prefix}bbox"] = [round(value, 2) for value in bbox]
+                entry[f"{prefix}category_name"] = names.get(id_, f"class {id_}")
+            entries.append(entry)
+        return entries
 
     def page(
-        self, evaluation: Evaluation, painter: pictures.Painter, facts: Mapping[str, str]
+        self,
+        evaluation: Evaluation,
+        photos: Iterable[np.ndarray],
+        keypoint_edges: Sequence[tuple[int, int]],
+        facts: Mapping[str, str],
     ) -> str:
-        """`facts` head the page: which model and which data."""
-        diagnosis = self._analysis.diagnosis()
-        painter = dataclasses.replace(painter, min_score=diagnosis.threshold, max_boxes=None)
-        worst = []
-        for number in diagnosis.worst_images(_WORST_IMAGES):
-            image = self._image(number)
-            name = f"Image {number + 1}" + (f": {image.name}" if image.name else "")
-            mistakes = analysis.mistakes(diagnosis.confusions_by_image[number])
-            worst.append(report_page.WorstImage(name, painter.side_by_side(image), mistakes))
-        return report_page.render(evaluation, diagnosis, worst, facts)
+        """`photos` are the scored images again, unresized. `facts` head the page."""
+        diagnosis, shown = self._diagnosis, self._suspects[:_SUSPECTS_SHOWN]
+        numbers = diagnosis.worst_images(_WORST_IMAGES)
+        painter = report_pictures.Painter(evaluation.names, diagnosis.threshold, keypoint_edges)
+        last = max([*numbers, *(suspect.image for suspect in shown)], default=-1)
+        worst, doubted = {}, {}
+        for number, pixels in enumerate(itertools.islice(photos, last + 1)):
+            name = self._analysis.images[number].name
+            title = f"Image {number + 1}" + (f": {name}" if name else "")
+            if number in numbers:
+                mistakes = analysis.mistakes(diagnosis.confusions_by_image[number])
+                worst[number] = painter.verdicts(title, pixels, self._image(number), mistakes)
+            for rank, suspect in enumerate(shown):
+                if suspect.image == number:
+                    doubted[rank] = painter.suspect(title, pixels, suspect)
+        pictures = report_page.Pictures(
+            [worst[number] for number in numbers],
+            [doubted[rank] for rank in sorted(doubted)],
+            len(self._suspects),
+        )
+        return report_page.render(evaluation, diagnosis, pictures, facts)
+
+    @functools.cached_property
+    def _diagnosis(self) -> analysis.Diagnosis:
+        return self._analysis.diagnosis()
+
+    @functools.cached_property
+    def _suspects(self) -> Sequence[suspects.Suspect]:
+        return suspects.find(self._analysis.images, self._diagnosis.threshold)
 
     def _image(self, number: int) -> ImageResult:
         self._spool.seek(self._offsets[number])
-        image, jpeg = pickle.load(self._spool)
-        return image._replace(pixels=lambda: np.asarray(Image.open(io.BytesIO(jpeg))))
-
-
-class ReportFile:
-    """Make it before the work, as it refuses a path that the report may not have."""
-
-    def __init__(self, path: str, overwrite: bool) -> None:
-        if os.path.isdir(files.native(path)) or not path.lower().endswith((".html", ".htm")):
-            raise InputError(
-                f'"{path}" is not the name of an HTML file.',
-                place="--report",
-                fix="Give one such as report.html.",
-            )
-        folder, self._name = os.path.split(files.native(path))
-        # The page itself shows whose it is, so no hidden file need lie beside it.
-        self._output = Output(
-            folder or ".", overwrite=overwrite, recognises=_is_report, keeps_ledger=False
-        )
-        self._output.claim([self._name], advice="give --report another name")
-
-    def write(self, page: str) -> None:
-        with self._output.staging() as draft:
-            files.write_text(draft / self._name, page)
-
-
-def _is_report(path: str) -> bool:
-    head = files.read_bytes(path)[:1000]
-    return all(mark in head for mark in _MARKS)
+        return pickle.load(self._spool)

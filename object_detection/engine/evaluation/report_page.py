@@ -1,153 +1,162 @@
-"""Lays out the report: one HTML page with no script, that loads nothing.
-
-The page is built as a tree and then serialised, so that a name is always text.
-"""
+"""Lays out the report of an evaluation."""
 
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterable, Mapping, Sequence
-from importlib import resources
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from object_detection.drawing import shapes
-from object_detection.scoring import curves
-from object_detection.scoring.analysis import (
-    NOTHING,
-    Confusions,
-    Curve,
-    Diagnosis,
-    OperatingPoint,
-    mistakes,
-)
+from object_detection.drawing import pages
+from object_detection.drawing.pages import section, table, tag
+from object_detection.scoring import curves, error_costs, thresholds
+from object_detection.scoring.analysis import NOTHING, Curve, Diagnosis, mistakes
 from object_detection.scoring.scoreboard import Evaluation
+from object_detection.scoring.thresholds import OperatingPoint
+
+TITLE = "Evaluation report"
 
 _MOST_CLASSES_IN_MATRIX = 40
+_MEANINGS = {
+    error_costs.WRONG_CLASS: "The box fits an object of another class.",
+    error_costs.MISPLACED: "The class is right, but the IoU is 0.1 to 0.5.",
+    error_costs.DOUBLED: "A better detection has found that object.",
+    error_costs.FALSE: "No label is there. It may be missing.",
+    error_costs.MISSED: "No detection comes near the object, at any score.",
+}
 
 
-class WorstImage(NamedTuple):
-    name: str
-    picture: np.ndarray
-    mistakes: Confusions
+class Pictures(NamedTuple):
+    worst: Sequence[Element]
+    suspects: Sequence[Element]
+    all_suspects: int
 
 
 def render(
-    evaluation: Evaluation,
-    diagnosis: Diagnosis,
-    worst: Sequence[WorstImage],
-    facts: Mapping[str, str],
+    evaluation: Evaluation, diagnosis: Diagnosis, pictures: Pictures, facts: Mapping[str, str]
 ) -> str:
     names = {id_: f"class {id_}" for pair in diagnosis.confusions for id_ in pair}
     names.update(evaluation.names)
-    content = _tag(
-        "main",
-        _summary(evaluation, facts),
+    return pages.page(
+        TITLE,
+        _summary(evaluation, diagnosis, facts),
         _classes(evaluation, diagnosis),
+        _threshold(diagnosis),
+        _costs(diagnosis),
         _curves(diagnosis, names),
         _matrix(diagnosis, names),
-        _worst(worst, diagnosis.threshold, names),
+        _worst(pictures.worst, diagnosis.threshold),
+        _suspects(pictures),
         _figures(evaluation),
     )
-    template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
-    return template.replace("<main></main>", tostring(content, "unicode", "html"))
 
 
-def _tag(name: str, *content: Element | str, **attributes: object) -> Element:
-    """An element that holds `content`, text first. `class_` stands for `class`."""
-    element = Element(name, {key.rstrip("_"): str(value) for key, value in attributes.items()})
-    element.text = "".join(part for part in content if isinstance(part, str))
-    element.extend(part for part in content if not isinstance(part, str))
-    return element
-
-
-def _section(title: str, explanation: str, *content: Element) -> Element:
-    return _tag("section", _tag("h2", title), _tag("p", explanation, class_="hint"), *content)
-
-
-def _row(cells: Sequence[str]) -> Element:
-    return _tag("tr", _tag("th", cells[0], scope="row"), *(_tag("td", cell) for cell in cells[1:]))
-
-
-def _table(
-    header: Sequence[str], rows: Iterable[Element], *foot: Element, kind: str = ""
-) -> Element:
-    head = _tag("tr", *(_tag("th", _tag("span", cell), scope="col") for cell in header))
-    parts = _tag("thead", head), _tag("tbody", *rows), _tag("tfoot", *foot)
-    return _tag("div", _tag("table", *parts, class_=kind), class_="scrolls")
-
-
-def _summary(evaluation: Evaluation, facts: Mapping[str, str]) -> Element:
+def _summary(evaluation: Evaluation, diagnosis: Diagnosis, facts: Mapping[str, str]) -> Element:
+    figures = zip(evaluation.sets, evaluation.total_row()[2:], strict=True)
+    headlines = {f"mAP, {scores.title}": figure for scores, figure in figures}
+    if best := diagnosis.best:
+        headlines[f"F1, from a score of {best.threshold:.2f}"] = f"{best.f1:.3f}"
     facts = {**facts, "Scored": str(evaluation.counts)}
-    terms = [part for key, text in facts.items() for part in (_tag("dt", key), _tag("dd", text))]
-    headlines = [
-        _tag("div", _tag("b", figure), _tag("span", f"mAP, {scores.title}"))
-        for scores, figure in zip(evaluation.sets, evaluation.total_row()[2:], strict=True)
-    ]
-    return _tag(
-        "header",
-        _tag("h1", "Evaluation report"),
-        _tag("dl", *terms),
-        _tag("div", *headlines, class_="headlines"),
-        *(_tag("p", note, class_="note") for note in evaluation.warnings + evaluation.notes),
-    )
+    return pages.header(TITLE, facts, headlines, evaluation.warnings + evaluation.notes)
 
 
 def _point_cells(point: OperatingPoint | None) -> list[str]:
     if point is None:
         return [""] * len(OperatingPoint._fields)
-    return [f"{point.threshold:.8g}", *(f"{value:.3f}" for value in point[1:])]
+    return [f"{point.threshold:.2f}", *(f"{value:.3f}" for value in point[1:])]
 
 
 def _classes(evaluation: Evaluation, diagnosis: Diagnosis) -> Element:
     best = {id_: curve.best for id_, curve in diagnosis.curves.items()}
     rows = [evaluation.class_row(id_) + _point_cells(best.get(id_)) for id_ in evaluation.names]
-    return _section(
+    return section(
         "Classes",
-        "The best threshold gives the highest F1 for boxes at an IoU of 0.5, when only scores "
-        "above it are kept. It is chosen on this data, so expect a little less on other images.",
-        _table(
+        "The best threshold is the least score to keep for the highest F1, for boxes at an IoU of "
+        "0.5. It is chosen on this data, so expect a little less on other images.",
+        table(
             [*evaluation.table_header(), "Best threshold", "Precision", "Recall", "F1"],
-            map(_row, rows),
-            _row(evaluation.total_row() + _point_cells(diagnosis.best)),
+            map(pages.row, rows),
+            pages.row(evaluation.total_row() + _point_cells(diagnosis.best)),
         ),
     )
 
 
+def _threshold(diagnosis: Diagnosis) -> Element:
+    sweep, best = diagnosis.sweep, diagnosis.best
+    has_hits = sweep.recalls > 0  # Beyond, there is nothing to be precise about.
+    lines = {"F1": sweep.f1s, "precision": sweep.precisions, "recall": sweep.recalls}
+    parts = []
+    for number, (name, values) in enumerate(lines.items()):
+        points = _points(thresholds.THRESHOLDS[has_hits], values[has_hits])
+        parts.append(tag("polyline", points=points, class_=name))
+        parts.append(tag("text", name, x=118, y=40 + 10 * number, class_=name))
+    plot = _plot(parts, "threshold", "", best and (best.threshold, best.f1), width=160)
+    return section(
+        "F1 against the threshold",
+        "A higher threshold keeps fewer false boxes, and misses more objects. The dot is the best.",
+        tag("div", plot, class_="wide"),
+    )
+
+
+def _costs(diagnosis: Diagnosis) -> Element:
+    costs = sorted(diagnosis.costs.items(), key=lambda item: -item[1])
+    rows = (
+        pages.row([kind, _MEANINGS[kind], f"{cost:.3f}", pages.bar(cost / (costs[0][1] or 1))])
+        for kind, cost in costs
+    )
+    return section(
+        "What the errors cost",
+        "How much mAP@.50 would rise if only that kind of error were gone, at any score.",
+        table(["Error", "Meaning", "Cost", ""], rows, kind="costs"),
+    )
+
+
 def _curves(diagnosis: Diagnosis, names: Mapping[int, str]) -> Element:
-    figures = []
-    for id_, curve in diagnosis.curves.items():
-        ap = _tag("span", f"AP@.50 {curve.precisions.mean():.3f}")
-        figures.append(_tag("figure", _tag("figcaption", _tag("b", names[id_]), ap), _plot(curve)))
-    return _section(
+    figures = (
+        pages.figure(names[id_], f"AP@.50 {curve.precisions.mean():.3f}", _curve(curve))
+        for id_, curve in diagnosis.curves.items()
+    )
+    return section(
         "Precision and recall",
         "Boxes at an IoU of 0.5, for each class that has objects. The dot is the best threshold.",
-        _tag("div", *figures, class_="curves"),
+        tag("div", *figures, class_="curves"),
     )
 
 
-def _plot(curve: Curve) -> Element:
-    """Recall and precision each span 100 units, and y points down."""
-    points = " ".join(
-        f"{100 * recall:.0f},{100 - 100 * precision:.1f}"
-        for recall, precision in zip(curves.COCO_RECALLS, curve.precisions, strict=True)
-    )
+def _curve(curve: Curve) -> Element:
+    points = _points(curves.COCO_RECALLS, curve.precisions)
+    parts = [tag("polygon", points=f"0,100 {points} 100,100"), tag("polyline", points=points)]
+    dot = curve.best and (curve.best.recall, curve.best.precision)
+    return _plot(parts, "recall", "precision", dot)
+
+
+def _points(xs: np.ndarray, ys: np.ndarray) -> str:
+    return " ".join(f"{100 * x:.0f},{100 - 100 * y:.1f}" for x, y in zip(xs, ys, strict=True))
+
+
+def _plot(
+    lines: Sequence[Element],
+    x_title: str,
+    y_title: str,
+    dot: tuple[float, float] | None,
+    width: int = 128,
+) -> Element:
+    """Each axis spans 100 units from 0 to 1, and y points down."""
     parts = [
-        _tag("path", d="M0 0H100V100H0Z M50 0V100 M0 50H100", class_="grid"),
-        _tag("polygon", points=f"0,100 {points} 100,100"),
-        _tag("polyline", points=points),
-        _tag("text", "recall", x=50, y=116),
-        _tag("text", "precision", transform="translate(-15 50) rotate(-90)"),
+        tag("path", d="M0 0H100V100H0Z M50 0V100 M0 50H100", class_="grid"),
+        *lines,
+        tag("text", x_title, x=50, y=116),
+        tag("text", y_title, transform="translate(-15 50) rotate(-90)"),
     ]
     for tick in (0, 0.5, 1):
-        parts.append(_tag("text", str(tick), x=100 * tick, y=108))
-        parts.append(_tag("text", str(tick), x=-7, y=102 - 100 * tick))
-    if best := curve.best:
-        x, y = round(100 * best.recall, 1), round(100 - 100 * best.precision, 1)
-        parts.append(_tag("circle", cx=x, cy=y, r=2.5))
-    return _tag("svg", *parts, viewBox="-22 -5 128 124", role="img")
+        parts.append(tag("text", str(tick), x=100 * tick, y=108))
+        parts.append(tag("text", str(tick), x=-7, y=102 - 100 * tick))
+    if dot:
+        x, y = round(100 * dot[0], 1), round(100 - 100 * dot[1], 1)
+        parts.append(tag("circle", cx=x, cy=y, r=2.5))
+    return tag("svg", *parts, viewBox=f"-22 -5 {width} 124", role="img", class_="plot")
 
 
 def _matrix(diagnosis: Diagnosis, names: Mapping[int, str]) -> Element:
@@ -165,15 +174,15 @@ def _matrix(diagnosis: Diagnosis, names: Mapping[int, str]) -> Element:
         count = confusions[true, detected]
         color = "var(--right)" if true == detected else "var(--wrong)"
         style = f"background: rgb({color} / {0.1 + 0.55 * count / max(totals[true], 1):.2f})"
-        return _tag("td", f"{count:,}", style=style) if count else _tag("td")
+        return tag("td", f"{count:,}", style=style) if count else tag("td")
 
     def row(true: int, title: str) -> Element:
         cells = (cell(true, detected) for detected in [*ids, NOTHING])
-        return _tag("tr", _tag("th", title, scope="row"), *cells)
+        return tag("tr", tag("th", title, scope="row"), *cells)
 
     explanation = (
-        "Rows are what is there, and columns what was detected with a score above "
-        f"{diagnosis.threshold:.8g}. A second detection of the same object counts as false."
+        "Rows are what is there, and columns what was detected from a score of "
+        f"{diagnosis.threshold:.2f}. A second detection of the same object counts as false."
     )
     if len(ids) < len(mistakes_by_class):
         explanation += (
@@ -181,30 +190,31 @@ def _matrix(diagnosis: Diagnosis, names: Mapping[int, str]) -> Element:
         )
     header = ["", *(names[id_] for id_ in ids), "(missed)"]
     rows = [*(row(id_, names[id_]) for id_ in ids), row(NOTHING, "(false detection)")]
-    return _section("Confusion matrix", explanation, _table(header, rows, kind="matrix"))
+    return section("Confusion matrix", explanation, table(header, rows, kind="matrix"))
 
 
-def _worst(worst: Sequence[WorstImage], threshold: float, names: Mapping[int, str]) -> Element:
-    def describe(true: int, detected: int) -> str:
-        if true == NOTHING:
-            return f"false {names[detected]}"
-        if detected == NOTHING:
-            return f"missed {names[true]}"
-        return f"{names[true]} taken for {names[detected]}"
-
-    figures = []
-    for name, picture, wrong in worst:
-        summary = ", ".join(f"{count} {describe(*pair)}" for pair, count in wrong.most_common())
-        caption = _tag("figcaption", _tag("b", name), _tag("span", summary))
-        image = _tag("img", src=shapes.data_url(picture), alt="Detections and ground truth")
-        figures.append(_tag("figure", caption, image))
+def _worst(figures: Sequence[Element], threshold: float) -> Element:
     explanation = (
-        f"Most mistakes first. Left: detections that score above {threshold:.8g}. Right: the "
-        "ground truth. Look for objects that were never labelled, too."
+        f"The highest share of mistakes first, from a score of {threshold:.2f}. Blue boxes are "
+        "right, red ones false, and dashed yellow ones missed. Grey ones lie in a crowd. Point at "
+        "a box whose label had no room."
     )
-    return _section("Worst images", explanation if figures else "No image has a mistake.", *figures)
+    if not figures:
+        return section("Worst images", "No image has a mistake.")
+    return section("Worst images", explanation, tag("div", *figures, class_="photos"))
+
+
+def _suspects(pictures: Pictures) -> Element:
+    explanation = (
+        f"The likeliest {len(pictures.suspects)} of {pictures.all_suspects:,}, which --suspects "
+        "lists. The model may be the one that is wrong, the more so the lower its mAP."
+    )
+    if not pictures.suspects:
+        return section("Likely label mistakes", "The model contradicts no label.")
+    figures = tag("div", *pictures.suspects, class_="photos close")
+    return section("Likely label mistakes", explanation, figures)
 
 
 def _figures(evaluation: Evaluation) -> Element:
-    rows = (_row([tag, f"{value:.6f}"]) for tag, value in evaluation.tags.items())
-    return _section("All figures", "By TensorBoard tag.", _table(["Tag", "Value"], rows))
+    rows = (pages.row([name, f"{value:.3f}"]) for name, value in evaluation.tags.items())
+    return section("All figures", "By TensorBoard tag.", table(["Tag", "Value"], rows))

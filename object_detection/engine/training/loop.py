@@ -177,7 +177,10 @@ class Loop:
             self._evaluate(due=plan.evaluates_at(step) and not is_last)
 
     def _end_iteration(self, images: tf.Tensor | None = None) -> None:
-        self.summaries.end_iteration(self.step, float(self.plan.rate_at(self.step)), images)
+        rate = float(self.plan.rate_at(self.step))
+        if self.summaries.end_iteration(self.step, rate, images) and self.devices.is_chief:
+            figures = self.summaries.last.items()
+            self.options.listener(self.step, {f"train/{tag}": value for tag, value in figures})
 
     def _evaluate(self, due: bool) -> None:
         if not self.plan.evaluates:

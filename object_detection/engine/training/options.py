@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Callable, Mapping
 
 from object_detection.core.errors import InputError
+
+USUAL_CHECKPOINTS_KEPT = 7
+
+Listener = Callable[[int, Mapping[str, float]], object]
 
 
 @dataclasses.dataclass(frozen=True)
 class TrainingOptions:
     # None spreads four to ten checkpoints over a short run, and saves every 1,000 steps at most.
     checkpoint_every_n: int | None = 1000
-    checkpoint_max_to_keep: int | None = 7
+    checkpoint_max_to_keep: int | None = USUAL_CHECKPOINTS_KEPT
     steps_per_iteration: int = 100  # Between two summaries.
     record_images: bool = True
     # Whether to evaluate if the config has an eval reader, but no `evaluation` block.
@@ -25,6 +30,8 @@ class TrainingOptions:
     profile: bool = False
     overwrite: bool = False  # Whether the run may replace files of the user's.
     config_path: str = ""  # It is never overwritten.
+    # Gets the step and its figures, after each iteration and each evaluation.
+    listener: Listener = lambda step, figures: None
 
     def __post_init__(self) -> None:
         counts = {

@@ -37,10 +37,10 @@ class Summaries:
         self._losses, self._diagnostics = losses, diagnostics
         self._seconds.append(seconds)
 
-    def end_iteration(self, step: int, rate: float, images: tf.Tensor | None = None) -> None:
-        """Reports the steps that were added since the last call, if there are any."""
+    def end_iteration(self, step: int, rate: float, images: tf.Tensor | None = None) -> bool:
+        """Reports the steps that were added since the last call. False if there are none."""
         if not self._seconds:
-            return
+            return False
         meter, seconds = self._meter, statistics.fmean(self._seconds)
         self._seconds.clear()
         self._speeds.append(1 / seconds)
@@ -55,6 +55,7 @@ class Summaries:
         }
         if self._folder is not None:
             self._write(step, images)
+        return True
 
     def log(self, step: int, rate: float) -> None:
         """Logs the latest step in the form of the TF2 Object Detection API."""

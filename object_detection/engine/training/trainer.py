@@ -19,7 +19,7 @@ from object_detection.core.log import logger
 from object_detection.engine import fingerprints, hardware, run_claim
 from object_detection.engine.evaluation.evaluator import Evaluator
 from object_detection.engine.run_folder import RunFolder
-from object_detection.engine.run_state import Evaluation, RunState
+from object_detection.engine.run_state import Evaluation, RunState, Scorecard
 from object_detection.engine.training import (
     best,
     failures,
@@ -32,7 +32,7 @@ from object_detection.engine.training import step as training_step
 from object_detection.engine.training.checkpoint_manager import CheckpointManager
 from object_detection.engine.training.devices import training_scope
 from object_detection.engine.training.loop import Loop
-from object_detection.engine.training.options import TrainingOptions
+from object_detection.engine.training.options import USUAL_CHECKPOINTS_KEPT, TrainingOptions
 from object_detection.engine.training.plan import Plan
 from object_detection.engine.training.saver import Saver
 from object_detection.engine.training.validation import Validation
@@ -51,6 +51,8 @@ class Outcome:
     best: Evaluation | None
     performance: dict[str, float]
     dtype: tf.DType
+    scorecard: Scorecard | None  # Of the best checkpoint.
+    is_chief: bool
 
 
 def train(
@@ -133,7 +135,10 @@ class _Trainer:
             state.pretrained = origin._asdict()
 
         update, loss_scale = self._make_step()
-        manager = CheckpointManager(self.folder.path, self.options.checkpoint_max_to_keep)
+        kept = self.options.checkpoint_max_to_keep
+        if kept == USUAL_CHECKPOINTS_KEPT:
+            kept = self.config.checkpoints_to_keep or kept
+        manager = CheckpointManager(self.folder.path, kept)
         saver = Saver(self.model, self.detector.variables, self.setup.optimizer, manager, devices)
         if start.prefix:
             logger.info("Resuming from %s, at step %d.", start.prefix, start.step)
@@ -168,6 +173,8 @@ class _Trainer:
         state.seed, state.finished_step = self.config.seed, None
         # The checkpoints of any later evaluations are gone, so those steps are taken again.
         state.evaluations = [past for past in state.evaluations if past.step <= self.start.step]
+        kept = {past.step for past in [*state.evaluations, state.best] if past}
+        state.scorecards = [card for card in state.scorecards if card.step in kept]
         return state
 
     def _set_earlier_best_aside(self) -> None:
@@ -245,4 +252,6 @@ class _Trainer:
         is_evaluated = state.evaluations and state.evaluations[-1].step == step
         metrics = {**loop.summaries.last, **(state.last_metrics if is_evaluated else {})}
         performance = loop.summaries.performance()
-        return Outcome(step, metrics, state.best, performance, loop.update.options.dtype)
+        card = state.scorecard_at(state.best.step) if state.best else None
+        dtype, is_chief = loop.update.options.dtype, self.devices.is_chief
+        return Outcome(step, metrics, state.best, performance, dtype, card, is_chief)

@@ -20,10 +20,12 @@ from object_detection.core.model import DetectionModel
 from object_detection.core.tf_internals import outside_strategy
 from object_detection.engine import fingerprints
 from object_detection.engine.evaluation.evaluator import Evaluator, summary_folder
-from object_detection.engine.run_state import Evaluation, RunState
+from object_detection.engine.run_state import Evaluation, RunState, Scorecard
 from object_detection.engine.training import best
 from object_detection.engine.training.failures import TOTAL_LOSS
 from object_detection.engine.training.plan import Plan
+from object_detection.scoring import outcomes
+from object_detection.scoring.thresholds import Sweep
 
 _SAME_SCORE = 1e-4  # Another device gives nearly the same figure, but not the same.
 
@@ -113,7 +115,7 @@ class Validation:
         if state.evaluations and state.evaluations[-1].step == step:
             return
         started = time.monotonic()
-        metrics = self._score(step, prefix, state.metric, summarize=True)
+        metrics, card = self._score(step, prefix, state.metric, summarize=True)
         evaluation = Evaluation(step, metrics[state.metric])
         # The copy comes first: a run that dies before the record evaluates this step again.
         if improvement(state.metric, evaluation.value, state.best and state.best.value) > 0:
@@ -121,9 +123,11 @@ class Validation:
             state.best = evaluation
         state.evaluations.append(evaluation)
         state.last_metrics = metrics
+        state.keep_scorecard(card)
         self._folder.save_state(state)
         self.seconds = time.monotonic() - started
         self._log(evaluation, metrics, state)
+        self._options.listener(step, {f"val/{tag}": value for tag, value in metrics.items()})
 
     def _drop_stale_scores(self, step: int, state: RunState, metric: str) -> bool:
         """Drops earlier scores if the metric or the data changed. True if it rescored `best/`."""
@@ -161,26 +165,37 @@ class Validation:
         if (kept := best.read(self._folder)) is None:
             return
         try:
-            metrics = self._score(kept.step or 0, kept.prefix, state.metric, summarize=False)
+            metrics, card = self._score(kept.step or 0, kept.prefix, state.metric, summarize=False)
         except InputAssertionError:  # It is of another model.
             best.set_aside(self._folder, None)
             return
         state.best = Evaluation(kept.step or 0, metrics[state.metric])
+        state.keep_scorecard(card)
         if not state.evaluations and state.best.step < step:
             state.evaluations = [state.best]  # Early stopping counts from it.
         score = f"of step {state.best.step:,}, scores {state.metric} {state.best.value:.4f}"
         logger.info("The best checkpoint so far, %s.", score)
 
-    def _score(self, step: int, prefix: str, metric: str, summarize: bool) -> dict[str, float]:
+    def _score(
+        self, step: int, prefix: str, metric: str, summarize: bool
+    ) -> tuple[dict[str, float], Scorecard]:
+        sweep = Sweep()
         with outside_strategy() if self._needs_own_scope else contextlib.nullcontext():
             model, evaluator = self._model_and_evaluator
             averaged = self._pipeline.eval_config.use_moving_averages
             restoring.restore_model(model, prefix, averaged=averaged)
             writer = self._summary_writer() if summarize else None
             quiet = not self._options.original_log_lines
-            metrics = evaluator.run(step, writer, self._options.record_images, quiet)
-        self.require_among(metric, list(metrics))
-        return metrics
+            evaluation = evaluator.score(
+                step,
+                writer,
+                self._options.record_images,
+                quiet,
+                lambda image: sweep.add(outcomes.match(image)),
+            )
+        self.require_among(metric, list(evaluation.tags))
+        threshold = sweep.best.threshold if sweep.best else None
+        return evaluation.tags, Scorecard(step, threshold, evaluation.class_table())
 
     def close(self) -> None:
         if self._writer is not None:

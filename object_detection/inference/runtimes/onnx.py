@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import importlib
 from types import ModuleType
 
 import numpy as np
 import tensorflow as tf
 
 from object_detection.config import families
-from object_detection.core import files
+from object_detection.core import extras, files
 from object_detection.core.errors import InputError
 from object_detection.core.types import Detections
 from object_detection.detectors.common.builders import postprocessing
@@ -20,13 +19,7 @@ from object_detection.scoring.types import Found
 
 
 def require(module: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"ONNX needs the package {error.name}, which is not installed.",
-            fix='Install this library with its extra: pip install ".[onnx]".',
-        ) from None
+    return extras.require(module, "ONNX", "onnx")
 
 
 def load(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:

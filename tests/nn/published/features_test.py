@@ -19,7 +19,7 @@ from object_detection.config.backbones import BACKBONES, ExtractorType
 from object_detection.core.detector import INFERENCE, Mode
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.builders import backbones
-from object_detection.export import onnx, tflite
+from object_detection.exporting import onnx, tflite
 from object_detection.nn.backbones.backbone import Options
 from object_detection.nn.backbones.dinov2 import DINOv2, Settings
 from object_detection.protos.train_pb2 import PretrainedBackbone

@@ -6,7 +6,7 @@ from google.protobuf import text_format
 
 from object_detection import inference, testing
 from object_detection.core.errors import InputError
-from object_detection.export.command import Request, export
+from object_detection.exporting.command import Request, export
 
 SMOOTH = "resize_method: ANTIALIASED_BILINEAR"
 RESIZERS = {

@@ -19,7 +19,7 @@ from object_detection.core.log import logger
 from object_detection.core.types import Detections, Inputs
 from object_detection.core.wording import width_by_height
 from object_detection.detectors.common.network import OneStageDetector
-from object_detection.export import suppression
+from object_detection.exporting import suppression
 from object_detection.inference import export_folder
 from object_detection.nn.extractor import PixelAffine
 from object_detection.ops import resize

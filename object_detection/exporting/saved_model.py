@@ -17,9 +17,9 @@ from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import pixel_ranges
-from object_detection.export import serving
-from object_detection.export.job import Job, Written
-from object_detection.export.writing import writing
+from object_detection.exporting import serving
+from object_detection.exporting.job import Job, Written
+from object_detection.exporting.writing import writing
 from object_detection.inference import export_folder, trained
 from object_detection.inference.export_folder import CHECKPOINT, SAVED_MODEL, Description
 from object_detection.nn import blocks
@@ -59,6 +59,8 @@ def export(
         step = trained.restore(model, pipeline, prefix)
         save(model, pipeline, draft, input_type, side_inputs)
         facts: Description = {"format": "saved_model", "step": step, "input": {"type": input_type}}
+        if (threshold := trained.threshold_of(prefix, step)) is not None:
+            facts["threshold"] = threshold
         export_folder.write_description(draft / SAVED_MODEL, facts)
     logger.info("Exported %s to %s.", prefix, out)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from object_detection.export.suppression import PortableSuppression
+from object_detection.exporting.suppression import PortableSuppression
 from object_detection.ops.nms import NonMaxSuppression
 
 

@@ -5,7 +5,7 @@ import tensorflow as tf
 from object_detection import testing
 from object_detection.builders import model_builder
 from object_detection.compat.adapters import detector_of
-from object_detection.export.split_detector import SplitDetector
+from object_detection.exporting.split_detector import SplitDetector
 from object_detection.nn.extractor import Extractor, NoNeck, Standardize
 from object_detection.ops import resize
 

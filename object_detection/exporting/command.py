@@ -17,10 +17,10 @@ from object_detection.core.errors import InputError, RunError
 from object_detection.core.log import Progress, logger
 from object_detection.engine.evaluation import datasets
 from object_detection.engine.evaluation.evaluator import RuntimeEvaluator
-from object_detection.export.agreement import Agreement, share
-from object_detection.export.job import Job, Written
-from object_detection.export.sample_images import SampleImages
-from object_detection.export.writing import writing
+from object_detection.exporting.agreement import Agreement, share
+from object_detection.exporting.job import Job, Written
+from object_detection.exporting.sample_images import SampleImages
+from object_detection.exporting.writing import writing
 from object_detection.inference import export_folder, runtimes, trained
 from object_detection.inference.export_folder import Description
 from object_detection.inference.loading import Loaded
@@ -73,6 +73,8 @@ def export(request: Request, progress: Progress) -> Exported:
         job = Job(model, pipeline, path, samples, request.input_type or "image_tensor")
         written: Written = pkgutil.resolve_name(f"{__package__}.{row.writer}")(job)
         description: Description = {"format": row.name, "step": step, **written.description}
+        if (threshold := trained.threshold_of(prefix, step)) is not None:
+            description["threshold"] = threshold
         if source.origin:
             description["pretrained"] = source.origin._asdict()
         export_folder.write_description(path, description)

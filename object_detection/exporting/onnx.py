@@ -11,9 +11,9 @@ from object_detection.compat import detections
 from object_detection.compat.adapters import detector_of
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.network import DenseDetector
-from object_detection.export import saved_model, suppression
-from object_detection.export.job import Job, Written
-from object_detection.export.split_detector import SplitDetector
+from object_detection.exporting import saved_model, suppression
+from object_detection.exporting.job import Job, Written
+from object_detection.exporting.split_detector import SplitDetector
 from object_detection.inference.runtimes.onnx import require
 from object_detection.nn.detector import NetworkDetector
 from object_detection.ops import resize

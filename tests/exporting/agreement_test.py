@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from object_detection.config.export_formats import FLOAT, INT8
-from object_detection.export import agreement
+from object_detection.exporting import agreement
 from object_detection.scoring.types import Found
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from object_detection.core.detector import Detector
 from object_detection.core.model import DetectionModel
-from object_detection.export.sample_images import SampleImages
+from object_detection.exporting.sample_images import SampleImages
 from object_detection.inference.export_folder import Description
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 

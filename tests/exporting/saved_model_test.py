@@ -8,7 +8,7 @@ from PIL import Image
 from object_detection import exporter_lib_v2, testing
 from object_detection.builders import model_builder
 from object_detection.config import pipeline as pipelines
-from object_detection.export import saved_model, serving
+from object_detection.exporting import saved_model, serving
 from object_detection.protos import pipeline_pb2
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (4, 40, 60, 3), np.uint8)

@@ -22,10 +22,10 @@ from object_detection.compat.adapters import detector_of
 from object_detection.config import families
 from object_detection.core.detector import Mode, Predictions
 from object_detection.core.errors import InputError
-from object_detection.export import saved_model
-from object_detection.export.flatbuffer import FlatModel
-from object_detection.export.job import Job, Written
-from object_detection.export.split_detector import SplitDetector
+from object_detection.exporting import saved_model
+from object_detection.exporting.flatbuffer import FlatModel
+from object_detection.exporting.job import Job, Written
+from object_detection.exporting.split_detector import SplitDetector
 from object_detection.inference.runtimes import tensors
 from object_detection.inference.runtimes.tflite import HALF_RANGE, TENSOR_NAMES
 

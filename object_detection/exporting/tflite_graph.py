@@ -16,9 +16,9 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import logger
 from object_detection.core.model import DetectionModel
 from object_detection.detectors.common.network import AnchorCodes, DenseDetector
-from object_detection.export import saved_model, suppression
-from object_detection.export.split_detector import SplitDetector, require_one_stage
-from object_detection.export.writing import writing
+from object_detection.exporting import saved_model, suppression
+from object_detection.exporting.split_detector import SplitDetector, require_one_stage
+from object_detection.exporting.writing import writing
 from object_detection.inference.export_folder import SAVED_MODEL
 from object_detection.inference.trained import Trained
 from object_detection.ops import boxes as box_ops

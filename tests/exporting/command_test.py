@@ -15,7 +15,7 @@ from object_detection.cli import main
 from object_detection.config import label_map
 from object_detection.config import pipeline as pipelines
 from object_detection.engine.run_folder import RunFolder
-from object_detection.export import saved_model
+from object_detection.exporting import saved_model
 from object_detection.inference import runtimes, trained
 
 MAP = "DetectionBoxes_Precision/mAP"
