@@ -56,3 +56,17 @@ def test_the_file_detects_what_the_checkpoint_does(model, file_format, command, 
     assert found.class_names[best] == expected.class_names[best]
     np.testing.assert_allclose(found.scores[best], expected.scores[best], atol=SCORE_TOLERANCE)
     np.testing.assert_allclose(found.boxes[best], expected.boxes[best], atol=0.05)
+
+
+def test_onnx_has_the_masks_and_tflite_says_that_it_lacks_them(
+    untrained, scene, command, tmp_path, caplog
+):
+    pipeline = testing.tiny_pipeline(tmp_path, "ssd_masks", train_images=1, val_images=2)
+    run = untrained(pipeline, tmp_path / "run")
+    expected = inference.load(run).detect(scene.pixels, 0).masks
+    path = command("export", run, "--out", tmp_path / "onnx", "--format", "onnx")["path"]
+    masks = inference.load(path).detect(scene.pixels, 0).masks
+    assert expected.sum() > 1000 and (masks != expected).sum() < expected.sum() / 100
+    assert "holds no masks" not in caplog.text
+    command("export", run, "--out", tmp_path / "lite", "--format", "tflite")
+    assert "holds no masks" in caplog.text
