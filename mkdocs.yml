@@ -33,7 +33,9 @@ nav:
       - devices.md
       - evaluation.md
       - inference.md
+      - improving.md
       - export.md
+      - python.md
       - extending.md
   - Reference:
       - commands.md

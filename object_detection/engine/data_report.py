@@ -6,6 +6,7 @@ import collections
 import functools
 import heapq
 import io
+import itertools
 import zlib
 from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element
@@ -117,7 +118,8 @@ def _classes(collected: _Collected, scan: Scan) -> Element:
 def _sizes(collected: _Collected, scan: Scan) -> Element:
     sides = [s for name in scan.total.classes for s in collected.sides_of(name, scan.roles) if s]
     counts = np.bincount(np.searchsorted(_SIDES, sides, "right"), minlength=len(_SIDES) + 1)
-    titles = [f"under {side}" for side in _SIDES] + [f"{_SIDES[-1]} or more"]
+    titles = [f"{low} to {high}" for low, high in itertools.pairwise((0, *_SIDES))]
+    titles.append(f"{_SIDES[-1]} or more")
     rows = (
         pages.row([title, f"{count:,}", pages.bar(count / max(counts.max(), 1))])
         for title, count in zip(titles, counts, strict=True)

@@ -57,7 +57,7 @@ def test_every_family_gives_the_same_losses_on_both_devices(doctor, tmp_path):
     assert report["versions"]["tensorflow"] == tf.__version__
     assert [device["name"] for device in report["devices"]] == ["CPU:0", "CPU:1"]
     losses = {(trial["model"], trial["device"]): trial["losses"] for trial in report["trials"]}
-    for model in "ssd", "mask_rcnn", "center_net_keypoints", "yolo", "d_fine":
+    for model in "ssd_masks", "mask_rcnn", "center_net_keypoints", "yolo", "d_fine":
         first, _, last = losses[model, "CPU:0"]
         assert last < 0.97 * first  # Or a device that does not learn would pass.
         assert losses[model, "CPU:1"] == pytest.approx(losses[model, "CPU:0"], rel=1e-3)

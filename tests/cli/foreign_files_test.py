@@ -17,19 +17,23 @@ from object_detection.cli import demo, main
 from object_detection.config import pipeline as pipelines
 from object_detection.core.exits import exit_status
 from object_detection.data.records import coco_records
+from object_detection.engine import run_results
 from object_detection.engine.run_folder import RunFolder
 from object_detection.outputs import ledger, scratch
 
-READ_ONLY = {"models", "check", "doctor"}
+READ_ONLY = {"models", "compare", "doctor"}
 ONE_STEP = "--set train_config.num_steps=1"
 COMMANDS = {
     "demo": "demo --out {out}",
     "convert": "convert {photos} --out {out}",
+    "convert to YOLO": "convert {photos} --out {out} --to yolo",
+    "check": "check {photos} --report {out}/report.html",
     "init": "init {photos} --out {out}",
     "train": "train {config} --model_dir {out}",
     "train on data": "train {photos} --model_dir {out} " + ONE_STEP,
-    "evaluate": "evaluate {run} --report {out}/report.html",
+    "evaluate": "evaluate {run} --report {out}/report.html --suspects {out}/wrong.json",
     "predict": "predict {run} {photos} --out {out}",
+    "predict labels": "predict {run} {photos}/0.jpg --out {out} --labels yolo --nodraw",
     "export": "export {run} --out {out}",
     "export as TFLite": "export {run} --out {out} --format tflite",
     "export as ONNX": "export {run} --out {out} --format onnx",
@@ -117,6 +121,8 @@ def test_no_file_of_someone_elses_changes(name, project, tmp_path, capsys):
     assert status_of(name, project, tmp_path / "first") == 0
     # Event files have the time in their names, so no two runs share one.
     names = [n for n in contents(tmp_path / "first") if n != ledger.NAME and "tfevents" not in n]
+    # Scripts for release 1 may keep files of these names in a run. api_test.py has them spared.
+    names = [n for n in names if n not in (run_results.TABLE, run_results.PICTURE)]
     assert names
     # One at a time too, so that no refusal hides a file that has no guard.
     for number, some in enumerate([names, *([name] for name in names)]):

@@ -26,8 +26,9 @@ def test_it_trains_evaluates_and_gives_the_result_again(command, tmp_path, capsy
     assert RunFolder(tmp_path / "run").pipeline().train_config.num_steps == 2
 
     assert main.main(command) == 0
-    rows = dict(line.rsplit(maxsplit=1) for line in capsys.readouterr().out.splitlines())
-    assert rows["step"] == "2" and rows["Loss/total_loss"] == f"{result['Loss/total_loss']:.4g}"
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].startswith("The best checkpoint, of step 2")
+    assert [line.split()[-1] for line in lines if "All classes" in line] == [f"{result[MAP]:.3f}"]
 
 
 @pytest.mark.parametrize(

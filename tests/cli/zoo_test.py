@@ -3,7 +3,6 @@
 import functools
 import json
 import shutil
-import types
 from pathlib import Path
 
 import numpy as np
@@ -274,7 +273,8 @@ def test_mask_rcnn_keeps_the_depth_of_its_published_mask_head():
 
 def test_offline_a_zoo_name_starts_from_random_weights_and_says_so(data, tmp_path, caplog):
     assert start_of(autoconfig.init(data, tmp_path / "out", NAME)) == ""
-    (warning,) = (record.message for record in caplog.records if record.levelname == "WARNING")
+    warning, of_data = (r.message for r in caplog.records if r.levelname == "WARNING")
+    assert of_data.startswith("Boxes that lie on one of another class")
     assert "RANDOM WEIGHTS" in warning and "offline" in warning
 
 
@@ -324,7 +324,7 @@ def test_the_same_command_finds_its_run_after_the_models_folder_is_gone(
 
     def train(pipeline, *_):
         given.append(pipeline.train_config.fine_tune_checkpoint)
-        return types.SimpleNamespace(step=0, metrics={})
+        return trainer.Outcome(0, {}, None, {}, tf.float32, None, is_chief=False)
 
     monkeypatch.setattr(devices, "choose_strategy", tf.distribute.get_strategy)
     monkeypatch.setattr(trainer, "train", train)

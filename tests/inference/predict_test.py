@@ -2,6 +2,7 @@
 
 import json
 import time
+import types
 from pathlib import Path
 
 import cv2
@@ -63,8 +64,8 @@ def test_every_kind_of_image_gives_the_same(model, scene, tmp_path):
     [
         (np.full((8, 8, 3), 0.5), {}, "0..255"),
         (np.zeros((1, 8, 8, 3), np.uint8), {}, "shape"),
-        (["a.jpg"], {}, "a list of images, and `detect` takes one"),
-        ([np.zeros((n, 8, 3), np.uint8) for n in (8, 9)], {}, "a list of images"),
+        (["a.jpg"], {}, "no such file"),
+        ([["b.jpg"], "a.jpg"], {}, "a further list of images"),
         (np.array(["a.jpg"]), {}, "holds str values"),
         (None, {}, "type NoneType is not an image"),
         ("absent.jpg", {}, "no such file"),
@@ -207,14 +208,16 @@ def test_ctrl_c_keeps_what_is_done_unless_there_are_earlier_results(model_path, 
     model = inference.load(model_path)
 
     def names_after_stopping_at(last):
-        def detect(path):
+        def detect(path, threshold):
             if path.stem == last:
                 raise KeyboardInterrupt
-            return model.detect(path, threshold=0)
+            return model.detect(path, threshold)
 
         plan = prediction_files.plan([str(tmp_path / "in")], str(tmp_path / "out"))
         with pytest.raises(KeyboardInterrupt):
-            prediction.predict(detect, plan, output.progress)
+            prediction.predict(
+                types.SimpleNamespace(detect=detect), prediction.Request(0), plan, output.progress
+            )
         entries = json.loads((tmp_path / "out/detections.json").read_text())
         return {entry["file_name"] for entry in entries}
 

@@ -67,7 +67,8 @@ def test_swapped_corners_work_and_an_empty_box_is_dropped(folder):
     folder.image("a.jpg")
     folder.voc("a.xml", [("cat", 100, 10, 20, 80), ("cat", 20, 80, 100, 10), ("cat", 5, 1, 5, 9)])
     assert folder.boxes() == [CAT, CAT]
-    (warning,) = folder.warnings.splitlines()
+    doubled, warning = sorted(folder.warnings.splitlines(), key=lambda line: "in order" in line)
+    assert "double another of their class: 1" in doubled
     assert "in order: 2" in warning and "no area: 1" in warning and "a.xml" in warning
 
 

@@ -12,8 +12,9 @@ import tensorflow as tf
 from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL import Image
 
+from object_detection.builders import model_builder
 from object_detection.cli.main import main
-from object_detection.config import goals
+from object_detection.config import catalogue, goals
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.data.convert import convert
@@ -86,7 +87,7 @@ def test_init_writes_a_short_config_under_any_folder_name(data, tmp_path, capsys
     assert len(text.splitlines()) < 130 and "14 training images of 2 classes" in text
     config = pipelines.load(out / "pipeline.config")
     assert config.model.ssd.num_classes == 2
-    assert config.train_config.pretrained_backbone.hub_model == "timm/resnet18.a1_in1k"
+    assert config.train_config.pretrained_backbone.hub_model == "timm/mobilenetv3_large_100.ra_in1k"
     assert_test_images_are_held_out(config)
 
 
@@ -232,7 +233,7 @@ def test_a_new_class_is_fitted_before_training_and_stops_a_run_that_has_begun(da
     begin(run)
     add_images(data, [17], "bee")
     before = snapshot(run)
-    with pytest.raises(InputError, match=r"(?s)bee\. Nothing was changed.*fine_tune_checkpoint"):
+    with pytest.raises(InputError, match=r"(?s)bee\. Nothing was changed.*--from"):
         autoconfig.for_run(data, run)
     assert snapshot(run) == before
 
@@ -249,12 +250,13 @@ def test_the_advice_on_a_new_class_works_though_its_objects_need_another_level(
     table.write_text(table.read_text().replace("ant,2,4,24,28", "ant,0,0,64,64"))
     capsys.readouterr()
     assert main([*words, str(tmp_path / "old")]) == 2
-    advised = " ".join(re.findall(r"--set \S+[^.\s]", capsys.readouterr().err)).split()
+    advised = re.search(r"--from \S+", capsys.readouterr().err)[0].split()
+    by_hand = [f"fine_tune_checkpoint={tmp_path}/old", "fine_tune_checkpoint_type=full"]
 
-    assert main([*words, str(tmp_path / "new"), *advised]) == 0
-
-    said = capsys.readouterr().err
-    assert "start anew: 'ant'" in said and "New: none." in said and "random weights" not in said
+    for number, flags in enumerate([advised, [f"--set=train_config.{text}" for text in by_hand]]):
+        assert main([*words, str(tmp_path / f"new{number}"), *flags]) == 0
+        said = capsys.readouterr().err
+        assert "start anew: 'ant'" in said and "New: none." in said and "random weights" not in said
     unbound = autoconfig.for_run(data, tmp_path / "unbound")
     assert unbound.model.ssd.feature_extractor.fpn.max_level == 5
     # This model has no background column, which its checkpoint alone does not show.
@@ -355,6 +357,26 @@ def test_a_goal_chooses_the_model_and_a_run_keeps_that_choice(data, tmp_path, mo
     assert autoconfig.for_run(data, tmp_path / "next", goal="best", start=start).model.HasField(
         "ssd"
     )
+
+
+def test_resnet_is_the_default_for_its_checkpoints_and_where_only_it_is_cached(
+    tmp_path, monkeypatch, caplog
+):
+    def default(start=""):
+        return choosing.default(True, start, for_resnet=False).model.architecture
+
+    assert default() == "anchorfree_mobilenet_v3_large"
+    model = model_builder.build(catalogue.find("anchorfree_resnet18").config().model, False)
+    assert (
+        default(tf.train.Checkpoint(model=model).write(str(tmp_path / "ckpt"))) == choosing.RESNET
+    )
+
+    def fetch(name):
+        if "resnet" not in name:
+            raise choosing.UnavailableError("It is offline.")
+
+    monkeypatch.setattr(choosing.hub, "fetch", fetch)
+    assert default() == "anchorfree_resnet18" and "takes the place of" in caplog.text
 
 
 def test_a_gpu_gets_a_transformer_only_with_its_weights(hub, monkeypatch, caplog):

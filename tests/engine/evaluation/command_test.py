@@ -148,7 +148,8 @@ def test_the_report_is_self_contained_and_names_stay_text(
     page = (tmp_path / "new/report.html").read_text("utf-8")
     assert not re.search(r"<script|<link|<i>|<b>blue|url\(|href=|src=\"(?!data:)", page)
     body = re.sub("(<img .*?)>", r"\1/>", re.search("<main>.*</main>", page, re.DOTALL)[0])
-    classes, curves, matrix, worst, _ = ElementTree.fromstring(body).findall("section")
+    sections = ElementTree.fromstring(body).findall("section")
+    classes, _, _, curves, matrix, worst, doubted, _ = sections
 
     def rows(section):
         return [["".join(cell.itertext()) for cell in row] for row in section.find(".//tbody")]

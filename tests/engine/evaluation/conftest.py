@@ -135,7 +135,9 @@ def _read_equal_inputs_once(monkeypatch, _batches_by_input):
     """Tracing the input pipeline takes most of these tests' time, and many have the same input."""
     build = batch_builder.evaluation_batches
 
-    def remembered(config, reader, model, preprocess):
+    def remembered(config, reader, model, preprocess, **options):
+        if options:  # Unresized, for the report.
+            return build(config, reader, model, preprocess, **options)
         settings = type(reader)()
         settings.CopyFrom(reader)
         for field in ("name", "label_map_path", "tf_record_input_reader"):
