@@ -166,3 +166,8 @@ def test_the_report_is_self_contained_and_names_stay_text(
         ["Image 5: <i>5.png", "1 false red, 1 false green"],
         ["Image 4: <i>3.png", "1 <b>blue</b> & co taken for green"],
     ]
+    assert sorted([part.text for part in caption] for caption in doubted.iter("figcaption")) == [
+        ["Image 4: <i>3.png", "Wrong class: <b>blue</b> & co looks like green"],
+        ["Image 5: <i>5.png", "Missing: green has no label"],
+        ["Image 5: <i>5.png", "Missing: red has no label"],
+    ]
