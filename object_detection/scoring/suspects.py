@@ -57,7 +57,7 @@ def _habits(images: Sequence[ImageResult], threshold: float) -> Mapping[int, _Ha
         false.update(image.found.classes[image.outcomes == curves.FALSE_ALARM].tolist())
         for row in np.flatnonzero(image.outcomes == curves.HIT):
             right[int(image.found.classes[row])].append(image.found.scores[row])
-    habits = collections.defaultdict(lambda: _Habit(1.0, _DOUBTFUL_PRECISION))
+    habits = collections.defaultdict[int, _Habit](lambda: _Habit(1.0, _DOUBTFUL_PRECISION))
     for id_, scores in right.items():
         precision = max(len(scores) / (len(scores) + false[id_]), _DOUBTFUL_PRECISION)
         habits[id_] = _Habit(float(np.percentile(scores, 90)), precision)
