@@ -5,6 +5,8 @@ import setuptools
 DOCS = ["grpcio-tools", "mkdocs>=1.6,<2"]  # The first reads the comments of the .proto files.
 ONNX = ["onnx>=1.17", "onnxruntime>=1.20", "tf2onnx>=1.17"]
 MLFLOW = ["mlflow-skinny>=3"]
+OPENVINO = [*ONNX, "nncf>=2.14", "openvino>=2025.0"]
+SERVE = ["starlette>=0.40", "uvicorn>=0.30"]
 PYAV = "av>=14"
 
 setuptools.setup(
@@ -40,7 +42,8 @@ setuptools.setup(
         "dev": [
             *DOCS,
             *MLFLOW,
-            *ONNX,
+            *OPENVINO,
+            *SERVE,
             PYAV,
             "alembic",  # With it, MLflow keeps its runs in SQLite.
             "hypothesis",
@@ -64,6 +67,8 @@ setuptools.setup(
         "gpu": ["tensorflow[and-cuda]; sys_platform == 'linux'"],
         "mlflow": MLFLOW,
         "onnx": ONNX,
+        "openvino": OPENVINO,
+        "serve": SERVE,
         "track": [PYAV, "trackers>=2.6"],  # It brings supervision, and an OpenCV of its own.
         "video": [PYAV, "opencv-python-headless>=4.10"],
     },

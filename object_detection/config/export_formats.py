@@ -20,6 +20,7 @@ class Tolerance(NamedTuple):
 
 
 FLOAT = Tolerance(score=0.01, corner_share=0.01, corner_pixels=0.5, tie=1e-5, least_agreement=0.95)
+HALF = Tolerance(score=0.03, corner_share=0.03, corner_pixels=1, tie=2e-3, least_agreement=0.9)
 INT8 = Tolerance(score=0.25, corner_share=0.25, corner_pixels=2, tie=0.02, least_agreement=0.5)
 
 
@@ -37,6 +38,7 @@ class Format:
     # For a quantised format, the one that is not. The export then reports the mAP that is lost.
     in_float: str | None = None
     suppresses: bool = True  # If not, --nosuppression picks this row.
+    companions: tuple[str, ...] = ()  # Patterns of the other files that the writer puts beside it.
 
 
 SAVED_MODEL = Format(
@@ -79,6 +81,40 @@ FORMATS = (
         runtime="onnx:load",
         suppresses=False,
     ),
+    Format(
+        name="tflite_fp16",
+        summary="for LiteRT, with weights of half the size",
+        file="model_fp16.tflite",
+        writer="tflite:write_fp16",
+        runtime="tflite:load",
+        tolerance=HALF,
+    ),
+    Format(
+        name="openvino",
+        summary="for OpenVINO, at one input size",
+        file="model.xml",
+        writer="openvino:write",
+        runtime="openvino:load",
+        companions=("model.bin",),
+    ),
+    Format(
+        name="openvino_int8",
+        summary="for OpenVINO, quantised",
+        file="model_int8.xml",
+        writer="openvino:write_int8",
+        runtime="openvino:load",
+        tolerance=INT8,
+        in_float="openvino",
+        companions=("model_int8.bin",),
+    ),
+    Format(
+        name="web",
+        summary="a page that detects in the browser",
+        file="model_web.onnx",
+        writer="web:write",
+        runtime="onnx:load",
+        companions=("index.html", "web/*"),
+    ),
 )
 FILES = tuple(row.file for row in FORMATS)
 
@@ -92,6 +128,10 @@ def named(name: str, suppresses: bool = True) -> Format:
         place="--format" if suppresses else "--nosuppression",
         fix=f"Use --format {' or '.join(rows)}.",
     )
+
+
+def companions_of(file: str) -> tuple[str, ...]:
+    return next(row.companions for row in FORMATS if row.file == file)
 
 
 def of_file(path: str) -> Format | None:

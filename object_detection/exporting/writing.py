@@ -83,7 +83,7 @@ def writing(
 
 
 def _retire_earlier(output: Output, name: str, for_converter: bool) -> None:
-    patterns = [name, name + ".json"]
+    patterns = [name, name + ".json", *export_formats.companions_of(name)]
     if name == SAVED_MODEL:
         patterns[:1] = (f"{name}/{pattern}" for pattern in _SAVED_MODEL_FILES)
         weights = [f"{CHECKPOINT}/{pattern}" for pattern in _CHECKPOINT_FILES]
