@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import copy
 import json
+import os
 import pathlib
 import random
 import tempfile
@@ -73,7 +74,8 @@ def main() -> None:
                 kind
                 for name, kind, box in planted
                 if any(
-                    (each["file_name"], each["kind"]) == (name, kind) and is_same(each["bbox"], box)
+                    (os.path.basename(each["file_name"]), each["kind"]) == (name, kind)
+                    and is_same(each["bbox"], box)
                     for each in first.suspects[:_READ]
                 )
             ]

@@ -18,10 +18,12 @@ import tensorflow as tf
 from PIL import Image
 
 import object_detection
+from object_detection.api import training
 from object_detection.cli.main import main
 from object_detection.config import label_map
 from object_detection.data import annotations, drawn, labels
 from object_detection.data.convert import convert
+from object_detection.engine import autoconfig
 from object_detection.engine.autoconfig.continuing import images_of
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import devices
@@ -30,6 +32,7 @@ GUIDE = (Path(__file__).parents[1] / "docs/improving.md").read_text("utf-8")
 BEFORE, AFTER = (block.splitlines() for block in re.findall(r"(?s)```sh\n(.*?)```", GUIDE))
 # The new class sorts first, so it would take id 1 in a fresh run. Both names must stay text.
 NAMES = {"circle": "<i>ring", "square": "square", "triangle": "=1+1"}
+DRAWING = {"size": (64, 64), "sides": (0.35, 0.5), "max_objects": 2}
 QUICKLY = "--set train_config.num_steps={} --set train_config.checkpoints_to_keep=20"
 
 
@@ -66,9 +69,8 @@ def one_device():
 @pytest.fixture(scope="module")
 def walk(tmp_path_factory):
     folder, printed = tmp_path_factory.mktemp("walk"), {}
-    drawing = {"size": (64, 64), "sides": (0.35, 0.5), "max_objects": 2}
-    first = list(drawn.images(64, shapes=("circle", "square"), seed=1, **drawing))
-    second = list(drawn.images(64, seed=2, **drawing))
+    first = list(drawn.images(64, shapes=("circle", "square"), seed=1, **DRAWING))
+    second = list(drawn.images(64, seed=2, **DRAWING))
     write_images(folder / "photos", first)
     write_voc(folder / "photos", first, NAMES)
     write_images(folder / "more", second)
@@ -204,3 +206,64 @@ def test_an_export_without_a_checkpoint_is_refused(walk, exported, tmp_path, ref
     flags = ["--model_dir", tmp_path / "run", "--from", exported("tflite")["path"]]
     assert "has no checkpoint" in refusal("train", walk.folder / "photos", *flags)
     assert not (tmp_path / "run").exists()
+
+
+def config_from(walk, data, folder, **options):
+    earlier = training._earlier(options.pop("start", walk.run1))
+    return autoconfig.for_run(data, folder, earlier=earlier, **options)
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_new_class_is_known_by_both_its_names(walk, tmp_path, is_named):
+    shutil.copytree(walk.folder / "photos", tmp_path / "photos")
+    (tmp_path / "photos/label_map.pbtxt").unlink(missing_ok=True)
+    (own := tmp_path / "photos/names.pbtxt").write_text(
+        'item { id: 1 name: "=1+1" display_name: "peak" } item { id: 2 name: "square" }'
+        ' item { id: 3 name: "<i>ring" }'
+    )
+    options = {"label_map": own} if is_named else {}
+    pipeline = config_from(walk, tmp_path / "photos", tmp_path / "run", **options)
+    names = label_map.load(pipeline.train_input_reader.label_map_path)
+    assert names.names == {1: "<i>ring", 2: "square", 3: "peak"} and names.match("=1+1") == 3
+
+
+def test_images_still_validate_beside_the_validation_of_new_records(walk, tmp_path):
+    convert(walk.folder / "photos", tmp_path / "records", val_fraction=0.05, seed=5)
+    pipeline = config_from(walk, tmp_path / "records", tmp_path / "run", start=walk.run1 / "best")
+    assert validating(walk.run1) < images_of(pipeline.eval_input_reader[0])
+    assert not validating(walk.run1) & images_of(pipeline.train_input_reader)
+
+
+def test_a_start_can_be_corrected_before_the_first_step(walk, tmp_path):
+    config_from(walk, walk.folder / "photos", tmp_path / "run")
+    pipeline = config_from(walk, walk.folder / "photos", tmp_path / "run", start=walk.run2)
+    assert pipeline.train_config.fine_tune_checkpoint.startswith(str(walk.run2))
+
+
+def test_scoring_training_images_is_warned_of_and_suspects_keep_their_folder(
+    walk, tmp_path, caplog
+):
+    scenes = list(drawn.images(64, shapes=("circle", "square"), seed=1, **DRAWING))[:16]
+    write_images(tmp_path / "cam1", scenes)
+    write_voc(tmp_path / "cam1", scenes, ["square"])
+    found = object_detection.evaluate(walk.run1, tmp_path, suspects=tmp_path / "out/wrong.json")
+    assert re.search(r"trained on 1\d of these images", caplog.text)
+    assert {entry["file_name"].partition("/")[0] for entry in found.suspects} == {"cam1"}
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_for_resnet"),
+    [
+        ("train_config.fine_tune_checkpoint=resnet_or_not/run", False),
+        ("train_config.pretrained_backbone.hub_model=timm/mobilenetv3_large_100.ra_in1k", False),
+        ("train_config.pretrained_backbone.hub_model=timm/resnet18.a2_in1k", True),
+        ("model.ssd.feature_extractor.type=timm_resnet50", True),
+    ],
+)
+def test_settings_that_need_the_earlier_default(setting, is_for_resnet):
+    assert training._is_meant_for_resnet(setting) == is_for_resnet
+
+
+def test_an_unknown_argument_is_named(tmp_path):
+    with pytest.raises(TypeError, match="no argument epochs"):
+        object_detection.train(tmp_path, tmp_path / "run", epochs=3)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import dataclasses
 import math
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from object_detection.cli import startup
+from object_detection.core.errors import InputTypeError
 from object_detection.core.files import PathLike
 from object_detection.core.progress import progress
 
@@ -53,6 +55,7 @@ def evaluate(
 
     `reading` may have `images`, `format`, `upright` and `skip_bad_images`.
     """
+    require_keywords("evaluate", reading, "format")
     startup.start_tensorflow()
     from object_detection.inference import evaluation
 
@@ -78,12 +81,22 @@ def compare(
 
     The result's `to_json()` gives one dict a model, with the keys of that command's `--json`.
     """
+    require_keywords("compare", reading, "format")
     startup.start_tensorflow()
     from object_detection.inference import comparison
 
     return comparison.compare(
         [os.fspath(m) for m in models], named_data(data, split, reading), progress
     )
+
+
+def require_keywords(function: str, reading: Iterable[str], *further: str) -> None:
+    if unknown := set(reading) - {"images", "upright", "skip_bad_images", *further}:
+        raise InputTypeError(
+            f"There is no argument {' or '.join(sorted(unknown))}.",
+            place=f"object_detection.{function}",
+            fix=f"help(object_detection.{function}) lists them.",
+        )
 
 
 def named_data(path: PathLike | None, split: str | None, reading: dict[str, Any]) -> Data | None:

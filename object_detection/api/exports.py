@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from object_detection.api.evaluating import named_data, optional_path
+from object_detection.api.evaluating import named_data, optional_path, require_keywords
 from object_detection.cli import startup
 from object_detection.config import overrides
 from object_detection.core.files import PathLike
@@ -60,6 +60,7 @@ def export(
 
     `settings` is `--set`. `reading` may have `images`, `upright` and `skip_bad_images`.
     """
+    require_keywords("export", reading)
     startup.start_tensorflow()
     from object_detection.exporting import command
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from object_detection.api.evaluating import require_keywords
 from object_detection.cli import startup
 from object_detection.config import catalogue, limits, overrides
 from object_detection.config import pipeline as pipelines
@@ -22,9 +23,6 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 
 if TYPE_CHECKING:
     from object_detection.engine.autoconfig.continuing import Earlier
-
-# Settings that only make sense for the model that was the default in release 1.
-_MEANT_FOR_RESNET = re.compile(r"(?i)resnet|pretrained_backbone|distance_box_coder")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,6 +75,7 @@ def train(
     `start_from` is `--from`, and `settings` is `--set`, as in `{"train_config.batch_size": 8}`.
     `reading` may have `images`, `format`, `label_map`, `upright` and `skip_bad_images`.
     """
+    require_keywords("train", reading, "format", "label_map")
     source, model_dir = os.fspath(source), os.fspath(model_dir)
     options = TrainingOptions(
         checkpoint_every_n=checkpoint_every_n,
@@ -116,7 +115,7 @@ def train(
                 mirror=mirror,
                 start=_fine_tune_checkpoint(assignments),
                 earlier=_earlier(start_from) if start_from else None,
-                for_resnet=any(map(_MEANT_FOR_RESNET.search, assignments)),
+                for_resnet=any(map(_is_meant_for_resnet, assignments)),
                 **reading,
             )
             _change(pipeline, assignments)
@@ -170,6 +169,9 @@ def _earlier(path: PathLike) -> Earlier:
     from object_detection.inference import export_folder, trained
 
     address = files.native(path)
+    run, name = os.path.split(address.rstrip("/" + os.sep))
+    if name == "best" and export_folder.is_run(run or "."):
+        address = run or "."
 
     def find() -> tuple[TrainEvalPipelineConfig, str]:
         if detectors.recognises(address):
@@ -185,6 +187,13 @@ def _earlier(path: PathLike) -> Earlier:
         return trained.find(folder)[:2]
 
     return Earlier(address if files.is_url(address) else os.path.abspath(address), find)
+
+
+def _is_meant_for_resnet(assignment: str) -> bool:
+    """Whether the setting only makes sense for the model that was the default in release 1."""
+    if "pretrained_backbone" in assignment.partition("=")[0]:
+        return "mobilenet" not in assignment.lower()
+    return bool(re.match(r"(?is)\s*model\b.*(resnet|distance_box_coder)", assignment))
 
 
 def _fine_tune_checkpoint(assignments: Sequence[str]) -> str:

@@ -19,6 +19,7 @@ from __future__ import annotations
 
 import argparse
 import csv
+import shlex
 from typing import TYPE_CHECKING
 
 from object_detection.cli import output, shared_flags, startup
@@ -126,6 +127,8 @@ def run(args: argparse.Namespace) -> None:
                 (name, f"{doubt:.2f}") for name, doubt, _ in done.doubts[:_DOUBTFUL_IMAGES_SHOWN]
             ]
             output.print_table(["Image", "Doubt"], rows, align="<>")
+            words = ["object-detection", "check", labels[0], "--images", plan.root]
+            print(f"Once they are corrected: {shlex.join(words)}")
     if done.unreadable:
         raise InputError(f"These could not be read: {wording.listed(done.unreadable)}.")
 

@@ -74,6 +74,18 @@ def extended(known: LabelMap, names: Iterable[str]) -> LabelMap:
     return with_classes(known, [name for name in dict.fromkeys(names) if not known.match(name)])
 
 
+def merged(known: LabelMap, other: LabelMap) -> LabelMap:
+    """A copy that also understands every name of `other`, whose new classes get the next ids."""
+    proto, ids = copy.deepcopy(known.proto), dict[int, int]()
+    for item in sorted((item for item in other.proto.item if item.id > 0), key=lambda i: i.id):
+        shown, next_id = other.names[item.id], max([known.max_id, *ids.values()]) + 1
+        ids.setdefault(item.id, known.match(shown) or known.match(item.name) or next_id)
+        if not known.match(item.name or shown):
+            proto.item.append(item)
+            proto.item[-1].id = ids[item.id]
+    return LabelMap(proto, other.place)
+
+
 def report_renumbering(earlier: LabelMap, given: LabelMap, findings: Findings) -> None:
     if moved := [name for id_, name in earlier.names.items() if given.names.get(id_) != name]:
         findings.warnings.append(

@@ -190,15 +190,16 @@ class _Job:
         if not findings.ok:
             return
         self._deep_range = self._choose_deep_range()
-        if heritage := self._request.heritage:
-            ids = class_numbering.own_ids(self._scan.total.classes, self._scan.numbered_classes)
-            found = given.names.values() if given else sorted(ids, key=ids.__getitem__)
-            given = class_numbering.extended(heritage.classes, found)
         if given is None and not self._source.file:
             used = self._scan.total.classes
             if map_path := class_numbering.map_in_source(self._source.tree, used, findings):
                 findings.notes.append(f"The class ids are those of {map_path}.")
                 given = label_maps.load(map_path, findings)
+        if (heritage := self._request.heritage) and given:
+            given = class_numbering.merged(heritage.classes, given)
+        elif heritage:
+            ids = class_numbering.own_ids(self._scan.total.classes, self._scan.numbered_classes)
+            given = class_numbering.extended(heritage.classes, sorted(ids, key=ids.__getitem__))
         self._writes_map = self._claim_map(map_path)
         if self._writes_map and self._output.owns(self._map_name):
             earlier = label_maps.load(self._output.path(self._map_name), Findings())

@@ -319,7 +319,8 @@ def _check_annotations(
         raise InputError(
             "This is not a config, label map, record file, checkpoint or annotation set.",
             place=report.file,
-            fix="Name one of those. Annotations can be Pascal VOC, COCO, YOLO or CSV.",
+            fix="Name one of those. Annotations can be Pascal VOC, COCO, YOLO, CSV or Label"
+            " Studio's JSON (not JSON-MIN).",
         )
     with progress(report.file, None) if progress else contextlib.nullcontext() as advance:
         survey = annotations.survey(report.file, images, advance, **reading)

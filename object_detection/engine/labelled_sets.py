@@ -50,18 +50,19 @@ class LabelledSet:
 
             return summary.scan(source, named, needs_images=needs_images)
         tally, parts = Tally(), collections.defaultdict[str, Counts](Counts)
-        for split, image in self._of_records(tally):
+        ids: dict[str, int] = {}
+        for split, image in self._of_records(tally, ids):
             parts[split].add(image)
             on_image(split, image)
         survey = summary.summarise(file_checks.RECORDS, parts, tally.summary())
-        return Scan(survey, {s: s for s in parts}, Counts.total(parts.values()), {}, DeepImages())
+        return Scan(survey, {s: s for s in parts}, Counts.total(parts.values()), ids, DeepImages())
 
     def again(self) -> Iterator[tuple[str, AnnotatedImage]]:
         """The images of `scan`, without its checks."""
         if source := self._source:
             found = source.images(source.start(), decode=False)
             return ((part, self._with_folders(image)) for part, image in found)
-        return self._of_records(Tally())
+        return self._of_records(Tally(), {})
 
     def label_map(self, scan: Scan, findings: Findings) -> LabelMap | None:
         """The one that was named, or that lies with the data."""
@@ -75,11 +76,13 @@ class LabelledSet:
         way = self._source.finder.folders_to(str(image.content or ""))
         return dataclasses.replace(image, name="/".join([*way, image.name]))
 
-    def _of_records(self, tally: Tally) -> Iterator[tuple[str, AnnotatedImage]]:
+    def _of_records(
+        self, tally: Tally, ids: dict[str, int]
+    ) -> Iterator[tuple[str, AnnotatedImage]]:
         from object_detection.data.records import reading_back
 
         names = label_maps.load(self._map_path, Findings()) if self._map_path else None
-        return reading_back.images(self._records, names, tally)
+        return reading_back.images(self._records, names, tally, ids)
 
 
 def _record_files(path: str) -> list[str]:

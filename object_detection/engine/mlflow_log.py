@@ -58,9 +58,12 @@ class MlflowLog:
         if self._run_id or self._unsent:
             with self._forgiving():
                 self._send()
-                for path in artifacts:
-                    if not files.is_url(path):
-                        self._client.log_artifact(self._run_id, path)
+        for path in artifacts if self._run_id else ():
+            with self._forgiving(os.path.basename(path)):
+                if not files.is_url(path):
+                    self._client.log_artifact(self._run_id, path)
+        if self._run_id:
+            with self._forgiving("the end"):
                 self._client.set_terminated(self._run_id, status)
 
     def _send(self) -> None:
@@ -103,13 +106,13 @@ class MlflowLog:
         return found.experiment_id if found else self._client.create_experiment(name)
 
     @contextlib.contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _forgiving(self, what: str = "the latest figures") -> Iterator[None]:
         try:
             yield
         except Exception as error:  # Each kind of store has errors of its own.
             self._next_try = time.monotonic() + _SECONDS_BETWEEN_TRIES
             reason = re.sub(r"://[^/@\s]*@", "://", str(error))[:300]  # Without a password.
-            logger.warning("MLflow has not got the latest figures of this run: %s", reason)
+            logger.warning("MLflow has not got %s of this run: %s", what, reason)
 
 
 def _name(tag: str) -> str:

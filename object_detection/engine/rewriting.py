@@ -13,9 +13,10 @@ from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import Progress
 from object_detection.data import class_numbering, convert, labels
-from object_detection.data.annotations import folders, pictures, splits, summary, yolo_description
+from object_detection.data.annotations import folders, pictures, splits, summary
 from object_detection.data.annotations.summary import Counts, Scan, Survey
 from object_detection.data.annotations.types import AnnotatedImage
+from object_detection.data.labels.yolo import passes_for_a_list
 from object_detection.engine.labelled_sets import LabelledSet
 from object_detection.outputs import Output, ledger
 
@@ -101,8 +102,8 @@ def _placed(
     stem, suffix = posixpath.splitext(folders.base_name(image.name))
     stem = _NOT_IN_A_NAME.sub("_", stem if folders.is_image(image.name) else stem + suffix)
     stem = stem.strip(". ")[:150] or "image"
-    if yolo_description.is_name_list(f"{stem}.txt") or splits.named_by([stem]) == stem.lower():
-        stem += "_image"  # Its labels would pass for a list of classes or of images.
+    if passes_for_a_list(stem):
+        stem += "_image"
     wanted = key = stem.casefold()
     while key in taken:
         taken[wanted] += 1

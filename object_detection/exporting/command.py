@@ -74,7 +74,8 @@ def export(request: Request, progress: Progress) -> Exported:
         written: Written = pkgutil.resolve_name(f"{__package__}.{row.writer}")(job)
         description: Description = {"format": row.name, "step": step, **written.description}
         if (threshold := trained.threshold_of(prefix, step)) is not None:
-            description["threshold"] = threshold
+            nms = families.capabilities(pipeline.model).suppression
+            description["threshold"] = max(threshold, round(nms.score_threshold, 6) if nms else 0)
         if source.origin:
             description["pretrained"] = source.origin._asdict()
         export_folder.write_description(path, description)

@@ -77,16 +77,17 @@ def compare(models: Sequence[str], data: datasets.Data | None, progress: Progres
         logger.info("Not in the means, as not all know them: %s.", wording.listed(partly))
 
     taken = bootstrap.draws(len(images[0]))
+    images = [[*map(outcomes.boxes_of, kept)] for kept in images]
     figures = [
-        bootstrap.mean_aps([*map(outcomes.boxes_of, kept)], [known[n] for n in shared], taken)
+        bootstrap.mean_aps(kept, [known[n] for n in shared], taken)
         for kept, known in zip(images, ids, strict=True)
     ]
     entries: list[Entry] = []
-    for model, result, own, config in zip(
-        models, results, figures, _differences(models, pipelines), strict=True
+    for model, result, kept, own, config in zip(
+        models, results, images, figures, _differences(models, pipelines), strict=True
     ):
-        found = result.evaluation
-        class_ap = {found.names[i]: ap for i, ap in found.sets[0].class_ap.items() if ap >= 0}
+        names = result.evaluation.names
+        class_ap = {names[id_]: ap for id_, ap in bootstrap.class_aps(kept).items() if id_ in names}
         # Both see the same draw, so what makes a draw easy or hard cancels out.
         gain = Estimate.of(np.subtract(own[0], figures[0][0])) if entries else None
         means = Estimate.of(own[0]), Estimate.of(own[1])

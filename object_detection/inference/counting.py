@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -50,7 +50,7 @@ class Counter:
     def __init__(self, line: np.ndarray | None, zone: np.ndarray | None) -> None:
         self._line, self._zone = line, zone
         self._tracks: dict[Hashable, _Track] = collections.defaultdict(_Track)
-        self._counted: dict[Hashable, _Track] = {}
+        self._counted: dict[tuple[Hashable, int], _Track] = {}
 
     def add(self, source: Hashable, result: Result) -> None:
         """Without tracks, as in a photo, each detection is an object of its own."""
@@ -68,8 +68,11 @@ class Counter:
     @property
     def counts(self) -> dict[str, dict[str, int]]:
         """Under `line` the crossings, and under `zone` the objects, by class."""
+        return self._counts(self._counted.values())
+
+    def _counts(self, tracks: Iterable[_Track]) -> dict[str, dict[str, int]]:
         line, zone = collections.Counter[str](), collections.Counter[str]()
-        for track in self._counted.values():
+        for track in tracks:
             line[track.class_name] += track.crossings.total()
             zone[track.class_name] += track.was_in_zone
         given = {"line": (self._line, line), "zone": (self._zone, zone)}
@@ -92,8 +95,10 @@ class Counter:
             if points is not None
         )
 
-    def draw(self, picture: Image.Image) -> None:
-        counts, thickness = self.counts, max(2, max(picture.size) // 300)
+    def draw(self, source: Hashable, picture: Image.Image) -> None:
+        """With the counts of this source alone."""
+        counts = self._counts(track for key, track in self._counted.items() if key[0] == source)
+        thickness = max(2, max(picture.size) // 300)
         for kind, points in (("line", self._line), ("zone", self._zone)):
             if points is not None:
                 near = np.clip(points, -4 * max(picture.size), 4 * max(picture.size))

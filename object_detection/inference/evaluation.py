@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import math
 import os
@@ -11,9 +12,11 @@ from typing import NamedTuple
 
 from object_detection.builders import model_builder
 from object_detection.compat import adapters
-from object_detection.core import wording
+from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.log import Progress, logger
+from object_detection.data.records import tfrecord
+from object_detection.engine.autoconfig.continuing import images_of
 from object_detection.engine.checks import runs
 from object_detection.engine.evaluation import datasets, logs, report
 from object_detection.engine.evaluation.evaluator import BaseEvaluator, Evaluator, RuntimeEvaluator
@@ -23,6 +26,8 @@ from object_detection.protos.input_reader_pb2 import InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring.scoreboard import Evaluation
 from object_detection.scoring.types import ImageResult
+
+_MOST_BYTES_SEARCHED = 2**31
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,6 +77,8 @@ def evaluate(request: Request, progress: Progress) -> Evaluated:
     export = loading.open_export(path, request.checkpoint) if is_export else None
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as spool:
         reader = prepare_reader(pipeline, request, scratch)
+        if request.data:
+            _warn_of_training_images(request.model, pipeline.train_input_reader, reader)
         pipeline.eval_config.include_metrics_per_category = True
         pipeline.eval_config.retain_original_images = False
         runs.before_evaluation(pipeline).report()
@@ -113,6 +120,16 @@ def evaluate(request: Request, progress: Progress) -> Evaluated:
             page_file.write(collected.page(evaluation, photos, edges, facts))
             logger.info("The report is in %s", request.report)
     return Evaluated(step, evaluation, suspects)
+
+
+def _warn_of_training_images(model: str, training: InputReader, scored: InputReader) -> None:
+    with contextlib.suppress(InputError):  # The training records need not be at hand.
+        paths = tfrecord.expand(training.tf_record_input_reader.input_path)
+        if any(map(files.is_url, paths)) or sum(map(os.path.getsize, paths)) > _MOST_BYTES_SEARCHED:
+            return
+        if seen := (images_of(training) or set()) & (images_of(scored) or set()):
+            said = "%s trained on %d of these images, so its scores will be too high."
+            logger.warning(said, model, len(seen))
 
 
 def prepare_reader(

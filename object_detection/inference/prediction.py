@@ -112,7 +112,7 @@ class _Job:
         self._count(item, result)
         if self._plan.draws:
             file_format = "PNG" if item.target.suffix.lower() == ".png" else "JPEG"
-            content = shapes.encode(self._drawn(result), file_format)
+            content = shapes.encode(self._drawn(item, result), file_format)
             files.write_bytes(self._draft / item.target, content)
         if self._prelabels:
             self._prelabels.add(item.source, self._plan.label_name(item), everything)
@@ -134,7 +134,7 @@ class _Job:
             ):
                 self._count(item, result)
                 if self._plan.draws:
-                    write(self._drawn(result))
+                    write(self._drawn(item, result))
                 self._list(item, result)
                 count += 1
                 advance()
@@ -151,10 +151,10 @@ class _Job:
                 warn_once(f"The line or zone is in pixels, and misses a picture of {size}.")
             counter.add(item.target, result)
 
-    def _drawn(self, result: Result) -> np.ndarray:
+    def _drawn(self, item: Item, result: Result) -> np.ndarray:
         picture = result.draw()
         if self._request.counter:
-            self._request.counter.draw(picture)
+            self._request.counter.draw(item.target, picture)
         return np.asarray(picture)
 
     def _list(self, item: Item, result: Result) -> None:

@@ -95,7 +95,7 @@ def plan(
 
 
 def _claim_labels(plan: Plan, to: str) -> None:
-    """Earlier pre-labels go, so that two sets never mix. Corrected ones stop the command."""
+    """Earlier pre-labels go, so that two sets never mix. Corrected ones are never deleted."""
     images = [plan.label_name(item) for item in plan.items if not item.is_video]
     if not images:
         fix = "Save the frames that you want to label as images."
@@ -105,8 +105,13 @@ def _claim_labels(plan: Plan, to: str) -> None:
     inside = f"{prelabels.FOLDER}/"
     names = [inside + name for name in label_formats.WRITERS[to].files_for(images)]
     plan.output.claim([*names, prelabels.RANKING])
-    earlier = ledger.read(plan.output.folder)
-    plan.output.retire(name for name in earlier if name.startswith(inside))
+    earlier = [name for name in ledger.read(plan.output.folder) if name.startswith(inside)]
+    others = [n for n in sorted({*earlier} - {*names}) if files.exists(plan.output.path(n))]
+    if unchanged := list(filter(plan.output.owns, others)):
+        logger.info("These earlier pre-labels make way: %s.", wording.listed(unchanged, 3))
+        plan.output.retire(unchanged)
+    if corrected := sorted({*others} - {*unchanged}):
+        logger.warning("These corrected labels stay among the new: %s.", wording.listed(corrected))
 
 
 def _files_of(source: str, out: Path, passed_over: list[str]) -> Iterator[tuple[Path, Path]]:

@@ -116,6 +116,9 @@ class Result:
 
     def filter(self, classes: Classes | None = None, threshold: float = -np.inf) -> Result:
         """Those of `classes`, by name or by id, that score `threshold` or more."""
+        if isinstance(threshold, str):
+            fix = "Give a score in 0..1, such as the model's `threshold`."
+            raise InputError(f"It is {threshold!r}.", place="threshold", fix=fix)
         wanted = self.scores >= threshold
         if classes is not None:
             wanted &= np.isin(self.class_ids, class_ids_of(classes, self._names))

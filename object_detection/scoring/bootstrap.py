@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -36,9 +37,7 @@ def draws(images: int) -> np.ndarray:
 
 def mean_aps(images: Sequence[ImageResult], ids: Collection[int], taken: np.ndarray) -> np.ndarray:
     """[2, rows of `taken`]: the mAP and the mAP@.50 over the classes `ids`, or NaN without any."""
-    rows = [_rows_of(image, number) for number, image in enumerate(images)]
-    sources, classes, scores, outcomes = (np.concatenate(c, -1) for c in zip(*rows, strict=True))
-    ranked = curves.ranked_by_class(classes, scores)
+    sources, outcomes, ranked = _matched(images)
     totals, present = np.zeros((len(coco_matching.THRESHOLDS), len(taken))), np.zeros(len(taken))
     for id_ in ids:
         counts = [np.sum((i.truth.classes == id_) & ~i.truth.flag("is_crowd")) for i in images]
@@ -49,6 +48,24 @@ def mean_aps(images: Sequence[ImageResult], ids: Collection[int], taken: np.ndar
             totals[:, draw] += [curves.coco_ap(row, objects[draw]) for row in outcomes[:, repeated]]
     means = np.where(present > 0, overlap.share(totals, present), np.nan)
     return np.stack([means.mean(axis=0), means[0]])
+
+
+def class_aps(images: Sequence[ImageResult]) -> dict[int, float]:
+    """The AP of each class that has objects, on the images as they are."""
+    _, outcomes, ranked = _matched(images)
+    classes = np.concatenate([i.truth.classes[~i.truth.flag("is_crowd")] for i in images])
+    aps = {}
+    for id_, objects in sorted(collections.Counter(classes.tolist()).items()):
+        own = outcomes[:, ranked.get(id_, np.zeros(0, int))]
+        aps[id_] = float(np.mean([curves.coco_ap(row, objects) for row in own]))
+    return aps
+
+
+def _matched(images: Sequence[ImageResult]) -> tuple[np.ndarray, np.ndarray, dict[int, np.ndarray]]:
+    """Each detection's image [d] and outcomes [T, d], and each class's rows, best first."""
+    rows = [_rows_of(image, number) for number, image in enumerate(images)]
+    sources, classes, scores, outcomes = (np.concatenate(c, -1) for c in zip(*rows, strict=True))
+    return sources, outcomes, curves.ranked_by_class(classes, scores)
 
 
 def _rows_of(image: ImageResult, number: int) -> tuple[np.ndarray, ...]:

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import os
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.data import annotations, drawn, labels
 from object_detection.data.annotations import pictures
+from object_detection.data.annotations.masks import Polygons
 from object_detection.data.convert import convert
 from object_detection.data.records.drawn_records import write_drawn_records
 
@@ -204,3 +206,32 @@ def test_a_copied_image_shows_the_labelled_view_to_every_program(upright):
     copy = Image.open(io.BytesIO(content))
     assert suffixes == [".png"] and not copy.getexif()
     np.testing.assert_array_equal(copy, np.rot90(pixels, -1) if upright else pixels)
+
+
+def test_a_yolo_file_has_only_outlines_or_only_boxes(tmp_path):
+    triangle = Polygons(([0.1, 0.1, 0.5, 0.1, 0.1, 0.3],))
+    outlined = annotations.AnnotatedObject("123", triangle.box(), triangle)
+    plain = annotations.AnnotatedObject("=1+1", (0.5, 0.6, 0.7, 0.9))
+    image = dataclasses.replace(next(scenes()), name="a.jpg", objects=(outlined, plain))
+    lines = (write_prelabels(tmp_path, "yolo", [image]) / "a.txt").read_text().splitlines()
+    assert lines == ["2 0.1 0.1 0.5 0.1 0.1 0.3", "1 0.6 0.5 0.9 0.5 0.9 0.7 0.6 0.7"]
+
+
+@pytest.mark.parametrize("name", ["labels.jpg", "cam/train.png"])
+def test_an_image_whose_yolo_file_would_pass_for_a_list_is_refused(name):
+    with pytest.raises(InputError, match="pass for a list"):
+        labels.WRITERS["yolo"].files_for([name])
+
+
+@pytest.mark.parametrize("to", ["yolo", "voc"])
+def test_one_of_two_image_folders_gets_its_own_labels(to, tmp_path):
+    images = [dataclasses.replace(next(scenes(seed=n)), name=f"cam{n}/0.jpg") for n in (1, 2)]
+    folder = write_prelabels(tmp_path, to, images)
+    read = annotations.read(folder, tmp_path / "photos/cam2", skip_bad_images=True)["train"]
+    assert list(exact_rows(read).values()) == list(rows(images[1:]).values())
+
+
+def test_records_without_a_label_map_keep_their_ids(source, tmp_path, command):
+    os.remove(convert(source, tmp_path / "records").label_map_path)
+    command("convert", tmp_path / "records", "--out", tmp_path / "out", "--to", "voc")
+    assert label_map.load(tmp_path / "out/label_map.pbtxt").names == NAMES

@@ -223,3 +223,14 @@ def test_ctrl_c_keeps_what_is_done_unless_there_are_earlier_results(model_path, 
 
     assert names_after_stopping_at("c") == {"a.png", "b.png"}
     assert names_after_stopping_at("b") == {"a.png", "b.png"}
+
+
+def test_corrected_labels_of_other_images_outlive_overwrite(model_path, command, tmp_path):
+    for name in ("first/a.jpg", "first/b.jpg", "second/c.jpg"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("RGB", (64, 64)).save(tmp_path / name)
+    flags = "--out", tmp_path / "out", "--labels", "voc", "--overwrite"
+    command("predict", model_path, tmp_path / "first", *flags)
+    (tmp_path / "out/labels/a.xml").write_text("<annotation/>")
+    command("predict", model_path, tmp_path / "second", *flags)
+    assert sorted(path.name for path in tmp_path.glob("out/labels/*.xml")) == ["a.xml", "c.xml"]

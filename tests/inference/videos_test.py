@@ -150,3 +150,13 @@ def test_ctrl_c_ends_a_camera_and_keeps_its_video(exported, command, scene, tmp_
         assert written.streams.video[0].frames == 3
     first = next(inference.load(exported("tflite")["path"]).stream(1, "best"))
     assert (first.frame, first.class_names[0]) == (0, scene.name)
+
+
+def test_a_picture_shows_the_counts_of_its_own_source():
+    counter = counting.Counter(None, counting.points_of("0,0,99,0,99,99,0,99", ""))
+    found = Found(np.array([[40, 40, 60, 60.0]]), np.array([1]), np.ones(1))
+    pictures = [Image.new("RGB", (200, 200)) for _ in "ab"]
+    for source, picture in zip("ab", pictures, strict=True):
+        counter.add(source, inference.Result(np.asarray(picture), found, {1: "car"}))
+        counter.draw(source, picture)
+    assert counter.counts == {"zone": {"car": 2}} and pictures[0] == pictures[1]

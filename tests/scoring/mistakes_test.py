@@ -64,6 +64,10 @@ def test_a_draw_scores_as_the_set_with_its_images_repeated(image):
 
 
 def test_an_interval_holds_the_middle_95_per_cent():
+    whole = CocoScorer({1: "cat", 2: "dog"}, coco_matching.Boxes())
+    for scene in scenes:
+        whole.add(scene)
+    assert bootstrap.class_aps(scenes) == pytest.approx(whole.scores().class_ap)
     assert bootstrap.Estimate.of(np.array([7, *range(201), np.nan])) == (7, 5, 195)
 
 

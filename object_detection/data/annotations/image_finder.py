@@ -63,6 +63,11 @@ class ImageFinder:
         folder, name = os.path.split(sidecar)
         (own, kind), written = os.path.splitext(name), portable(written)
         suffixes = (os.path.splitext(written)[1], *_SUFFIXES, "")
+        if self._images and self._usual_folders(folder, "") == [self._images]:
+            # With `--images cam2`, the labels in `cam1/` lose to their namesakes in `cam2/`.
+            rival = os.path.join(os.path.dirname(folder), os.path.basename(self._images), name)
+            if rival != sidecar and self._tree.folders_to(sidecar) and os.path.isfile(rival):
+                return None
         for base in self._usual_folders(folder, ""):
             for suffix in suffixes:
                 path = os.path.join(base, own + suffix)

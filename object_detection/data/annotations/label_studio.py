@@ -20,7 +20,9 @@ from object_detection.data.annotations.types import AnnotatedObject, Box
 
 SUFFIXES = (".json",)
 
-_UPLOAD = re.compile(r"/data/upload/\d+/(?:[0-9a-f]{8}-)?(.*)")
+_UPLOAD = re.compile(r"/data/upload/\d+/(.*)")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Its own copy has it, and the user's does not.
+_GEOMETRY = {"x", "points", "rle", "sequence", "vertices"}
 _EXPORT_AGAIN = "Export the project again, in Label Studio's format JSON."
 _PREDICTED = Remark(
     "Tasks that are model-labelled, as they have a prediction and no annotation",
@@ -29,6 +31,10 @@ _PREDICTED = Remark(
 _UNLABELLED = Remark("Tasks that were left out, as they were skipped or are not labelled yet")
 _SEVERAL = Remark("Tasks with several annotations, of which the last was used", is_note=True)
 _TWICE = Remark("Tasks that were left out, as an earlier one has their image")
+_OTHER_SHAPE = Remark(
+    "Regions that were left out, as they are no rectangles or polygons with a class",
+    "Their objects count as background. Draw them again as such.",
+)
 _ROTATED = Remark("Boxes with a rotation, which became the box around them", is_note=True)
 
 
@@ -65,6 +71,9 @@ def read(reading: Reading) -> Iterator[Entry]:
                     problem = "It lacks a part of a task, such as `data`, `result` or `value`."
                     raise InputError(problem, place=place, fix=_EXPORT_AGAIN) from None
                 image = reading.finder.named(written, path, split, table_names)
+                if not image and _UPLOAD_PREFIX.match(written):
+                    written = _UPLOAD_PREFIX.sub("", written)
+                    image = reading.finder.named(written, path, split, table_names)
                 if objects is None or (image and image in seen):
                     reading.tally.add(_UNLABELLED if objects is None else _TWICE, place)
                     continue
@@ -97,19 +106,23 @@ def _objects(task: Any, place: str, reading: Reading) -> list[AnnotatedObject] |
     done = [each for each in annotations if not each.get("was_cancelled")]
     if len(done) > 1:
         reading.tally.add(_SEVERAL, place)
-    if not annotations and (done := task.get("predictions") or []):
+    # An export gives only the ids of predictions.
+    predictions = [each for each in task.get("predictions") or [] if not isinstance(each, int)]
+    if not annotations and (done := predictions):
         reading.tally.add(_PREDICTED, place)
     if not done:
         return None
     values.check_object_count(len(regions := done[-1]["result"]), place)
-    objects = []
+    objects, labelled = [], {region.get("id") for region in filter(_has_class, regions)} - {None}
     for region in regions:
-        kind = region["type"]
-        if kind not in ("rectanglelabels", "polygonlabels"):
-            reading.tally.pass_over(str(kind))
+        kind, value, mask = region["type"], region.get("value") or {}, None
+        if not _has_class(region):
+            if _GEOMETRY.isdisjoint(value):
+                reading.tally.pass_over(str(kind))
+            elif region.get("id") not in labelled:  # Or it is a further entry on one shape.
+                reading.tally.add(_OTHER_SHAPE, f"{place}, {kind}")
             continue
-        value, mask = region["value"], None
-        if kind == "polygonlabels":
+        if "points" in region["value"]:
             points = [values.number(n, "A point", place) / 100 for p in value["points"] for n in p]
             if len(points) < 6 or len(points) % 2 or not math.isfinite(sum(points)):
                 problem = "A polygon is not made of three points or more."
@@ -119,6 +132,13 @@ def _objects(task: Any, place: str, reading: Reading) -> list[AnnotatedObject] |
         names = value[kind] or [""]
         objects += [AnnotatedObject(values.class_name(name, place), box, mask) for name in names]
     return objects
+
+
+def _has_class(region: Any) -> bool:
+    """With <Labels> apart from <Rectangle> or <Polygon>, its entry repeats the shape."""
+    if region["type"] == "labels":
+        return "height" in region["value"] or "points" in region["value"]
+    return region["type"] in ("rectanglelabels", "polygonlabels")
 
 
 def _box(region: Any, place: str, reading: Reading) -> Box:

@@ -152,7 +152,7 @@ class Source:
             present = present or self._formats_by_suffix()
         if not present:
             raise InputError(
-                "No Pascal VOC, COCO, YOLO or CSV annotations were found.",
+                "No Pascal VOC, COCO, YOLO, Label Studio or CSV annotations were found.",
                 place=self.path,
                 fix="Give their folder, or a .xml, .json, .yaml, .txt or .csv file. Unpack an "
                 "archive first, and save a spreadsheet as CSV.",

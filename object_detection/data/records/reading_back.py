@@ -29,17 +29,22 @@ _Fields = Mapping[str, Sequence[Any]]  # By their keys after `image/object/`.
 
 
 def images(
-    paths: Sequence[str], names: LabelMap | None, tally: Tally
+    paths: Sequence[str], names: LabelMap | None, tally: Tally, ids: dict[str, int]
 ) -> Iterator[tuple[str, AnnotatedImage]]:
-    """Yields each with the split that its file's name says. Faults go to `tally`."""
+    """Yields each with the split that its file's name says. Faults go to `tally`.
+
+    `ids` gets the first number that the records have for each class.
+    """
     for path in paths:
         split = splits.named_by([os.path.basename(path)]) or splits.TRAIN
         for record in tfrecord.read(path):
             with tally.catching():
-                yield split, _image(record, names, tally)
+                yield split, _image(record, names, tally, ids)
 
 
-def _image(record: tfrecord.Record, names: LabelMap | None, tally: Tally) -> AnnotatedImage:
+def _image(
+    record: tfrecord.Record, names: LabelMap | None, tally: Tally, ids: dict[str, int]
+) -> AnnotatedImage:
     example, place = examples.examine(record, None, decode=False), str(record.location)
     if example.mask_type or example.num_keypoints:  # Only a reader of them has them checked.
         reader = InputReader(
@@ -63,6 +68,9 @@ def _image(record: tfrecord.Record, names: LabelMap | None, tally: Tally) -> Ann
         _object(example, fields, row, _class_name(example, row, names, place), size)
         for row in range(len(example.boxes))
     ]
+    for item, id_ in zip(objects, example.labels, strict=False):
+        if item.name and id_ > 0 and id_ not in ids.values():
+            ids.setdefault(item.name, id_)
     name = example.name or f"{record.location.number}"
     entry = Entry(name, place, None, "", objects, relative=True, upright=True)
     image = mending.mend(entry, header if is_turned else header._replace(orientation=1), tally)

@@ -25,11 +25,14 @@ from object_detection.data.annotations import splits
 from object_detection.data.convert import Heritage
 from object_detection.data.pixel_range import PixelRange
 from object_detection.data.records import own_records, tfrecord
+from object_detection.engine import file_checks
 from object_detection.engine.autoconfig import fitted
 from object_detection.engine.autoconfig.facts import DataFacts
 from object_detection.engine.autoconfig.records import Records
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+
+_HIGH_SCORE_THRESHOLD = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -99,6 +102,13 @@ def config_text(
     suppression = families.capabilities(pipeline.model).suppression
     if suppression and suppression.max_total_detections < facts.most_objects:
         families.set_max_detections(pipeline.model, facts.most_objects)
+    if suppression and suppression.score_threshold > _HIGH_SCORE_THRESHOLD:
+        logger.warning(
+            "%s drops scores under %g, as an export for deployment may. That lowers the mAP of the"
+            " new run: to undo it, set its score_threshold to 0.01.",
+            earlier.address,
+            suppression.score_threshold,
+        )
 
     config = pipeline.train_config
     steps = fitted.usual_steps(facts.images, max(config.batch_size, 1))
@@ -165,9 +175,9 @@ def _report_validation(earlier: Earlier, records: Records) -> None:
             earlier.address,
             gone,
         )
-    if seen := sum(earlier.splits.get(key) == splits.TRAIN for key in now):
-        logger.warning(
-            "%s trained on %d of the validation images, so scores on them will be too high.",
-            earlier.address,
-            seen,
-        )
+    beside = file_checks.in_folder(os.path.dirname(records.train[0]), file_checks.RECORDS)
+    tests = [path for path in beside if splits.named_by([os.path.basename(path)]) == splits.TEST]
+    for kind, keys in ("validation", now), ("test", _keys(tests) if tests else ()):
+        if seen := sum(earlier.splits.get(key) == splits.TRAIN for key in keys):
+            said = "%s trained on %d of the %s images, so scores on them will be too high."
+            logger.warning(said, earlier.address, seen, kind)

@@ -155,6 +155,9 @@ def for_run(
                 raise InputError("It holds another run's checkpoints.", place=str(folder), fix=fix)
             return pipelines.load(begin(model=model))
         made = _require_origin(made, folder, source, model)
+        starts_elsewhere = earlier and made.start != earlier.address
+        if starts_elsewhere and not has_begun and Output(folder).owns(_CONFIG):
+            return pipelines.load(begin(model=model))
         _require_same_start(made, earlier, has_begun, folder)
         pipeline = pipelines.load(folder / _CONFIG)
         RunFolder(folder).follow_move(pipeline, Path(made.folder).as_posix())

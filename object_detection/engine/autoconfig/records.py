@@ -74,7 +74,8 @@ def prepare(
         records = _found_in(data, label_map)
         if heritage:
             records = _with_classes_of(heritage, records, output)
-        records = _with_validation(records, output, settled or {})
+        if not records.val or (heritage and _trains_on_validation(records, settled or {})):
+            records = _with_validation(records, output, settled or {})
     elif file_checks.kind_of(data) == file_checks.ANNOTATIONS:
         request = convert.Request(
             data,
@@ -160,7 +161,7 @@ def _with_classes_of(heritage: convert.Heritage, records: Records, output: Outpu
     own = label_maps.load(records.label_map, Findings())
     if heritage.classes.names.items() <= own.names.items():
         return records
-    merged = class_numbering.extended(heritage.classes, own.names.values())
+    merged = class_numbering.merged(heritage.classes, own)
     has_moved = any(merged.match(name) != id_ for id_, name in own.names.items())
     if has_moved and any(map(own_records.has_only_ids, _examples([*records.train, *records.val]))):
         raise InputError(
@@ -168,12 +169,6 @@ def _with_classes_of(heritage: convert.Heritage, records: Records, output: Outpu
             place=records.label_map,
             fix="Train on their annotations, or write the names to image/object/class/text.",
         )
-    for item in own.proto.item:  # The records may use the name where the map shows another.
-        if item.id and item.name and not merged.match(item.name):
-            shown = own.names[item.id]
-            proto = merged.proto
-            proto.item.add(id=merged.match(shown), name=item.name, display_name=shown)
-            merged = label_maps.LabelMap(proto)
     name = _SUBFOLDER + convert.LABEL_MAP_NAME
     output.claim([name])
     with output.staging() as draft:
@@ -181,12 +176,16 @@ def _with_classes_of(heritage: convert.Heritage, records: Records, output: Outpu
     return dataclasses.replace(records, label_map=output.path(name))
 
 
+def _trains_on_validation(records: Records, settled: Mapping[bytes, str]) -> bool:
+    keys = map(own_records.image_key, _examples(records.train))
+    return splits.VAL in map(settled.get, keys)
+
+
 def _with_validation(records: Records, output: Output, settled: Mapping[bytes, str]) -> Records:
-    if records.val:
-        return records
+    """Beside validation records of their own, none is drawn, and only settled images move."""
     total = tfrecord.count(records.train)
-    count = min(round(total * _VAL_FRACTION), _MOST_VAL_IMAGES)
-    if not count:
+    count = 0 if records.val else min(round(total * _VAL_FRACTION), _MOST_VAL_IMAGES)
+    if not (count or records.val):
         logger.warning("There are too few images for a validation set.")
         return records
     out = Path(output.path(_SUBFOLDER))
@@ -215,10 +214,12 @@ def _with_validation(records: Records, output: Output, settled: Mapping[bytes, s
     )
     if not val:
         logger.warning("There are too few different images for a validation set.")
+    elif records.val:
+        logger.info("Images that validated before still do, though the records are for training.")
     elif not settled:
         said = "%d of %d training images were drawn for validation, in %s."
         logger.info(said, counts[splits.VAL], total, out)
-    return Records(records.label_map, train, val)
+    return Records(records.label_map, train, [*records.val, *val])
 
 
 def _examples(paths: Sequence[str]) -> Iterator[tf.train.Example]:

@@ -154,10 +154,12 @@ def _unpadded(image: np.ndarray, filled: np.ndarray) -> np.ndarray:
 
 
 def _name(batch: Batch, index: int) -> str:
-    known = (
-        each.numpy()[index] for each in (batch.filenames, batch.source_ids) if each is not None
+    name, source_id = (
+        b"" if each is None else each.numpy()[index] for each in (batch.filenames, batch.source_ids)
     )
-    return next(filter(None, known), b"").decode(errors="replace")
+    # Our source ids have the folders that tell namesakes apart.
+    has_folders = source_id.endswith(b"/" + name)
+    return (source_id if has_folders else name or source_id).decode(errors="replace")
 
 
 def _pixels(batch: Batch, index: int, filled: np.ndarray) -> Callable[[], np.ndarray] | None:

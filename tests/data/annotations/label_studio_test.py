@@ -82,3 +82,26 @@ def test_an_annotation_beats_a_prediction_and_a_skipped_task_is_no_background(re
 def test_a_broken_task_is_named(read, broken):
     _, findings = read(task("c.jpg", [rectangle()]), broken)
     assert [error.place.rpartition(", ")[2] for error in findings.errors] == ["task 2"]
+
+
+def test_a_shape_with_its_class_apart_is_read_and_other_shapes_are_named(read):
+    shape = {"x": 10, "y": 20, "width": 30, "height": 40}
+    regions = [
+        {"id": "a", "type": "rectangle", "value": shape},
+        {"id": "a", "type": "labels", "value": shape | {"labels": ["cat"]}},
+        {"id": "b", "type": "ellipselabels", "value": {"x": 5, "y": 5, "ellipselabels": ["dog"]}},
+    ]
+    (image,), findings = read(task("b.jpg", regions))
+    assert [(o.name, o.box) for o in image.objects] == [
+        ("cat", pytest.approx((0.2, 0.1, 0.6, 0.4)))
+    ]
+    (warning,) = findings.warnings
+    assert "task 1, ellipselabels" in warning and "rectangle)" not in warning
+
+
+def test_an_export_with_its_own_uploads_and_the_ids_of_predictions(read, tmp_path):
+    (tmp_path / "b.jpg").rename(tmp_path / "0a1b2c3d-b.jpg")
+    uploaded = task("/data/upload/1/0a1b2c3d-b.jpg", [rectangle()], predictions=[16])
+    (image,), findings = read(uploaded, task("c.jpg", predictions=[17]))
+    assert image.content.name == "0a1b2c3d-b.jpg" and findings.ok
+    assert [warning.split(",")[0] for warning in findings.warnings] == ["Tasks that were left out"]

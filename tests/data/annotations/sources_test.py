@@ -69,7 +69,7 @@ def test_what_is_no_annotation_set(folder):
     folder.write("results.csv", "epoch,loss\n1,0.5\n")
     folder.write("notes.json", '{"categories": []}')
     assert not annotations.recognises(folder.path)
-    assert "No Pascal VOC, COCO, YOLO or CSV" in folder.errors()
+    assert "No Pascal VOC, COCO, YOLO, Label Studio or CSV" in folder.errors()
     assert "no such file" in folder.errors("absent")
 
 
