@@ -61,13 +61,13 @@ def test_a_draw_scores_as_the_set_with_its_images_repeated(image):
         for number in np.repeat(range(12), counts):
             scorer.add(scenes[number])
         assert figures == pytest.approx(list(scorer.scores().tags.values())[:2])
-
-
-def test_an_interval_holds_the_middle_95_per_cent():
     whole = CocoScorer({1: "cat", 2: "dog"}, coco_matching.Boxes())
     for scene in scenes:
         whole.add(scene)
     assert bootstrap.class_aps(scenes) == pytest.approx(whole.scores().class_ap)
+
+
+def test_an_interval_holds_the_middle_95_per_cent():
     assert bootstrap.Estimate.of(np.array([7, *range(201), np.nan])) == (7, 5, 195)
 
 
