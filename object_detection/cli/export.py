@@ -109,7 +109,8 @@ def _print(exported: api.Export) -> None:
 
 def _input(given: Input) -> str:
     if "name" in given:
-        return f"{given['name']}: uint8 RGB, [1, height, width, 3], of any size"
+        batch = given.get("batch") or "batch"
+        return f"{given['name']}: uint8 RGB, [{batch}, height, width, 3], of any size"
     if "height" not in given:
         return f"{given['type']}, of any size"
     text = "{type} RGB, {height} high and {width} wide, {layout}, in {range[0]}..{range[1]}"

@@ -27,6 +27,7 @@ COMMANDS = (
     "compare",
     "predict",
     "export",
+    "benchmark",
     "doctor",
 )  # fmt: skip
 

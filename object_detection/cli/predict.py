@@ -93,7 +93,8 @@ def run(args: argparse.Namespace) -> None:
             tracking.require()
     elif args.track or args.count_line:
         logger.warning("There is no video, so nothing is tracked, and nothing crosses a line.")
-    startup.load_tensorflow()
+    if loading.needs_tensorflow(args.model):
+        startup.load_tensorflow()
     model = loading.load(args.model, args.checkpoint)
     threshold = loading.score_of(model, args.threshold)
     if args.threshold == "best":

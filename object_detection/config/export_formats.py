@@ -32,7 +32,8 @@ class Format:
     summary: str  # For --help.
     file: str  # The model's name in the export's folder.
     writer: str  # Under `object_detection.exporting`. Takes a `Job`, and returns a `Written`.
-    # Under `object_detection.inference.runtimes`. Takes the path and config, returns a `Runtime`.
+    # Under `object_detection.inference.runtimes`. Takes the path, the config and, unless it is a
+    # SavedModel's, a number of threads. Returns a `Runtime`.
     runtime: str
     tolerance: Tolerance = FLOAT
     # For a quantised format, the one that is not. The export then reports the mAP that is lost.
@@ -91,7 +92,7 @@ FORMATS = (
     ),
     Format(
         name="openvino",
-        summary="for OpenVINO, at one input size",
+        summary="for OpenVINO",
         file="model.xml",
         writer="openvino:write",
         runtime="openvino:load",

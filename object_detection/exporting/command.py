@@ -91,7 +91,8 @@ def export(request: Request, progress: Progress) -> Exported:
             description |= _cost_of_quantizing(as_trained, exported, samples, row, progress)
 
         export_folder.write_description(path, description)
-        size = sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
+        beside = (file for pattern in row.companions for file in draft.glob(pattern))
+        size = sum(f.stat().st_size for f in [path, *path.rglob("*"), *beside] if f.is_file())
     return Exported(export_folder.join(files.native(request.out), name), size, description)
 
 
@@ -110,7 +111,9 @@ def _compare(
             result.add(checkpoint.run(image), found)
             advance()
     if families.capabilities(export.pipeline.model).predicts_masks and found.masks is None:
-        logger.warning("This format holds no masks. SavedModel and ONNX with suppression do.")
+        logger.warning(
+            "This format holds no masks. SavedModel, OpenVINO and ONNX with suppression do."
+        )
     hits, reverse = result.in_export, result.in_checkpoint
     compared_on = f"{len(images)} {kind} images"
     if not result.holds:
@@ -134,17 +137,11 @@ def _compare(
 def _cost_of_quantizing(
     checkpoint: Loaded, export: Loaded, samples: SampleImages, row: Format, progress: Progress
 ) -> Description:
-    reader, count = samples.to_score_on()
-    if reader is None:
+    before = mean_ap(checkpoint, samples, "float", progress)
+    after = mean_ap(export, samples, "int8", progress)
+    if before is None or after is None:
         logger.warning("With no evaluation data, int8's loss of mAP is unknown. --data names some.")
         return {}
-
-    def mean_ap(model: Loaded, precision: str) -> float:
-        evaluator = RuntimeEvaluator(model.tiled(), model.pipeline, reader)
-        with progress(f"Images scored in {precision}", count) as advance:
-            return evaluator.evaluate(lambda *_: advance()).sets[0].headline
-
-    before, after = mean_ap(checkpoint, "float"), mean_ap(export, "int8")
     if before - after > _LARGE_DROP:
         logger.warning(
             "int8 costs much accuracy: mAP falls from %.3f to %.3f. --format %s keeps it.",
@@ -153,3 +150,13 @@ def _cost_of_quantizing(
             row.in_float,
         )
     return {"float_map": before, "int8_map": after}
+
+
+def mean_ap(model: Loaded, samples: SampleImages, title: str, progress: Progress) -> float | None:
+    """None without evaluation data."""
+    reader, count = samples.to_score_on()
+    if reader is None:
+        return None
+    evaluator = RuntimeEvaluator(model.tiled(), model.pipeline, reader)
+    with progress(f"Images scored in {title}", count) as advance:
+        return evaluator.evaluate(lambda *_: advance()).sets[0].headline

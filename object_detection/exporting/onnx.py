@@ -14,6 +14,7 @@ from object_detection.detectors.common.network import DenseDetector
 from object_detection.exporting import saved_model, suppression
 from object_detection.exporting.job import Job, Written
 from object_detection.exporting.split_detector import SplitDetector
+from object_detection.inference.export_folder import Input
 from object_detection.inference.runtimes.onnx import require
 from object_detection.nn.detector import NetworkDetector
 from object_detection.ops import resize
@@ -23,7 +24,13 @@ INPUT = "input_tensor"
 
 
 def write(job: Job) -> Written:
-    """The SavedModel's function for one image of any size, without the per-anchor outputs."""
+    content, written = whole_model(job, batch=None)
+    job.path.write_bytes(content)
+    return written
+
+
+def whole_model(job: Job, batch: int | None) -> tuple[bytes, Written]:
+    """The SavedModel's function for images of any size, without the per-anchor outputs."""
     detector = portable = detector_of(job.model)
     if isinstance(detector, NetworkDetector):
         portable = detector.with_suppression(suppression.portable)
@@ -37,8 +44,9 @@ def write(job: Job) -> Written:
             found._replace(classes=found.classes + 1, **dict.fromkeys(unused))
         )
 
-    job.path.write_bytes(_converted(detect, tf.TensorSpec([1, None, None, 3], tf.uint8, INPUT)))
-    return Written(detector, {"input": {"type": "image_tensor", "name": INPUT}, "first_class": 1})
+    content = _converted(detect, tf.TensorSpec([batch, None, None, 3], tf.uint8, INPUT))
+    given: Input = {"type": "image_tensor", "name": INPUT, "batch": batch}
+    return content, Written(detector, {"input": given, "first_class": 1})
 
 
 def write_without_suppression(job: Job) -> Written:

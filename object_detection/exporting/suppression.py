@@ -15,9 +15,19 @@ _SURVIVORS_PER_DETECTION = 4
 
 
 class PortableSuppression(NonMaxSuppression):
-    """One plain pass over the best candidates of a batch of one. Classes are moved apart for it."""
+    """One plain pass over each image's best candidates. Classes are moved apart for it."""
 
     def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
+        if scores.shape[0] == 1:
+            return self._of_one(boxes, scores, windows)
+
+        def one(image: tuple[tf.Tensor, ...]) -> NmsResult:
+            return NmsResult(*(field[0] for field in self._of_one(*(x[None] for x in image))))
+
+        types = NmsResult(tf.float32, tf.float32, tf.int32, tf.int32, tf.int32)
+        return tf.map_fn(one, (boxes, scores, windows), fn_output_signature=types)
+
+    def _of_one(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         num_classes, flat = scores.shape[2], tf.reshape(scores, [-1])
         wanted = _CANDIDATES_PER_DETECTION * self.max_total
         count = min(wanted, flat.shape[0]) if flat.shape[0] else tf.minimum(wanted, tf.size(flat))

@@ -36,10 +36,11 @@ class Padding(TypedDict):
 
 
 class Input(TypedDict, total=False):
-    """How a model is fed. All but `type` and `name` are for a model of one input size."""
+    """How a model is fed. All but the first three are for a model of one input size."""
 
     type: str
     name: str
+    batch: int | None  # None for any.
     height: int
     width: int
     resize_method: str
@@ -75,20 +76,24 @@ def join(folder: str, name: str) -> str:
 
 def find_model(path: files.PathLike) -> str | None:
     """The exported model that `path` is or holds. None for anything else, such as a run."""
+    found = models_in(path)
+    if len(found) > 1:
+        logger.info("Using %s. To use another of its exports, name that file.", found[0])
+    return found[0] if found else None
+
+
+def models_in(path: files.PathLike) -> list[str]:
     path = os.path.normpath(files.native(path)) if not files.is_url(path) else str(path).rstrip("/")
     if export_formats.of_file(path) and not files.is_folder(path):
         if not files.exists(path):
             raise files.missing(path)
-        return path
+        return [path]
     if os.path.basename(path) == "saved_model.pb" and files.exists(path):
         path = os.path.dirname(path)
     if files.exists(join(path, "saved_model.pb")):
-        return path if files.is_url(path) else os.path.abspath(path)
+        return [path if files.is_url(path) else os.path.abspath(path)]
     inside = (join(path, name) for name in export_formats.FILES)
-    found = [] if is_run(path) else list(filter(files.exists, inside))
-    if len(found) > 1:
-        logger.info("Using %s. To use another of its exports, name that file.", found[0])
-    return found[0] if found else None
+    return [] if is_run(path) else list(filter(files.exists, inside))
 
 
 def read_pipeline(folder: str) -> TrainEvalPipelineConfig:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import collections
+import dataclasses
 import io
 import os
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
 import numpy as np
 from PIL import Image
 
-from object_detection.core import files
+from object_detection.core import files, parallel
 from object_detection.core.errors import InputError, InputTypeError
 from object_detection.core.log import logger
 from object_detection.data.annotations import deep_pictures, pictures
@@ -20,6 +22,14 @@ from object_detection.data.annotations.tally import Examples, Remark
 from object_detection.data.pixel_range import FEW_GREYS, FIELD, PixelRange
 
 AnyImage = files.PathLike | np.ndarray | Image.Image | bytes | bytearray | IO[bytes]
+
+
+@dataclasses.dataclass(frozen=True)
+class Decoded:
+    """uint8 [height, width, 3], upright, in memory of its own, and what is to be said of it."""
+
+    pixels: np.ndarray
+    remarks: Sequence[tuple[Remark, str]] = ()
 
 
 class ImageReader:
@@ -36,26 +46,42 @@ class ImageReader:
             " model was trained on, or set a range that fits them.",
         )
 
-    def __call__(self, image: AnyImage) -> np.ndarray:
+    def __call__(self, image: AnyImage | Decoded) -> np.ndarray:
         """uint8 [height, width, 3], upright."""
+        return (image if isinstance(image, Decoded) else self._noted(self._decoded(image))).pixels
+
+    def each(self, images: Iterable[AnyImage], workers: int) -> Iterator[Decoded | InputError]:
+        """Decodes several at a time, and remarks on them in order."""
+
+        def attempt(image: AnyImage) -> Decoded | InputError:
+            try:
+                return self._decoded(image)
+            except InputError as error:
+                return error
+
+        for each in parallel.ordered_map(attempt, images, workers):
+            yield each if isinstance(each, InputError) else self._noted(each)
+
+    def _decoded(self, image: AnyImage) -> Decoded:
         name, pixels = self._read(image)
-        for remark in pixels.passed_over:
-            self._add(remark, name)
+        remarks = [(remark, name) for remark in pixels.passed_over]
         if used := pixels.range_used(self._range):
-            self._add(self._scaled, name)
+            remarks.append((self._scaled, name))
             if (levels := pixels.levels) and used.flattens(levels.usual):
-                self._add(self._flat, with_values(name, levels.usual))
-        return pixels.rgb(self._range)
+                remarks.append((self._flat, with_values(name, levels.usual)))
+        return Decoded(pixels.rgb(self._range), remarks)
+
+    def _noted(self, image: Decoded) -> Decoded:
+        for remark, example in image.remarks:
+            if remark not in self._remarks:
+                _say(remark, example)
+            self._remarks[remark].add(example)
+        return image
 
     def report_totals(self) -> None:
         for remark, examples in self._remarks.items():
             if examples.count > 1:
                 _say(remark, f"in all {examples}")
-
-    def _add(self, remark: Remark, example: str) -> None:
-        if remark not in self._remarks:
-            _say(remark, example)
-        self._remarks[remark].add(example)
 
     def _read(self, image: AnyImage) -> tuple[str, Pixels]:
         if isinstance(image, str | os.PathLike):

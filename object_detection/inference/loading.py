@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple, overload
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
 from object_detection.builders import tiling_builder
 from object_detection.checkpoints.pretrained import detectors
-from object_detection.config import families
-from object_detection.core import files
+from object_detection.config import export_formats, families
+from object_detection.core import files, parallel
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger, warn_once
 from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import tiles
 from object_detection.inference import export_folder, runtimes, tracking, video
-from object_detection.inference.input_images import AnyImage, ImageReader, are_several
+from object_detection.inference.input_images import AnyImage, Decoded, ImageReader, are_several
 from object_detection.inference.results import Classes, Result, class_ids_of
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -29,6 +30,7 @@ from object_detection.scoring.types import Found
 _USUAL_IOU = 0.5
 
 Threshold = float | Literal["best"]
+_Result = TypeVar("_Result")
 
 
 class Loaded(NamedTuple):
@@ -43,14 +45,21 @@ class Loaded(NamedTuple):
     # Gives `run` with another IoU in the model's own suppression. An export's is fixed.
     at_iou: Callable[[float], runtimes.Runtime] | None = None
 
-    def tiled(self, side: int | None = None) -> runtimes.Runtime:
-        """Runs on tiles of `side` pixels, for 0 on none, and by default as the config says."""
+    def tiling(self, side: int | None) -> Tiling | None:
+        """Tiles of `side` pixels, for 0 none, and by default what the config says."""
         tiling = tiling_builder.build(self.pipeline.model)
         if side is not None and (tiling is None or tiling.size != (side, side)):
-            tiling = Tiling.of(side, side) if side else None
-        if tiling is None:
+            return Tiling.of(side, side) if side else None
+        return tiling
+
+    def tiled(self, side: int | None = None) -> runtimes.Runtime:
+        if (tiling := self.tiling(side)) is None:
             return self.run
-        return lambda image: tiles.detect(image, tiling, lambda batch: [*map(self.run, batch)])
+
+        def run_all(batch: np.ndarray) -> list[Found]:
+            return list(parallel.ordered_map(self.run, batch, parallel.streams()))
+
+        return lambda image: tiles.detect(image, tiling, run_all)
 
     def class_names(self) -> dict[int, str]:
         if not families.capabilities(self.pipeline.model).has_classes:
@@ -84,7 +93,7 @@ def find_export(path: files.PathLike) -> str | None:
 
 
 class Model:
-    """A detector that is ready to run. `load` makes one.
+    """A detector that is ready to run. `load` makes one. Several threads may use it at once.
 
     Attributes:
         class_names: the name of each class id.
@@ -99,7 +108,11 @@ class Model:
 
     @overload
     def detect(
-        self, image: AnyImage, threshold: Threshold = ..., tile: int | None = ..., **options: Any
+        self,
+        image: AnyImage | Decoded,
+        threshold: Threshold = ...,
+        tile: int | None = ...,
+        **options: Any,
     ) -> Result: ...
 
     @overload
@@ -141,7 +154,9 @@ class Model:
         run = self._at_iou(iou).tiled(tile)
         edges = [(edge.start, edge.end) for edge in self._loaded.pipeline.eval_config.keypoint_edge]
 
-        def result_of(one: AnyImage) -> Result:
+        def result_of(one: AnyImage | Decoded | InputError) -> Result:
+            if isinstance(one, InputError):
+                raise one
             pixels = self._read(one)
             found = run(pixels).best_first()
             found = self._suppressed(
@@ -151,7 +166,9 @@ class Model:
                 pixels, found if ids is None else found.of_classes(ids), self.class_names, edges
             )
 
-        return list(map(result_of, image)) if are_several(image) else result_of(image)
+        if not are_several(image):
+            return result_of(image)
+        return list(map_images(self, result_of, image, tile))
 
     def stream(
         self,
@@ -205,18 +222,48 @@ def score_of(model: Model, threshold: Threshold) -> float:
     return threshold
 
 
+def map_images(
+    model: Model,
+    function: Callable[[Decoded | InputError], _Result],
+    images: Iterable[AnyImage],
+    tile: int | None,
+) -> Generator[_Result, None, None]:
+    """Gives each image, or why it cannot be read, to `function`, several at a time."""
+    workers = _workers(model, tile)
+    return parallel.ordered_map(function, model._read.each(images, workers), workers)
+
+
+def _workers(model: Model, tile: int | None) -> int:
+    """Images with tiles are large, and their tiles keep the cores busy."""
+    return 1 if model._loaded.tiling(tile) else parallel.streams() + 1
+
+
 def results_of(
     model: Model, frames: video.Video, threshold: float, track: bool, options: Mapping[str, Any]
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
+    """Close it before `frames`, which another thread reads."""
     tracker = tracking.Tracker(threshold, frames.rate) if track else None
-    for number, frame in enumerate(frames):
-        result = model.detect(frame, tracker.least_score if tracker else threshold, **options)
-        result.frame = number
-        yield tracker.update(result) if tracker else result
+
+    def detect(frame: np.ndarray | AnyImage) -> Result:
+        image = Decoded(frame) if isinstance(frame, np.ndarray) else frame
+        return model.detect(image, tracker.least_score if tracker else threshold, **options)
+
+    results = parallel.ordered_map(detect, frames, _workers(model, options.get("tile")))
+    with contextlib.closing(results):
+        for number, result in enumerate(results):
+            result.frame = number
+            yield tracker.update(result) if tracker else result
+
+
+def needs_tensorflow(path: files.PathLike) -> bool:
+    if detectors.recognises(path):
+        return True
+    exported = export_folder.models_in(path)
+    return not exported or runtimes.format_of(exported[0]) == export_formats.SAVED_MODEL
 
 
 def load(path: files.PathLike, checkpoint: files.PathLike | None = None) -> Model:
-    """Loads a run folder, an export's folder, or the SavedModel, `.tflite` or `.onnx` file in one.
+    """Loads a run folder, an export's folder, or a SavedModel, `.tflite`, `.onnx` or `.xml` in one.
 
     `path` may also be a pretrained detector: a name such as "detr_resnet50", an id on Hugging Face,
     a folder in the format of `transformers`, or an archive of the TF2 Model Zoo.

@@ -7,19 +7,20 @@ import contextlib
 import dataclasses
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from object_detection.core import files
+from object_detection.core import files, parallel
 from object_detection.core.errors import InputError
 from object_detection.core.log import Progress, logger, warn_once
 from object_detection.core.wording import width_by_height
 from object_detection.drawing import shapes
 from object_detection.inference import loading, prelabels, video
 from object_detection.inference.counting import Counter
+from object_detection.inference.input_images import Decoded
 from object_detection.inference.prediction_files import RESULTS, Item, Plan
 from object_detection.inference.results import Result
 
@@ -88,12 +89,7 @@ class _Job:
         results.write("[\n")
 
     def run(self, progress: Progress) -> None:
-        images = [item for item in self._plan.items if not item.is_video]
-        with progress("Images", len(images)) as advance:
-            for item in images:
-                with self._passing_over_unreadable(item):
-                    self._image(item)
-                advance()
+        self._images([item for item in self._plan.items if not item.is_video], progress)
         for item in self._plan.items:
             if item.is_video:
                 with self._passing_over_unreadable(item):
@@ -104,16 +100,52 @@ class _Job:
         if self._prelabels:
             self._done.doubts = self._prelabels.close()
 
-    def _image(self, item: Item) -> None:
-        threshold = self._request.threshold
-        least = 0 if self._prelabels else threshold  # Doubt lies on both sides of the threshold.
-        everything = self._model.detect(item.source, least, **self._request.detecting)
-        result = everything.filter(threshold=threshold)
+    def _images(self, items: Sequence[Item], progress: Progress) -> None:
+        """Other threads decode, detect and draw. This one writes, in order."""
+        sources, tile = [item.source for item in items], self._request.detecting.get("tile")
+        with (
+            progress("Images", len(items)) as advance,
+            contextlib.closing(
+                loading.map_images(self._model, self._detect, sources, tile)
+            ) as results,
+            contextlib.closing(
+                parallel.ordered_map(
+                    self._with_picture, zip(items, results, strict=True), parallel.streams()
+                )
+            ) as drawn,
+        ):
+            for item, found, picture in drawn:
+                with self._passing_over_unreadable(item):
+                    if isinstance(found, InputError):
+                        raise found
+                    self._image(item, found, picture)
+                advance()
+
+    def _detect(self, image: Decoded | InputError) -> Result | InputError:
+        if isinstance(image, InputError):
+            return image
+        # Doubt lies on both sides of the threshold.
+        least = 0 if self._prelabels else self._request.threshold
+        return self._model.detect(image, least, **self._request.detecting)
+
+    def _with_picture(
+        self, entry: tuple[Item, Result | InputError]
+    ) -> tuple[Item, Result | InputError, bytes]:
+        """A picture with counts has to wait for the counter."""
+        item, found = entry
+        if isinstance(found, InputError) or self._request.counter or not self._plan.draws:
+            return item, found, b""
+        return item, found, self._picture(item, found.filter(threshold=self._request.threshold))
+
+    def _picture(self, item: Item, result: Result) -> bytes:
+        file_format = "PNG" if item.target.suffix.lower() == ".png" else "JPEG"
+        return shapes.encode(self._drawn(item, result), file_format)
+
+    def _image(self, item: Item, everything: Result, picture: bytes) -> None:
+        result = everything.filter(threshold=self._request.threshold)
         self._count(item, result)
         if self._plan.draws:
-            file_format = "PNG" if item.target.suffix.lower() == ".png" else "JPEG"
-            content = shapes.encode(self._drawn(item, result), file_format)
-            files.write_bytes(self._draft / item.target, content)
+            files.write_bytes(self._draft / item.target, picture or self._picture(item, result))
         if self._prelabels:
             self._prelabels.add(item.source, self._plan.label_name(item), everything)
         self._list(item, result)
@@ -128,10 +160,10 @@ class _Job:
             if item.address:
                 logger.info("Reading %s. Ctrl-C ends it, and keeps the results.", item.name)
                 stack.enter_context(contextlib.suppress(KeyboardInterrupt))
-            options = request.detecting
-            for result in loading.results_of(
-                self._model, source, request.threshold, request.track, options
-            ):
+            results = loading.results_of(
+                self._model, source, request.threshold, request.track, request.detecting
+            )
+            for result in stack.enter_context(contextlib.closing(results)):
                 self._count(item, result)
                 if self._plan.draws:
                     write(self._drawn(item, result))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from object_detection.builders import model_builder
@@ -19,10 +20,12 @@ from object_detection.core.errors import InputError
 from object_detection.core.model import DetectionModel
 from object_detection.core.types import Detections
 from object_detection.engine import pixel_ranges
+from object_detection.engine.evaluation import image_results
 from object_detection.engine.run_folder import RunFolder
 from object_detection.inference import export_folder
-from object_detection.inference.runtimes import Runtime, tensors
+from object_detection.inference.runtimes import Runtime
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.scoring.types import Found
 
 
 class Trained(NamedTuple):
@@ -100,4 +103,9 @@ def runtime(detector: Detector) -> Runtime:
         inputs = detector.preprocess(tf.cast(images, tf.float32))
         return detector.detect(detector.predict(inputs), inputs.true_shapes)
 
-    return lambda image: tensors.in_image(detect(image[None]), image)
+    def run(image: np.ndarray) -> Found:
+        return image_results.to_found(
+            next(image_results.by_image(detect(image[None]))), image.shape[:2]
+        )
+
+    return run

@@ -88,8 +88,13 @@ class Video(contextlib.AbstractContextManager):
         if not is_read:
             problem = "This is not a video that OpenCV can read."
             raise InputError(problem, place=self.name, fix="Save it as an H.264 MP4.")
+        cv2 = _opencv()
         while is_read:
-            yield np.ascontiguousarray(frame[..., ::-1]) if frame.ndim == 3 else self._named(frame)
+            yield (
+                cv2.cvtColor(frame, cv2.COLOR_BGR2RGB, frame)
+                if frame.ndim == 3
+                else self._named(frame)
+            )
             is_read, frame = self._capture.read()
 
     def _named(self, frame: np.ndarray) -> Image.Image:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 
@@ -33,13 +35,16 @@ def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)
 
 
-def suppress(boxes: np.ndarray, groups: np.ndarray, most_iou: float) -> np.ndarray:
+def survivors(boxes: np.ndarray, groups: np.ndarray, most_iou: float) -> Iterator[int]:
     """The rows of `boxes`, which come best first, that no kept one of their group overlaps more."""
-    kept, left = [], np.arange(len(boxes))
+    left = np.arange(len(boxes))
     while len(left):
         best, left = left[0], left[1:]
-        kept.append(best)
+        yield best
         left = left[
             (iou(boxes[[best]], boxes[left])[0] <= most_iou) | (groups[left] != groups[best])
         ]
-    return np.array(kept, int)
+
+
+def suppress(boxes: np.ndarray, groups: np.ndarray, most_iou: float) -> np.ndarray:
+    return np.fromiter(survivors(boxes, groups, most_iou), int)

@@ -1,6 +1,8 @@
 """The files, read as users' own programs read them."""
 
+import json
 import shutil
+import sys
 from pathlib import Path
 
 import cv2
@@ -10,9 +12,13 @@ import pytest
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
+import object_detection
 from object_detection import export_tflite_graph_lib_tf2, inference, testing
+from object_detection.cli.main import main
 from object_detection.config import pipeline as pipelines
 from object_detection.engine.run_folder import RunFolder
+from object_detection.exporting import benchmark
+from object_detection.inference.runtimes import openvino
 
 ORDER = ["detection_scores", "detection_boxes", "num_detections", "detection_classes"]
 NAMES = [f"StatefulPartitionedCall:{number}" for number in (1, 3, 0, 2)]
@@ -201,3 +207,39 @@ def test_a_two_stage_model_becomes_onnx_only(untrained, command, refusal, pixels
     with pytest.raises(ValueError, match="two-stage"):
         export_tflite_graph_lib_tf2.export_tflite_model(pipeline, run, tmp_path / "no", 10, False)
     assert not (tmp_path / "no").exists()
+
+
+def test_onnx_takes_a_batch(exported, pixels):
+    session = onnxruntime.InferenceSession(exported("onnx")["path"])
+    images = np.stack([pixels, pixels[::-1], pixels[:, ::-1]])
+    together = session.run(ORDER, {"input_tensor": images})
+    assert not np.allclose(together[1][0], together[1][1])
+    for row, image in enumerate(images):
+        for whole, alone in zip(
+            together, session.run(ORDER, {"input_tensor": image[None]}), strict=True
+        ):
+            np.testing.assert_allclose(whole[row], alone[0], atol=1e-4)
+
+
+@pytest.mark.parametrize(("file_format", "margin"), [("openvino", 0.05), ("openvino_int8", 3)])
+def test_openvino_runs_its_files(trained_run, exported, pixels, file_format, margin):
+    line, expected = exported(file_format), inference.load(trained_run).detect(pixels, threshold=0)
+    model = openvino.require("openvino").Core().read_model(line["path"])
+    found = openvino.require("openvino").compile_model(
+        model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    )(pixels[None])
+    assert found["detection_classes"][0, 0] == expected.class_ids[0]
+    np.testing.assert_allclose(found["detection_boxes"][0, 0] * 64, expected.boxes[0], atol=margin)
+    kinds = [node.get_type_name() for node in model.get_ordered_ops()]
+    assert (kinds.count("FakeQuantize") > 10) == (file_format == "openvino_int8")
+    assert line["bytes"] > Path(line["path"]).with_suffix(".bin").stat().st_size
+
+
+def test_benchmark_measures_what_it_can_and_names_the_rest(trained_run, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    monkeypatch.setattr(benchmark, "_SECONDS", 0.01)
+    assert not main(["benchmark", str(trained_run), "--formats", "tflite,openvino", "--json"])
+    lite, missing = map(json.loads, capsys.readouterr().out.splitlines())
+    assert lite["map"] == pytest.approx(object_detection.evaluate(trained_run).map, abs=0.01)
+    assert lite["bytes"] > 1000 and lite["latency_ms"] > 0 and lite["problem"] is None
+    assert missing["bytes"] is None and ".[openvino]" in missing["problem"]

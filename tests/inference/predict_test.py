@@ -1,8 +1,8 @@
 """The inference API, and the `predict` command over it."""
 
+import contextlib
 import json
 import time
-import types
 from pathlib import Path
 
 import cv2
@@ -11,7 +11,6 @@ import pytest
 from PIL import Image
 
 from object_detection import inference
-from object_detection.cli import output
 from object_detection.inference import prediction, prediction_files
 from object_detection.outputs import ledger
 
@@ -208,16 +207,17 @@ def test_ctrl_c_keeps_what_is_done_unless_there_are_earlier_results(model_path, 
     model = inference.load(model_path)
 
     def names_after_stopping_at(last):
-        def detect(path, threshold):
-            if path.stem == last:
+        names = iter("bc")
+
+        def advance():
+            if next(names) == last:
                 raise KeyboardInterrupt
-            return model.detect(path, threshold)
 
         plan = prediction_files.plan([str(tmp_path / "in")], str(tmp_path / "out"))
         with pytest.raises(KeyboardInterrupt):
-            prediction.predict(
-                types.SimpleNamespace(detect=detect), prediction.Request(0), plan, output.progress
-            )
+            request = prediction.Request(0)
+            prediction.predict(model, request, plan, lambda *_: contextlib.nullcontext(advance))
+        assert not (tmp_path / "out/c.png").exists()
         entries = json.loads((tmp_path / "out/detections.json").read_text())
         return {entry["file_name"] for entry in entries}
 

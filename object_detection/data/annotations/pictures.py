@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import struct
+import threading
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -50,6 +51,29 @@ _DECODER_ERRORS = (
     struct.error,
     zlib.error,
 )
+
+
+class _WithoutWarnings:
+    """`catch_warnings` for several threads: the first sets the filter, and the last undoes that."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._undo = threading.Lock(), 0, contextlib.ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._undo.enter_context(warnings.catch_warnings())
+                warnings.simplefilter("ignore")
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._undo.close()
+
+
+_QUIET = _WithoutWarnings()  # Pillow warns of large images and of odd metadata.
 
 
 class Header(NamedTuple):
@@ -214,7 +238,8 @@ def of_picture(picture: Image.Image) -> Pixels:
 def _values(picture: Image.Image) -> np.ndarray:
     if deep_pictures.is_deep(picture):
         return np.asarray(picture)
-    return np.asarray(picture.convert("L" if picture.mode in ("1", "L") else "RGB"))
+    mode = "L" if picture.mode in ("1", "L") else "RGB"
+    return np.asarray(picture if picture.mode == mode else picture.convert(mode))
 
 
 def _turned(values: np.ndarray, orientation: int) -> np.ndarray:
@@ -246,8 +271,7 @@ def _has_more_frames(picture: Image.Image) -> bool:
 
 @contextlib.contextmanager
 def _opened(source: str | Path | io.BytesIO, place: str) -> Iterator[_File]:
-    with _reading(place), warnings.catch_warnings(), contextlib.ExitStack() as stack:
-        warnings.simplefilter("ignore")  # Pillow warns of large images and of odd metadata.
+    with _reading(place), _QUIET, contextlib.ExitStack() as stack:
         file: IO[bytes] = (
             source if isinstance(source, io.BytesIO) else stack.enter_context(open(source, "rb"))
         )

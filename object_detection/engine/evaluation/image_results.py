@@ -11,7 +11,7 @@ import tensorflow as tf
 from object_detection.core.types import Batch, Detections, GroundTruth
 from object_detection.engine import tiles
 from object_detection.ops.tiles import Tiling
-from object_detection.scoring import masks
+from object_detection.scoring import masks, relative
 from object_detection.scoring.types import Found, ImageResult, Objects, Rle
 
 _Tensors = TypeVar("_Tensors", GroundTruth, Detections)
@@ -67,17 +67,9 @@ def beside_truth(
 
 def to_found(detections: Detections, size: tuple[int, int]) -> Found:
     """One image's `detections`, as arrays without padding, in an image of `size` pixels."""
-    # Broken weights give NaN, which can be neither ranked nor drawn.
-    rows = np.isfinite(detections.boxes).all(axis=1) & np.isfinite(detections.scores)
-    boxes, box_masks, points = detections.boxes[rows], detections.masks, detections.keypoints
-    point_scores = detections.keypoint_scores
-    return Found(
-        boxes=boxes * np.tile(size, 2),
-        classes=detections.classes[rows].astype(int) + 1,
-        scores=detections.scores[rows],
-        masks=None if box_masks is None else masks.paste(box_masks[rows], boxes, size),
-        keypoints=None if points is None else points[rows] * size,
-        keypoint_scores=None if point_scores is None else point_scores[rows],
+    further = detections.masks, detections.keypoints, detections.keypoint_scores
+    return relative.in_pixels(
+        size, detections.boxes, detections.scores, detections.classes, *further
     )
 
 

@@ -5,29 +5,30 @@ from __future__ import annotations
 from types import ModuleType
 
 import numpy as np
-import tensorflow as tf
 
 from object_detection.config import families
 from object_detection.core import extras, files
 from object_detection.core.errors import InputError
-from object_detection.core.types import Detections
-from object_detection.detectors.common.builders import postprocessing
 from object_detection.inference import runtimes
 from object_detection.inference.runtimes import Runtime, tensors
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
+from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression
+from object_detection.scoring import overlap
 from object_detection.scoring.types import Found
+
+_CANDIDATES_PER_DETECTION = 50  # As in the files that suppress.
 
 
 def require(module: str) -> ModuleType:
     return extras.require(module, "ONNX", "onnx")
 
 
-def load(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:
+def load(path: str, pipeline: TrainEvalPipelineConfig, threads: int) -> Runtime:
     onnxruntime, content = require("onnxruntime"), files.read_bytes(path)
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    # Waiting threads would keep the cores from TensorFlow, which runs in between.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level, options.intra_op_num_threads = 3, threads
+    # Between calls, waiting threads would keep the cores from decoding and drawing.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
         session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
     except Exception as error:  # Its error types share no base of their own.
@@ -45,14 +46,36 @@ def load(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:
     if config is None:
         problem = "This file does not suppress, and the config beside it does not say how to."
         raise InputError(problem, place=path, fix=runtimes.EXPORT_AGAIN)
-    suppress = tf.function(postprocessing.suppression(config, path).__call__, autograph=False)
 
     def run(image: np.ndarray) -> Found:
         pixels, visible = fixed_input.fit(image)
         raw = outputs_for(pixels.transpose(0, 3, 1, 2))
-        window = np.array([[0, 0, *visible]], np.float32)
-        kept = suppress(raw["boxes"][:, :, None], raw["scores"], window)
-        found = Detections(kept.boxes, kept.scores, kept.classes, kept.count)
-        return tensors.from_padded(found, visible, image, drop_empty=True)
+        rows = suppressed(raw["boxes"][0], raw["scores"][0], visible, config)
+        return tensors.from_padded(rows, visible, image, drop_empty=True)
 
     return run
+
+
+def suppressed(
+    boxes: np.ndarray, scores: np.ndarray, visible: np.ndarray, config: BatchNonMaxSuppression
+) -> tensors.Rows:
+    """What `ops.nms` keeps of `boxes` [A, 4] with `scores` [A, C], within (0, 0, *visible)."""
+    is_agnostic, most = config.use_class_agnostic_nms, config.max_total_detections
+    is_candidate = scores > config.score_threshold
+    if is_agnostic:
+        is_candidate &= np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
+    anchors, classes = np.nonzero(is_candidate)
+    best = np.argsort(-scores[anchors, classes], kind="stable")[: _CANDIDATES_PER_DETECTION * most]
+    anchors, classes = anchors[best], classes[best]
+    groups = np.zeros_like(classes) if is_agnostic else classes
+    room = np.full(scores.shape[1], most if is_agnostic else config.max_detections_per_class)
+    is_seen = overlap.area(boxes[anchors].clip(0, np.tile(visible, 2))) > 0
+    kept: list[int] = []
+    for row in overlap.survivors(boxes[anchors], groups, config.iou_threshold):
+        room[groups[row]] -= 1
+        if is_seen[row] and room[groups[row]] >= 0:
+            kept.append(row)
+        if len(kept) == most:
+            break
+    anchors, classes = anchors[kept], classes[kept]
+    return {"boxes": boxes[anchors], "scores": scores[anchors, classes], "classes": classes}

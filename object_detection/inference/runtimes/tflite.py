@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from object_detection.compat import detections
 from object_detection.config import families
 from object_detection.core import files
 from object_detection.inference import runtimes
@@ -16,6 +13,7 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.scoring.types import Found
 
 HALF_RANGE = 127.5  # Pixels are given as pixel / HALF_RANGE - 1.
+_MOST_THREADS = 4
 
 # In the file's order. Popular scripts look for these tensor names, then go by position.
 TENSOR_NAMES = {
@@ -28,10 +26,10 @@ TENSOR_NAMES = {
 }
 
 
-def load(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:
+def load(path: str, pipeline: TrainEvalPipelineConfig, threads: int) -> Runtime:
     content, fixed_input = files.read_bytes(path), tensors.FixedInput.of_export(path)
     try:
-        interpreter = Interpreter(model_content=content, num_threads=min(os.cpu_count() or 1, 4))
+        interpreter = Interpreter(model_content=content, num_threads=min(threads, _MOST_THREADS))
         interpreter.allocate_tensors()
     except (ValueError, RuntimeError) as error:
         raise runtimes.unreadable(path, error) from None
@@ -47,7 +45,7 @@ def load(path: str, pipeline: TrainEvalPipelineConfig) -> Runtime:
             interpreter.set_tensor(given["index"], pixels / HALF_RANGE - 1)
         interpreter.invoke()
         values = (interpreter.get_tensor(output["index"]) for output in outputs)
-        found = detections.from_dict(dict(zip(TENSOR_NAMES, values, strict=False)))
-        return tensors.from_padded(found, visible, image, drop_empty=suppresses)
+        rows = tensors.rows_of(dict(zip(TENSOR_NAMES, values, strict=False)), first_class=0)
+        return tensors.from_padded(rows, visible, image, drop_empty=suppresses)
 
     return run
