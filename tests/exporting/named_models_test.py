@@ -3,12 +3,22 @@
 import types
 
 import numpy as np
+import onnx
 import pytest
 
 from object_detection import inference, testing
 from object_detection.config import catalogue, families
 
 SIDE, COMPARED, SCORE_TOLERANCE = 128, 5, 2e-5
+# Some of those that NVIDIA's onnx-tensorrt lists as supported in docs/operators.md, from 8.4 on.
+IN_TENSORRT = {
+    "Add", "AveragePool", "BatchNormalization", "Cast", "Clip", "Concat", "Conv", "DepthToSpace",
+    "Div", "Erf", "Exp", "Expand", "Gather", "Gemm", "GlobalAveragePool", "HardSigmoid",
+    "Identity", "LeakyRelu", "MatMul", "Max", "MaxPool", "Min", "Mul", "Neg", "Pad", "Pow",
+    "ReduceMax", "ReduceMean", "ReduceSum", "Relu", "Reshape", "Resize", "Sigmoid", "Slice",
+    "Softmax", "Softplus", "Split", "Sqrt", "Squeeze", "Sub", "Sum", "Tanh", "Tile", "Transpose",
+    "Unsqueeze",
+}  # fmt: skip
 
 
 def spread_outputs(detector, inputs):
@@ -56,6 +66,17 @@ def test_the_file_detects_what_the_checkpoint_does(model, file_format, command, 
     assert found.class_names[best] == expected.class_names[best]
     np.testing.assert_allclose(found.scores[best], expected.scores[best], atol=SCORE_TOLERANCE)
     np.testing.assert_allclose(found.boxes[best], expected.boxes[best], atol=0.05)
+
+
+def test_onnx_without_suppression_suits_tensorrt(model, command, tmp_path):
+    path = command("export", model.run, "--out", tmp_path, "--format", "onnx", "--nosuppression")
+    graph = onnx.load(path["path"]).graph
+    assert {node.op_type for node in graph.node} <= IN_TENSORRT
+    for tensor in (*graph.input, *graph.output):
+        assert tensor.type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+        assert all(side.dim_value > 0 for side in tensor.type.tensor_type.shape.dim)
+    weights = {tensor.name for tensor in graph.initializer}
+    assert all(node.input[1] in weights for node in graph.node if node.op_type == "Conv")
 
 
 def test_onnx_has_the_masks_and_tflite_says_that_it_lacks_them(
