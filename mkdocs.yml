@@ -35,6 +35,10 @@ nav:
       - inference.md
       - improving.md
       - export.md
+      - saved_model.md
+      - tflite.md
+      - browser.md
+      - serving.md
       - python.md
       - extending.md
   - Reference:
