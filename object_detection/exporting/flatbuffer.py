@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import flatbuffers
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 _FILE_IDENTIFIER = b"TFL3"
+_OPERATION_NAMES = {
+    code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
+}
+
+
+class Operation(NamedTuple):
+    name: str
+    version: int
+    options: object  # Of one of the schema's classes, such as `AddOptionsT`.
+    inputs: list[int]
+    outputs: list[int]
 
 
 class FlatModel:
@@ -34,6 +47,41 @@ class FlatModel:
             self._add_operator(operator, other._model.operatorCodes[operator.opcodeIndex])
         self.outputs = {name: numbers[number] for name, number in other.outputs.items()}
 
+    def operation_names(self) -> set[str]:
+        return {_OPERATION_NAMES[code.builtinCode] for code in self._model.operatorCodes}
+
+    def replace(self, name: str, steps: Callable[..., list[Operation]]) -> None:
+        """`steps` takes the inputs, then the outputs, of each operation of this name."""
+        old = [(op, self._model.operatorCodes[op.opcodeIndex]) for op in self._graph.operators]
+        # A runtime refuses a file that lists an operation that it lacks, even an unused one.
+        self._graph.operators, self._model.operatorCodes = [], []
+        for operator, code in old:
+            if _OPERATION_NAMES[code.builtinCode] != name:
+                self._add_operator(operator, code)
+                continue
+            for step in steps(*operator.inputs, *operator.outputs):
+                self._add_operation(step)
+
+    def add_int8_tensor(
+        self, like: int, name: str, scale: float, zero_point: int, value: np.ndarray | None = None
+    ) -> int:
+        """It is named after the tensor `like`, and has its shape unless it has a `value`."""
+        model, tensor, buffer = self._graph.tensors[like], schema.TensorT(), schema.BufferT()
+        tensor.name, tensor.type = model.name + f"/{name}".encode(), schema.TensorType.INT8
+        tensor.shape, tensor.hasRank = model.shape, True
+        if value is not None:
+            tensor.shape, buffer.data = value.shape, value.ravel().view(np.uint8)
+        tensor.quantization = schema.QuantizationParametersT()
+        tensor.quantization.scale, tensor.quantization.zeroPoint = [scale], [zero_point]
+        return self._add_tensor(tensor, buffer)
+
+    def add_metadata(self, name: str, content: bytes) -> None:
+        entry, buffer = schema.MetadataT(), schema.BufferT()
+        entry.name, entry.buffer = name, len(self._model.buffers)
+        buffer.data = np.frombuffer(content, np.uint8)
+        self._model.buffers.append(buffer)
+        self._model.metadata = [*(self._model.metadata or []), entry]
+
     def serialized(self, output_names: Mapping[str, str]) -> bytes:
         """`output_names` orders the outputs, and maps their names to those of their tensors."""
         self._graph.outputs = [self.outputs[name] for name in output_names]
@@ -54,8 +102,22 @@ class FlatModel:
         self._graph.tensors.append(tensor)
         return len(self._graph.tensors) - 1
 
+    def _add_operation(self, operation: Operation) -> None:
+        operator, code = schema.OperatorT(), schema.OperatorCodeT()
+        code.builtinCode = getattr(schema.BuiltinOperator, operation.name)
+        code.deprecatedBuiltinCode = min(
+            code.builtinCode, schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES
+        )
+        code.version = operation.version
+        operator.inputs, operator.outputs = operation.inputs, operation.outputs
+        operator.builtinOptions = operation.options
+        kind = type(operation.options).__name__.removesuffix("T")
+        operator.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
+        self._add_operator(operator, code)
+
     def _add_operator(self, operator: schema.OperatorT, code: schema.OperatorCodeT) -> None:
-        if code not in self._model.operatorCodes:
+        known = [vars(each) for each in self._model.operatorCodes]
+        if vars(code) not in known:
             self._model.operatorCodes.append(code)
-        operator.opcodeIndex = self._model.operatorCodes.index(code)
+        operator.opcodeIndex = [*known, vars(code)].index(vars(code))
         self._graph.operators.append(operator)

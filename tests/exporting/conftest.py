@@ -12,6 +12,8 @@ from object_detection.config import pipeline as pipelines
 from object_detection.core.detector import Mode
 from object_detection.data import drawn
 from object_detection.detectors.common.network import OneStageDetector
+from object_detection.exporting.job import Job
+from object_detection.exporting.sample_images import SampleImages
 from object_detection.nn.layers import BatchNorm
 
 
@@ -44,3 +46,15 @@ def untrained():
         return folder
 
     return save
+
+
+@pytest.fixture
+def written_tflite(tmp_path):
+    """Has a writer convert a config's model with fresh weights, which no check would pass."""
+
+    def write(pipeline, writer):
+        model, path = model_builder.build(pipeline.model, False), tmp_path / "written.tflite"
+        writer(Job(model, pipeline, path, SampleImages(pipeline, None, tmp_path), "image_tensor"))
+        return path
+
+    return write

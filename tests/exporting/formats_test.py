@@ -79,6 +79,25 @@ def test_int8_takes_raw_bytes_and_has_only_int8_layers(trained_run, exported, pi
     np.testing.assert_allclose(boxes[0] * 64, expected.boxes[0], atol=3)
 
 
+def test_fp16_is_half_the_size_and_is_fed_and_read_in_float32(exported, pixels):
+    half, full = (Interpreter(exported(name)["path"]) for name in ("tflite_fp16", "tflite"))
+
+    def kernel_bytes(interpreter, dtype):
+        layers = [op for op in interpreter._get_ops_details() if "CONV" in op["op_name"]]
+        made_from = {op["outputs"][0]: op["inputs"][0] for op in interpreter._get_ops_details()}
+        tensors = {tensor["index"]: tensor for tensor in interpreter.get_tensor_details()}
+        kernels = [tensors[made_from.get(op["inputs"][1], op["inputs"][1])] for op in layers]
+        assert {kernel["dtype"] for kernel in kernels} == {dtype}
+        return sum(kernel["shape"].prod() for kernel in kernels) * dtype().itemsize
+
+    assert 2 * kernel_bytes(half, np.float16) == kernel_bytes(full, np.float32)
+    assert [output["name"] for output in half.get_output_details()] == NAMES
+    found, expected = (by_position(each, unit_range(pixels)) for each in (half, full))
+    assert {output.dtype for output in found} == {np.dtype(np.float32)}
+    assert found[0][0] == pytest.approx(expected[0][0], abs=0.005)
+    np.testing.assert_allclose(found[1][0] * 64, expected[1][0] * 64, atol=0.1)
+
+
 def test_a_model_that_pads_records_the_rule(trained_run, command, scene, tmp_path):
     pipeline = RunFolder(trained_run).pipeline()
     resizer = pipeline.model.ssd.image_resizer.keep_aspect_ratio_resizer
@@ -169,7 +188,9 @@ def test_the_script_takes_models_without_anchor_codes(family, untrained, pixels,
     np.testing.assert_allclose(boxes.clip(0, 1) * 64, expected.boxes[:3], atol=0.05)
 
 
-def test_a_keypoint_export_works_after_being_moved(untrained, command, refusal, pixels, tmp_path):
+def test_a_keypoint_export_works_after_being_moved(
+    untrained, command, refusal, pixels, tmp_path, caplog
+):
     (tmp_path / "data").mkdir()
     pipeline = testing.tiny_pipeline(tmp_path / "data", "center_net_keypoints", val_images=3)
     pipeline.model.center_net.post_processing.batch_non_max_suppression.iou_threshold = 0.5
@@ -180,6 +201,7 @@ def test_a_keypoint_export_works_after_being_moved(untrained, command, refusal, 
     moved = shutil.move(tmp_path / "out", tmp_path / "moved")
     lite = command("export", moved, "--out", tmp_path / "lite", "--format", "tflite")
     assert lite["outputs"] == [*ORDER, "detection_keypoints", "detection_keypoint_scores"]
+    assert "MediaPipe's ObjectDetector refuses a file with keypoints" in caplog.text
     for path in (moved, lite["path"]):
         found = inference.load(path).detect(pixels, threshold=0)
         assert found.class_names == expected.class_names
