@@ -27,6 +27,7 @@ COMMANDS = (
     "compare",
     "predict",
     "export",
+    "serve",
     "doctor",
 )  # fmt: skip
 
