@@ -26,6 +26,7 @@ from object_detection.data import drawn
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 # No test downloads anything: nothing can listen on port 0. Subprocesses inherit these.
 os.environ["OBJECT_DETECTION_ZOO_URL"] = "http://127.0.0.1:0"
+os.environ["NPM_CONFIG_REGISTRY"] = "http://127.0.0.1:0"
 os.environ["no_proxy"] = "127.0.0.1"
 os.environ["HF_HUB_OFFLINE"] = "1"
 
