@@ -17,6 +17,7 @@ from object_detection.inference import Model, Result
 from object_detection.inference.server.limits import Limits, Refusal
 
 _WORKERS = 2  # One decodes while the other is in the model, which uses every core by itself.
+_LARGE = 16_000_000  # Pixels. A model may need 30 bytes for each, so these go one at a time.
 
 _Answer = TypeVar("_Answer")
 
@@ -29,6 +30,7 @@ class Service:
         self.waiting = 0
         self._tile = tile
         self._workers = concurrent.futures.ThreadPoolExecutor(_WORKERS, "detect")
+        self._for_large = concurrent.futures.ThreadPoolExecutor(1, "detect_large")
 
     def warm_up(self) -> None:
         """A model's first image is slow, and shows a fault in the options."""
@@ -51,14 +53,15 @@ class Service:
         options = {"threshold": self.threshold, "tile": self._tile} | options
         try:
             # Not in a worker: a refusal does not wait for its turn.
-            await asyncio.to_thread(_require_pixels, content, self.limits.pixels)
-            work = self._workers.submit(lambda: answer(self.model.detect(content, **options)))
+            pixels = await asyncio.to_thread(_pixels_within, content, self.limits.pixels)
+            workers = self._for_large if pixels > _LARGE else self._workers
+            work = workers.submit(lambda: answer(self.model.detect(content, **options)))
             return await asyncio.wrap_future(work)
         except InputError as error:
             raise Refusal(400, error.problem) from None
 
 
-def _require_pixels(content: bytes, limit: int) -> None:
+def _pixels_within(content: bytes, limit: int) -> int:
     """By the header alone."""
     too_many = f"The image has more than {limit:,} pixels, which is the limit."
     try:
@@ -73,3 +76,4 @@ def _require_pixels(content: bytes, limit: int) -> None:
             pixels *= max(tiff.planes // 4, 1) if tiff else 1  # It may have hundreds of bands.
     if pixels > limit:
         raise Refusal(413, too_many)
+    return pixels

@@ -15,6 +15,8 @@ import pytest
 import tifffile
 from PIL import Image
 
+from object_detection.inference.server import service
+
 CAT = {
     "image_id": 1,
     "file_name": "",
@@ -122,6 +124,19 @@ def test_refusals_and_health_do_not_wait_for_a_busy_model(serve, photo):
         lefts = [answer.result()[1]["detections"][0]["bbox"][0] for answer in asked]
     assert lefts == [5, 10, 15, 20]
     assert served.ask("/detect", photo())[0] == 200
+
+
+def test_large_images_take_turns_and_let_small_ones_pass(serve, photo, monkeypatch):
+    monkeypatch.setattr(service, "_LARGE", 100 * 100)
+    served = serve()
+    served.may_answer.clear()
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        asked = [pool.submit(served.ask, "/detect", photo(200)) for _ in range(8)]
+        served.await_waiting(8)
+        # Only a worker finds that a file is cut off, so one is free.
+        assert served.ask("/detect", photo(100)[:-50])[0] == 400 and served.images_seen <= 1
+        served.may_answer.set()
+        assert [answer.result()[0] for answer in asked] == [200] * 8
 
 
 def test_a_client_that_stalls_or_leaves_gives_up_its_place(serve):
