@@ -28,6 +28,7 @@ COMMANDS = (
     "predict",
     "export",
     "benchmark",
+    "serve",
     "doctor",
 )  # fmt: skip
 
