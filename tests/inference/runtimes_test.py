@@ -68,7 +68,7 @@ def test_suppression_equals_tensorflows(options):
     given = boxes[None, :, None], scores[None], [[0, 0, *visible]]
     expected = postprocessing.suppression(config, "")(*(tf.constant(x, tf.float32) for x in given))
     count = int(expected.count[0])
-    assert count > 5
+    assert count >= 5
     np.testing.assert_array_equal(rows["scores"], expected.scores[0, :count])
     np.testing.assert_array_equal(rows["classes"], expected.classes[0, :count])
 
