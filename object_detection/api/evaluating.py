@@ -95,7 +95,7 @@ def require_keywords(function: str, reading: Iterable[str], *further: str) -> No
         raise InputTypeError(
             f"There is no argument {' or '.join(sorted(unknown))}.",
             place=f"object_detection.{function}",
-            fix=f"help(object_detection.{function}) lists them.",
+            fix=f"See help(object_detection.{function}).",
         )
 
 

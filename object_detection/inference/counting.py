@@ -28,9 +28,9 @@ def points_of(text: str, flag: str) -> np.ndarray:
     different = len(np.unique(points, axis=0)) if np.isfinite(points).all() else 0
     if (different, len(points)) == (2, 2) if is_line else different >= 3:
         return points
-    fix = "Give X1,Y1,X2,Y2" if is_line else "Give X,Y of three corners or more"
+    wanted = "X1,Y1,X2,Y2" if is_line else "X,Y of three corners or more"
     example = "0,240,640,240" if is_line else "0,0,320,0,320,480"
-    raise InputError(f"It is {text!r}.", place=flag, fix=f"{fix}, in pixels: {example}.")
+    raise InputError(f"It is {text!r}.", place=flag, fix=f"Give {wanted}, in pixels: {example}.")
 
 
 @dataclasses.dataclass
