@@ -11,7 +11,16 @@ PYAV = "av>=14"
 
 setuptools.setup(
     packages=setuptools.find_packages(include=["object_detection", "object_detection.*"]),
-    package_data={"object_detection": ["py.typed", "**/*.pyi", "**/*.config", "**/*.html"]},
+    package_data={
+        "object_detection": [
+            "py.typed",
+            "**/*.pyi",
+            "**/*.config",
+            "**/*.html",
+            "**/*.css",
+            "**/*.js",
+        ]
+    },
     install_requires=[
         "absl-py>=1.4",
         "ai-edge-litert>=2.1",

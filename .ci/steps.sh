@@ -82,6 +82,27 @@ exports() {
   done
 }
 
+# Installs Debian's packages as root. Anyone else is told which are missing.
+has_packages() {
+  dpkg -s "$@" >/dev/null 2>&1 && return
+  if [ "$(id -u)" != 0 ]; then
+    echo "SKIPPED: this step needs the packages $*."
+    return 1
+  fi
+  flock "$scratch/apt.lock" sh -c "apt-get update -qq && apt-get install -qq -y $*" >/dev/null || exit
+}
+
+# After `exports`.
+mediapipe() {
+  has_packages libegl1 libgles2 || return 0
+  .ci/mediapipe.sh "$VIRTUAL_ENV"/{demo/run,tflite/model.tflite,tflite_int8/model_int8.tflite}
+}
+
+pages() {
+  has_packages chromium || return 0
+  python .ci/pages_detect.py "$VIRTUAL_ENV/demo/run"
+}
+
 serve_tensorboard() {
   python .ci/tensorboard_serves.py "$VIRTUAL_ENV/demo/run"
 }

@@ -39,7 +39,7 @@ def ordered_map(
         return _END if item is _END else function(item)
 
     def start() -> Future[_Result]:
-        return pool.submit(finish, reader.submit(next, iterator, _END))
+        return pool.submit(finish, reader.submit(lambda: next(iterator, _END)))
 
     try:
         pending = collections.deque(start() for _ in range(workers + 1))
