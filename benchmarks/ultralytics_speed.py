@@ -22,7 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 _SIDE, _THRESHOLD, _CALLS, _ROUNDS = 320, 0.25, 60, 3
-_OUR_FORMATS = ("onnx", "openvino", "openvino_int8")
+_OUR_FORMATS = ("onnx", "openvino_int8")
 _THEIR_FORMATS = {
     "onnx": {"format": "onnx", "simplify": False},
     "openvino": {"format": "openvino"},

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import io
-import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,7 +36,8 @@ def write(job: Job, quantized: bool = False) -> Written:
             fix="Use --format onnx.",
         ) from error
     if quantized:
-        model = _quantized(model, job.samples.to_calibrate_on())
+        with contextlib.redirect_stdout(io.StringIO()):  # NNCF draws its progress there.
+            model = _quantized(model, job.samples.to_calibrate_on())
     openvino.save_model(model, job.path, compress_to_fp16=False)
     return written
 
@@ -46,7 +47,6 @@ write_int8 = functools.partial(write, quantized=True)
 
 def _quantized(model: Any, images: Iterable[np.ndarray]) -> Any:
     nncf = require("nncf")
-    nncf.set_log_level(logging.ERROR)
     nncf.disable_logging()
     samples = [image[None] for image in images]
     return nncf.quantize(

@@ -42,9 +42,13 @@ class NetworkDetector(Module, Detector[Predictions]):
     pads_normalized: ClassVar[bool] = False
 
     def preprocess(self, images: tf.Tensor) -> Inputs:
-        if self.pads_normalized:
-            return self.resizer(self.extractor.normalize(images))
-        return resize_and_normalize(self.resizer, self.extractor.normalize, images)
+        normalize = self.extractor.normalize
+        if not self.pads_normalized:
+            return resize_and_normalize(self.resizer, normalize, images)
+        # Two linear steps may swap, and a photo has far more pixels than the input.
+        if self.extractor.affine(3) and "antialiased" not in self.resizer.method:
+            return self.resizer(images, before_padding=normalize)
+        return self.resizer(normalize(images))
 
     @abc.abstractmethod
     def class_layers(self) -> list[ClassLayer]:
