@@ -101,6 +101,7 @@ mediapipe() {
 pages() {
   has_packages chromium || return 0
   python .ci/pages_detect.py "$VIRTUAL_ENV/demo/run"
+  python .ci/video_plays.py
 }
 
 serve_tensorboard() {

@@ -42,6 +42,8 @@ def bare_run(trained_run, tmp_path):
         (("tflite_int8",), "model_int8.tflite", 0.1),
         (("onnx",), "model.onnx", 1e-3),
         (("onnx", "--nosuppression"), "model_without_suppression.onnx", 1e-3),
+        (("openvino",), "model.xml", 1e-3),
+        (("openvino_int8",), "model_int8.xml", 0.1),
     ],
 )
 def test_each_format_scores_as_its_checkpoint(
@@ -50,7 +52,8 @@ def test_each_format_scores_as_its_checkpoint(
     line, best = exported(*choice), RunFolder(trained_run).state().best
     path = Path(line["path"])
     assert (line["format"], path.name, line["step"]) == (choice[0], name, best.step)
-    assert line["bytes"] == sum(f.stat().st_size for f in [path, *path.rglob("*")] if f.is_file())
+    parts = [path, path.with_suffix(".bin"), *path.rglob("*")]
+    assert line["bytes"] == sum(part.stat().st_size for part in parts if part.is_file())
     assert line["agreement"] > 0.8 and line["latency_ms"] > 0
     assert line["compared_on"] == "16 evaluation images" and line["compared_detections"] >= 48
     assert label_map.load(path.parent / "label_map.pbtxt").names[2] == "circle"

@@ -254,7 +254,6 @@ def test_openvino_runs_its_files(trained_run, exported, pixels, file_format, mar
     np.testing.assert_allclose(found["detection_boxes"][0, 0] * 64, expected.boxes[0], atol=margin)
     kinds = [node.get_type_name() for node in model.get_ordered_ops()]
     assert (kinds.count("FakeQuantize") > 10) == (file_format == "openvino_int8")
-    assert line["bytes"] > Path(line["path"]).with_suffix(".bin").stat().st_size
 
 
 def test_benchmark_measures_what_it_can_and_names_the_rest(trained_run, monkeypatch, capsys):
