@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
@@ -35,21 +35,33 @@ def pyramid_levels(boxes: tf.Tensor, num_levels: int) -> tf.Tensor:
 
 
 def crop_regions(
-    maps: Sequence[tf.Tensor], boxes: tf.Tensor, image_size: tf.Tensor, side: int
+    maps: Sequence[tf.Tensor],
+    boxes: tf.Tensor,
+    image_size: tf.Tensor,
+    side: int,
+    pool: Callable[[tf.Tensor], tf.Tensor] = lambda crops: crops,
 ) -> tf.Tensor:
     """Crops each of `boxes` [B, P, 4], in 0..1, from the level that suits it: [B·P, side, side, c].
 
     `maps` run from fine to coarse, and `image_size` [2] is in pixels. The result has their type.
+    `pool` shrinks the crops before they are put in order, which copies them.
     """
-    sources = tf.repeat(tf.range(tf.shape(boxes)[0]), tf.shape(boxes)[1])
+    sources = tf.range(tf.shape(boxes)[0] * tf.shape(boxes)[1]) // tf.shape(boxes)[1]
     boxes = tf.reshape(boxes, [-1, 4])
+
+    def pooled(x: tf.Tensor, boxes: tf.Tensor, sources: tf.Tensor) -> tf.Tensor:
+        return pool(tf.cast(crop(x, boxes, sources, (side, side)), x.dtype))
+
     if len(maps) == 1:
-        return tf.cast(crop(maps[0], boxes, sources, (side, side)), maps[0].dtype)
+        return pooled(maps[0], boxes, sources)
     levels = pyramid_levels(box_ops.scale(boxes, image_size), len(maps))
-    groups = tf.dynamic_partition(tf.range(tf.size(levels)), levels, len(maps))
+    # TensorFlow.js has no `dynamic_partition`. Every level crops the first box, so none is empty.
+    count = tf.size(levels)
+    is_taken = tf.equal(tf.range(len(maps))[:, None], levels) | tf.equal(tf.range(count), 0)
+    groups = (tf.where(row)[:, 0] for row in tf.unstack(is_taken, len(maps)))
     crops = [
-        crop(x, tf.gather(boxes, rows), tf.gather(sources, rows), (side, side))
+        pooled(x, tf.gather(boxes, rows), tf.gather(sources, rows))
         for x, rows in zip(maps, groups, strict=True)
     ]
-    shape = [boxes.shape[0], *crops[0].shape[1:]]
-    return tf.cast(tf.ensure_shape(tf.dynamic_stitch(groups, crops), shape), maps[0].dtype)
+    places = tf.cumsum(tf.reshape(tf.cast(is_taken, tf.int32), [-1])) - 1
+    return tf.gather(tf.concat(crops, 0), tf.gather(places, levels * count + tf.range(count)))

@@ -3,15 +3,18 @@
 The result is that of the usual steps: suppress within each class, clip to a window, drop the boxes
 that are left empty, and keep the best `max_total`.
 
-TensorFlow's `CombinedNonMaxSuppression` does hard NMS, but goes through every anchor of every
-class. A box can only be suppressed by a better one, so NMS on the best candidates alone gives the
-start of the exact result. `_hard` therefore runs that op on few candidates, and takes more only
-while the result is incomplete, which means that a candidate that was left out could still enter it:
+TensorFlow's op suppresses in one class of one image, and goes through every anchor. A box can only
+be suppressed by a better one, so NMS on the best candidates alone gives the start of the exact
+result. `_hard` therefore runs that op on few candidates, and takes more only while the result is
+incomplete, which means that a candidate that was left out could still enter it:
 
 1. `_top_anchors` takes the anchors with the best scores in any class, for up to two rounds.
    This hardly costs more with more classes, and is usually enough.
 2. `_top_anchors_per_class` takes the best anchors of each class, until the result is complete.
    It is for images where one class scores so high everywhere that it crowds out the others.
+
+A SavedModel holds these ops, and tf2onnx, OpenVINO and TensorFlow.js must take them all. That rules
+out `CombinedNonMaxSuppression`.
 
 Shapes: B images, A anchors, C classes, and D = `max_total` detections.
 """
@@ -20,6 +23,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -52,19 +56,23 @@ _Attempt = tuple[NmsResult, tf.Tensor]
 
 def _until_complete(
     attempt: Callable[[tf.Tensor], _Attempt],
-    earlier: _Attempt,
+    earlier: NmsResult,
     wanted: int,
     rounds: int | None = None,
 ) -> _Attempt:
     """Calls `attempt` with a growing number of candidates, until its result is complete."""
-    start = tf.constant(_FIRST_CANDIDATES_PER_DETECTION * wanted), earlier
+    start = tf.constant(_FIRST_CANDIDATES_PER_DETECTION * wanted), (earlier, tf.constant(False))
     return tf.while_loop(
         lambda _, last: ~last[1],
         lambda size, _: (size * _GROWTH, attempt(size)),
         start,
-        tf.nest.map_structure(lambda t: tf.TensorShape([None] * t.shape.rank), start),
+        tf.nest.map_structure(_any_batch, start),
         maximum_iterations=rounds,
     )[1]
+
+
+def _any_batch(values: tf.Tensor) -> tf.TensorShape:
+    return tf.TensorShape([None, *values.shape[1:]] if values.shape.rank else [])
 
 
 def _zero_padding(count: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
@@ -98,6 +106,10 @@ class NonMaxSuppression:
     class_agnostic: bool = False  # One pass over each anchor's best class.
     soft_sigma: float = 0.0  # Above 0, overlap lowers a score instead of removing the box.
 
+    @property
+    def _threshold(self) -> float:
+        return max(self.score_threshold, _LOWEST)
+
     def __call__(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         """Takes `boxes` [B, A, 1 or C, 4], `scores` [B, A, C] and `windows` [B, 4]."""
         if self.class_agnostic:
@@ -117,24 +129,31 @@ class NonMaxSuppression:
         return found._replace(classes=found.gather(classes))
 
     def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
-        floats, integers = tf.zeros([0, 0]), tf.zeros([0, 0], tf.int32)
-        nothing = NmsResult(tf.zeros([0, 0, 4]), floats, integers, integers, tf.range(0))
+        shape = [tf.shape(scores)[0], self.max_total]
+        floats, integers = tf.zeros(shape), tf.zeros(shape, tf.int32)
+        nothing = NmsResult(tf.zeros([*shape, 4]), floats, integers, integers, integers[:, 0])
         attempt = functools.partial(self._top_anchors, boxes, scores, windows)
-        earlier = _until_complete(
-            attempt, (nothing, tf.constant(False)), self.max_total, _ANCHOR_ROUNDS
-        )
+        found, complete = _until_complete(attempt, nothing, self.max_total, _ANCHOR_ROUNDS)
         attempt = functools.partial(self._top_anchors_per_class, boxes, scores, windows)
-        return _until_complete(attempt, earlier, self.max_per_class)[0]
+        # Not the loop alone: OpenVINO loses the values of a loop that has no turn.
+        return tf.cond(
+            complete, lambda: found, lambda: _until_complete(attempt, found, self.max_per_class)[0]
+        )
 
     def _top_anchors(
         self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor, size: tf.Tensor
     ) -> _Attempt:
         _, anchors, cutoff = _top_k(tf.reduce_max(scores, axis=2), size)
         candidates = tf.gather(scores, anchors, batch_dims=1)
+        if (scores.shape[1] or math.inf) <= _FIRST_CANDIDATES_PER_DETECTION * self.max_total:
+            # No anchor is left out, as in the second stage of an R-CNN, but most scores can be.
+            pairs = tf.reshape(candidates, [tf.shape(scores)[0], -1])
+            cutoff = tf.maximum(cutoff, _top_k(pairs, size)[2])
         # A score below the cutoff might be suppressed by an anchor that was left out.
         candidates = tf.where(candidates >= cutoff[:, None, None], candidates, _LOWEST)
-        found, _ = self._combined_nms(tf.gather(boxes, anchors, batch_dims=1), candidates, windows)
-        complete = (found.count == self.max_total) | (cutoff <= max(self.score_threshold, _LOWEST))
+        corners = tf.gather(boxes, anchors, batch_dims=1)
+        found, _ = self._by_class(_swap_axes(corners), _swap_axes(candidates), windows)
+        complete = (found.count == self.max_total) | (cutoff <= self._threshold)
         indices = tf.gather(anchors, found.indices, batch_dims=1)
         return found._replace(indices=indices), tf.reduce_all(complete)
 
@@ -146,47 +165,72 @@ class NonMaxSuppression:
             candidates = tf.gather(boxes[:, :, 0], anchors, batch_dims=1)
         else:
             candidates = tf.gather(_swap_axes(boxes), anchors, batch_dims=2)
-        found, kept_classes = self._combined_nms(_swap_axes(candidates), _swap_axes(top), windows)
-        kept = tf.reduce_sum(tf.one_hot(kept_classes, scores.shape[2]), axis=1)
+        found, kept = self._by_class(candidates, top, windows)
         # The score to beat. The last one is `_LOWEST` unless the image has all D detections.
-        needed = tf.maximum(found.scores[:, -1:], max(self.score_threshold, _LOWEST))
-        complete = (kept == self.max_per_class) | (cutoffs <= needed)
+        needed = tf.maximum(found.scores[:, -1:], self._threshold)
+        complete = tf.equal(kept, self.max_per_class) | (cutoffs <= needed)
         # With `batch_dims`, a GPU would send all of `anchors` to the host to reshape them.
         images = tf.zeros_like(found.classes) + tf.range(tf.shape(scores)[0])[:, None]
         indices = tf.gather_nd(anchors, tf.stack([images, found.classes, found.indices], axis=-1))
         return found._replace(indices=indices), tf.reduce_all(complete)
 
-    def _combined_nms(
+    def _by_class(
         self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor
     ) -> tuple[NmsResult, tf.Tensor]:
-        """The result, and the class of each box that NMS kept before clipping, or -1: [B, M]."""
-        kept_boxes, kept_scores, classes, count = tf.raw_ops.CombinedNonMaxSuppression(
-            boxes=boxes,
-            scores=scores,
-            max_output_size_per_class=self.max_per_class,
-            max_total_size=max(self.max_per_class * scores.shape[2], self.max_total),
-            iou_threshold=self.iou_threshold,
-            score_threshold=max(self.score_threshold, _LOWEST),
-            clip_boxes=False,
-        )
-        valid = tf.range(tf.shape(classes)[1]) < count[:, None]
-        found = self._clip_and_keep_best(kept_boxes, kept_scores, classes, valid, windows)
+        """NMS on `boxes` [B, 1 or C, K, 4] and `scores` [B, C, K]. `indices` point into K.
 
-        # The fused op does not say where a box came from, so look for its score and corners.
-        def matches(values: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
-            """`values` [B, A, 1 or C] and `wanted` [B, D] to bool [B, D, A]."""
-            rows = _swap_axes(values)
-            if values.shape[2] != 1:
-                rows = tf.gather(rows, found.classes, batch_dims=1)
-            # Unlike `==`, `tf.equal` keeps the rank where only one side has a static batch size.
-            return tf.equal(rows, wanted[:, :, None])
+        Also returns how many boxes each class kept before clipping: int32 [B, C].
+        """
+        num_classes, candidates = scores.shape[1], tf.shape(scores)[2] + 1
+        size = max(self.max_per_class, -(-self.max_total // num_classes))
+        # The op pads with place 0, so a blank goes there.
+        scores = tf.concat([tf.zeros_like(scores[:, :, :1]) + _LOWEST, scores], axis=2)
+        boxes = tf.concat([boxes[:, :, :1], boxes], axis=2)
+        sources = tf.range(tf.shape(scores)[0] * num_classes) // (num_classes // boxes.shape[1])
+        scores, boxes = tf.reshape(scores, [-1, candidates]), tf.reshape(boxes, [-1, candidates, 4])
+        with tf.device("CPU:0"):  # A GPU would wait for the host at each turn.
+            rows = self._in_each_group(boxes, sources, scores)
+        if size > self.max_per_class:
+            rows = tf.pad(rows, [[0, 0], [0, size - self.max_per_class]])
 
-        corners = tf.gather(kept_boxes, found.indices, batch_dims=1)
-        same = matches(scores, found.scores)
-        for sides in zip(tf.unstack(boxes, 4, -1), tf.unstack(corners, 4, -1), strict=True):
-            same &= matches(*sides)
-        indices = tf.argmax(tf.cast(same, tf.float32), 2, output_type=tf.int32)
-        return found._replace(indices=indices), tf.where(valid, tf.cast(classes, tf.int32), -1)
+        corners = tf.gather(tf.reshape(boxes, [-1, 4]), sources[:, None] * candidates + rows)
+        corners = tf.reshape(corners, [-1, num_classes * size, 4])
+        scores = tf.gather(scores, rows, batch_dims=1)
+        rows, scores = (tf.reshape(part, [-1, num_classes * size]) for part in (rows, scores))
+        classes = tf.zeros_like(rows) + tf.range(num_classes * size) // size
+        found = self._clip_and_keep_best(corners, scores, classes, rows > 0, windows)
+        kept = tf.reduce_sum(tf.reshape(tf.minimum(rows, 1), [-1, num_classes, size]), axis=2)
+        indices = tf.maximum(tf.gather(rows, found.indices, batch_dims=1) - 1, 0)
+        return found._replace(indices=indices), kept
+
+    def _in_each_group(self, boxes: tf.Tensor, sources: tf.Tensor, scores: tf.Tensor) -> tf.Tensor:
+        """NMS on each row of `scores` [G, K], whose boxes [K, 4] are `boxes[sources[row]]`.
+
+        Returns the survivors' places, padded with 0: int32 [G, max_per_class].
+        """
+        groups = tf.shape(scores)[0]
+        is_idle = tf.reduce_max(scores, axis=1) <= self._threshold
+        # Many classes have no candidate. The first always runs, so that the loop has a turn.
+        busy = tf.cast(tf.where(~is_idle | tf.equal(tf.range(groups), 0))[:, 0], tf.int32)
+        sources, turns = tf.gather(sources, busy), tf.size(busy)
+
+        def one_group(turn: tf.Tensor, table: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            group = tf.gather(busy, turn)
+            rows, _ = tf.raw_ops.NonMaxSuppressionV4(
+                boxes=tf.gather(boxes, tf.gather(sources, turn)),
+                scores=tf.gather(scores, group),
+                max_output_size=self.max_per_class,
+                iou_threshold=self.iou_threshold,
+                score_threshold=self._threshold,
+                pad_to_max_output_size=True,
+            )
+            place, rows = tf.reshape(group, [1, 1]), tf.reshape(rows, [1, self.max_per_class])
+            return turn + 1, tf.tensor_scatter_nd_update(table, place, rows)
+
+        start = tf.constant(0), tf.zeros([groups, self.max_per_class], tf.int32)
+        return tf.while_loop(lambda turn, _: turn < turns, one_group, start, parallel_iterations=1)[
+            1
+        ]
 
     def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         batch, num_classes = tf.shape(scores)[0], scores.shape[2]

@@ -96,7 +96,10 @@ class RegionPooling:
     def __call__(self, first: FirstStage, boxes: tf.Tensor) -> tf.Tensor:
         """`boxes` [B, P, 4] in pixels to [B·P, side, side, c]."""
         size = first.image_size
-        crops = crop_regions(first.maps, boxes / tf.tile(size, [2]), size, self.crop_side)
+        shares = boxes / tf.tile(size, [2])
+        return crop_regions(first.maps, shares, size, self.crop_side, self._maxima)
+
+    def _maxima(self, crops: tf.Tensor) -> tf.Tensor:
         if self.window == self.stride == 1:
             return crops
         return tf.nn.max_pool2d(crops, self.window, self.stride, "VALID")
