@@ -25,6 +25,7 @@ _Result = TypeVar("_Result")
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"  # TF1's checkpoints have no such value.
 
+_MAY_BE_LOWERED = "_lower_using_switch_merge"
 _GROUP_NUMBERS = itertools.count(1000, 100)
 
 
@@ -44,9 +45,18 @@ def with_constant_weights(
     function: tf.types.experimental.ConcreteFunction,
 ) -> tf.types.experimental.ConcreteFunction:
     """A copy that holds the weights as constants. It keeps its branches, and returns a list."""
-    return convert_to_constants.convert_variables_to_constants_v2(
-        function, lower_control_flow=False
+    # The steps of `convert_variables_to_constants_v2`, which either lowers loops and branches to
+    # `Switch` and `Merge` or forbids that for good. Each reader must stay free to choose: tf2onnx
+    # needs them whole, and TensorFlow.js misreads the outputs of `top_k` unless they are lowered.
+    graph, converted = convert_to_constants._replace_variables_by_constants(
+        convert_to_constants._FunctionConverterDataInEager(
+            function, lower_control_flow=False, aggressive_inlining=False
+        )
     )
+    for node in itertools.chain(graph.node, *(each.node_def for each in graph.library.function)):
+        if _MAY_BE_LOWERED in node.attr:
+            node.attr[_MAY_BE_LOWERED].b = True
+    return convert_to_constants._construct_concrete_function(function, graph, converted)
 
 
 @contextlib.contextmanager

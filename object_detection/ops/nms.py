@@ -56,12 +56,12 @@ _Attempt = tuple[NmsResult, tf.Tensor]
 
 def _until_complete(
     attempt: Callable[[tf.Tensor], _Attempt],
-    earlier: NmsResult,
+    earlier: _Attempt,
     wanted: int,
     rounds: int | None = None,
 ) -> _Attempt:
     """Calls `attempt` with a growing number of candidates, until its result is complete."""
-    start = tf.constant(_FIRST_CANDIDATES_PER_DETECTION * wanted), (earlier, tf.constant(False))
+    start = tf.constant(_FIRST_CANDIDATES_PER_DETECTION * wanted), earlier
     return tf.while_loop(
         lambda _, last: ~last[1],
         lambda size, _: (size * _GROWTH, attempt(size)),
@@ -115,8 +115,10 @@ class NonMaxSuppression:
         if self.class_agnostic:
             return self._class_agnostic(boxes, scores, windows)
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
-        shapes = [[scores.shape[0], self.max_total, *tail] for tail in ([4], [], [], [])]
-        *rows, count = map(tf.ensure_shape, found, [*shapes, scores.shape[:1]])
+        # These restore static shapes. TensorFlow.js converts `ensure_shape`, but cannot run it.
+        batch = scores.shape[0] or -1
+        shapes = [[batch, self.max_total, *tail] for tail in ([4], [], [], [])]
+        *rows, count = map(tf.reshape, found, [*shapes, [batch]])
         boxes, scores, classes, indices = (_zero_padding(count, field) for field in rows)
         return NmsResult(boxes, scores, classes, indices, count)
 
@@ -133,11 +135,15 @@ class NonMaxSuppression:
         floats, integers = tf.zeros(shape), tf.zeros(shape, tf.int32)
         nothing = NmsResult(tf.zeros([*shape, 4]), floats, integers, integers, integers[:, 0])
         attempt = functools.partial(self._top_anchors, boxes, scores, windows)
-        found, complete = _until_complete(attempt, nothing, self.max_total, _ANCHOR_ROUNDS)
+        start = nothing, tf.constant(False)
+        first, complete = earlier = _until_complete(attempt, start, self.max_total, _ANCHOR_ROUNDS)
         attempt = functools.partial(self._top_anchors_per_class, boxes, scores, windows)
-        # Not the loop alone: OpenVINO loses the values of a loop that has no turn.
-        return tf.cond(
-            complete, lambda: found, lambda: _until_complete(attempt, found, self.max_per_class)[0]
+        last, _ = _until_complete(attempt, earlier, self.max_per_class)
+        # `last` would do, but OpenVINO empties the results of a loop that has no turn. It also
+        # garbles those of a `tf.cond`.
+        images = tf.range(shape[0]) + tf.where(complete, 0, shape[0])
+        return NmsResult(
+            *(tf.gather(tf.concat(both, 0), images) for both in zip(first, last, strict=True))
         )
 
     def _top_anchors(

@@ -96,7 +96,7 @@ def portable(resizer: Resizer) -> Resizer:
 def nearest_size(size: tf.Tensor, short_limit: int, long_limit: int) -> tf.Tensor:
     """`size` (int32 [2]), scaled until its short side or its long side reaches its limit."""
     size = tf.cast(size, tf.float32)
-    short, long = tf.reduce_min(size), tf.reduce_max(size)
+    short, long = _short_and_long(size)
     return _scaled(size, tf.minimum(short_limit / short, long_limit / long))
 
 
@@ -105,7 +105,7 @@ def nearest_size(size: tf.Tensor, short_limit: int, long_limit: int) -> tf.Tenso
 
 def size_with_long_side_down(size: tf.Tensor, short_limit: int, long_limit: int) -> tf.Tensor:
     size = tf.cast(size, tf.float64)
-    short, long = tf.reduce_min(size), tf.reduce_max(size)
+    short, long = _short_and_long(size)
     is_cut = long / short * short_limit > long_limit
     exact = tf.where(is_cut, long_limit * short / long, tf.constant(short_limit, tf.float64))
     scaled = tf.where(tf.equal(size, short), tf.round(exact), exact * long / short)
@@ -116,8 +116,14 @@ def size_with_long_side_down(size: tf.Tensor, short_limit: int, long_limit: int)
 
 def size_with_both_down(size: tf.Tensor, short_limit: int, long_limit: int) -> tf.Tensor:
     size = tf.cast(size, tf.float64)
-    factor = tf.minimum(short_limit / tf.reduce_min(size), long_limit / tf.reduce_max(size))
+    short, long = _short_and_long(size)
+    factor = tf.minimum(short_limit / short, long_limit / long)
     return tf.maximum(tf.cast(size * factor, tf.int32), 1)
+
+
+def _short_and_long(size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    # Not by reducing: OpenVINO 2026 computes `number / reduce_min(size)` upside down.
+    return tf.minimum(size[0], size[1]), tf.maximum(size[0], size[1])
 
 
 def _scaled(size: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
@@ -172,9 +178,10 @@ class LimitSize(Resizer):
 
     def scaled_size(self, size: tf.Tensor) -> Size:
         size = tf.cast(size, tf.float32)
+        short, long = _short_and_long(size)
         if self.grow:
-            return _scaled(size, tf.maximum(self.threshold / tf.reduce_min(size), 1.0))
-        return _scaled(size, tf.minimum(self.threshold / tf.reduce_max(size), 1.0))
+            return _scaled(size, tf.maximum(self.threshold / short, 1.0))
+        return _scaled(size, tf.minimum(self.threshold / long, 1.0))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -50,6 +50,8 @@ def test_constant_weights_keep_their_values_and_the_branches():
     assert [float(frozen(tf.constant(x))[0]) for x in (2.0, -5.0)] == [6, 5]
     types = {operation.type for operation in frozen.graph.get_operations()}
     assert not frozen.variables and types & {"If", "StatelessIf"} and "Switch" not in types
+    (branch,) = (op for op in frozen.graph.get_operations() if op.type.endswith("If"))
+    assert branch.get_attr("_lower_using_switch_merge")
 
 
 def test_a_checkpoints_nodes_lead_to_its_values_and_slots(tmp_path):

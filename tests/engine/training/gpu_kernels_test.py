@@ -24,10 +24,7 @@ BATCH, SIDE, OBJECTS = 16, 512, 100
 LARGE = 50_000
 UNKNOWN_SIDE = 5_000  # So [B, ?] is large, and [?, 4] is not.
 
-ALLOWED = {
-    "CombinedNonMaxSuppression": "It has no GPU kernel. It first gets only 8 boxes for each"
-    " proposal that is wanted, and more only if those are too few.",
-}
+ALLOWED = {}
 
 # What real configs have, and the tiny ones lack.
 RCNN = """first_stage_max_proposals: 300 second_stage_batch_size: 64 maxpool_kernel_size: 2
