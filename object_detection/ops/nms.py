@@ -66,13 +66,12 @@ def _until_complete(
         lambda _, last: ~last[1],
         lambda size, _: (size * _GROWTH, attempt(size)),
         start,
-        tf.nest.map_structure(_any_batch, start),
         maximum_iterations=rounds,
     )[1]
 
 
-def _any_batch(values: tf.Tensor) -> tf.TensorShape:
-    return tf.TensorShape([None, *values.shape[1:]] if values.shape.rank else [])
+def _batch_size(values: tf.Tensor) -> int | tf.Tensor:
+    return values.shape[0] or tf.shape(values)[0]
 
 
 def _zero_padding(count: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
@@ -115,7 +114,7 @@ class NonMaxSuppression:
         if self.class_agnostic:
             return self._class_agnostic(boxes, scores, windows)
         found = (self._soft if self.soft_sigma > 0 else self._hard)(boxes, scores, windows)
-        # These restore static shapes. TensorFlow.js converts `ensure_shape`, but cannot run it.
+        # Not `ensure_shape`: TensorFlow.js converts it, but cannot run it.
         batch = scores.shape[0] or -1
         shapes = [[batch, self.max_total, *tail] for tail in ([4], [], [], [])]
         *rows, count = map(tf.reshape, found, [*shapes, [batch]])
@@ -131,7 +130,8 @@ class NonMaxSuppression:
         return found._replace(classes=found.gather(classes))
 
     def _hard(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
-        shape = [tf.shape(scores)[0], self.max_total]
+        shape = [_batch_size(scores), self.max_total]
+        windows = tf.reshape(windows, [shape[0], 4])  # The loops need one static batch size.
         floats, integers = tf.zeros(shape), tf.zeros(shape, tf.int32)
         nothing = NmsResult(tf.zeros([*shape, 4]), floats, integers, integers, integers[:, 0])
         attempt = functools.partial(self._top_anchors, boxes, scores, windows)
@@ -153,7 +153,7 @@ class NonMaxSuppression:
         candidates = tf.gather(scores, anchors, batch_dims=1)
         if (scores.shape[1] or math.inf) <= _FIRST_CANDIDATES_PER_DETECTION * self.max_total:
             # No anchor is left out, as in the second stage of an R-CNN, but most scores can be.
-            pairs = tf.reshape(candidates, [tf.shape(scores)[0], -1])
+            pairs = tf.reshape(candidates, [_batch_size(scores), -1])
             cutoff = tf.maximum(cutoff, _top_k(pairs, size)[2])
         # A score below the cutoff might be suppressed by an anchor that was left out.
         candidates = tf.where(candidates >= cutoff[:, None, None], candidates, _LOWEST)
@@ -192,8 +192,10 @@ class NonMaxSuppression:
         # The op pads with place 0, so a blank goes there.
         scores = tf.concat([tf.zeros_like(scores[:, :, :1]) + _LOWEST, scores], axis=2)
         boxes = tf.concat([boxes[:, :, :1], boxes], axis=2)
-        sources = tf.range(tf.shape(scores)[0] * num_classes) // (num_classes // boxes.shape[1])
-        scores, boxes = tf.reshape(scores, [-1, candidates]), tf.reshape(boxes, [-1, candidates, 4])
+        groups = _batch_size(scores) * num_classes
+        sources = tf.range(groups) // (num_classes // boxes.shape[1])
+        scores = tf.reshape(scores, [groups, candidates])
+        boxes = tf.reshape(boxes, [-1, candidates, 4])
         with tf.device("CPU:0"):  # A GPU would wait for the host at each turn.
             rows = self._in_each_group(boxes, sources, scores)
         if size > self.max_per_class:
@@ -214,7 +216,7 @@ class NonMaxSuppression:
 
         Returns the survivors' places, padded with 0: int32 [G, max_per_class].
         """
-        groups = tf.shape(scores)[0]
+        groups = _batch_size(scores)
         is_idle = tf.reduce_max(scores, axis=1) <= self._threshold
         # Many classes have no candidate. The first always runs, so that the loop has a turn.
         busy = tf.cast(tf.where(~is_idle | tf.equal(tf.range(groups), 0))[:, 0], tf.int32)
@@ -234,9 +236,10 @@ class NonMaxSuppression:
             return turn + 1, tf.tensor_scatter_nd_update(table, place, rows)
 
         start = tf.constant(0), tf.zeros([groups, self.max_per_class], tf.int32)
-        return tf.while_loop(lambda turn, _: turn < turns, one_group, start, parallel_iterations=1)[
-            1
-        ]
+        _, table = tf.while_loop(
+            lambda turn, _: turn < turns, one_group, start, parallel_iterations=1
+        )
+        return table
 
     def _soft(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         batch, num_classes = tf.shape(scores)[0], scores.shape[2]

@@ -1,6 +1,7 @@
 """No large tensor of a training step leaves the GPU, by TensorFlow's own list of kernels.
 
 The Linux wheel has that list on any machine. The steps are traced at a real size, and never run.
+Suppression asks for the CPU itself, and first takes only 8 boxes there for each that is wanted.
 """
 
 import collections
@@ -23,8 +24,6 @@ BATCH, SIDE, OBJECTS = 16, 512, 100
 # A value for each anchor or cell of a batch is large. A few for each object are not.
 LARGE = 50_000
 UNKNOWN_SIDE = 5_000  # So [B, ?] is large, and [?, 4] is not.
-
-ALLOWED = {}
 
 # What real configs have, and the tiny ones lack.
 RCNN = """first_stage_max_proposals: 300 second_stage_batch_size: 64 maxpool_kernel_size: 2
@@ -124,7 +123,7 @@ def host_work(graph):
 
 
 def host_work_of_steps(folder, family, settings, dtypes):
-    """What is not allowed, by the precision and the type of the op."""
+    """By the precision and the type of the op."""
     data = {"masks": True} if "mask" in settings else {}
     pipeline = testing.tiny_pipeline(folder, family, **data)
     config, model = pipeline.train_config, families.block(pipeline.model)
@@ -144,7 +143,7 @@ def host_work_of_steps(folder, family, settings, dtypes):
         options = step.StepOptions.from_config(config, "GPU", dtype)
         update = step.TrainingStep(detector, optimizer, detector.trainable_variables, options)
         work = host_work(update.trace(spec))
-        found |= {(dtype.name, kind): work[kind] for kind in work.keys() - ALLOWED.keys()}
+        found |= {(dtype.name, kind): work[kind] for kind in work}
     return found
 
 
