@@ -187,12 +187,14 @@ class NonMaxSuppression:
 
         Also returns how many boxes each class kept before clipping: int32 [B, C].
         """
-        num_classes, candidates = scores.shape[1], tf.shape(scores)[2] + 1
+        # The op pads with place 0, so blanks go first. TensorFlow.js pads to no more than it gets.
+        blanks = self.max_per_class
+        num_classes, candidates = scores.shape[1], blanks + tf.shape(scores)[2]
         size = max(self.max_per_class, -(-self.max_total // num_classes))
-        # The op pads with place 0, so a blank goes there.
-        scores = tf.concat([tf.zeros_like(scores[:, :, :1]) + _LOWEST, scores], axis=2)
-        boxes = tf.concat([boxes[:, :, :1], boxes], axis=2)
-        groups = _batch_size(scores) * num_classes
+        batch = _batch_size(scores)
+        scores = tf.concat([tf.fill([batch, num_classes, blanks], _LOWEST), scores], axis=2)
+        boxes = tf.concat([tf.zeros([batch, boxes.shape[1], blanks, 4]), boxes], axis=2)
+        groups = batch * num_classes
         sources = tf.range(groups) // (num_classes // boxes.shape[1])
         scores = tf.reshape(scores, [groups, candidates])
         boxes = tf.reshape(boxes, [-1, candidates, 4])
@@ -208,7 +210,7 @@ class NonMaxSuppression:
         classes = tf.zeros_like(rows) + tf.range(num_classes * size) // size
         found = self._clip_and_keep_best(corners, scores, classes, rows > 0, windows)
         kept = tf.reduce_sum(tf.reshape(tf.minimum(rows, 1), [-1, num_classes, size]), axis=2)
-        indices = tf.maximum(tf.gather(rows, found.indices, batch_dims=1) - 1, 0)
+        indices = tf.maximum(tf.gather(rows, found.indices, batch_dims=1) - blanks, 0)
         return found._replace(indices=indices), kept
 
     def _in_each_group(self, boxes: tf.Tensor, sources: tf.Tensor, scores: tf.Tensor) -> tf.Tensor:

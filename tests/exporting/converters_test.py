@@ -37,7 +37,7 @@ CASES = [*MODELS, "suppression"]
 
 
 def suppression_case(folder):
-    """Alone, on scores that a model seldom gives: usual, led by one class everywhere, and none."""
+    """Alone: on usual scores, with one class ahead everywhere, with none, and on two anchors."""
     rule = NonMaxSuppression(0.01, 0.5, max_per_class=4, max_total=10)
 
     def suppress(input_tensor):
@@ -48,14 +48,15 @@ def suppression_case(folder):
         return found
 
     function = tf.function(suppress, autograph=False)
-    traced = function.get_concrete_function(tf.TensorSpec([None, 500, 7], name="input_tensor"))
+    traced = function.get_concrete_function(tf.TensorSpec([None, None, 7], name="input_tensor"))
     tf.saved_model.save(tf.Module(), str(folder / "saved_model"), traced)
     random = np.random.default_rng(0)
     corners, scores = random.uniform(-0.2, 1, (2, 500, 2)), random.random((2, 500, 3))
-    return [
+    inputs = [
         np.float32(np.concatenate([corners, corners + 0.3, each], axis=2))
         for each in (scores, scores + [1, 0, 0], scores * 0)
     ]
+    return [*inputs, inputs[0][:, :2].copy()]
 
 
 @pytest.fixture(scope="module")
