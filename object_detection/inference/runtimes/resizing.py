@@ -10,6 +10,7 @@ from PIL import Image
 
 _Taps = tuple[np.ndarray, np.ndarray]  # [k, new length] each: the old places, and their weights.
 
+_ROWS_AT_A_TIME = 32  # What fits in the cache is several times as fast.
 _CUBIC_SLOPE, _CUBIC_STEPS = -0.75, 1024  # TensorFlow reads the weights from a table.
 
 
@@ -22,10 +23,13 @@ def resize(image: np.ndarray, size: tuple[int, int], method: str) -> np.ndarray:
         return np.asarray(picture).astype(np.float32)
     rows, row_weights = _taps(method, image.shape[0], size[0], 1)
     columns, column_weights = _taps(method, image.shape[1], size[1], 3)
-    flat, result = image.reshape(len(image), -1), np.zeros((size[0], size[1] * 3), np.float32)
-    for places, weights in zip(rows, row_weights, strict=True):
-        picked = flat[places].take(columns, axis=1)  # [rows, k, columns * 3]
-        result += (picked * column_weights).sum(axis=1) * weights[:, None]
+    flat, result = image.reshape(len(image), -1), np.empty((size[0], size[1] * 3), np.float32)
+    for first in range(0, size[0], _ROWS_AT_A_TIME):
+        part = slice(first, first + _ROWS_AT_A_TIME)
+        mixed = np.einsum(
+            "krx,kr->rx", flat[rows[:, part]].astype(np.float32), row_weights[:, part]
+        )
+        np.einsum("rkx,kx->rx", mixed.take(columns, axis=1), column_weights, out=result[part])
     return result.reshape(*size, 3)
 
 
