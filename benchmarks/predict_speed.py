@@ -27,7 +27,7 @@ from PIL import Image
 from object_detection.core import parallel
 from object_detection.inference import video
 
-_COUNT, _FRAMES_A_PHOTO, _BARE_CALLS = 400, 40, 150
+_COUNT, _FRAMES_A_PHOTO, _BARE_CALLS = 400, 40, 160
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -54,17 +54,18 @@ def decode(source: Path) -> None:
             pass
 
 
-def bare_rate(path: str, image: np.ndarray) -> float:
-    """Calls a second, on all cores, with an input that is ready."""
+def bare_rate(path: str, image: np.ndarray, batch: int = 1) -> float:
+    """Images a second, on all cores, with an input that is ready."""
     if path.endswith(".onnx"):
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = parallel.cores()
         session = onnxruntime.InferenceSession(path, options)
+        images = np.stack([image] * batch)
 
         def call() -> None:
-            session.run(None, {"input_tensor": image[None]})
+            session.run(None, {"input_tensor": images})
     else:
         from ai_edge_litert.interpreter import Interpreter
 
@@ -79,7 +80,7 @@ def bare_rate(path: str, image: np.ndarray) -> float:
             interpreter.invoke()
 
     call()
-    return _BARE_CALLS / sum(seconds(call) for _ in range(_BARE_CALLS))
+    return _BARE_CALLS / sum(seconds(call) for _ in range(_BARE_CALLS // batch))
 
 
 def main() -> None:
@@ -106,6 +107,8 @@ def main() -> None:
         for path in args.exports:
             start = statistics.median(seconds(predict, path, photos[0]) for _ in range(3))
             print(f"{os.path.basename(path)}: one photo in {start:.2f} s")
+            if path.endswith(".onnx"):
+                print(f"  the runtime in batches of 8: {bare_rate(path, first, 8):.1f} a second")
             for source, sample in samples.items():
                 bare, decoding = bare_rate(path, sample), _COUNT / seconds(decode, source)
                 rate = _COUNT / (seconds(predict, path, source, "--nodraw") - start)

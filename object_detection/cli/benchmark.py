@@ -3,18 +3,23 @@
 object-detection benchmark run/
 object-detection benchmark run/ --formats onnx,openvino_int8 --data photos/
 
-The latency is the median time from an image's pixels to its boxes, one image at a time. The mAP is
-that on up to 500 evaluation images. A format that is not installed, or that does not take the
-model, is named with the reason. The exports are not kept. --json prints a line for each format,
-with `format`, `bytes`, `latency_ms`, `map` and `problem`.
+The latency is the median time from pixels to boxes for one image, or for one tile if the model has
+tiles. The mAP is that on up to 500 evaluation images. A format that is not installed, or that does
+not take the model, is named with the reason. The exports are not kept. --json prints a line for
+each format, with `format`, `bytes`, `latency_ms`, `map` and `problem`.
 """
 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from object_detection.cli import output, shared_flags, startup
 from object_detection.core.errors import RunError
+
+if TYPE_CHECKING:
+    from object_detection.exporting.benchmark import Row
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +40,17 @@ def run(args: argparse.Namespace) -> None:
     data = named_data(args.data, args.split, shared_flags.reading(args))
     request = command.Request(args.model, "", checkpoint=args.checkpoint, data=data)
     formats = args.formats.replace(" ", "").split(",") if args.formats else benchmark.FORMATS
-    rows = list(benchmark.rows(request, list(dict.fromkeys(formats)), output.progress))
+    rows: list[Row] = []
+    try:
+        for row in benchmark.rows(request, list(dict.fromkeys(formats)), output.progress):
+            rows.append(row)
+    finally:  # Ctrl-C keeps what has been measured.
+        _print(rows, args.json)
+    if all(row.problem for row in rows):
+        raise RunError("No format could be measured.")
+
+
+def _print(rows: Sequence[Row], as_json: bool) -> None:
     table = [
         [
             name,
@@ -46,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
         for name, size, latency, score, _ in rows
         if size is not None
     ]
-    if args.json:
+    if as_json:
         for row in rows:
             output.print_json(row._asdict())
     else:
@@ -55,5 +70,3 @@ def run(args: argparse.Namespace) -> None:
         for row in rows:
             if row.problem:
                 print(f"Left out {row.format}: {row.problem}")
-    if not table:
-        raise RunError("No format could be measured.")

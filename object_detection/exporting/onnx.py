@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from object_detection.compat import detections
 from object_detection.compat.adapters import detector_of
+from object_detection.core.detector import Detector
 from object_detection.core.errors import InputError
 from object_detection.detectors.common.network import DenseDetector
 from object_detection.exporting import saved_model, suppression
@@ -22,31 +23,39 @@ from object_detection.ops import resize
 OPSET = 17
 INPUT = "input_tensor"
 
+_Function = Callable[[tf.Tensor], dict[str, tf.Tensor]]
+
 
 def write(job: Job) -> Written:
-    content, written = whole_model(job, batch=None)
-    job.path.write_bytes(content)
-    return written
+    job.path.write_bytes(whole_model(detector_of(job.model), batch=None))
+    return described(job, batch=None)
 
 
-def whole_model(job: Job, batch: int | None) -> tuple[bytes, Written]:
-    """The SavedModel's function for images of any size, without the per-anchor outputs."""
-    detector = portable = detector_of(job.model)
+def described(job: Job, batch: int | None) -> Written:
+    given: Input = {"type": "image_tensor", "name": INPUT, "batch": batch}
+    return Written(detector_of(job.model), {"input": given, "first_class": 1})
+
+
+def whole_model(detector: Detector, batch: int | None) -> bytes:
     if isinstance(detector, NetworkDetector):
-        portable = detector.with_suppression(suppression.portable)
-        portable = portable.with_resizer(resize.portable(detector.resizer))
+        detector = detector.with_suppression(suppression.portable)
+    return _converted(*function_of(detector, batch))
+
+
+def function_of(detector: Detector, batch: int | None) -> tuple[_Function, tf.TensorSpec]:
+    """The SavedModel's function for images of any size, without the per-anchor outputs."""
+    if isinstance(detector, NetworkDetector):
+        detector = detector.with_resizer(resize.portable(detector.resizer))
 
     def detect(image: tf.Tensor) -> dict[str, tf.Tensor]:
-        inputs = portable.preprocess(tf.cast(image, tf.float32))
-        found = portable.detect(portable.predict(inputs), inputs.true_shapes)
+        inputs = detector.preprocess(tf.cast(image, tf.float32))
+        found = detector.detect(detector.predict(inputs), inputs.true_shapes)
         unused = ("multiclass_scores", "anchor_indices", "raw_boxes", "raw_scores", "strided_boxes")
         return detections.to_dict(
             found._replace(classes=found.classes + 1, **dict.fromkeys(unused))
         )
 
-    content = _converted(detect, tf.TensorSpec([batch, None, None, 3], tf.uint8, INPUT))
-    given: Input = {"type": "image_tensor", "name": INPUT, "batch": batch}
-    return content, Written(detector, {"input": given, "first_class": 1})
+    return detect, tf.TensorSpec([batch, None, None, 3], tf.uint8, INPUT)
 
 
 def write_without_suppression(job: Job) -> Written:
@@ -73,7 +82,7 @@ def write_without_suppression(job: Job) -> Written:
     )
 
 
-def _converted(function: Callable[[tf.Tensor], dict[str, tf.Tensor]], spec: tf.TensorSpec) -> bytes:
+def _converted(function: _Function, spec: tf.TensorSpec) -> bytes:
     tf2onnx, onnx = require("tf2onnx"), require("onnx")
     logging.getLogger("tf2onnx").setLevel(logging.ERROR)
     # tf2onnx would take captured tensors for inputs.

@@ -1,18 +1,23 @@
-"""Writes OpenVINO's own format, from the ONNX graph for one image."""
+"""Writes OpenVINO's own format."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 import io
+import tempfile
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
+from object_detection.compat.adapters import detector_of
 from object_detection.config import families
 from object_detection.core.errors import InputError
-from object_detection.exporting import onnx
+from object_detection.detectors.common.network import OneStageDetector
+from object_detection.exporting import onnx, saved_model
 from object_detection.exporting.job import Job, Written
 from object_detection.inference.runtimes.openvino import require
 
@@ -26,20 +31,30 @@ def write(job: Job, quantized: bool = False) -> Written:
         if obstacle := families.capabilities(job.pipeline.model).int8_obstacle:
             problem = f"For this model, int8 is too coarse to hold {obstacle}."
             raise InputError(problem, place="--format", fix="Use --format openvino.")
-    content, written = onnx.whole_model(job, batch=1)
-    try:
-        model = openvino.convert_model(io.BytesIO(content))
-    except Exception as error:  # Each of its front ends has types of its own.
-        raise InputError(
-            f"OpenVINO refuses this model: {str(error).strip()[:1000]}",
-            place="model",
-            fix="Use --format onnx.",
-        ) from error
+    detector = detector_of(job.model)
+    # OpenVINO reads the cropping of boxes from TensorFlow's graph, but not from ONNX's.
+    crops = families.capabilities(job.pipeline.model).predicts_masks
+    batch = 1 if isinstance(detector, OneStageDetector) and not crops else None
+    with tempfile.TemporaryDirectory() as folder:
+        if batch:
+            Path(source := f"{folder}/model.onnx").write_bytes(onnx.whole_model(detector, batch))
+        else:
+            function, spec = onnx.function_of(detector, batch)
+            traced = tf.function(function, autograph=False).get_concrete_function(spec)
+            saved_model.write_function(traced, source := folder)
+        try:
+            model = openvino.convert_model(source, share_weights=False)
+        except Exception as error:  # Each of its front ends has types of its own.
+            raise InputError(
+                f"OpenVINO refuses this model: {str(error).strip()[:1000]}",
+                place="model",
+                fix="Use --format onnx.",
+            ) from error
     if quantized:
         with contextlib.redirect_stdout(io.StringIO()):  # NNCF draws its progress there.
             model = _quantized(model, job.samples.to_calibrate_on())
     openvino.save_model(model, job.path, compress_to_fp16=False)
-    return written
+    return onnx.described(job, batch)
 
 
 write_int8 = functools.partial(write, quantized=True)

@@ -80,7 +80,7 @@ def save(
     deep_range = PixelRange.of_model(pipeline.model)
     with blocks.batch_norms_folded(detector_of(model)):
         function = serving.trace(model, serving.input_type(input_type), side_inputs, deep_range)
-        _write_function(function, str(draft / SAVED_MODEL))
+        write_function(function, str(draft / SAVED_MODEL))
     weights = tf.train.Checkpoint(model=model)
     manager = tf.train.CheckpointManager(weights, str(draft / CHECKPOINT), max_to_keep=1)
     manager.save(checkpoint_number=0)
@@ -103,7 +103,7 @@ def _callable(run: Callable[..., object], function: _Traced) -> _Function:
     return tf.function(detect, input_signature=specs, autograph=False)
 
 
-def _write_function(function: _Traced, path: str) -> None:
+def write_function(function: _Traced, path: str) -> None:
     """The loaded object is callable, and has the same function as `serving_default`."""
     module = tf.Module()
     weights = list(function.variables)

@@ -83,7 +83,10 @@ def writing(
 
 
 def _retire_earlier(output: Output, name: str, for_converter: bool) -> None:
-    patterns = [name, name + ".json", *export_formats.companions_of(name)]
+    companions = export_formats.companions_of(name)
+    output.claim(companion for companion in companions if "*" not in companion)
+    output.retire(filter(output.owns, output.matching(*companions)))
+    patterns = [name, name + ".json"]
     if name == SAVED_MODEL:
         patterns[:1] = (f"{name}/{pattern}" for pattern in _SAVED_MODEL_FILES)
         weights = [f"{CHECKPOINT}/{pattern}" for pattern in _CHECKPOINT_FILES]
@@ -155,6 +158,8 @@ def _is_from_release(out: str, path: str) -> bool:
     if model := _model_of(name):
         markers = _release_markers(out, [model])
         return any(format_v1.were_written_together(path, marker) for marker in markers)
+    if name not in (CONFIG, *export_folder.LABEL_FILES):
+        return False
     markers = _release_markers(out, export_formats.FILES)
     if not any(format_v1.were_written_together(path, marker) for marker in markers):
         return False

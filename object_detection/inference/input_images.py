@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import dataclasses
 import io
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -23,6 +25,8 @@ from object_detection.data.pixel_range import FEW_GREYS, FIELD, PixelRange
 
 AnyImage = files.PathLike | np.ndarray | Image.Image | bytes | bytearray | IO[bytes]
 
+_LARGE = 10_000_000  # Pixels. A model may need 30 bytes for each.
+
 
 @dataclasses.dataclass(frozen=True)
 class Decoded:
@@ -30,6 +34,23 @@ class Decoded:
 
     pixels: np.ndarray
     remarks: Sequence[tuple[Remark, str]] = ()
+
+
+class _File(NamedTuple):
+    name: str
+    content: bytes
+
+
+def is_large(image: object) -> bool:
+    """Whether an array or an image has so many pixels that only one may be worked on at a time."""
+    if isinstance(image, _File):
+        with contextlib.suppress(InputError):
+            header = pictures.inspect(io.BytesIO(image.content), decode=False)
+            return header.width * header.height > _LARGE
+    if isinstance(image, Image.Image):
+        return image.width * image.height > _LARGE
+    array = image.pixels if isinstance(image, Decoded) else image
+    return isinstance(array, np.ndarray) and math.prod(array.shape[:2]) > _LARGE
 
 
 class ImageReader:
@@ -48,21 +69,31 @@ class ImageReader:
 
     def __call__(self, image: AnyImage | Decoded) -> np.ndarray:
         """uint8 [height, width, 3], upright."""
-        return (image if isinstance(image, Decoded) else self._noted(self._decoded(image))).pixels
+        if not isinstance(image, Decoded):
+            image = self._noted(self._decoded(_fetched(image)))
+        return image.pixels
 
     def each(self, images: Iterable[AnyImage], workers: int) -> Iterator[Decoded | InputError]:
         """Decodes several at a time, and remarks on them in order."""
 
-        def attempt(image: AnyImage) -> Decoded | InputError:
+        def fetched(image: AnyImage) -> object:
             try:
-                return self._decoded(image)
+                return _fetched(image)  # In one thread, as the files of an archive share a handle.
             except InputError as error:
                 return error
 
-        for each in parallel.ordered_map(attempt, images, workers):
+        def decoded(image: object) -> Decoded | InputError:
+            try:
+                return image if isinstance(image, InputError) else self._decoded(image)
+            except InputError as error:
+                return error
+
+        for each in parallel.ordered_map(
+            decoded, map(fetched, images), workers, goes_alone=is_large
+        ):
             yield each if isinstance(each, InputError) else self._noted(each)
 
-    def _decoded(self, image: AnyImage) -> Decoded:
+    def _decoded(self, image: object) -> Decoded:
         name, pixels = self._read(image)
         remarks = [(remark, name) for remark in pixels.passed_over]
         if used := pixels.range_used(self._range):
@@ -83,22 +114,28 @@ class ImageReader:
             if examples.count > 1:
                 _say(remark, f"in all {examples}")
 
-    def _read(self, image: AnyImage) -> tuple[str, Pixels]:
-        if isinstance(image, str | os.PathLike):
-            path = os.fspath(image)
-            return path, pictures.read(io.BytesIO(files.read_bytes(path)), path)
-        if isinstance(image, bytes | bytearray):
-            return "the bytes", pictures.read(io.BytesIO(image), "the bytes")
-        if hasattr(image, "read"):
-            name = str(getattr(image, "name", "a file object"))
-            if isinstance(image, io.TextIOBase):
-                raise InputTypeError("It is open as text.", place=name, fix='Open it with "rb".')
-            if not (content := image.read()):
-                raise InputError("Nothing is left to read.", place=name, fix="Call its seek(0).")
-            return name, pictures.read(io.BytesIO(content), name)
+    def _read(self, image: object) -> tuple[str, Pixels]:
+        if isinstance(image, _File):
+            return image.name, pictures.read(io.BytesIO(image.content), image.name)
         if isinstance(image, Image.Image):
             return str(getattr(image, "filename", "") or "a PIL image"), pictures.of_picture(image)
         return "an array", _of_array(_as_numbers(image), takes_deep=self._range is not None)
+
+
+def _fetched(image: AnyImage) -> object:
+    """A file's bytes, or any other image as it is."""
+    if isinstance(image, str | os.PathLike):
+        return _File(os.fspath(image), files.read_bytes(os.fspath(image)))
+    if isinstance(image, bytes | bytearray):
+        return _File("the bytes", bytes(image))
+    if not hasattr(image, "read"):
+        return image
+    name = str(getattr(image, "name", "a file object"))
+    if isinstance(image, io.TextIOBase):
+        raise InputTypeError("It is open as text.", place=name, fix='Open it with "rb".')
+    if not (content := image.read()):
+        raise InputError("Nothing is left to read.", place=name, fix="Call its seek(0).")
+    return _File(name, content)
 
 
 def _say(remark: Remark, which: str) -> None:

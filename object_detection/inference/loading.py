@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
+import importlib.util
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar, overload
@@ -20,7 +21,13 @@ from object_detection.core.log import logger, warn_once
 from object_detection.data.pixel_range import PixelRange
 from object_detection.engine import tiles
 from object_detection.inference import export_folder, runtimes, tracking, video
-from object_detection.inference.input_images import AnyImage, Decoded, ImageReader, are_several
+from object_detection.inference.input_images import (
+    AnyImage,
+    Decoded,
+    ImageReader,
+    are_several,
+    is_large,
+)
 from object_detection.inference.results import Classes, Result, class_ids_of
 from object_detection.ops.tiles import Tiling
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -230,12 +237,18 @@ def map_images(
 ) -> Generator[_Result, None, None]:
     """Gives each image, or why it cannot be read, to `function`, several at a time."""
     workers = _workers(model, tile)
-    return parallel.ordered_map(function, model._read.each(images, workers), workers)
+    return parallel.ordered_map(
+        function, model._read.each(images, workers), workers, goes_alone=is_large
+    )
 
 
 def _workers(model: Model, tile: int | None) -> int:
     """Images with tiles are large, and their tiles keep the cores busy."""
-    return 1 if model._loaded.tiling(tile) else parallel.streams() + 1
+    return 1 if tiling_of(model, tile) else parallel.streams() + 1
+
+
+def tiling_of(model: Model, tile: int | None) -> Tiling | None:
+    return model._loaded.tiling(tile)
 
 
 def results_of(
@@ -248,7 +261,9 @@ def results_of(
         image = Decoded(frame) if isinstance(frame, np.ndarray) else frame
         return model.detect(image, tracker.least_score if tracker else threshold, **options)
 
-    results = parallel.ordered_map(detect, frames, _workers(model, options.get("tile")))
+    results = parallel.ordered_map(
+        detect, frames, _workers(model, options.get("tile")), goes_alone=is_large, patience=1
+    )
     with contextlib.closing(results):
         for number, result in enumerate(results):
             result.frame = number
@@ -259,6 +274,8 @@ def needs_tensorflow(path: files.PathLike) -> bool:
     if detectors.recognises(path):
         return True
     exported = export_folder.models_in(path)
+    if not (files.exists(path) or importlib.util.find_spec("tensorflow")):
+        raise files.missing(path)
     return not exported or runtimes.format_of(exported[0]) == export_formats.SAVED_MODEL
 
 

@@ -20,7 +20,7 @@ from object_detection.core.wording import width_by_height
 from object_detection.drawing import shapes
 from object_detection.inference import loading, prelabels, video
 from object_detection.inference.counting import Counter
-from object_detection.inference.input_images import Decoded
+from object_detection.inference.input_images import Decoded, is_large
 from object_detection.inference.prediction_files import RESULTS, Item, Plan
 from object_detection.inference.results import Result
 
@@ -103,16 +103,17 @@ class _Job:
     def _images(self, items: Sequence[Item], progress: Progress) -> None:
         """Other threads decode, detect and draw. This one writes, in order."""
         sources, tile = [item.source for item in items], self._request.detecting.get("tile")
+        results = loading.map_images(self._model, self._detect, sources, tile)
+        drawn = parallel.ordered_map(
+            self._with_picture,
+            zip(items, results, strict=True),
+            parallel.streams(),
+            goes_alone=lambda entry: isinstance(entry[1], Result) and is_large(entry[1].image),
+        )
         with (
             progress("Images", len(items)) as advance,
-            contextlib.closing(
-                loading.map_images(self._model, self._detect, sources, tile)
-            ) as results,
-            contextlib.closing(
-                parallel.ordered_map(
-                    self._with_picture, zip(items, results, strict=True), parallel.streams()
-                )
-            ) as drawn,
+            contextlib.closing(results),
+            contextlib.closing(drawn),
         ):
             for item, found, picture in drawn:
                 with self._passing_over_unreadable(item):

@@ -8,6 +8,7 @@ import importlib.util
 import math
 import os
 import re
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -57,6 +58,7 @@ class Video(contextlib.AbstractContextManager):
 
     def __init__(self, source: str) -> None:
         cv2, self._is_live = _opencv(), is_live(source)
+        self._reading, self._is_closed = threading.Lock(), False
         self.name = shown_name(source) if self._is_live else source
         if self._is_live:
             # OpenCV would print the address in full.
@@ -78,10 +80,21 @@ class Video(contextlib.AbstractContextManager):
         )
 
     def __exit__(self, *_: object) -> None:
-        self._capture.release()
+        self._is_closed = True
+        # A release during a read would crash. The reader of a stalled stream does it later.
+        if self._reading.acquire(timeout=0):
+            self._capture.release()
+            self._reading.release()
+
+    def _read(self) -> tuple[bool, np.ndarray]:
+        with self._reading:
+            read = self._capture.read()
+            if self._is_closed:
+                self._capture.release()
+        return read
 
     def __iter__(self) -> Iterator[np.ndarray | Image.Image]:
-        is_read, frame = self._capture.read()
+        is_read, frame = self._read()
         if not is_read and self._is_live:
             fix = "Check the number or the address, and that no other program holds the camera."
             raise InputOSError("It sends no picture.", place=self.name, fix=fix)
@@ -95,7 +108,7 @@ class Video(contextlib.AbstractContextManager):
                 if frame.ndim == 3
                 else self._named(frame)
             )
-            is_read, frame = self._capture.read()
+            is_read, frame = self._read()
 
     def _named(self, frame: np.ndarray) -> Image.Image:
         picture = Image.fromarray(frame)

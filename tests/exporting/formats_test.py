@@ -16,8 +16,11 @@ import object_detection
 from object_detection import export_tflite_graph_lib_tf2, inference, testing
 from object_detection.cli.main import main
 from object_detection.config import pipeline as pipelines
+from object_detection.core.errors import InputError
 from object_detection.engine.run_folder import RunFolder
 from object_detection.exporting import benchmark
+from object_detection.exporting.writing import writing
+from object_detection.inference import trained
 from object_detection.inference.runtimes import openvino
 
 ORDER = ["detection_scores", "detection_boxes", "num_detections", "detection_classes"]
@@ -217,7 +220,9 @@ def test_a_keypoint_export_works_after_being_moved(
     assert "nothing to suppress" in refusal("export", moved, "--out", tmp_path / "no", *flags)
 
 
-def test_a_two_stage_model_becomes_onnx_only(untrained, command, refusal, pixels, tmp_path):
+def test_a_two_stage_model_becomes_onnx_and_openvino_only(
+    untrained, command, refusal, pixels, tmp_path
+):
     pipeline = testing.tiny_pipeline(tmp_path, "mask_rcnn", val_images=3)
     run = untrained(pipeline, tmp_path / "run")
     line = command("export", run, "--out", tmp_path / "out", "--format", "onnx")
@@ -225,6 +230,9 @@ def test_a_two_stage_model_becomes_onnx_only(untrained, command, refusal, pixels
     np.testing.assert_allclose(found.boxes[:3], expected.boxes[:3], atol=0.05)
     assert found.masks.shape[1:] == (64, 64) and (found.masks == expected.masks)[:3].mean() > 0.99
     assert found.to_coco()[0]["segmentation"]["size"] == [64, 64] and found.draw().size == (64, 64)
+    line = command("export", run, "--out", tmp_path / "out", "--format", "openvino")
+    found = inference.load(line["path"]).detect(pixels, 0)
+    np.testing.assert_allclose(found.boxes[:3], expected.boxes[:3], atol=0.05)
     assert "two-stage" in refusal("export", run, "--out", tmp_path / "no", "--format", "tflite")
     with pytest.raises(ValueError, match="two-stage"):
         export_tflite_graph_lib_tf2.export_tflite_model(pipeline, run, tmp_path / "no", 10, False)
@@ -264,3 +272,20 @@ def test_benchmark_measures_what_it_can_and_names_the_rest(trained_run, monkeypa
     assert lite["map"] == pytest.approx(object_detection.evaluate(trained_run).map, abs=0.01)
     assert lite["bytes"] > 1000 and lite["latency_ms"] > 0 and lite["problem"] is None
     assert missing["bytes"] is None and ".[openvino]" in missing["problem"]
+
+
+def test_a_users_files_beside_an_export_are_not_its_companions(trained_run, exported, tmp_path):
+    for path in Path(exported("onnx")["path"]).parent.glob("[!.]*"):  # Without its ledger.
+        shutil.copy(path, tmp_path)
+    (tmp_path / "web/img").mkdir(parents=True)
+    for name in ("model.bin", "web/my_app.js"):
+        (tmp_path / name).write_text("mine")
+    source = trained.find(trained_run)
+    with (
+        pytest.raises(InputError, match=r"model\.bin"),
+        writing(tmp_path, source.pipeline, "model.xml", source.prefix),
+    ):
+        pass
+    with writing(tmp_path, source.pipeline, "model_web.onnx", source.prefix, (), True) as draft:
+        (draft / "model_web.onnx").write_text("new")
+    assert {(tmp_path / name).read_text() for name in ("model.bin", "web/my_app.js")} == {"mine"}

@@ -69,7 +69,19 @@ def test_the_file_detects_what_the_checkpoint_does(model, file_format, command, 
 
 
 def test_onnx_without_suppression_suits_tensorrt(model, command, tmp_path):
-    path = command("export", model.run, "--out", tmp_path, "--format", "onnx", "--nosuppression")
+    assert_suits_tensorrt(model.run, command, tmp_path)
+
+
+def test_fpnlite_suits_tensorrt(untrained, command, tmp_path):
+    pipeline = testing.tiny_pipeline(tmp_path, train_images=1, val_images=2)
+    pipeline.model.CopyFrom(catalogue.find("ssd_mobilenet_v2_fpnlite").config().model)
+    size = pipeline.model.ssd.image_resizer.fixed_shape_resizer
+    pipeline.model.ssd.num_classes, size.height, size.width = 3, SIDE, SIDE
+    assert_suits_tensorrt(untrained(pipeline, tmp_path / "run"), command, tmp_path / "out")
+
+
+def assert_suits_tensorrt(run, command, out):
+    path = command("export", run, "--out", out, "--format", "onnx", "--nosuppression")
     graph = onnx.load(path["path"]).graph
     assert {node.op_type for node in graph.node} <= IN_TENSORRT
     for tensor in (*graph.input, *graph.output):
@@ -79,15 +91,16 @@ def test_onnx_without_suppression_suits_tensorrt(model, command, tmp_path):
     assert all(node.input[1] in weights for node in graph.node if node.op_type == "Conv")
 
 
-def test_onnx_has_the_masks_and_tflite_says_that_it_lacks_them(
+def test_onnx_and_openvino_have_the_masks_and_tflite_says_that_it_lacks_them(
     untrained, scene, command, tmp_path, caplog
 ):
     pipeline = testing.tiny_pipeline(tmp_path, "ssd_masks", train_images=1, val_images=2)
     run = untrained(pipeline, tmp_path / "run")
     expected = inference.load(run).detect(scene.pixels, 0).masks
-    path = command("export", run, "--out", tmp_path / "onnx", "--format", "onnx")["path"]
-    masks = inference.load(path).detect(scene.pixels, 0).masks
-    assert expected.sum() > 1000 and (masks != expected).sum() < expected.sum() / 100
+    for name in ("onnx", "openvino"):
+        path = command("export", run, "--out", tmp_path / name, "--format", name)["path"]
+        masks = inference.load(path).detect(scene.pixels, 0).masks
+        assert expected.sum() > 1000 and (masks != expected).sum() < expected.sum() / 100
     assert "holds no masks" not in caplog.text
     command("export", run, "--out", tmp_path / "lite", "--format", "tflite")
     assert "holds no masks" in caplog.text

@@ -1,10 +1,12 @@
 """What runs an export without TensorFlow, against the same steps in TensorFlow."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,13 +21,22 @@ from object_detection.inference.runtimes import onnx, resizing, tensors
 from object_detection.ops import resize
 from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression
 
-WITHOUT_TENSORFLOW = """
-import sys
-sys.modules["tensorflow"] = sys.modules["tf_keras"] = None
+GUIDE = (Path(__file__).parents[2] / "docs/installing.md").read_text("utf-8")
+LISTED = re.search(r"(?s)--no-deps \.\npip install (.*?)\npip", GUIDE)[1].split()
+WITHOUT_TENSORFLOW = f"""
+import importlib.metadata as metadata, re, sys
+always = [line for line in metadata.requires("object-detection") if ";" not in line]
+required = {{re.match("[a-z0-9_-]+", line)[0] for line in always}}
+absent = required - {{*{LISTED}, "ai-edge-litert", "flatbuffers"}}
+assert "tensorflow" in absent
+for module, packages in metadata.packages_distributions().items():
+    if absent.issuperset(packages):
+        sys.modules[module] = None
+assert sys.modules["tensorflow"] is None
 from object_detection.cli.main import main
 photo, *models = sys.argv[1:]
 for number, model in enumerate(models):
-    assert not main(["predict", model, photo, "--out", f"{photo}.{number}", "--threshold", "0"])
+    assert not main(["predict", model, photo, "--out", photo + str(number), "--threshold", "0"])
 """
 
 
@@ -89,13 +100,13 @@ def test_a_lone_call_gets_all_cores_and_calls_that_overlap_never_share_a_copy(mo
 
 
 def test_predict_runs_exports_where_there_is_no_tensorflow(exported, trained_run, scene, tmp_path):
-    Image.fromarray(scene.pixels).save(photo := tmp_path / "photo.png")
+    Image.fromarray(scene.pixels).save(photo := tmp_path / "photo.tif")
     kinds = [["tflite"], ["onnx"], ["onnx", "--nosuppression"], ["openvino"]]
     models = [exported(*kind)["path"] for kind in kinds]
     subprocess.run([sys.executable, "-c", WITHOUT_TENSORFLOW, photo, *models], check=True)
     expected = inference.load(trained_run).detect(photo, 0).to_coco()[:3]
     for number in range(len(models)):
-        found = json.loads((tmp_path / f"photo.png.{number}/detections.json").read_text())
+        found = json.loads((tmp_path / f"photo.tif{number}/detections.json").read_text())
         for got, wanted in zip(found[:3], expected, strict=True):
             assert got["category_name"] == wanted["category_name"]
             assert got["bbox"] == pytest.approx(wanted["bbox"], abs=0.1)

@@ -14,7 +14,7 @@ from PIL import Image
 from object_detection.core import parallel
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import deep_pictures, pictures
-from object_detection.inference import Model, Result
+from object_detection.inference import Model, Result, loading
 from object_detection.inference.server.limits import Limits, Refusal
 
 _LARGE = 16_000_000  # Pixels. A model may need 30 bytes for each, so these go one at a time.
@@ -28,7 +28,8 @@ class Service:
     def __init__(self, model: Model, threshold: float, tile: int | None, limits: Limits) -> None:
         self.model, self.threshold, self.limits = model, threshold, limits
         self.waiting = 0
-        self._tile = tile
+        self._tile, tiling = tile, loading.tiling_of(model, tile)
+        self._least_side = max(tiling.size) if tiling else 1
         # One more than the model has streams, to decode meanwhile.
         self._workers = concurrent.futures.ThreadPoolExecutor(parallel.streams() + 1, "detect")
         self._for_large = concurrent.futures.ThreadPoolExecutor(1, "detect_large")
@@ -54,7 +55,9 @@ class Service:
         options = {"threshold": self.threshold, "tile": self._tile} | options
         try:
             # Not in a worker: a refusal does not wait for its turn.
-            pixels = await asyncio.to_thread(_pixels_within, content, self.limits.pixels)
+            pixels = await asyncio.to_thread(
+                _pixels_within, content, self.limits.pixels, self._least_side
+            )
             workers = self._for_large if pixels > _LARGE else self._workers
             work = workers.submit(lambda: answer(self.model.detect(content, **options)))
             return await asyncio.wrap_future(work)
@@ -62,8 +65,8 @@ class Service:
             raise Refusal(400, error.problem) from None
 
 
-def _pixels_within(content: bytes, limit: int) -> int:
-    """By the header alone."""
+def _pixels_within(content: bytes, limit: int, least_side: int) -> int:
+    """By the header alone. A sliver of an image costs as much as the tiles that it fills."""
     too_many = f"The image has more than {limit:,} pixels, which is the limit."
     try:
         header = pictures.inspect(io.BytesIO(content), decode=False)
@@ -71,7 +74,7 @@ def _pixels_within(content: bytes, limit: int) -> int:
         if isinstance(error.__context__, Image.DecompressionBombError):
             raise Refusal(413, too_many) from None
         raise
-    pixels = header.width * header.height
+    pixels = max(header.width, least_side) * max(header.height, least_side)
     if content[:4] in deep_pictures.TIFF_STARTS:
         with deep_pictures.open_tiff(io.BytesIO(content)) as tiff:
             pixels *= max(tiff.planes // 4, 1) if tiff else 1  # It may have hundreds of bands.
