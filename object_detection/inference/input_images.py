@@ -122,7 +122,7 @@ class ImageReader:
         return "an array", _of_array(_as_numbers(image), takes_deep=self._range is not None)
 
 
-def _fetched(image: AnyImage) -> object:
+def _fetched(image: object) -> object:
     """A file's bytes, or any other image as it is."""
     if isinstance(image, str | os.PathLike):
         return _File(os.fspath(image), files.read_bytes(os.fspath(image)))

@@ -23,11 +23,11 @@ from object_detection.scoring.types import Found
 class Served:
     """A real server on loopback, whose model finds a cat at 0.9 and a dog at 0.3 in any image."""
 
-    def __init__(self, pipeline, label_studio="", token="", **limits):
+    def __init__(self, pipeline, label_studio="", token="", tile=None, **limits):
         self.may_answer, self.images_seen = threading.Event(), 0
         self.may_answer.set()
         limits = Limits(**limits)
-        service = Service(Model(Loaded(pipeline, self._found, None)), 0.5, None, limits)
+        service = Service(Model(Loaded(pipeline, self._found, None)), 0.5, tile, limits)
         files = LabelStudioFiles(label_studio, token, limits) if label_studio else None
         self.server = listening.server_of(app.create(service, Backend(service, files, "v1")))
         listener = listening.bound("127.0.0.1", 0)

@@ -107,6 +107,11 @@ def test_pixels_are_counted_by_the_header(serve, photo):
         assert status == 413 and "20,000 pixels" in answer["error"]
 
 
+def test_a_sliver_counts_as_the_tiles_that_it_fills(serve, photo):
+    ask = serve(pixels=200 * 100, tile=100).ask
+    assert [ask("/detect", photo(width, 1))[0] for width in (200, 201)] == [200, 413]
+
+
 def test_refusals_and_health_do_not_wait_for_a_busy_model(serve, photo):
     served = serve(waiting=4, pixels=200 * 100)
     served.may_answer.clear()
