@@ -95,6 +95,10 @@ has_packages() {
 # After `exports`.
 mediapipe() {
   has_packages libegl1 libgles2 || return 0
+  if ! unshare --user --map-root-user --net true; then
+    echo "SKIPPED: MediaPipe is only run without a network, and this system cannot arrange that."
+    return
+  fi
   .ci/mediapipe.sh "$VIRTUAL_ENV"/{demo/run,tflite/model.tflite,tflite_int8/model_int8.tflite}
 }
 

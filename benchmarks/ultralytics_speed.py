@@ -22,6 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 _SIDE, _THRESHOLD, _CALLS, _ROUNDS = 320, 0.25, 60, 3
+_OUR_MODELS = ["ssd_mobilenet_v2_300x300", "ssd_mobilenet_v2_fpnlite_320x320"]
 _OUR_FORMATS = ("onnx", "openvino_int8")
 _THEIR_FORMATS = {
     "onnx": {"format": "onnx", "simplify": False},
@@ -115,7 +116,7 @@ def main() -> None:
     parser.add_argument("their_python")
     parser.add_argument("data", type=lambda text: Path(text).resolve())
     parser.add_argument("work", type=lambda text: Path(text).resolve())
-    parser.add_argument("--model", nargs="+", default=["ssd_mobilenet_v2_fpnlite_320x320"])
+    parser.add_argument("--model", nargs="+", default=_OUR_MODELS)
     parser.add_argument("--rounds", type=int, default=_ROUNDS)
     parser.add_argument("--child", help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -127,6 +128,7 @@ def main() -> None:
     (args.work / "settings").mkdir(parents=True, exist_ok=True)
     # Without these, Ultralytics installs packages and reports its use.
     os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", CI="true")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or start-up would include compiling.
     os.environ["YOLO_CONFIG_DIR"] = str(args.work / "settings")
 
     def child(python: str, task: str) -> str:
