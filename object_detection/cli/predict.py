@@ -81,7 +81,13 @@ _threshold.__name__ = "score"  # For argparse's message.
 
 
 def run(args: argparse.Namespace) -> None:
-    from object_detection.inference import loading, prediction, prediction_files, tracking
+    from object_detection.inference import (
+        detecting,
+        loading,
+        prediction,
+        prediction_files,
+        tracking,
+    )
 
     counter = _counter(args)
     plan = prediction_files.plan(
@@ -96,16 +102,16 @@ def run(args: argparse.Namespace) -> None:
     if loading.needs_tensorflow(args.model):
         startup.load_tensorflow()
     model = loading.load(args.model, args.checkpoint)
-    threshold = loading.score_of(model, args.threshold)
+    threshold = detecting.score_of(model, args.threshold)
     if args.threshold == "best":
         why = "had the best F1 on the validation images"
         why = why if model.threshold is not None else "is the default for a model without its own"
         logger.info("Keeping scores from %g, which %s. --threshold changes it.", threshold, why)
-    detecting = {"tile": args.tile, "iou": args.iou, "agnostic": args.agnostic}
-    detecting["classes"] = _classes(args.classes, model)
-    request = prediction.Request(threshold, detecting, tracks, counter)
+    options = {"tile": args.tile, "iou": args.iou, "agnostic": args.agnostic}
+    options["classes"] = _classes(args.classes, model)
+    request = prediction.Request(threshold, options, tracks, counter)
     done = prediction.predict(model, request, plan, output.progress)
-    loading.report_totals(model)
+    detecting.report_totals(model)
     labels = (
         [plan.output.path(name) for name in ("labels", "label_next.csv")] if done.doubts else []
     )

@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     for module in ("starlette", "uvicorn"):
         extras.require(module, "Serving", "serve")
-    from object_detection.inference import loading
+    from object_detection.inference import detecting, loading
     from object_detection.inference.server import app, label_studio, label_studio_files, listening
     from object_detection.inference.server.limits import MEGA, Limits
     from object_detection.inference.server.service import Service
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> None:
         if loading.needs_tensorflow(args.model):
             startup.load_tensorflow()
         model = loading.load(args.model, args.checkpoint)
-        threshold = loading.score_of(model, "best" if args.threshold is None else args.threshold)
+        threshold = detecting.score_of(model, "best" if args.threshold is None else args.threshold)
         service = Service(model, threshold, args.tile, limits)
         service.warm_up()
         version = label_studio.version_of(args.model, args.checkpoint)

@@ -22,8 +22,8 @@ from object_detection.exporting.job import Job, Written
 from object_detection.exporting.sample_images import SampleImages
 from object_detection.exporting.writing import writing
 from object_detection.inference import export_folder, runtimes, trained
+from object_detection.inference.detecting import Loaded
 from object_detection.inference.export_folder import Description
-from object_detection.inference.loading import Loaded
 
 _LARGE_DROP = 0.05  # In mAP.
 

@@ -8,7 +8,7 @@ from object_detection.core.log import logger
 from object_detection.exporting import onnx, web_runtime
 from object_detection.exporting.job import Job, Written
 from object_detection.inference import page, trained
-from object_detection.inference.loading import Loaded
+from object_detection.inference.detecting import Loaded
 from object_detection.scoring import thresholds
 
 

@@ -8,7 +8,8 @@ result.draw().save("found.jpg")
 TensorFlow is imported only when a model that needs it is loaded.
 """
 
-from object_detection.inference.loading import Model, load
+from object_detection.inference.detecting import Model
+from object_detection.inference.loading import load
 from object_detection.inference.results import Detection, Result
 
 __all__ = ["Detection", "Model", "Result", "load"]

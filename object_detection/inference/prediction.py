@@ -18,7 +18,7 @@ from object_detection.core.errors import InputError
 from object_detection.core.log import Progress, logger, warn_once
 from object_detection.core.wording import width_by_height
 from object_detection.drawing import shapes
-from object_detection.inference import loading, prelabels, video
+from object_detection.inference import detecting, prelabels, video
 from object_detection.inference.counting import Counter
 from object_detection.inference.input_images import Decoded, is_large
 from object_detection.inference.prediction_files import RESULTS, Item, Plan
@@ -45,7 +45,7 @@ class Predicted:
     doubts: list[prelabels.Doubt] = dataclasses.field(default_factory=list)
 
 
-def predict(model: loading.Model, request: Request, plan: Plan, progress: Progress) -> Predicted:
+def predict(model: detecting.Model, request: Request, plan: Plan, progress: Progress) -> Predicted:
     """A file that cannot be read is named and passed over.
 
     Ctrl-C keeps what is done, unless that would take the place of earlier results. It is how a
@@ -73,7 +73,7 @@ def predict(model: loading.Model, request: Request, plan: Plan, progress: Progre
 class _Job:
     def __init__(
         self,
-        model: loading.Model,
+        model: detecting.Model,
         request: Request,
         plan: Plan,
         draft: Path,
@@ -103,7 +103,7 @@ class _Job:
     def _images(self, items: Sequence[Item], progress: Progress) -> None:
         """Other threads decode, detect and draw. This one writes, in order."""
         sources, tile = [item.source for item in items], self._request.detecting.get("tile")
-        results = loading.map_images(self._model, self._detect, sources, tile)
+        results = detecting.map_images(self._model, self._detect, sources, tile)
         drawn = parallel.ordered_map(
             self._with_picture,
             zip(items, results, strict=True),
@@ -161,7 +161,7 @@ class _Job:
             if item.address:
                 logger.info("Reading %s. Ctrl-C ends it, and keeps the results.", item.name)
                 stack.enter_context(contextlib.suppress(KeyboardInterrupt))
-            results = loading.results_of(
+            results = detecting.results_of(
                 self._model, source, request.threshold, request.track, request.detecting
             )
             for result in stack.enter_context(contextlib.closing(results)):

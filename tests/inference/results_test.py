@@ -10,7 +10,7 @@ from object_detection import inference, testing
 from object_detection.config import catalogue
 from object_detection.core.errors import InputError
 from object_detection.inference import prelabels
-from object_detection.inference.loading import Loaded
+from object_detection.inference.detecting import Loaded
 from object_detection.scoring import masks
 from object_detection.scoring.types import Found
 

@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.inference import Result, loading, page, results
+from object_detection.inference import Result, detecting, page, results
 from object_detection.inference.server import bodies
 from object_detection.inference.server.label_studio import Backend
 from object_detection.inference.server.limits import Refusal
@@ -84,7 +84,7 @@ def _options(service: Service, query: QueryParams) -> dict[str, Any]:
         raise Refusal(400, f"{error.problem} {error.fix}") from None
     try:
         if "threshold" in query:
-            options["threshold"] = loading.score_of(service.model, float(query["threshold"]))
+            options["threshold"] = detecting.score_of(service.model, float(query["threshold"]))
     except ValueError:
         raise Refusal(400, "`threshold` is not a score in 0..1.") from None
     return options

@@ -14,7 +14,7 @@ from PIL import Image
 from object_detection.core import parallel
 from object_detection.core.errors import InputError
 from object_detection.data.annotations import deep_pictures, pictures
-from object_detection.inference import Model, Result, loading
+from object_detection.inference import Model, Result, detecting
 from object_detection.inference.server.limits import Limits, Refusal
 
 _LARGE = 16_000_000  # Pixels. A model may need 30 bytes for each, so these go one at a time.
@@ -28,7 +28,7 @@ class Service:
     def __init__(self, model: Model, threshold: float, tile: int | None, limits: Limits) -> None:
         self.model, self.threshold, self.limits = model, threshold, limits
         self.waiting = 0
-        self._tile, tiling = tile, loading.tiling_of(model, tile)
+        self._tile, tiling = tile, detecting.tiling_of(model, tile)
         self._least_side = max(tiling.size) if tiling else 1
         # One more than the model has streams, to decode meanwhile.
         self._workers = concurrent.futures.ThreadPoolExecutor(parallel.streams() + 1, "detect")

@@ -11,7 +11,7 @@ from PIL import Image
 
 from object_detection.config import catalogue, label_map
 from object_detection.inference import Model
-from object_detection.inference.loading import Loaded
+from object_detection.inference.detecting import Loaded
 from object_detection.inference.server import app, listening
 from object_detection.inference.server.label_studio import Backend
 from object_detection.inference.server.label_studio_files import LabelStudioFiles
