@@ -21,7 +21,7 @@ from object_detection.engine import run_results
 from object_detection.engine.run_folder import RunFolder
 from object_detection.outputs import ledger, scratch
 
-READ_ONLY = {"models", "compare", "doctor", "serve"}
+READ_ONLY = {"models", "compare", "doctor", "serve", "benchmark"}
 ONE_STEP = "--set train_config.num_steps=1"
 COMMANDS = {
     "demo": "demo --out {out}",
