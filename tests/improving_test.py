@@ -258,6 +258,7 @@ def test_scoring_training_images_is_warned_of_and_suspects_keep_their_folder(
         ("train_config.pretrained_backbone.hub_model=timm/mobilenetv3_large_100.ra_in1k", False),
         ("train_config.pretrained_backbone.hub_model=timm/resnet18.a2_in1k", True),
         ("model.ssd.feature_extractor.type=timm_resnet50", True),
+        ("train_config.freeze_variables=resnet18", True),
     ],
 )
 def test_settings_that_need_the_earlier_default(setting, is_for_resnet):

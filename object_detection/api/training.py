@@ -191,9 +191,11 @@ def _earlier(path: PathLike) -> Earlier:
 
 def _is_meant_for_resnet(assignment: str) -> bool:
     """Whether the setting only makes sense for the model that was the default in release 1."""
-    if "pretrained_backbone" in assignment.partition("=")[0]:
+    field = assignment.partition("=")[0].strip()
+    if "pretrained_backbone" in field:
         return "mobilenet" not in assignment.lower()
-    return bool(re.match(r"(?is)\s*model\b.*(resnet|distance_box_coder)", assignment))
+    names_a_file = field.endswith(("fine_tune_checkpoint", "_path"))
+    return not names_a_file and bool(re.search(r"(?i)resnet|distance_box_coder", assignment))
 
 
 def _fine_tune_checkpoint(assignments: Sequence[str]) -> str:

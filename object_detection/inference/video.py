@@ -104,9 +104,7 @@ class Video(contextlib.AbstractContextManager):
         cv2 = _opencv()
         while is_read:
             yield (
-                cv2.cvtColor(frame, cv2.COLOR_BGR2RGB, frame)
-                if frame.ndim == 3
-                else self._named(frame)
+                cv2.cvtColor(frame, cv2.COLOR_BGR2RGB) if frame.ndim == 3 else self._named(frame)
             )
             is_read, frame = self._read()
 

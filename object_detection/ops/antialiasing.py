@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-# Many means end in exactly .5. With this margin they all go up, whatever a runtime's float errors.
-_HALF = 0.503
+from object_detection.core.rounding import ANTIALIASED_HALF
 
 
 def resize(
@@ -19,7 +18,7 @@ def resize(
     images = tf.cast(images, tf.float32)
     for axis in 2, 1:
         along = _by_gathering if portable else _by_kernel
-        images = tf.floor(along(images, axis, size[axis - 1]) + _HALF)
+        images = tf.floor(along(images, axis, size[axis - 1]) + ANTIALIASED_HALF)
     known = tf.get_static_value(tf.convert_to_tensor(size))
     return tf.ensure_shape(images, [None, *([None] * 2 if known is None else known), None])
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
+from object_detection.core.rounding import ANTIALIASED_HALF
+
 _Taps = tuple[np.ndarray, np.ndarray]  # [k, new length] each: the old places, and their weights.
 
 _ROWS_AT_A_TIME = 32  # What fits in the cache is several times as fast.
@@ -19,8 +21,7 @@ def resize(image: np.ndarray, size: tuple[int, int], method: str) -> np.ndarray:
     if image.shape[:2] == size:
         return image.astype(np.float32)
     if method == "antialiased_bilinear":
-        picture = Image.fromarray(image).resize(size[::-1], Image.Resampling.BILINEAR)
-        return np.asarray(picture).astype(np.float32)
+        return np.stack([_antialiased(plane, size) for plane in np.moveaxis(image, 2, 0)], axis=2)
     rows, row_weights = _taps(method, image.shape[0], size[0], 1)
     columns, column_weights = _taps(method, image.shape[1], size[1], 3)
     flat, result = image.reshape(len(image), -1), np.empty((size[0], size[1] * 3), np.float32)
@@ -31,6 +32,14 @@ def resize(image: np.ndarray, size: tuple[int, int], method: str) -> np.ndarray:
         )
         np.einsum("rkx,kx->rx", mixed.take(columns, axis=1), column_weights, out=result[part])
     return result.reshape(*size, 3)
+
+
+def _antialiased(plane: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """In floats, as Pillow's bytes round some means otherwise than the checkpoint's resizer."""
+    for step in (size[1], len(plane)), size[::-1]:
+        picture = Image.fromarray(plane.astype(np.float32)).resize(step, Image.Resampling.BILINEAR)
+        plane = np.floor(np.asarray(picture) + np.float32(ANTIALIASED_HALF))
+    return plane
 
 
 @functools.lru_cache(maxsize=64)

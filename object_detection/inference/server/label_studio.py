@@ -40,7 +40,7 @@ class Backend:
     async def setup(self, request: Request) -> dict[str, Any]:
         """The request's `hostname` and `access_token` are not used: anyone could send them."""
         with self._service.place_in_queue():
-            message = await self._message(request)
+            message = await self._json_object(request)
             form = await self._form(message.get("schema"))
         unlabelled = [name for name in self._class_names if name not in form.labels]
         if unlabelled and unlabelled != self._unlabelled:  # It is called before each prediction.
@@ -53,7 +53,7 @@ class Backend:
         results: list[object] = []
         failures: dict[int, tuple[int, str]] = {}
         with self._service.place_in_queue():
-            message = await self._message(request)
+            message = await self._json_object(request)
             form, tasks = await self._form(message.get("label_config")), message.get("tasks")
             if not isinstance(tasks, list):
                 raise Refusal(400, "`tasks` is not a list.")
@@ -82,7 +82,7 @@ class Backend:
     async def versions(self, request: Request) -> dict[str, Any]:
         return {"versions": [self._version]}
 
-    async def _message(self, request: Request) -> dict[str, Any]:
+    async def _json_object(self, request: Request) -> dict[str, Any]:
         # Else any page that the user visits could have files fetched with the token.
         if "origin" in request.headers:
             raise Refusal(403, "This endpoint is for Label Studio's server, not for web pages.")
