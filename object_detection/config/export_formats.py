@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from object_detection.core.errors import InputError
 
+CANDIDATES_PER_DETECTION = 50  # The best so many enter a portable suppression.
+
 
 class Tolerance(NamedTuple):
     """How far an export's detections may be from its checkpoint's."""

@@ -61,6 +61,9 @@ def export(request: Request, progress: Progress) -> Exported:
         overrides.set_field(pipeline, assignment)
     if request.max_detections is not None:
         families.set_max_detections(pipeline.model, request.max_detections)
+    if row.in_float and (obstacle := families.capabilities(pipeline.model).int8_obstacle):
+        problem = f"For this model, int8 is too coarse to hold {obstacle}."
+        raise InputError(problem, place="--format", fix=f"Use --format {row.in_float}.")
     inside = (export_folder.CONFIG, f"run/{export_folder.CONFIG}")
     configs = [request.model, *(export_folder.join(files.native(request.model), n) for n in inside)]
     with (

@@ -28,9 +28,6 @@ def write(job: Job, quantized: bool = False) -> Written:
     openvino = require("openvino")
     if quantized:
         require("nncf")
-        if obstacle := families.capabilities(job.pipeline.model).int8_obstacle:
-            problem = f"For this model, int8 is too coarse to hold {obstacle}."
-            raise InputError(problem, place="--format", fix="Use --format openvino.")
     detector = detector_of(job.model)
     # OpenVINO reads the cropping of boxes from TensorFlow's graph, but not from ONNX's.
     crops = families.capabilities(job.pipeline.model).predicts_masks

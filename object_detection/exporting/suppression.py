@@ -6,10 +6,10 @@ import dataclasses
 
 import tensorflow as tf
 
+from object_detection.config.export_formats import CANDIDATES_PER_DETECTION
 from object_detection.core.errors import InputError
 from object_detection.ops.nms import NmsResult, NonMaxSuppression
 
-_CANDIDATES_PER_DETECTION = 50
 # Some survivors lie outside the image, or are over their class's limit.
 _SURVIVORS_PER_DETECTION = 4
 
@@ -29,7 +29,7 @@ class PortableSuppression(NonMaxSuppression):
 
     def _of_one(self, boxes: tf.Tensor, scores: tf.Tensor, windows: tf.Tensor) -> NmsResult:
         num_classes, flat = scores.shape[2], tf.reshape(scores, [-1])
-        wanted = _CANDIDATES_PER_DETECTION * self.max_total
+        wanted = CANDIDATES_PER_DETECTION * self.max_total
         count = min(wanted, flat.shape[0]) if flat.shape[0] else tf.minimum(wanted, tf.size(flat))
         best, places = tf.math.top_k(flat, count)
         anchors = places // num_classes

@@ -36,9 +36,6 @@ def write(job: Job, weights: tf.DType = tf.float32) -> Written:
     split = SplitDetector(detector_of(job.model))
     given, calibration, quantized = split.describe_input(), [], weights == tf.int8
     if quantized:
-        if obstacle := families.capabilities(job.pipeline.model).int8_obstacle:
-            problem = f"For this model, int8 is too coarse to hold {obstacle}."
-            raise InputError(problem, place="--format", fix="Use --format tflite.")
         fit = tensors.FixedInput(given).fit
         calibration = [tensors.as_bytes(fit(image)[0]) for image in job.samples.to_calibrate_on()]
     model = _network(split, weights, calibration)

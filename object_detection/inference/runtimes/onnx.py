@@ -7,6 +7,7 @@ from types import ModuleType
 import numpy as np
 
 from object_detection.config import families
+from object_detection.config.export_formats import CANDIDATES_PER_DETECTION
 from object_detection.core import extras, files
 from object_detection.core.errors import InputError
 from object_detection.inference import runtimes
@@ -15,8 +16,6 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 from object_detection.protos.post_processing_pb2 import BatchNonMaxSuppression
 from object_detection.scoring import overlap
 from object_detection.scoring.types import Found
-
-_CANDIDATES_PER_DETECTION = 50  # As in the files that suppress.
 
 
 def require(module: str) -> ModuleType:
@@ -65,7 +64,7 @@ def suppressed(
     if is_agnostic:
         is_candidate &= np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
     anchors, classes = np.nonzero(is_candidate)
-    best = np.argsort(-scores[anchors, classes], kind="stable")[: _CANDIDATES_PER_DETECTION * most]
+    best = np.argsort(-scores[anchors, classes], kind="stable")[: CANDIDATES_PER_DETECTION * most]
     anchors, classes = anchors[best], classes[best]
     groups = np.zeros_like(classes) if is_agnostic else classes
     room = np.full(scores.shape[1], most if is_agnostic else config.max_detections_per_class)
