@@ -37,17 +37,8 @@ def read(
     A source without a split is all `train`. Faults go to `findings`; without it, they are logged
     and raised. Boxes stay in pixels only if neither the annotations nor an image give a size.
     """
-    found: list[tuple[str, AnnotatedImage]] = []
     opened = Source(source, Options(images, format, upright, skip_bad_images))
-    scan = summary.scan(opened, lambda part, image: found.append((part, image)))
-    if findings is None:
-        scan.survey.findings.report()
-    else:
-        findings.extend(scan.survey.findings)
-    return {
-        split: [image for part, image in found if scan.roles.get(part) == split]
-        for split in scan.survey.splits
-    }
+    return summary.images_by_split(opened, findings)
 
 
 def survey(

@@ -82,8 +82,12 @@ def scan(
     on_image: Callable[[str, AnnotatedImage], object],
     *,
     needs_images: bool = False,
+    for_training: bool = True,
 ) -> Scan:
-    """Reads everything. Unless `needs_images`, a set that has no image at all is not at fault."""
+    """Reads everything. Unless `needs_images`, a set that has no image at all is not at fault.
+
+    Only `for_training` does a held-out part stand in for a training split that is missing.
+    """
     reading, copies = source.start(), Copies()
     parts: dict[str, Counts] = collections.defaultdict(Counts)
     for part, image in source.images(reading, decode=True):
@@ -92,6 +96,8 @@ def scan(
         slips.report_doubled_boxes(image, reading.tally)
         on_image(part, image)
     roles = splits.roles(parts)
+    if not for_training:
+        roles |= {part: part for part in (splits.VAL, splits.TEST) if part in roles}
     copies.report(roles, source.tree.root, reading.tally)
     findings = reading.tally.summary()
     by_split = {
@@ -113,6 +119,22 @@ def scan(
     _report_contents(total, findings)
     survey = summarise(source.format, by_split, findings)
     return Scan(survey, roles, total, reading.numbered_classes, reading.deep_images)
+
+
+def images_by_split(
+    source: Source, findings: Findings | None = None, *, for_training: bool = True
+) -> dict[str, list[AnnotatedImage]]:
+    """Faults go to `findings`; without it, they are logged and raised."""
+    found: list[tuple[str, AnnotatedImage]] = []
+    done = scan(source, lambda part, image: found.append((part, image)), for_training=for_training)
+    if findings is None:
+        done.survey.findings.report()
+    else:
+        findings.extend(done.survey.findings)
+    return {
+        split: [image for part, image in found if done.roles.get(part) == split]
+        for split in done.survey.splits
+    }
 
 
 def summarise(kind: str, by_split: Mapping[str, Counts], findings: Findings) -> Survey:

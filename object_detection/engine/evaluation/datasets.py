@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 import math
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -17,9 +16,8 @@ from object_detection.core import files, wording
 from object_detection.core.errors import InputError
 from object_detection.core.findings import Findings
 from object_detection.core.log import logger
-from object_detection.data import annotations as annotation_sets
-from object_detection.data.annotations import AnnotatedImage, splits
-from object_detection.data.annotations.sources import Options
+from object_detection.data.annotations import AnnotatedImage, splits, summary
+from object_detection.data.annotations.sources import Options, Source
 from object_detection.data.pixel_range import PixelRange
 from object_detection.data.records import faults, tfrecord, writing
 from object_detection.engine import file_checks
@@ -64,7 +62,7 @@ def redirect(
             chosen = _choose(set(named.values()), split, data)
             records = [path for path in records if named[path] == chosen]
     else:
-        found = annotation_sets.read(data, **dataclasses.asdict(reading))
+        found = summary.images_by_split(Source(data, reading), for_training=split == splits.TRAIN)
         deep_range = PixelRange.of_model(pipeline.model)
         records = _write(found[_choose(found, split, data)], reader, data, scratch, deep_range)
     reader.tf_record_input_reader.input_path[:] = records

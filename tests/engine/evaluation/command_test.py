@@ -98,6 +98,20 @@ def test_annotations_are_scored_by_the_models_label_map(evaluate, scenes, tmp_pa
     assert (train[CLASS_AP + "red"], train[CLASS_AP + "green"]) == (1, 1)
 
 
+def test_held_out_splits_without_a_training_split_keep_their_names(
+    evaluate, scenes, tmp_path, caplog
+):
+    def green(*flags):
+        return evaluate("--data", tmp_path / "voc", *flags)[CLASS_AP + "green"]
+
+    write_voc(tmp_path / "voc/test", scenes[2:3])
+    assert green() == green("--split=test") == -1
+    write_voc(tmp_path / "voc/val", scenes[1:2])
+    assert green("--split=val") == 1
+    assert "training" not in caplog.text
+    assert green("--split=train") == 1 and "count as training data" in caplog.text
+
+
 @pytest.mark.parametrize("name", ["val.record", "val.rec*", "."])
 def test_records_by_file_pattern_or_folder(evaluate, make_pipeline, scenes, tmp_path, name):
     (tmp_path / "data").mkdir()
