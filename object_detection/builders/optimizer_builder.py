@@ -62,4 +62,8 @@ def _rules(config: optimizer_pb2.Optimizer) -> optimizers.ParameterGroups:
         for entry in config.learning_rate_multiplier
     ]
     rate = decay.rate if config.HasField("weight_decay") else 0.0
-    return optimizers.ParameterGroups(rate, tuple(undecayed), tuple(multipliers))
+    place = f"{_PLACE}.adam_optimizer.muon_variables"
+    muon = [checked_pattern(pattern, place) for pattern in config.adam_optimizer.muon_variables]
+    return optimizers.ParameterGroups(
+        rate, tuple(undecayed), tuple(multipliers), tuple(filter(None, muon))
+    )

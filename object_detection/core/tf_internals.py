@@ -19,6 +19,7 @@ from tf_keras.optimizers import legacy
 # What a Keras optimizer works out once a step for all variables. The learning rate is under RATE.
 Coefficients = dict[Hashable, tf.Tensor]
 RATE = "lr_t"
+BETA_1, BETA_2 = "beta_1_t", "beta_2_t"  # Only Adam has these.
 _ApplyState = dict[tuple[str, tf.DType], Coefficients]  # By `placement`.
 _Tensors = Sequence[tf.Tensor]
 _Result = TypeVar("_Result")

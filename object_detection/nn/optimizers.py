@@ -1,6 +1,6 @@
-"""The legacy Keras optimizers, whose state existing checkpoints hold, with three additions.
+"""The legacy Keras optimizers, whose state existing checkpoints hold, with four additions.
 
-They are decoupled weight decay, a learning rate for each variable, and moving averages.
+They are decoupled weight decay, a learning rate for each variable, Muon, and moving averages.
 `apply_gradients` works as in Keras. The trainer calls `update_replica`, which applies the same
 rules to the calling replica's copy of each variable: that takes one op a variable, and can run
 inside `tf.cond` and XLA under any mirrored strategy.
@@ -16,7 +16,15 @@ import tensorflow as tf
 from tf_keras.optimizers import legacy
 
 from object_detection.core.errors import InputError
-from object_detection.core.tf_internals import RATE, Coefficients, OpenOptimizer, placement
+from object_detection.core.tf_internals import (
+    BETA_1,
+    BETA_2,
+    RATE,
+    Coefficients,
+    OpenOptimizer,
+    placement,
+)
+from object_detection.nn import muon
 
 # Under this name, existing checkpoints hold the optimizer that moving averages wrap.
 AVERAGED_OPTIMIZER = "ema_base_optimizer"
@@ -50,11 +58,12 @@ def matches(variable: tf.Variable, patterns: Iterable[str]) -> bool:
 
 @dataclasses.dataclass(frozen=True)
 class ParameterGroups:
-    """Weight decay and rate multipliers, by patterns of variable names."""
+    """Weight decay, rate multipliers and Muon, by patterns of variable names."""
 
     weight_decay: float = 0.0
     undecayed: tuple[str, ...] = ()
     rate_multipliers: tuple[tuple[str, float], ...] = ()
+    muon_variables: tuple[str, ...] = ()
 
     def decay_of(self, variable: tf.Variable) -> float:
         if self.weight_decay and not matches(variable, self.undecayed):
@@ -65,12 +74,15 @@ class ParameterGroups:
         found = (value for pattern, value in self.rate_multipliers if matches(variable, [pattern]))
         return next(found, 1.0)
 
+    def takes_muon(self, variable: tf.Variable) -> bool:
+        return variable.shape.rank > 1 and matches(variable, self.muon_variables)
 
-def _subtract(variable: tf.Variable, factor: tf.Tensor, change: tf.Tensor) -> None:
+
+def _subtract(variable: tf.Variable, factor: tf.Tensor, change: tf.Tensor) -> tf.Operation:
     """Takes `factor * change` off this replica's copy of `variable`, in one op."""
     if factor.dtype != variable.dtype:
         factor = tf.cast(factor, variable.dtype)
-    tf.raw_ops.ResourceApplyGradientDescent(var=variable.handle, alpha=factor, delta=change)
+    return tf.raw_ops.ResourceApplyGradientDescent(var=variable.handle, alpha=factor, delta=change)
 
 
 class Optimizer(OpenOptimizer):
@@ -120,7 +132,12 @@ class _WithRules(Optimizer):
         own = coefficients if multiplier == 1 else coefficients | {RATE: rate_times(multiplier)}
         if decay := self.rules.decay_of(variable):
             _subtract(variable, rate_times(multiplier * decay), variable)
-        return super().update_variable(gradient, variable, own)
+        return self._descend(gradient, variable, own)
+
+    def _descend(
+        self, gradient: tf.Tensor, variable: tf.Variable, coefficients: Coefficients
+    ) -> tf.Operation:
+        return super().update_variable(gradient, variable, coefficients)
 
 
 class Momentum(_WithRules, legacy.SGD):
@@ -128,7 +145,20 @@ class Momentum(_WithRules, legacy.SGD):
 
 
 class Adam(_WithRules, legacy.Adam):
-    pass
+    """Muon keeps both of Adam's means up to date, so a run can resume with either."""
+
+    def _descend(
+        self, gradient: tf.Tensor, variable: tf.Variable, coefficients: Coefficients
+    ) -> tf.Operation:
+        if not self.rules.takes_muon(variable):
+            return super()._descend(gradient, variable, coefficients)
+        mean, mean_square = (self.get_slot(variable, name) for name in ("m", "v"))
+        decay = coefficients[BETA_1]
+        momentum = gradient + decay * (mean - gradient)
+        tf.raw_ops.AssignVariableOp(resource=mean.handle, value=momentum)
+        _subtract(mean_square, 1 - coefficients[BETA_2], mean_square - tf.square(gradient))
+        nesterov = gradient + decay * (momentum - gradient)
+        return _subtract(variable, coefficients[RATE], muon.step(nesterov))
 
 
 class RMSProp(_WithRules, legacy.RMSprop):

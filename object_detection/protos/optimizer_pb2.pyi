@@ -64,16 +64,18 @@ class MomentumOptimizer(_message.Message):
     def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., momentum_optimizer_value: _Optional[float] = ..., use_nesterov: bool = ...) -> None: ...
 
 class AdamOptimizer(_message.Message):
-    __slots__ = ("learning_rate", "epsilon", "beta_1", "beta_2")
+    __slots__ = ("learning_rate", "epsilon", "beta_1", "beta_2", "muon_variables")
     LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
     EPSILON_FIELD_NUMBER: _ClassVar[int]
     BETA_1_FIELD_NUMBER: _ClassVar[int]
     BETA_2_FIELD_NUMBER: _ClassVar[int]
+    MUON_VARIABLES_FIELD_NUMBER: _ClassVar[int]
     learning_rate: LearningRate
     epsilon: float
     beta_1: float
     beta_2: float
-    def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., epsilon: _Optional[float] = ..., beta_1: _Optional[float] = ..., beta_2: _Optional[float] = ...) -> None: ...
+    muon_variables: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, learning_rate: _Optional[_Union[LearningRate, _Mapping]] = ..., epsilon: _Optional[float] = ..., beta_1: _Optional[float] = ..., beta_2: _Optional[float] = ..., muon_variables: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LearningRate(_message.Message):
     __slots__ = ("constant_learning_rate", "exponential_decay_learning_rate", "manual_step_learning_rate", "cosine_decay_learning_rate")

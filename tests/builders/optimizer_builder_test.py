@@ -105,6 +105,7 @@ def test_without_a_global_step_the_rate_follows_the_updates():
         ("adam_optimizer {}", "No learning rate"),
         (f"adam_optimizer {{ {CONSTANT} beta_1: 9 }}", "beta_1: The value is 9"),
         (f'adam_optimizer {{ {CONSTANT} }} weight_decay {{ exclude: "*a" }}', "regular expression"),
+        (f'adam_optimizer {{ {CONSTANT} muon_variables: "*a" }}', "regular expression"),
         *[
             (f"adam_optimizer {{ learning_rate {{ {schedule} }} }}", message)
             for schedule, message in [
@@ -166,6 +167,68 @@ def test_a_multiplier_scales_the_whole_update_under_every_optimizer(train, name)
         learning_rate_multiplier {{ pattern: "backbone/k" multiplier: 7 }}"""
     _, [backbone, head] = train(text, ["backbone/kernel", "head/kernel"], steps=1)
     np.testing.assert_allclose([1, 2] - backbone, 0.25 * ([1, 2] - head), rtol=1e-4)
+
+
+def test_muon_takes_the_kernels_that_it_names_and_leaves_the_rest_to_adam():
+    text = f"""adam_optimizer {{ {CONSTANT} beta_1: 0.5 muon_variables: "neck" }}
+        weight_decay {{ rate: 1 }} learning_rate_multiplier {{ pattern: "neck/k" multiplier: 2 }}"""
+    optimizer, [rate] = optimizer_builder.build(config_of(text))
+    shapes = {"neck/kernel": [2, 1], "neck/bias": [2], "last/kernel": [2, 1]}
+    kernel, bias, last = variables = [tf.Variable(tf.ones(s), name=n) for n, s in shapes.items()]
+    optimizer.create_slots(variables)
+    for gradient in [24.0, 0.0], [0.0, 16 / 3]:
+        gradients = [tf.reshape(gradient, [2, 1]), tf.ones([2]), tf.ones([2, 1])]
+        optimizer.update_replica(gradients, variables, rate)
+    # The means are (12, 0) and (6, 8/3), and Nesterov's (18, 0) and (3, 4). A lone singular value
+    # goes from 1 to 0.6964 in five rounds.
+    length = 0.2 * 0.5 * np.sqrt(2) * 0.6964
+    expected = 0.8 * (0.8 - length * np.array([1, 0])) - length * np.array([0.6, 0.8])
+    np.testing.assert_allclose(kernel[:, 0], expected, rtol=1e-4)
+    np.testing.assert_allclose(optimizer.get_slot(kernel, "m")[:, 0], [6, 8 / 3], rtol=1e-6)
+    np.testing.assert_allclose(bias, [0.8, 0.8], rtol=1e-5)
+    np.testing.assert_allclose(last[:, 0], [0.9 * 0.8 - 0.1] * 2, rtol=1e-5)
+
+
+def test_muon_leaves_the_state_that_adam_would_so_that_adam_can_take_over():
+    def state(fields):
+        optimizer, [rate] = optimizer_builder.build(config_of(f"adam_optimizer {{ {fields} }}"))
+        kernel = tf.Variable(tf.ones([3, 2]), name="kernel")
+        optimizer.create_slots([kernel])
+        for gradient in np.random.default_rng(0).normal(size=[4, 3, 2]).astype(np.float32):
+            optimizer.update_replica([tf.constant(gradient)], [kernel], rate)
+        return [optimizer.get_slot(kernel, name).numpy() for name in ("m", "v")]
+
+    np.testing.assert_allclose(state(f'{CONSTANT} muon_variables: "k"'), state(CONSTANT), rtol=1e-4)
+
+
+@pytest.mark.parametrize("way", ["apply_gradients", "update_replica"])
+def test_muon_on_two_replicas_moves_each_copy_as_on_one(way):
+    config = config_of(f'adam_optimizer {{ {CONSTANT} muon_variables: "kernel" }}')
+    gradients = np.random.default_rng(0).normal(size=[2, 3, 2]).astype(np.float32)
+
+    def trained(strategy):
+        with strategy.scope():
+            optimizer, [rate] = optimizer_builder.build(config)
+            kernel = tf.Variable(tf.ones([3, 2]), name="kernel")
+            optimizer.create_slots([kernel])
+
+        def step(gradient):
+            gradient = tf.identity(gradient)  # Each replica's own.
+            if way == "update_replica":
+                optimizer.update_replica([gradient], [kernel], rate)
+            else:
+                optimizer.apply_gradients([(gradient, kernel)])
+
+        run = tf.function(lambda gradient: strategy.run(step, [gradient]), autograph=False)
+        for gradient in gradients:
+            run(gradient)
+        return strategy.experimental_local_results(kernel)
+
+    [alone] = trained(tf.distribute.get_strategy())
+    # The default's collective ops would clash with those of another test's strategy.
+    reduction = tf.distribute.ReductionToOneDevice()
+    copies = trained(tf.distribute.MirroredStrategy(["/cpu:0", "/cpu:1"], reduction))
+    np.testing.assert_allclose(copies, [alone] * 2, rtol=1e-4)
 
 
 def test_a_moving_average_starts_at_the_weight_and_warms_up(train):

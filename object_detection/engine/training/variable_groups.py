@@ -28,6 +28,7 @@ def trained_variables(config: train_pb2.TrainConfig, detector: Detector) -> list
         "freeze_variables": config.freeze_variables,
         "update_trainable_variables": config.update_trainable_variables,
         "optimizer.weight_decay.exclude": config.optimizer.weight_decay.exclude,
+        "optimizer.adam_optimizer.muon_variables": config.optimizer.adam_optimizer.muon_variables,
         "optimizer.learning_rate_multiplier": [
             entry.pattern for entry in config.optimizer.learning_rate_multiplier
         ],
@@ -107,6 +108,8 @@ def describe(detector: Detector, trained: Sequence[tf.Variable], rules: Paramete
     if rules.rate_multipliers:
         counts = collections.Counter(map(rules.multiplier_of, trained))
         groups.append(", ".join(f"{n} at {m:g} times the rate" for m, n in sorted(counts.items())))
+    if rules.muon_variables:
+        groups.append(f"{sum(map(rules.takes_muon, trained))} by Muon")
     return f"Variables: {'; '.join(groups)}."
 
 
