@@ -16,7 +16,7 @@ from object_detection.protos.train_pb2 import TrainConfig
 
 _ROUND_INTERVALS = (1000, 500, 200, 100, 50, 20, 10)
 # In a run that is fitted to a time, an evaluation on the way must be worth its time.
-_FEWEST_STEPS_BETWEEN_EVALUATIONS = 200
+_FEWEST_STEPS_BETWEEN_EVALUATIONS = 500
 _STEPS_THAT_SHOW_THE_PACE = 8
 _FEWEST_STEPS_TO_LEARN = 150
 
@@ -33,6 +33,7 @@ class Plan:
         self._use_schedule_of(fitting.at_start())
         self._budget: TimeBudget | None = None
         self._first_step, self._is_announced = setup.start.step, False
+        self._kept_interval = 0
         self.is_known = not fitting.minutes  # False until a time has been turned into steps.
         if fitting.minutes:
             started = self.options.started or time.monotonic()
@@ -90,6 +91,8 @@ class Plan:
         every, times = self.config.evaluation.every_n_steps, self.config.evaluation.times
         if every or not times:
             return every or self._checkpoint_interval
+        if self._kept_interval:
+            return self._kept_interval
         # A round number, so that a new fit to the time seldom moves it.
         fewest = _ROUND_INTERVALS[-1]
         if self._spares_evaluations:
@@ -103,6 +106,9 @@ class Plan:
         budget = self._budget
         if budget is None or step != budget.next_plan:
             return
+        # Once it has been used, another interval could bring two evaluations close together.
+        if self.is_known and step - self._first_step > self._evaluation_interval:
+            self._kept_interval = self._evaluation_interval
         steps = budget.steps_that_fit(
             step, seconds_per_step, evaluation_seconds, self._evaluation_interval
         )

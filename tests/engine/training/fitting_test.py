@@ -80,7 +80,7 @@ def test_manual_steps_follow_a_raised_num_steps_unless_they_were_edited():
 
 
 @pytest.mark.parametrize(
-    ("steps", "evaluated", "is_short"), [(30, [30], True), (410, [200, 410], False)]
+    ("steps", "evaluated", "is_short"), [(30, [30], True), (1010, [500, 1010], False)]
 )
 def test_a_short_time_goes_to_steps_and_its_length_is_said_once(
     walk, time_ends_at, tmp_path, caplog, steps, evaluated, is_short
@@ -90,6 +90,18 @@ def test_a_short_time_goes_to_steps_and_its_length_is_said_once(
     assert [each.step for each in RunFolder(tmp_path / "run").state().evaluations] == evaluated
     assert caplog.text.count("The schedule is fitted") == 1
     assert ("too short to learn" in caplog.text) == is_short
+
+
+def test_a_new_estimate_of_the_length_brings_no_evaluation_just_after_another(
+    walk, monkeypatch, tmp_path
+):
+    def guess(_, step, *__):
+        return 1500 if step <= 500 else 1600  # A third of that is rounded to 550.
+
+    monkeypatch.setattr(time_budget.TimeBudget, "steps_that_fit", guess)
+    walk('num_steps: 1000 evaluation { times: 3 metric: "Loss/total_loss" }', minutes=1)
+    evaluations = RunFolder(tmp_path / "run").state().evaluations
+    assert [each.step for each in evaluations] == [500, 1000, 1600]
 
 
 def test_the_first_guesses_at_the_length_are_not_announced(walk, monkeypatch, caplog):
