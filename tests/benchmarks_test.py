@@ -58,3 +58,15 @@ def test_a_route_is_timed_against_a_block_that_does_not_take_it(load, monkeypatc
     monkeypatch.setattr(routes, "traced", op_types)
     _, plain, route = next(routes.ROUTES["winograd"]())
     assert "Conv2D" in plain and "Conv2D" not in route
+
+
+def test_accuracy_trains_each_run_once_and_plots_the_means_of_seeds(load, tmp_path, monkeypatch):
+    accuracy, figures = load("accuracy"), iter([0.1, 0.3, 0.5])
+    monkeypatch.setattr(
+        accuracy, "command", lambda *_: {"DetectionBoxes_Precision/mAP": next(figures)}
+    )
+    for minutes, seed in (10.0, 1), (10.0, 2), (10.0, 1), (4.0, 1):
+        accuracy.scores(tmp_path, "", pathlib.Path("fish"), minutes, seed, test=False)
+    with mock.patch.object(accuracy.charts, "side_by_side") as draw:
+        accuracy.plot(tmp_path, False, tmp_path / "plot.png")
+    assert draw.call_args.args[0] == {"mAP on fish": {"default": [(4, 0.5), (10, 0.2)]}}

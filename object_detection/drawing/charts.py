@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -48,7 +49,7 @@ def _chart(title: str, lines: Mapping[str, Points], x_title: str, last: float) -
     write(_LEFT, _TEXT, title, "lm")
     write((_LEFT + _RIGHT) / 2, _HEIGHT - 1.5 * _TEXT, x_title, "mm")
     start = float(_LEFT)
-    for (name, points), color in zip(lines.items(), _COLORS, strict=False):
+    for (name, points), color in zip(lines.items(), itertools.cycle(_COLORS), strict=False):
         places, radius = [place(*point) for point in points], 3 * _SCALE
         pen.line(places, color, 2 * _SCALE, joint="curve")
         for x, y in places if len(places) <= _MOST_MARKED_POINTS else ():
