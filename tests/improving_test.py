@@ -259,6 +259,11 @@ def test_scoring_training_images_is_warned_of_and_suspects_keep_their_folder(
         ("train_config.pretrained_backbone.hub_model=timm/resnet18.a2_in1k", True),
         ("model.ssd.feature_extractor.type=timm_resnet50", True),
         ("train_config.freeze_variables=resnet18", True),
+        ("train_config.freeze_variables=layer[123]", True),
+        ("model.ssd.feature_extractor.fpn.additional_layer_depth=96", False),
+        ("model.ssd.loss.localization_loss={weighted_smooth_l1{}}", True),
+        ("model.ssd.loss.localization_loss.decoded_iou.kind=CIOU", False),
+        ("train_config.evaluation.metric=Loss/localization_loss", False),
     ],
 )
 def test_settings_that_need_the_earlier_default(setting, is_for_resnet):

@@ -24,6 +24,12 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 if TYPE_CHECKING:
     from object_detection.engine.autoconfig.continuing import Earlier
 
+# The ResNet, its stages, and box losses that compare codes, which a distribution does not have.
+_RESNET_SETTING = re.compile(
+    r"(?i)resnet|\blayer[1-4[(.]|\bconv1\b|distance_box_coder"
+    r"|localization_loss\W+(?!decoded_iou)[a-z]"
+)
+
 
 @dataclasses.dataclass(frozen=True)
 class Run:
@@ -116,6 +122,7 @@ def train(
                 start=_fine_tune_checkpoint(assignments),
                 earlier=_earlier(start_from) if start_from else None,
                 for_resnet=any(map(_is_meant_for_resnet, assignments)),
+                minutes=minutes,
                 **reading,
             )
             _change(pipeline, assignments)
@@ -195,7 +202,7 @@ def _is_meant_for_resnet(assignment: str) -> bool:
     if "pretrained_backbone" in field:
         return "mobilenet" not in assignment.lower()
     names_a_file = field.endswith(("fine_tune_checkpoint", "_path"))
-    return not names_a_file and bool(re.search(r"(?i)resnet|distance_box_coder", assignment))
+    return not names_a_file and bool(_RESNET_SETTING.search(assignment))
 
 
 def _fine_tune_checkpoint(assignments: Sequence[str]) -> str:

@@ -10,12 +10,13 @@ from object_detection.core.errors import InputError
 class Goal(NamedTuple):
     on_cpu: str
     on_gpu: str  # `on_cpu` takes its place if its weights cannot be had.
+    in_a_hurry: str | None = None  # For a time in which `on_cpu` sees its images too seldom.
 
 
 GOALS = {
     "small": Goal("anchorfree_mobilenet_v3_large", "anchorfree_mobilenet_v3_large"),
     "balanced": Goal("anchorfree_mobilenet_v3_large", "dfine_nano"),
-    "best": Goal("anchorfree_coco_resnet50", "rf_detr_small"),
+    "best": Goal("anchorfree_coco_resnet50", "rf_detr_small", "anchorfree_mobilenet_v3_large"),
 }
 # Without a flag it serves on a GPU too, as it takes every export format and `model.ssd` setting.
 DEFAULT_MODEL = GOALS["balanced"].on_cpu

@@ -3,9 +3,9 @@
 PARAMETER_COUNTS = {
     "anchorfree_resnet18": 11_436_766,
     "anchorfree_resnet50": 24_667_422,
-    "anchorfree_mobilenet_v3_small": 1_208_318,
-    "anchorfree_mobilenet_v3_large": 3_282_958,
-    "anchorfree_masks": 3_363_438,
+    "anchorfree_mobilenet_v3_small": 1_208_510,
+    "anchorfree_mobilenet_v3_large": 3_283_150,
+    "anchorfree_masks": 3_363_630,
     "anchorfree_dinov2_small": 22_369_950,
     "anchorfree_dinov2_base": 87_649_438,
     "anchorfree_coco_resnet50": 23_977_438,

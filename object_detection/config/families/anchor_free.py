@@ -13,17 +13,22 @@ _OUTPUT_SIZE = "output_height: $input_height output_width: $input_width  # As in
 _JITTER = block("random_affine", _OUTPUT_SIZE, "min_scale: 0.7 max_scale: 1.3")
 _STEPS = [FLIP, _JITTER, "random_color_jitter {}"]
 _MOSAIC = block(
-    "random_mosaic", "min_scale: 1 max_scale: 1", "probability: 0.7 off_for_last_fraction: 0.25"
+    "random_mosaic",
+    "min_scale: $mosaic_min_scale max_scale: $mosaic_max_scale",
+    "probability: 0.7 off_for_last_fraction: 0.25",
 )
 
 # The two ImageNet ResNets lack these, as a released name keeps its network and its config.
 _QUICK_LEARNING: Recipe = {
     **recipes.training(16, [*_STEPS, _MOSAIC], adam_rate=0.004),
+    "optimizer_fields": 'muon_variables: "FeatureMaps|PredictionTower"  # The new hidden layers.',
+    "pyramid_fields": " normalize_projections: true",
     "box_coder": "distribution_box_coder {}",
+    "mosaic_min_scale": 1,
+    "mosaic_max_scale": 1,
     "crowding": 2,  # A mosaic may hold more objects than any one image.
     "most_side_on_cpu": 352,
 }
-_NORMALIZED: Recipe = _QUICK_LEARNING | {"pyramid_fields": " normalize_projections: true"}
 _MASKS: Recipe = _QUICK_LEARNING | recipes.MASKS | {"mask_head": "prototype_masks {}"}
 
 # The backbone's title, the extractor, the input size, the pyramid's width, and other settings.
@@ -35,8 +40,8 @@ _MODELS: dict[str, tuple[str, str, int, int, Recipe]] = {
         for name, size in (("mobilenet_v3_small", "Small"), ("mobilenet_v3_large", "Large"))
     },
     "masks": ("ImageNet MobileNet v3 Large", "mobilenet_v3_large", 320, 64, _MASKS),
-    "dinov2_small": ("DINOv2 small", "dinov2_small", 320, 64, _NORMALIZED),
-    "dinov2_base": ("DINOv2 base", "dinov2_base", 512, 128, _NORMALIZED),
+    "dinov2_small": ("DINOv2 small", "dinov2_small", 320, 64, _QUICK_LEARNING),
+    "dinov2_base": ("DINOv2 base", "dinov2_base", 512, 128, _QUICK_LEARNING),
 }
 
 
@@ -46,9 +51,9 @@ def named_models(extractors: Mapping[str, ExtractorType]) -> Iterator[Model]:
         weights = extractors[extractor].backbone.pretrained
         yield square(f"anchorfree_{name}", f"Anchor-free SSD on {title}", size, recipe, weights)
     imagenet = extractors["timm_resnet50"].backbone.pretrained
-    coco = imagenet and imagenet._replace(hub_model="facebook/detr-resnet-50", rate=0.05)
-    recipe = _recipe("timm_resnet50", 512, 64) | _NORMALIZED
-    recipe |= {"adam_rate": 0.001, "least_side_on_cpu": 288}
+    coco = imagenet and imagenet._replace(hub_model="facebook/detr-resnet-50", rate=0.025)
+    recipe = _recipe("timm_resnet50", 512, 64) | _QUICK_LEARNING
+    recipe |= {"least_side_on_cpu": 288}
     title = "Anchor-free SSD on the ResNet-50 that DETR trained on COCO"
     yield square("anchorfree_coco_resnet50", title, 512, recipe, coco)
 

@@ -24,6 +24,7 @@ CHECKPOINTS_KEPT = 2  # The second is for when the newest is damaged.
 _USUAL_LIMIT = 100  # Of boxes in an image.
 _CPU_BATCH, _GPU_BATCH = 4, 16
 _ADAM_RATE, _ITS_BATCH = 0.001, 4
+_WEIGHT_DECAY, _GRADIENT_NORM = 0.05, 10
 # The published configs remember batch statistics for longer than a short run lasts.
 _SLOW_NORM_DECAY, _NORM_DECAY = 0.99, 0.95
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 100, 1000, 100_000
@@ -51,14 +52,12 @@ def config_text(
     `levels` are the first and last of the pyramid, if they are not to follow the data.
     """
     recipe = model.recipe
-    is_free = recipe.get("fits_size") and not keep_size
-    device = "gpu" if machine.has_gpu else "cpu"
-    least, most = (int(recipe.get(f"{end}_side_on_{device}", 0)) for end in ("least", "most"))
-    frame = sizing.frame(facts, machine, None if is_free else model.input_size, least, most)
+    is_free = bool(recipe.get("fits_size")) and not keep_size
+    frame = _frame(model, facts, machine, is_free)
     height, width = frame.size
     if is_free:
         recipe["resizer"] = recipes.fixed_shape(height, width)
-    recipe |= {"input_height": height, "input_width": width}
+    recipe |= {"input_height": height, "input_width": width} | sizing.mosaic(facts, frame)
     pyramid, limit = sizing.pyramid(facts, frame, levels), max(facts.most_objects, _USUAL_LIMIT)
     tiles, most_objects = 1, facts.most_objects
     if frame.tiling:
@@ -97,6 +96,21 @@ def config_text(
             " cards or hands, add --nomirror."
         )
     return text(records, share)
+
+
+def epoch_pixels(model: catalogue.Model, facts: DataFacts, machine: Machine) -> int:
+    """Those that a model whose size follows the data takes in one pass over the images."""
+    frame = _frame(model, facts, machine, is_free=True)
+    tiles = len(frame.tiling.windows(facts.image_size)) if frame.tiling else 1
+    return facts.images * min(tiles, _MOST_CROPS_AN_EPOCH) * math.prod(frame.size)
+
+
+def _frame(
+    model: catalogue.Model, facts: DataFacts, machine: Machine, is_free: bool
+) -> sizing.Frame:
+    recipe, device = model.recipe, "gpu" if machine.has_gpu else "cpu"
+    least, most = (int(recipe.get(f"{end}_side_on_{device}", 0)) for end in ("least", "most"))
+    return sizing.frame(facts, machine, None if is_free else model.input_size, least, most)
 
 
 def _share_in(gpu_memory: int, config: str) -> int:
@@ -146,7 +160,8 @@ def _schedule(recipe: Recipe, samples: int, batch_size: int) -> Recipe:
         "rate": f"{rate:.2g}",
         "warmup_rate": f"{rate / 10:.2g}",
         "warmup_steps": steps // 20,
-        "weight_decay": 0.05,
+        "weight_decay": recipe.get("weight_decay", _WEIGHT_DECAY),
+        "gradient_norm": recipe.get("gradient_norm", _GRADIENT_NORM),
         "checkpoints_kept": CHECKPOINTS_KEPT,
     }
 

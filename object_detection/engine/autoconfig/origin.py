@@ -44,6 +44,7 @@ class Origin:
     pretrained: bool = True  # False if random weights were asked for.
     mirror: bool = True  # False under --nomirror.
     start: str = ""  # What --from named.
+    is_hurried: bool = False  # A short time chose the model, in place of a goal's own.
 
     def save(self, folder: Path) -> None:
         files.write_text(folder / NAME, json.dumps(dataclasses.asdict(self)) + "\n")
@@ -57,6 +58,11 @@ def read(folder: Path) -> Origin | None:
         return Origin(**{name: stored[name] for name in known if name in stored})
     except (OSError, ValueError, TypeError):
         return None
+
+
+def record_hurry(folder: Path, model: str) -> None:
+    if made := read(folder):
+        dataclasses.replace(made, model=model, is_hurried=True).save(folder)
 
 
 def list_records(data: str) -> Listing:

@@ -46,6 +46,7 @@ def init(
     start: str = "",
     earlier: continuing.Earlier | None = None,
     for_resnet: bool = False,
+    minutes: float | None = None,
     **reading: Any,
 ) -> str:
     """Writes `pipeline.config` in the folder `out`, and returns its path.
@@ -55,8 +56,8 @@ def init(
     fetched unless `pretrained` is False. `goal` may choose the model instead. Without `mirror`,
     training flips no image. `images`, and the further keywords `format`, `label_map`, `upright`
     and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint that training will
-    start from, the network keeps the shape that it has in that one's run. `earlier` and
-    `for_resnet` are internal.
+    start from, the network keeps the shape that it has in that one's run. `earlier`, `for_resnet`
+    and `minutes` are internal.
     """
     folder, source, options = _local(out), str(_local(data)), _options(images, **reading)
     output = refreshing.output_in(folder, source, options, overwrite)
@@ -66,14 +67,18 @@ def init(
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
     made = origin.Origin(source, "", str(folder), options, pretrained=pretrained, mirror=mirror)
+    timed: goals.Goal | None = None
     if earlier:
         made = dataclasses.replace(made, model=earlier.address, start=earlier.address)
         heritage, settled = earlier.heritage, earlier.splits
     else:
         if goal:
-            model = _model_for(goals.find(goal, model), pretrained, _origin_of(start))
-        if model:
-            choice = choosing.choose(model, pretrained, start)
+            wanted = goals.find(goal, model)
+            model = _model_for(wanted, pretrained, _origin_of(start))
+            is_open = model == wanted.on_cpu and not (start or for_resnet)
+            timed = wanted if is_open and minutes and wanted.in_a_hurry else None
+        if model:  # A goal that the time may change waits with its download.
+            choice = choosing.choose(model, pretrained and not timed, start)
         else:
             choice = choosing.default(pretrained, start, for_resnet)
         name = choosing.stored_name(model or choice.model.architecture)
@@ -86,11 +91,17 @@ def init(
                 earlier, prepared.records, prepared.drafted, found, mirror
             )
         else:
+            machine = facts.of_machine()
+            if timed and minutes:
+                quicker = choosing.for_time(timed, minutes, found, machine, pretrained)
+                choice = choosing.choose(quicker or timed.on_cpu, pretrained, start)
+                if quicker:
+                    origin.record_hurry(draft, quicker)
             text = fitted.config_text(
                 choice.model,
                 prepared.records,
                 found,
-                facts.of_machine(),
+                machine,
                 keep_size=choice.keeps_size,
                 pretrained=choice.has_backbone_weights,
                 mirror=mirror,
@@ -117,6 +128,7 @@ def for_run(
     start: str = "",
     earlier: continuing.Earlier | None = None,
     for_resnet: bool = False,
+    minutes: float | None = None,
     **reading: Any,
 ) -> TrainEvalPipelineConfig:
     """The config to train on `data` with: that of `init`, or the one that it wrote there before.
@@ -125,8 +137,9 @@ def for_run(
     """
     folder, source = _local(model_dir), _local(data)
     made, has_begun = origin.read(folder), bool(finding.in_folder(str(folder)))
-    if goal:
-        model = _model_for(goals.find(goal, model), pretrained, made or _origin_of(start))
+    wanted = goals.find(goal, model) if goal else None
+    if wanted and (made or (folder / _CONFIG).exists()):  # Else `init` chooses, by the data too.
+        model, goal = _model_for(wanted, pretrained, made or _origin_of(start)), None
     begin = functools.partial(
         init,
         data,
@@ -153,7 +166,7 @@ def for_run(
             if has_begun:
                 fix = "Resume it with the config that it began with, or name an empty folder."
                 raise InputError("It holds another run's checkpoints.", place=str(folder), fix=fix)
-            return pipelines.load(begin(model=model))
+            return pipelines.load(begin(model=model, goal=goal, minutes=minutes))
         made = _require_origin(made, folder, source, model)
         starts_elsewhere = earlier and made.start != earlier.address
         if starts_elsewhere and not has_begun and Output(folder).owns(_CONFIG):
@@ -198,7 +211,11 @@ def for_run(
 
 def _model_for(goal: goals.Goal, pretrained: bool, earlier: origin.Origin | None) -> str:
     """The choice of an `earlier` run holds on another machine, and with another connection."""
-    if earlier and earlier.model in goal:
+    if earlier and earlier.is_hurried and earlier.model == goal.in_a_hurry:
+        kept = "Training goes on with %s. For the goal's heavier model, begin in an empty folder."
+        logger.info(kept, earlier.model)
+        return earlier.model
+    if earlier and earlier.model in (goal.on_cpu, goal.on_gpu):
         return earlier.model
     return choosing.for_goal(goal, facts.of_machine().has_gpu, pretrained)
 

@@ -16,6 +16,7 @@ SMALLEST_VISIBLE = 8  # Pixels. Typical objects that resizing takes below this n
 _MULTIPLE = 32
 _SMALL, _TYPICAL, _LARGE = 0.1, 0.5, 0.95  # Quantiles of the objects' sizes.
 _PIXELS_FOR_SMALL_OBJECTS = 20
+_PIXELS_IN_MOSAICS = 40  # Shrinking takes small objects no lower.
 _MOST_ELONGATED = 4.0
 
 
@@ -63,6 +64,13 @@ def pyramid(facts: DataFacts, frame: Frame, levels: tuple[int, int] | None = Non
     low, high = levels or (low, high)
     scale = _between(typical / 2 ** ((low + high) / 2), 2, 8)
     return {"min_level": low, "max_level": high, "anchor_scale": round(scale)}
+
+
+def mosaic(facts: DataFacts, frame: Frame) -> Recipe:
+    """The scales of a mosaic's images. They shrink if objects are large, so more stay whole."""
+    small = facts.object_share(_SMALL) * frame.image_side
+    least = _between(_PIXELS_IN_MOSAICS / small, 0.5, 1)
+    return {"mosaic_min_scale": f"{least:.1g}", "mosaic_max_scale": f"{min(least + 0.3, 1):.1g}"}
 
 
 def anchors(facts: DataFacts, frame: Frame, count: int) -> list[list[float]]:

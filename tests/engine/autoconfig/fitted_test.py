@@ -82,6 +82,21 @@ def test_detr_drops_out_only_on_a_gpu(machine, dropout):
     assert [model.decoder.dropout, model.original.encoder.dropout] == pytest.approx([dropout] * 2)
 
 
+@pytest.mark.parametrize(("machine", "settings"), [(CPU, [0.05, 10]), (GPUS, [0.0001, 0.1])])
+def test_a_transformer_on_a_gpu_decays_and_clips_as_published(machine, settings):
+    config = fit(facts_of(), machine, "dfine_nano").train_config
+    found = [config.optimizer.weight_decay.rate, config.gradient_clipping_by_norm]
+    assert found == pytest.approx(settings)
+
+
+# The input has 0.4 times the sides of the image, so the last two objects span 67 and 120 pixels.
+@pytest.mark.parametrize(("pixels", "scales"), [(33, [1, 1]), (167, [0.6, 0.9]), (300, [0.5, 0.8])])
+def test_mosaics_shrink_only_large_objects(pixels, scales):
+    config = fit(facts_of(pixels=[pixels]), name="anchorfree_mobilenet_v3_large").train_config
+    mosaic = config.data_augmentation_options[-1].random_mosaic
+    assert [mosaic.min_scale, mosaic.max_scale] == pytest.approx(scales)
+
+
 def test_bin_and_norm_settings_that_cannot_act_are_named():
     config = fit(facts_of())
     ssd = config.model.ssd

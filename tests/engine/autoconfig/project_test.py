@@ -12,6 +12,7 @@ import tensorflow as tf
 from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL import Image
 
+from object_detection.api import training
 from object_detection.builders import model_builder
 from object_detection.cli.main import main
 from object_detection.config import catalogue, goals
@@ -357,6 +358,55 @@ def test_a_goal_chooses_the_model_and_a_run_keeps_that_choice(data, tmp_path, mo
     assert autoconfig.for_run(data, tmp_path / "next", goal="best", start=start).model.HasField(
         "ssd"
     )
+
+
+def test_the_best_goal_takes_the_quick_model_if_the_time_is_short(
+    data, tmp_path, monkeypatch, caplog
+):
+    def backbone(run, minutes, **choice):
+        config = autoconfig.for_run(data, tmp_path / run, minutes=minutes, **choice)
+        return config.model.ssd.feature_extractor.type
+
+    monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(False, 1, 1))
+    # Eight passes over 14 images of 288x288 are 9.3 million pixels, which is a core's minute.
+    assert backbone("long", 1, goal="best") == "timm_resnet50"
+    assert backbone("named", 0.5, model="anchorfree_coco_resnet50") == "timm_resnet50"
+    assert backbone("balanced", 0.5, goal="balanced") == "mobilenet_v3_large"
+    assert "takes the place" not in caplog.text
+    assert backbone("short", 0.5, goal="best") == "mobilenet_v3_large"
+    assert "give --minutes 1 or more" in caplog.text
+    assert backbone("short", 9, goal="best") == "mobilenet_v3_large"
+    assert "goes on with anchorfree_mobilenet_v3_large" in caplog.text
+    assert backbone("short", 9, model="anchorfree_mobilenet_v3_large") == "mobilenet_v3_large"
+    assert backbone("long", 0.5, goal="best") == "timm_resnet50"
+    assert backbone("set", 0.5, goal="best", for_resnet=True) == "timm_resnet50"
+    with pytest.raises(InputError, match="another model"):
+        backbone("balanced", 0.5, goal="best")
+
+
+@pytest.mark.parametrize("cached", ["mobilenet", "resnet"])
+def test_a_short_best_run_needs_only_one_of_its_two_downloads(data, tmp_path, monkeypatch, cached):
+    def fetch(name):
+        if cached not in name:
+            raise choosing.UnavailableError("It is offline.")
+
+    monkeypatch.setattr(choosing.hub, "fetch", fetch)
+    monkeypatch.setattr(training, "run_to_the_end", lambda pipeline, *_: pipeline)
+    config = training.train(data, tmp_path / "run", goal="best", minutes=0.01)
+    assert cached in config.train_config.pretrained_backbone.hub_model
+
+
+def test_the_time_for_the_best_model_grows_with_the_images_and_falls_with_the_cores():
+    def model(images, minutes, cores=2, has_gpu=False):
+        sizes = np.full([1, 2], 0.5)
+        data = facts.DataFacts(images, 0, 1, 1, (600, 600), sizes, np.ones([1]))
+        machine = facts.Machine(has_gpu, 1, cores)
+        return choosing.for_time(goals.find("best"), minutes, data, machine, pretrained=False)
+
+    # 8 * 3,000 * 288 * 288 pixels take 199.1 minutes on one core.
+    assert model(3000, 99) == model(3000, 24, cores=64) == "anchorfree_mobilenet_v3_large"
+    assert model(3000, 100) is model(3000, 25, cores=8) is model(300, 10) is None
+    assert model(3000, 1, has_gpu=True) is None
 
 
 def test_resnet_is_the_default_for_its_checkpoints_and_where_only_it_is_cached(

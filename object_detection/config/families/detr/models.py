@@ -18,6 +18,7 @@ from object_detection.protos import image_resizer_pb2 as resizer_pb
 
 _BACKBONE = "^FeatureExtractor/(?!neck/)"
 _CLASS_HEADS_SHARE = 10  # Of the rate, so that new classes are learned before the rest moves far.
+_WEIGHT_DECAY, _GRADIENT_NORM = 0.0001, 0.1
 # The published weights have seen no small images.
 _LEAST_SIDE_ON_A_CPU, _MOST_FITTED_SIDE = 288, 640
 
@@ -138,8 +139,8 @@ def model_of(block: pb.Detr, name: str, architecture: str, title: str) -> Model:
         "loss_fields": _text(block.loss, without="every_layer"),
         "every_layer": str(block.loss.every_layer).lower(),
         "detection_limit": block.max_detections,
-        "clipping": "gradient_clipping_by_norm: 0.1",
-        "weight_decay_block": "weight_decay { rate: 0.0001 }",
+        "clipping": f"gradient_clipping_by_norm: {_GRADIENT_NORM}",
+        "weight_decay_block": f"weight_decay {{ rate: {_WEIGHT_DECAY} }}",
         "fits_size": True,
         "least_side_on_cpu": _LEAST_SIDE_ON_A_CPU,
         "least_side_on_gpu": min(*size, _MOST_FITTED_SIDE),
@@ -177,7 +178,8 @@ def fit(recipe: Recipe, data: DataFit) -> Recipe:
     if network.HasField("original") and not data.has_gpu:
         # A CPU takes few steps, in which dropout costs more in loose boxes than it gains.
         network.decoder.dropout = network.original.encoder.dropout = 0
-    return {
+    authors: Recipe = {"weight_decay": _WEIGHT_DECAY, "gradient_norm": _GRADIENT_NORM}
+    return (authors if data.has_gpu else {}) | {
         "resizer": f"fixed_shape_resizer {{ {fields} }}",
         "network": _text(network),
         "every_layer": "true",
