@@ -28,7 +28,7 @@ _WITHOUT = "With --nopretrained, training starts from random weights."
 
 # A ResNet-50's pace in training on a Zen 3 core. Not timed here, so a command repeats its choice.
 _PIXELS_A_MINUTE, _MOST_BUSY_CORES = 10_000_000, 8
-# The MobileNet was ahead in the time of 3 of the ResNet's epochs, and behind in that of 11.
+# The MobileNet was ahead in the time of 3 of the ResNet's epochs, level at 11, and behind at 17.
 _FEWEST_EPOCHS = 8
 
 
