@@ -59,10 +59,9 @@ def config_text(
         recipe["resizer"] = recipes.fixed_shape(height, width)
     recipe |= {"input_height": height, "input_width": width} | sizing.mosaic(facts, frame)
     pyramid, limit = sizing.pyramid(facts, frame, levels), max(facts.most_objects, _USUAL_LIMIT)
-    tiles, most_objects = 1, facts.most_objects
+    samples, most_objects = _epoch_samples(facts, frame), facts.most_objects
     if frame.tiling:
-        tiles = len(frame.tiling.windows(facts.image_size))
-        recipe |= _tiled(frame.tiling, facts, machine, tiles)
+        recipe |= _tiled(frame.tiling, facts, machine)
         facts = facts.in_tiles(frame.size)
     if fit := families.FAMILIES[model.family].fit:
         cluster = functools.partial(sizing.anchors, facts, frame)
@@ -78,7 +77,6 @@ def config_text(
     if not mirror:
         recipe["mirroring"] = ""
     recipe |= {"title": model.heading(height, width), "data": str(facts), "machine": str(machine)}
-    samples = facts.images * min(tiles, _MOST_CROPS_AN_EPOCH)
 
     def text(records: Records, share: int) -> str:
         schedule = _schedule(recipe, samples, share * machine.devices)
@@ -101,8 +99,12 @@ def config_text(
 def epoch_pixels(model: catalogue.Model, facts: DataFacts, machine: Machine) -> int:
     """Those that a model whose size follows the data takes in one pass over the images."""
     frame = _frame(model, facts, machine, is_free=True)
+    return _epoch_samples(facts, frame) * math.prod(frame.size)
+
+
+def _epoch_samples(facts: DataFacts, frame: sizing.Frame) -> int:
     tiles = len(frame.tiling.windows(facts.image_size)) if frame.tiling else 1
-    return facts.images * min(tiles, _MOST_CROPS_AN_EPOCH) * math.prod(frame.size)
+    return facts.images * min(tiles, _MOST_CROPS_AN_EPOCH)
 
 
 def _frame(
@@ -125,8 +127,8 @@ def _share_in(gpu_memory: int, config: str) -> int:
     return min(2 ** int(math.log2(fitting)), _GPU_BATCH)
 
 
-def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine, tiles: int) -> Recipe:
-    """`tiles` is how many an image has."""
+def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine) -> Recipe:
+    tiles = len(tiling.windows(facts.image_size))
     logger.info(
         "Tiling is on, as resizing would shrink typical objects below %d pixels: the model sees"
         " pieces of %s at the images' own scale.",
