@@ -33,7 +33,7 @@ class Plan:
         self._use_schedule_of(fitting.at_start())
         self._budget: TimeBudget | None = None
         self._first_step, self._is_announced = setup.start.step, False
-        self._kept_interval = 0
+        self._kept_interval, self._has_warned = 0, False
         self.is_known = not fitting.minutes  # False until a time has been turned into steps.
         if fitting.minutes:
             started = self.options.started or time.monotonic()
@@ -121,13 +121,17 @@ class Plan:
         is_sure = step - self._first_step >= _STEPS_THAT_SHOW_THE_PACE or budget.next_plan is None
         if is_sure and not self._is_announced:
             self._is_announced = True
-            self._announce(budget.minutes, steps)
+            length = "The schedule is fitted to %g minutes: about %s steps."
+            logger.info(length, budget.minutes, f"{steps:,}")
+            self._warn_if_short(steps)
+        elif budget.next_plan is None:  # The machine may have slowed down.
+            self._warn_if_short(steps)
 
-    def _announce(self, minutes: float, steps: int) -> None:
-        logger.info("The schedule is fitted to %g minutes: about %s steps.", minutes, f"{steps:,}")
-        if steps < _FEWEST_STEPS_TO_LEARN:
+    def _warn_if_short(self, steps: int) -> None:
+        if steps < _FEWEST_STEPS_TO_LEARN and not self._has_warned:
+            self._has_warned = True
             logger.warning(
-                "That is too short to learn much, which takes %d steps or more. Raise --minutes,"
+                "The run is too short to learn much, which takes %d steps or more. Raise --minutes,"
                 " stop other programs, or choose a smaller model.",
                 _FEWEST_STEPS_TO_LEARN,
             )

@@ -111,3 +111,15 @@ def test_the_first_guesses_at_the_length_are_not_announced(walk, monkeypatch, ca
     monkeypatch.setattr(time_budget.TimeBudget, "steps_that_fit", guess)
     walk("num_steps: 1000", minutes=1)
     assert "about 40 steps" in caplog.text and "about 900" not in caplog.text
+
+
+@pytest.mark.parametrize("first_guess", [200, 100])
+def test_a_run_that_slows_down_says_once_that_it_is_too_short(
+    walk, monkeypatch, caplog, first_guess
+):
+    def guess(_, step, *__):
+        return first_guess if step <= 8 else 60
+
+    monkeypatch.setattr(time_budget.TimeBudget, "steps_that_fit", guess)
+    assert walk("num_steps: 1000", minutes=1).step == 60
+    assert caplog.text.count("too short to learn") == 1
