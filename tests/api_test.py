@@ -10,6 +10,7 @@ import object_detection
 from object_detection import testing
 from object_detection.config import pipeline as pipelines
 from object_detection.core.tables import csv_text
+from object_detection.data.records.drawn_records import write_drawn_records
 from object_detection.engine.training import devices
 
 MAP = "DetectionBoxes_Precision/mAP"
@@ -87,3 +88,24 @@ def test_a_dead_mlflow_server_stops_no_run(config, tmp_path, monkeypatch, caplog
 def test_only_text_that_would_run_as_a_formula_is_marked():
     row = ["=1+1", " @x", "-a.jpg", "+1", "a=b", -1.5, "a,b"]
     assert csv_text([row]) == "'=1+1,' @x,'-a.jpg,'+1,a=b,-1.5,\"a,b\"\r\n"
+
+
+def test_the_named_mask_model_trains_on_outlines_and_its_onnx_file_has_masks(
+    tmp_path, monkeypatch, caplog, scene
+):
+    monkeypatch.setattr(devices, "choose_strategy", tf.distribute.get_strategy)
+    write_drawn_records(tmp_path / "data", 4, 4, masks=True, size=(64, 64))
+    settings = {"train_config.num_steps": 2, "eval_input_reader.sample_1_of_n_examples": 2}
+    run = object_detection.train(
+        tmp_path / "data",
+        tmp_path / "run",
+        model="anchorfree_masks",
+        pretrained=False,
+        settings=settings,
+    )
+    assert "DetectionMasks_Precision/mAP" in run.metrics
+    exported = object_detection.export(run, tmp_path / "out", "onnx", max_detections=3)
+    found = object_detection.load(exported).detect(scene.pixels, threshold=0)
+    assert found.masks.shape == (3, *scene.pixels.shape[:2])
+    assert "DetectionMasks_Precision/mAP" in object_detection.evaluate(exported).metrics
+    assert "The config takes one image in 2." in caplog.text

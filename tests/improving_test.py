@@ -264,6 +264,8 @@ def test_scoring_training_images_is_warned_of_and_suspects_keep_their_folder(
         ("model.ssd.loss.localization_loss={weighted_smooth_l1{}}", True),
         ("model.ssd.loss.localization_loss.decoded_iou.kind=CIOU", False),
         ("train_config.evaluation.metric=Loss/localization_loss", False),
+        ("eval_config.visualization_export_dir=beside_resnet", False),
+        ("train_config.pretrained_backbone.weights_path=absent.safetensors", True),
     ],
 )
 def test_settings_that_need_the_earlier_default(setting, is_for_resnet):

@@ -198,10 +198,15 @@ def _earlier(path: PathLike) -> Earlier:
 
 def _is_meant_for_resnet(assignment: str) -> bool:
     """Whether the setting only makes sense for the model that was the default in release 1."""
+    from object_detection.engine.autoconfig import choosing
+
     field = assignment.partition("=")[0].strip()
     if "pretrained_backbone" in field:
-        return "mobilenet" not in assignment.lower()
-    names_a_file = field.endswith(("fine_tune_checkpoint", "_path"))
+        blank = TrainEvalPipelineConfig()
+        _change(blank, [assignment])
+        weights = blank.train_config.pretrained_backbone.weights_path
+        return not ("mobilenet" in assignment.lower() or choosing.is_mobilenet_file(weights))
+    names_a_file = field.endswith(("fine_tune_checkpoint", "_path", "_dir"))
     return not names_a_file and bool(_RESNET_SETTING.search(assignment))
 
 

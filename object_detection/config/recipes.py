@@ -154,5 +154,6 @@ def whole_fine_tuning(recipe: Recipe, address: str, on_cpu: bool = False) -> Rec
         f"fine_tune_checkpoint: {quoted}",
         extras,
     )
-    needed = {key: recipe[f"published_{key}"] for key in recipe if f"published_{key}" in recipe}
+    published = (key for key in recipe if key.startswith("published_"))
+    needed = {key.removeprefix("published_"): recipe[key] for key in published}
     return needed | {"weights": fields, "optimizer_extras": recipe.get("fine_tuning_rates", "")}

@@ -149,6 +149,9 @@ def prepare_reader(
     elif not reader.tf_record_input_reader.input_path:
         problem = "Its config names no records."
         raise InputError(problem, place=request.model, fix="Name the data to score with --data.")
+    elif reader.sample_1_of_n_examples > 1:
+        thinned = "The config takes one image in %d. To score them all, name them with --data."
+        logger.info(thinned, reader.sample_1_of_n_examples)
     del readers[:]
     readers.append(reader)
     return readers[0]

@@ -17,10 +17,11 @@ from object_detection.builders import model_builder
 from object_detection.checkpoints import restoring
 from object_detection.checkpoints.pretrained import detectors, hub
 from object_detection.compat.adapters import detector_of
-from object_detection.config import catalogue, label_map, published
+from object_detection.config import catalogue, goals, label_map, published
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.engine import autoconfig
+from object_detection.engine.autoconfig import facts
 
 RECORDING = runpy.run_path(
     str(Path(__file__).parents[1] / "detectors/detr/transformers_recording.py")
@@ -187,3 +188,11 @@ def test_weights_for_another_family_or_with_nan_are_refused(folder):
     set_class_bias(folder, [np.nan] * 6)
     with pytest.raises(InputError, match="NaN"):
         inference.load(folder)
+
+
+def test_a_goal_on_a_gpu_starts_from_a_whole_transformer(downloads, data, monkeypatch):
+    monkeypatch.setitem(goals.GOALS, "best", goals.GOALS["best"]._replace(on_gpu="detr_resnet50"))
+    monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(True, 1, 2))
+    config = autoconfig.for_run(data, "run", goal="best", minutes=0.01)
+    assert config.train_config.fine_tune_checkpoint == f"{DETR}@{PINNED}"
+    assert config.model.detr.num_classes == 2 and config.train_config.batch_size == 16

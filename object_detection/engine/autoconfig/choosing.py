@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from object_detection.checkpoints import architectures, finding
 from object_detection.checkpoints.contents import Contents
-from object_detection.checkpoints.pretrained import detectors, hub
+from object_detection.checkpoints.pretrained import detectors, hub, pytorch
 from object_detection.checkpoints.pretrained.origin import UnavailableError
 from object_detection.config import catalogue
 from object_detection.config.goals import DEFAULT_MODEL, Goal
@@ -24,6 +24,7 @@ from object_detection.engine.autoconfig.facts import DataFacts, Machine
 # The default of release 1. Commands that bring weights or settings for it still get it.
 RESNET = "anchorfree_resnet18"
 
+_MOBILENET_STEM = "conv_stem.weight"
 _WITHOUT = "With --nopretrained, training starts from random weights."
 
 # A ResNet-50's pace in training on a Zen 3 core. Not timed here, so a command repeats its choice.
@@ -43,6 +44,8 @@ def default(pretrained: bool, start: str, for_resnet: bool) -> Choice:
     """As `choose`, if nothing is named. Weights that cannot be had do not stop it."""
     is_for_resnet = for_resnet or (start and not _is_of_default_backbone(start))
     names = [RESNET] if is_for_resnet else [DEFAULT_MODEL, RESNET]
+    if is_for_resnet:
+        logger.info("The model is %s, which the given weights or settings are for.", RESNET)
     choices = [Choice(catalogue.find(name), keeps_size=False) for name in names]
     problems = []
     for choice in choices[: 1 if start else None] if pretrained else ():
@@ -64,6 +67,15 @@ def _is_of_default_backbone(checkpoint: str) -> bool:
         if not detectors.recognises(checkpoint):
             shapes = Contents(finding.resolve(checkpoint)).shapes_by_path
             return "MobileNet v3" in (architectures.describe(shapes) or "")
+    return False
+
+
+def is_mobilenet_file(path: str) -> bool:
+    """Whether it is timm's weights of a MobileNet, which are all named `model.safetensors`."""
+    with contextlib.suppress(InputError):  # Whatever loads its weights reports its faults.
+        return path.lower().endswith(".safetensors") and _MOBILENET_STEM in pytorch.read_tensors(
+            path
+        )
     return False
 
 

@@ -30,6 +30,8 @@ _SLOW_NORM_DECAY, _NORM_DECAY = 0.99, 0.95
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 100, 1000, 100_000
 _MOST_CROPS_AN_EPOCH = 10  # Of one image.
 _CPU_VAL_TILES, _GPU_VAL_TILES = 500, 20_000
+# An evaluation then takes a few percent of a timed run.
+_CPU_VAL_IMAGES_A_MINUTE, _GPU_VAL_IMAGES_A_MINUTE, _FEWEST_VAL_IMAGES = 40, 400, 200
 
 
 def config_text(
@@ -44,12 +46,14 @@ def config_text(
     checkpoint: str = "",
     drafted: Records | None = None,
     levels: tuple[int, int] | None = None,
+    minutes: float | None = None,
 ) -> str:
     """Logs the main choices. Without `pretrained`, the backbone starts from random weights.
 
     `checkpoint` names published weights of the whole model, to start from instead.
     `drafted` is where the records are now, if they have yet to be moved to their place.
     `levels` are the first and last of the pyramid, if they are not to follow the data.
+    `minutes` is the length of the run, if that is known.
     """
     recipe = model.recipe
     is_free = bool(recipe.get("fits_size")) and not keep_size
@@ -60,8 +64,11 @@ def config_text(
     recipe |= {"input_height": height, "input_width": width} | sizing.mosaic(facts, frame)
     pyramid, limit = sizing.pyramid(facts, frame, levels), max(facts.most_objects, _USUAL_LIMIT)
     samples, most_objects = _epoch_samples(facts, frame), facts.most_objects
+    if (stride := _validation_stride(facts, frame, machine, minutes)) > 1:
+        logger.info("To save time, validation takes one image in %d.", stride)
+        recipe["val_fields"] = f"sample_1_of_n_examples: {stride}  # To save time."
     if frame.tiling:
-        recipe |= _tiled(frame.tiling, facts, machine)
+        recipe |= _tiled(frame.tiling)
         facts = facts.in_tiles(frame.size)
     if fit := families.FAMILIES[model.family].fit:
         cluster = functools.partial(sizing.anchors, facts, frame)
@@ -127,8 +134,7 @@ def _share_in(gpu_memory: int, config: str) -> int:
     return min(2 ** int(math.log2(fitting)), _GPU_BATCH)
 
 
-def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine) -> Recipe:
-    tiles = len(tiling.windows(facts.image_size))
+def _tiled(tiling: Tiling) -> Recipe:
     logger.info(
         "Tiling is on, as resizing would shrink typical objects below %d pixels: the model sees"
         " pieces of %s at the images' own scale.",
@@ -137,12 +143,20 @@ def _tiled(tiling: Tiling, facts: DataFacts, machine: Machine) -> Recipe:
     )
     sizes = f"height: {tiling.height} width: {tiling.width} overlap: {tiling.overlap}"
     block = f"tiling {{ {sizes} }}  # Resizing would make the objects too small."
-    recipe: Recipe = {"tiling": block}
-    affordable = max((_GPU_VAL_TILES if machine.has_gpu else _CPU_VAL_TILES) // tiles, 1)
-    if (stride := math.ceil(facts.val_images / affordable)) > 1:
-        logger.info("To save time, validation takes one image in %d.", stride)
-        recipe["val_fields"] = f"sample_1_of_n_examples: {stride}  # An image is {tiles} tiles."
-    return recipe
+    return {"tiling": block}
+
+
+def _validation_stride(
+    facts: DataFacts, frame: sizing.Frame, machine: Machine, minutes: float | None
+) -> int:
+    if frame.tiling:
+        tiles = len(frame.tiling.windows(facts.image_size))
+        affordable = max((_GPU_VAL_TILES if machine.has_gpu else _CPU_VAL_TILES) // tiles, 1)
+        return math.ceil(facts.val_images / affordable)
+    if not minutes:
+        return 1
+    pace = _GPU_VAL_IMAGES_A_MINUTE if machine.has_gpu else _CPU_VAL_IMAGES_A_MINUTE
+    return int(facts.val_images / max(pace * minutes, _FEWEST_VAL_IMAGES))
 
 
 def usual_steps(samples: int, batch_size: int) -> int:
@@ -162,6 +176,7 @@ def _schedule(recipe: Recipe, samples: int, batch_size: int) -> Recipe:
         "rate": f"{rate:.2g}",
         "warmup_rate": f"{rate / 10:.2g}",
         "warmup_steps": steps // 20,
+        "averaging": recipe.get("averaging", "use_moving_average: false"),
         "weight_decay": recipe.get("weight_decay", _WEIGHT_DECAY),
         "gradient_norm": recipe.get("gradient_norm", _GRADIENT_NORM),
         "checkpoints_kept": CHECKPOINTS_KEPT,

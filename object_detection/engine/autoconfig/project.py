@@ -81,8 +81,13 @@ def init(
             choice = choosing.choose(model, pretrained and not timed, start)
         else:
             choice = choosing.default(pretrained, start, for_resnet)
+            if pretrained and not start and facts.of_machine().has_gpu:
+                logger.info("On a GPU, --goal balanced or best starts from COCO-trained weights.")
         name = choosing.stored_name(model or choice.model.architecture)
-        made, heritage, settled = dataclasses.replace(made, model=name), None, None
+        before = origin.read(folder) or _origin_of(start)
+        is_hurried = before is not None and before.is_hurried and before.model == name
+        made = dataclasses.replace(made, model=name, is_hurried=is_hurried)
+        heritage, settled = None, None
     with output.staging() as draft:
         prepared = refreshing.prepare(made, output, progress, settled, heritage)
         found = facts.of_data(prepared.drafted)
@@ -108,6 +113,7 @@ def init(
                 checkpoint=choice.checkpoint,
                 drafted=prepared.drafted,
                 levels=_levels_of(start, choice.model) if start else None,
+                minutes=minutes,
             )
         files.write_text(draft / _CONFIG, text)
     logger.info("Wrote %s.", output.path(_CONFIG))
@@ -152,6 +158,7 @@ def for_run(
         start=start,
         earlier=earlier,
         for_resnet=for_resnet or (made is not None and made.model == choosing.RESNET),
+        minutes=minutes,
         **reading,
     )
     if earlier and folder.exists() and os.path.realpath(earlier.address) == str(folder.resolve()):
@@ -166,7 +173,7 @@ def for_run(
             if has_begun:
                 fix = "Resume it with the config that it began with, or name an empty folder."
                 raise InputError("It holds another run's checkpoints.", place=str(folder), fix=fix)
-            return pipelines.load(begin(model=model, goal=goal, minutes=minutes))
+            return pipelines.load(begin(model=model, goal=goal))
         made = _require_origin(made, folder, source, model)
         starts_elsewhere = earlier and made.start != earlier.address
         if starts_elsewhere and not has_begun and Output(folder).owns(_CONFIG):
@@ -212,8 +219,11 @@ def for_run(
 def _model_for(goal: goals.Goal, pretrained: bool, earlier: origin.Origin | None) -> str:
     """The choice of an `earlier` run holds on another machine, and with another connection."""
     if earlier and earlier.is_hurried and earlier.model == goal.in_a_hurry:
-        kept = "Training goes on with %s. For the goal's heavier model, begin in an empty folder."
-        logger.info(kept, earlier.model)
+        logger.info(
+            "Training goes on with %s. For the goal's heavier model, begin in an empty folder, and"
+            " from no checkpoint.",
+            earlier.model,
+        )
         return earlier.model
     if earlier and earlier.model in (goal.on_cpu, goal.on_gpu):
         return earlier.model

@@ -1,12 +1,17 @@
+import dataclasses
+import re
+
 import numpy as np
 import pytest
 
+from object_detection.builders import model_builder
 from object_detection.config import catalogue, families, pipeline
 from object_detection.config.checks import check_pipeline
 from object_detection.core.findings import Findings
 from object_detection.engine.autoconfig import fitted
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
+from object_detection.nn import optimizers
 
 CPU, GPUS = Machine(False, 1, 2), Machine(True, 3, 16)
 RECORDS = Records("map.pbtxt", ["a.record", "b.record"], ["val.record"])
@@ -18,9 +23,11 @@ def facts_of(image=(480, 640), pixels=(40,), counts=(10,), most=5):
     return DataFacts(200, 30, 3, most, image, sizes, np.repeat(range(len(counts)), counts))
 
 
-def fit(facts, machine=CPU, name="anchorfree_resnet18", keep_size=False, records=RECORDS):
+def fit(
+    facts, machine=CPU, name="anchorfree_resnet18", keep_size=False, records=RECORDS, **options
+):
     model = catalogue.find(name)
-    options = {"keep_size": keep_size, "pretrained": bool(model.hub_model)}
+    options |= {"keep_size": keep_size, "pretrained": bool(model.hub_model)}
     return pipeline.parse(fitted.config_text(model, records, facts, machine, **options))
 
 
@@ -87,6 +94,65 @@ def test_a_transformer_on_a_gpu_decays_and_clips_as_published(machine, settings)
     config = fit(facts_of(), machine, "dfine_nano").train_config
     found = [config.optimizer.weight_decay.rate, config.gradient_clipping_by_norm]
     assert found == pytest.approx(settings)
+
+
+def variable_names(config):
+    model = model_builder.build(config.model, True)
+    return [optimizers.name_of(variable) for variable in model.trainable_variables]
+
+
+@pytest.mark.parametrize(
+    ("name", "rates", "average_decay"),
+    [
+        ("dfine_nano", {"/hgnet_v2/stage2/": 1.25e-4, "/neck/": 2.5e-4, "Heads": 2.5e-4}, 0.9999),
+        (
+            "rf_detr_small",
+            # The backbone's are 1.5e-4 * 0.7 ** 2, times 0.8 to the powers of 14, 12 and 2.
+            {"/embeddings/": 3.233e-6, "/layer/1/": 5.051e-6, "/layer/11/": 4.704e-5}
+            | {"/neck/": 1e-4, "Transformer/decoder/": 7e-5, "Heads": 1e-4},
+            0.993,
+        ),
+    ],
+)
+def test_a_gpu_fine_tunes_at_the_authors_rates_and_scores_a_moving_average(
+    name, rates, average_decay
+):
+    config = fit(facts_of(), Machine(True, 1, 16), name, checkpoint="some/weights")
+    optimizer, names = config.train_config.optimizer, variable_names(config)
+    base = optimizer.adam_optimizer.learning_rate.cosine_decay_learning_rate.learning_rate_base
+
+    def rate_of(variable):
+        entries = optimizer.learning_rate_multiplier
+        return base * next((e.multiplier for e in entries if re.search(e.pattern, variable)), 1)
+
+    for part, rate in rates.items():
+        found = {rate_of(variable) for variable in names if part in variable}
+        assert list(found) == pytest.approx([rate], rel=0.005), part
+    assert optimizer.use_moving_average and config.eval_config.use_moving_averages
+    assert optimizer.moving_average_decay == pytest.approx(average_decay)
+    on_cpu = fit(facts_of(), CPU, name, checkpoint="some/weights")
+    assert not on_cpu.train_config.optimizer.use_moving_average
+
+
+def test_muon_trains_the_defaults_new_hidden_layers_only():
+    config = fit(facts_of(), name="anchorfree_mobilenet_v3_large")
+    (pattern,) = config.train_config.optimizer.adam_optimizer.muon_variables
+    kernels = [name for name in variable_names(config) if name.endswith("kernel")]
+    outputs = [name for name in kernels if name.endswith("Predictor/kernel")]
+    new = [name for name in kernels if "/MobilenetV3/" not in name]
+    assert len(outputs) == 2 < len(new)
+    assert {name for name in kernels if re.search(pattern, name)} == set(new) - set(outputs)
+
+
+@pytest.mark.parametrize(
+    ("images", "minutes", "machine", "stride"),
+    [(2500, None, CPU, 1), (399, 1, CPU, 1), (2500, 3, CPU, 12), (2500, 10, CPU, 6)]
+    + [(2500, 40, CPU, 1), (2500, 3, GPUS, 2)],
+)
+def test_a_short_run_validates_on_a_part_of_a_large_split(images, minutes, machine, stride, caplog):
+    config = fit(dataclasses.replace(facts_of(), val_images=images), machine, minutes=minutes)
+    assert config.eval_input_reader[0].sample_1_of_n_examples == stride
+    assert ("validation takes one image in" in caplog.text) == (stride > 1)
 
 
 # The input has 0.4 times the sides of the image, so the last two objects span 67 and 120 pixels.

@@ -384,6 +384,39 @@ def test_the_best_goal_takes_the_quick_model_if_the_time_is_short(
         backbone("balanced", 0.5, goal="best")
 
 
+def test_a_short_best_run_resumes_after_a_new_fit_and_so_does_one_that_starts_from_it(
+    data, tmp_path
+):
+    def config(run, **choices):
+        return autoconfig.for_run(data, tmp_path / run, goal="best", minutes=0.01, **choices)
+
+    assert config("first").model.ssd.feature_extractor.type == "mobilenet_v3_large"
+    assert config("first", mirror=False) == config("first", mirror=False)
+    start = tf.train.Checkpoint(step=tf.Variable(0)).save(str(tmp_path / "first/best/ckpt"))
+    assert config("second", start=start) == config("second", start=start)
+
+
+@pytest.mark.parametrize(("stem", "backbone"), [("conv_stem", "mobilenet"), ("conv1", "resnet18")])
+def test_a_copied_weights_file_gets_the_model_that_it_is_for(
+    data, tmp_path, monkeypatch, caplog, hub, stem, backbone
+):
+    hub["online"], path = False, tmp_path / "copied.safetensors"
+    safetensors.numpy.save_file({f"{stem}.weight": STEM}, path)
+    monkeypatch.setattr(training, "run_to_the_end", lambda pipeline, *_: pipeline)
+    settings = {"train_config.pretrained_backbone.weights_path": str(path)}
+    config = training.train(data, tmp_path / "run", settings=settings)
+    assert backbone in config.model.ssd.feature_extractor.type
+    assert ("The model is anchorfree_resnet18" in caplog.text) == (backbone == "resnet18")
+
+
+def test_the_default_on_a_gpu_points_to_the_goals(data, tmp_path, monkeypatch, caplog):
+    autoconfig.init(data, tmp_path / "cpu")
+    assert "--goal" not in caplog.text
+    monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(True, 1, 2))
+    autoconfig.init(data, tmp_path / "gpu")
+    assert "--goal balanced" in caplog.text
+
+
 @pytest.mark.parametrize("cached", ["mobilenet", "resnet"])
 def test_a_short_best_run_needs_only_one_of_its_two_downloads(data, tmp_path, monkeypatch, cached):
     def fetch(name):

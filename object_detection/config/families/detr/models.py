@@ -1,40 +1,23 @@
-"""The published sizes, and how a model of the family is fine-tuned."""
+"""The published sizes, and their configs."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from object_detection.config import pipeline, recipes, schema
+from object_detection.config.families.detr import tuning
 from object_detection.config.families.family import DataFit
 from object_detection.config.named_model import Model
 from object_detection.config.recipes import Recipe
 from object_detection.protos import detr_pb2 as pb
 from object_detection.protos import image_resizer_pb2 as resizer_pb
 
-_BACKBONE = "^FeatureExtractor/(?!neck/)"
-_CLASS_HEADS_SHARE = 10  # Of the rate, so that new classes are learned before the rest moves far.
-_WEIGHT_DECAY, _GRADIENT_NORM = 0.0001, 0.1
 # The published weights have seen no small images.
 _LEAST_SIDE_ON_A_CPU, _MOST_FITTED_SIDE = 288, 640
-
-
-class _Tuning(NamedTuple):
-    rate: float  # Adam's, for a batch of 4.
-    backbone_share: float  # Of that rate.
-    has_batch_norms: bool
-    front: str  # The layers that a CPU leaves frozen.
-
-
-_TUNING = {
-    "original": _Tuning(1e-4, 0.2, True, "/resnet[0-9]+/(conv1|layer1|layer2)/"),
-    "d_fine": _Tuning(2e-4, 0.5, True, "/hgnet_v2/(stem|stage1)/"),
-    "rf_detr": _Tuning(1e-4, 0.25, False, "/dinov2/(embeddings|encoder/layer/[0-5])/"),
-}
 
 
 def named_models() -> Iterator[Model]:
@@ -117,14 +100,14 @@ def model_of(block: pb.Detr, name: str, architecture: str, title: str) -> Model:
     """A model whose config has exactly this block."""
     _, resizer = schema.chosen(block.image_resizer, "image_resizer")
     size = pipeline.input_size(block.image_resizer) or (resizer.min_dimension,) * 2
-    tuning = _TUNING[block.WhichOneof("architecture") or ""]
+    tuned = tuning.BY_ARCHITECTURE[block.WhichOneof("architecture") or ""]
     output = "output_height: $input_height output_width: $input_width  # As in image_resizer."
     jitter = recipes.block("random_affine", output, "min_scale: 0.7 max_scale: 1.3")
     steps = [recipes.FLIP, jitter, "random_color_jitter {}"]
     apart = "num_classes image_resizer feature_extractor loss max_detections"
     recipe: Recipe = {
-        **recipes.training(16, steps, adam_rate=2 * tuning.rate),
-        **_fine_tuning(tuning),
+        **recipes.training(16, steps, adam_rate=2 * tuned.rate),
+        **tuned.recipe(),
         "family": "detr",
         "model": recipes.template("detr"),
         "num_classes": block.num_classes,
@@ -139,26 +122,14 @@ def model_of(block: pb.Detr, name: str, architecture: str, title: str) -> Model:
         "loss_fields": _text(block.loss, without="every_layer"),
         "every_layer": str(block.loss.every_layer).lower(),
         "detection_limit": block.max_detections,
-        "clipping": f"gradient_clipping_by_norm: {_GRADIENT_NORM}",
-        "weight_decay_block": f"weight_decay {{ rate: {_WEIGHT_DECAY} }}",
+        "clipping": f"gradient_clipping_by_norm: {tuning.GRADIENT_NORM}",
+        "weight_decay_block": f"weight_decay {{ rate: {tuning.WEIGHT_DECAY} }}",
         "fits_size": True,
         "least_side_on_cpu": _LEAST_SIDE_ON_A_CPU,
         "least_side_on_gpu": min(*size, _MOST_FITTED_SIDE),
-        "adam_rate": tuning.rate,
+        "adam_rate": tuned.rate,
     }
     return Model(name, architecture, title, size, recipe)
-
-
-def _fine_tuning(tuning: _Tuning) -> Recipe:
-    """What suits only a run that starts from trained weights."""
-    shares = {_BACKBONE: tuning.backbone_share, "^ClassHeads/": _CLASS_HEADS_SHARE}
-    rates = (f'pattern: "{pattern}" multiplier: {share}' for pattern, share in shares.items())
-    norms = f'freeze_variables: "{_BACKBONE}.*BatchNorm"'
-    return {
-        "fine_tuning": norms if tuning.has_batch_norms else "",
-        "fine_tuning_on_cpu": f'freeze_variables: "{tuning.front}"  # Saves time on a CPU.',
-        "fine_tuning_rates": recipes.lines(*(f"learning_rate_multiplier {{ {r} }}" for r in rates)),
-    }
 
 
 def _text(block: Message, without: str = "") -> str:
@@ -178,7 +149,7 @@ def fit(recipe: Recipe, data: DataFit) -> Recipe:
     if network.HasField("original") and not data.has_gpu:
         # A CPU takes few steps, in which dropout costs more in loose boxes than it gains.
         network.decoder.dropout = network.original.encoder.dropout = 0
-    authors: Recipe = {"weight_decay": _WEIGHT_DECAY, "gradient_norm": _GRADIENT_NORM}
+    authors = tuning.of_authors(network.WhichOneof("architecture") or "", str(recipe["extractor"]))
     return (authors if data.has_gpu else {}) | {
         "resizer": f"fixed_shape_resizer {{ {fields} }}",
         "network": _text(network),
