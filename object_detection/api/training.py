@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from object_detection.engine.autoconfig.continuing import Earlier
 
 # The ResNet, its stages, and box losses that compare codes, which a distribution does not have.
+# Such a setting is meant for the model that `init` shows, so the time must not choose another.
+_MODEL_SETTING = re.compile(r"\s*(model\b|train_config\.(pretrained_backbone|optimizer|freeze))")
 _RESNET_SETTING = re.compile(
     r"(?i)resnet|\blayer[1-4[(.]|\bconv1\b|distance_box_coder"
     r"|localization_loss\W+(?!decoded_iou)[a-z]"
@@ -122,6 +124,7 @@ def train(
                 start=_fine_tune_checkpoint(assignments),
                 earlier=_earlier(start_from) if start_from else None,
                 for_resnet=any(map(_is_meant_for_resnet, assignments)),
+                is_tuned=any(map(_MODEL_SETTING.match, assignments)),
                 minutes=minutes,
                 **reading,
             )

@@ -11,15 +11,17 @@ class Goal(NamedTuple):
     on_cpu: str
     on_gpu: str  # `on_cpu` takes its place if its weights cannot be had.
     in_a_hurry: str | None = None  # For a time in which `on_cpu` sees its images too seldom.
+    at_leisure: str | None = None  # For few images, which `on_cpu` would only learn by heart.
 
 
-GOALS = {
-    "small": Goal("anchorfree_mobilenet_v3_large", "anchorfree_mobilenet_v3_large"),
-    "balanced": Goal("anchorfree_mobilenet_v3_large", "dfine_nano"),
-    "best": Goal("anchorfree_coco_resnet50", "rf_detr_small", "anchorfree_mobilenet_v3_large"),
-}
 # Without a flag it serves on a GPU too, as it takes every export format and `model.ssd` setting.
-DEFAULT_MODEL = GOALS["balanced"].on_cpu
+DEFAULT_MODEL = "anchorfree_mobilenet_v3_large"
+GOALS = {
+    "small": Goal(DEFAULT_MODEL, DEFAULT_MODEL),
+    "balanced": Goal(DEFAULT_MODEL, "dfine_nano", at_leisure="anchorfree_closeup"),
+    "best": Goal("anchorfree_coco_resnet50", "rf_detr_small", in_a_hurry=DEFAULT_MODEL),
+}
+DEFAULT = GOALS["balanced"]
 
 
 def find(name: str, model: str | None = None) -> Goal:

@@ -9,6 +9,7 @@ PARAMETER_COUNTS = {
     "anchorfree_dinov2_small": 22_369_950,
     "anchorfree_dinov2_base": 87_649_438,
     "anchorfree_coco_resnet50": 23_977_438,
+    "anchorfree_closeup": 23_977_438,
     "ssd_mobilenet_v1": 6_819_839,
     "ssd_mobilenet_v1_fpn": 12_080_762,
     "ssd_mobilenet_v2": 6_066_431,

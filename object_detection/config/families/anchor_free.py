@@ -53,9 +53,10 @@ def named_models(extractors: Mapping[str, ExtractorType]) -> Iterator[Model]:
     imagenet = extractors["timm_resnet50"].backbone.pretrained
     coco = imagenet and imagenet._replace(hub_model="facebook/detr-resnet-50", rate=0.025)
     recipe = _recipe("timm_resnet50", 512, 64) | _QUICK_LEARNING
-    recipe |= {"least_side_on_cpu": 288}
     title = "Anchor-free SSD on the ResNet-50 that DETR trained on COCO"
-    yield square("anchorfree_coco_resnet50", title, 512, recipe, coco)
+    yield square("anchorfree_coco_resnet50", title, 512, recipe | {"least_side_on_cpu": 288}, coco)
+    recipe = _recipe("timm_resnet50", 192, 64) | _QUICK_LEARNING | {"most_side_on_cpu": 192}
+    yield square("anchorfree_closeup", f"{title}, for large objects", 192, recipe, coco)
 
 
 def _recipe(extractor: str, size: int, width: int) -> Recipe:

@@ -1,9 +1,8 @@
-"""Which model `--model` or `--goal` means, and which weights it starts from."""
+"""Which model `--model` or its absence means, and which weights it starts from."""
 
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -13,24 +12,17 @@ from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.pretrained import detectors, hub, pytorch
 from object_detection.checkpoints.pretrained.origin import UnavailableError
 from object_detection.config import catalogue
-from object_detection.config.goals import DEFAULT_MODEL, Goal
+from object_detection.config.goals import DEFAULT_MODEL
 from object_detection.config.published import Weights
 from object_detection.core import files
 from object_detection.core.errors import InputError
 from object_detection.core.log import logger
-from object_detection.engine.autoconfig import fitted
-from object_detection.engine.autoconfig.facts import DataFacts, Machine
 
 # The default of release 1. Commands that bring weights or settings for it still get it.
 RESNET = "anchorfree_resnet18"
 
 _MOBILENET_STEM = "conv_stem.weight"
 _WITHOUT = "With --nopretrained, training starts from random weights."
-
-# A ResNet-50's pace in training on a Zen 3 core. Not timed here, so a command repeats its choice.
-_PIXELS_A_MINUTE, _MOST_BUSY_CORES = 10_000_000, 8
-# The MobileNet was ahead in the time of 3 of the ResNet's epochs, level at 11, and behind at 17.
-_FEWEST_EPOCHS = 8
 
 
 class Choice(NamedTuple):
@@ -102,45 +94,6 @@ def choose(name: str, pretrained: bool, start: str) -> Choice:
             named.name,
         )
     return choice
-
-
-def for_goal(goal: Goal, has_gpu: bool, pretrained: bool) -> str:
-    """The name of its model for this machine. A GPU's is only worth training from its weights."""
-    if not (has_gpu and pretrained):
-        return goal.on_cpu
-    try:
-        if weights := catalogue.find(goal.on_gpu).weights:
-            detectors.find(weights.address)
-    except UnavailableError as error:
-        logger.warning("%s takes the place of %s. %s", goal.on_cpu, goal.on_gpu, error.problem)
-        return goal.on_cpu
-    return goal.on_gpu
-
-
-def for_time(
-    goal: Goal, minutes: float, facts: DataFacts, machine: Machine, pretrained: bool
-) -> str | None:
-    """The name of a quicker model, if the goal's own would learn less in so short a time."""
-    if machine.has_gpu or not goal.in_a_hurry:
-        return None
-    pixels = _FEWEST_EPOCHS * fitted.epoch_pixels(catalogue.find(goal.on_cpu), facts, machine)
-    needed = math.ceil(pixels / _PIXELS_A_MINUTE / min(machine.cores, _MOST_BUSY_CORES))
-    if minutes >= needed:
-        return None
-    try:
-        if pretrained:
-            hub.fetch(catalogue.find(goal.in_a_hurry).hub_model or "")
-    except UnavailableError as error:
-        logger.warning("%s would learn more in this time. %s", goal.in_a_hurry, error.problem)
-        return None
-    logger.info(
-        "%s takes the place of %s, which would learn less from this data in so short a time. For"
-        " that one, give --minutes %d or more, or name it as --model, in an empty folder.",
-        goal.in_a_hurry,
-        goal.on_cpu,
-        needed,
-    )
-    return goal.in_a_hurry
 
 
 def stored_name(name: str | None) -> str:

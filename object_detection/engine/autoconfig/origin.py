@@ -44,7 +44,7 @@ class Origin:
     pretrained: bool = True  # False if random weights were asked for.
     mirror: bool = True  # False under --nomirror.
     start: str = ""  # What --from named.
-    is_hurried: bool = False  # A short time chose the model, in place of a goal's own.
+    is_timed: bool = False  # The time chose the model, in place of a goal's own.
 
     def save(self, folder: Path) -> None:
         files.write_text(folder / NAME, json.dumps(dataclasses.asdict(self)) + "\n")
@@ -60,9 +60,16 @@ def read(folder: Path) -> Origin | None:
         return None
 
 
-def record_hurry(folder: Path, model: str) -> None:
+def of_checkpoint(checkpoint: str) -> Origin | None:
+    """Of the run that `checkpoint` is, or lies in."""
+    path = Path(files.native(checkpoint)).absolute()
+    runs = (path, *path.parents[:2]) if checkpoint else ()
+    return next(filter(None, map(read, runs)), None)
+
+
+def record_timed_choice(folder: Path, model: str) -> None:
     if made := read(folder):
-        dataclasses.replace(made, model=model, is_hurried=True).save(folder)
+        dataclasses.replace(made, model=model, is_timed=True).save(folder)
 
 
 def list_records(data: str) -> Listing:

@@ -23,6 +23,7 @@ from object_detection.engine.autoconfig import (
     facts,
     fitted,
     origin,
+    planning,
     refreshing,
 )
 from object_detection.engine.run_folder import RunFolder
@@ -46,6 +47,7 @@ def init(
     start: str = "",
     earlier: continuing.Earlier | None = None,
     for_resnet: bool = False,
+    is_tuned: bool = False,
     minutes: float | None = None,
     **reading: Any,
 ) -> str:
@@ -56,8 +58,8 @@ def init(
     fetched unless `pretrained` is False. `goal` may choose the model instead. Without `mirror`,
     training flips no image. `images`, and the further keywords `format`, `label_map`, `upright`
     and `skip_bad_images`, are as in `convert`. If `start` names a checkpoint that training will
-    start from, the network keeps the shape that it has in that one's run. `earlier`, `for_resnet`
-    and `minutes` are internal.
+    start from, the network keeps the shape that it has in that one's run. `earlier`, `for_resnet`,
+    `is_tuned` and `minutes` are internal.
     """
     folder, source, options = _local(out), str(_local(data)), _options(images, **reading)
     output = refreshing.output_in(folder, source, options, overwrite)
@@ -67,26 +69,15 @@ def init(
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
     made = origin.Origin(source, "", str(folder), options, pretrained=pretrained, mirror=mirror)
-    timed: goals.Goal | None = None
     if earlier:
         made = dataclasses.replace(made, model=earlier.address, start=earlier.address)
         heritage, settled = earlier.heritage, earlier.splits
     else:
-        if goal:
-            wanted = goals.find(goal, model)
-            model = _model_for(wanted, pretrained, _origin_of(start))
-            is_open = model == wanted.on_cpu and not (start or for_resnet)
-            timed = wanted if is_open and minutes and wanted.in_a_hurry else None
-        if model:  # A goal that the time may change waits with its download.
-            choice = choosing.choose(model, pretrained and not timed, start)
-        else:
-            choice = choosing.default(pretrained, start, for_resnet)
-            if pretrained and not start and facts.of_machine().has_gpu:
-                logger.info("On a GPU, --goal balanced or best starts from COCO-trained weights.")
-        name = choosing.stored_name(model or choice.model.architecture)
-        before = origin.read(folder) or _origin_of(start)
-        is_hurried = before is not None and before.is_hurried and before.model == name
-        made = dataclasses.replace(made, model=name, is_hurried=is_hurried)
+        is_open = bool(minutes) and not is_tuned
+        plan = planning.before_data(model, goal, pretrained, start, for_resnet, is_open)
+        before = origin.read(folder) or origin.of_checkpoint(start)
+        is_timed = before is not None and before.is_timed and before.model == plan.name
+        made = dataclasses.replace(made, model=plan.name, is_timed=is_timed)
         heritage, settled = None, None
     with output.staging() as draft:
         prepared = refreshing.prepare(made, output, progress, settled, heritage)
@@ -97,11 +88,9 @@ def init(
             )
         else:
             machine = facts.of_machine()
-            if timed and minutes:
-                quicker = choosing.for_time(timed, minutes, found, machine, pretrained)
-                choice = choosing.choose(quicker or timed.on_cpu, pretrained, start)
-                if quicker:
-                    origin.record_hurry(draft, quicker)
+            name, choice, _ = planning.with_data(plan, minutes or 0, found, machine, pretrained)
+            if name != plan.name:
+                origin.record_timed_choice(draft, name)
             text = fitted.config_text(
                 choice.model,
                 prepared.records,
@@ -134,6 +123,7 @@ def for_run(
     start: str = "",
     earlier: continuing.Earlier | None = None,
     for_resnet: bool = False,
+    is_tuned: bool = False,
     minutes: float | None = None,
     **reading: Any,
 ) -> TrainEvalPipelineConfig:
@@ -145,7 +135,8 @@ def for_run(
     made, has_begun = origin.read(folder), bool(finding.in_folder(str(folder)))
     wanted = goals.find(goal, model) if goal else None
     if wanted and (made or (folder / _CONFIG).exists()):  # Else `init` chooses, by the data too.
-        model, goal = _model_for(wanted, pretrained, made or _origin_of(start)), None
+        before = made or origin.of_checkpoint(start)
+        model, goal = planning.for_goal(wanted, pretrained, before), None
     begin = functools.partial(
         init,
         data,
@@ -158,6 +149,7 @@ def for_run(
         start=start,
         earlier=earlier,
         for_resnet=for_resnet or (made is not None and made.model == choosing.RESNET),
+        is_tuned=is_tuned,
         minutes=minutes,
         **reading,
     )
@@ -214,27 +206,6 @@ def for_run(
             logger.info("The data has new classes, so the config is fitted to it again.")
             return pipelines.load(fit_again())
     return pipeline
-
-
-def _model_for(goal: goals.Goal, pretrained: bool, earlier: origin.Origin | None) -> str:
-    """The choice of an `earlier` run holds on another machine, and with another connection."""
-    if earlier and earlier.is_hurried and earlier.model == goal.in_a_hurry:
-        logger.info(
-            "Training goes on with %s. For the goal's heavier model, begin in an empty folder, and"
-            " from no checkpoint.",
-            earlier.model,
-        )
-        return earlier.model
-    if earlier and earlier.model in (goal.on_cpu, goal.on_gpu):
-        return earlier.model
-    return choosing.for_goal(goal, facts.of_machine().has_gpu, pretrained)
-
-
-def _origin_of(checkpoint: str) -> origin.Origin | None:
-    """Of the run that `checkpoint` is, or lies in."""
-    path = Path(files.native(checkpoint)).absolute()
-    runs = (path, *path.parents[:2]) if checkpoint else ()
-    return next(filter(None, map(origin.read, runs)), None)
 
 
 def _mirrors(pipeline: TrainEvalPipelineConfig) -> bool:

@@ -47,11 +47,16 @@ def _input_size(facts: DataFacts, machine: Machine, least: int, most: int) -> tu
     """As few pixels as show the small objects, as time is better spent on more steps."""
     low, high = (384, 640) if machine.has_gpu else (224, 448)
     native = _side(facts.image_size)
-    wanted = min(_PIXELS_FOR_SMALL_OBJECTS / facts.object_share(_SMALL), 2 * native)
+    wanted = min(side_to_show(facts), 2 * native)
     side = _between(wanted, max(min(low, native), least), most or high)
     height, width = facts.image_size
     stretch = math.sqrt(_between(width / height, 1 / _MOST_ELONGATED, _MOST_ELONGATED))
     return _rounded(side / stretch), _rounded(side * stretch)
+
+
+def side_to_show(facts: DataFacts) -> float:
+    """That of an input in which even the small objects are large enough to learn."""
+    return _PIXELS_FOR_SMALL_OBJECTS / facts.object_share(_SMALL)
 
 
 def pyramid(facts: DataFacts, frame: Frame, levels: tuple[int, int] | None = None) -> Recipe:

@@ -13,15 +13,12 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL import Image
 
 from object_detection.api import training
-from object_detection.builders import model_builder
 from object_detection.cli.main import main
-from object_detection.config import catalogue, goals
 from object_detection.config import pipeline as pipelines
 from object_detection.core.errors import InputError
 from object_detection.data.convert import convert
 from object_detection.data.records import examples, tfrecord
 from object_detection.engine import autoconfig
-from object_detection.engine.autoconfig import choosing, facts
 from object_detection.engine.training import devices
 from object_detection.outputs import ledger
 
@@ -343,59 +340,6 @@ def test_nomirror_is_never_passed_over_in_a_folder_that_has_a_config(data, tmp_p
         autoconfig.for_run(data, run, mirror=False)
 
 
-def test_a_goal_chooses_the_model_and_a_run_keeps_that_choice(data, tmp_path, monkeypatch):
-    config = autoconfig.for_run(data, tmp_path / "run", goal="best")
-    assert config.train_config.pretrained_backbone.hub_model == "facebook/detr-resnet-50"
-    assert "random_mosaic" in augmentations(config)
-    monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(True, 1, 2))
-    assert autoconfig.for_run(data, tmp_path / "run", goal="best") == config
-    with pytest.raises(InputError, match="another model: anchorfree_coco_resnet50"):
-        autoconfig.for_run(data, tmp_path / "run", goal="small")
-    with pytest.raises(InputError, match="Give one"):
-        autoconfig.init(data, tmp_path / "out", "yolov3", goal="best")
-    tf.train.Checkpoint(step=tf.Variable(0)).save(str(tmp_path / "run/best/ckpt"))
-    start = str(tmp_path / "run/best/ckpt-1")
-    assert autoconfig.for_run(data, tmp_path / "next", goal="best", start=start).model.HasField(
-        "ssd"
-    )
-
-
-def test_the_best_goal_takes_the_quick_model_if_the_time_is_short(
-    data, tmp_path, monkeypatch, caplog
-):
-    def backbone(run, minutes, **choice):
-        config = autoconfig.for_run(data, tmp_path / run, minutes=minutes, **choice)
-        return config.model.ssd.feature_extractor.type
-
-    monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(False, 1, 1))
-    # Eight passes over 14 images of 288x288 are 9.3 million pixels, which is a core's minute.
-    assert backbone("long", 1, goal="best") == "timm_resnet50"
-    assert backbone("named", 0.5, model="anchorfree_coco_resnet50") == "timm_resnet50"
-    assert backbone("balanced", 0.5, goal="balanced") == "mobilenet_v3_large"
-    assert "takes the place" not in caplog.text
-    assert backbone("short", 0.5, goal="best") == "mobilenet_v3_large"
-    assert "give --minutes 1 or more" in caplog.text
-    assert backbone("short", 9, goal="best") == "mobilenet_v3_large"
-    assert "goes on with anchorfree_mobilenet_v3_large" in caplog.text
-    assert backbone("short", 9, model="anchorfree_mobilenet_v3_large") == "mobilenet_v3_large"
-    assert backbone("long", 0.5, goal="best") == "timm_resnet50"
-    assert backbone("set", 0.5, goal="best", for_resnet=True) == "timm_resnet50"
-    with pytest.raises(InputError, match="another model"):
-        backbone("balanced", 0.5, goal="best")
-
-
-def test_a_short_best_run_resumes_after_a_new_fit_and_so_does_one_that_starts_from_it(
-    data, tmp_path
-):
-    def config(run, **choices):
-        return autoconfig.for_run(data, tmp_path / run, goal="best", minutes=0.01, **choices)
-
-    assert config("first").model.ssd.feature_extractor.type == "mobilenet_v3_large"
-    assert config("first", mirror=False) == config("first", mirror=False)
-    start = tf.train.Checkpoint(step=tf.Variable(0)).save(str(tmp_path / "first/best/ckpt"))
-    assert config("second", start=start) == config("second", start=start)
-
-
 @pytest.mark.parametrize(("stem", "backbone"), [("conv_stem", "mobilenet"), ("conv1", "resnet18")])
 def test_a_copied_weights_file_gets_the_model_that_it_is_for(
     data, tmp_path, monkeypatch, caplog, hub, stem, backbone
@@ -407,65 +351,3 @@ def test_a_copied_weights_file_gets_the_model_that_it_is_for(
     config = training.train(data, tmp_path / "run", settings=settings)
     assert backbone in config.model.ssd.feature_extractor.type
     assert ("The model is anchorfree_resnet18" in caplog.text) == (backbone == "resnet18")
-
-
-def test_the_default_on_a_gpu_points_to_the_goals(data, tmp_path, monkeypatch, caplog):
-    autoconfig.init(data, tmp_path / "cpu")
-    assert "--goal" not in caplog.text
-    monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(True, 1, 2))
-    autoconfig.init(data, tmp_path / "gpu")
-    assert "--goal balanced" in caplog.text
-
-
-@pytest.mark.parametrize("cached", ["mobilenet", "resnet"])
-def test_a_short_best_run_needs_only_one_of_its_two_downloads(data, tmp_path, monkeypatch, cached):
-    def fetch(name):
-        if cached not in name:
-            raise choosing.UnavailableError("It is offline.")
-
-    monkeypatch.setattr(choosing.hub, "fetch", fetch)
-    monkeypatch.setattr(training, "run_to_the_end", lambda pipeline, *_: pipeline)
-    config = training.train(data, tmp_path / "run", goal="best", minutes=0.01)
-    assert cached in config.train_config.pretrained_backbone.hub_model
-
-
-def test_the_time_for_the_best_model_grows_with_the_images_and_falls_with_the_cores():
-    def model(images, minutes, cores=2, has_gpu=False):
-        sizes = np.full([1, 2], 0.5)
-        data = facts.DataFacts(images, 0, 1, 1, (600, 600), sizes, np.ones([1]))
-        machine = facts.Machine(has_gpu, 1, cores)
-        return choosing.for_time(goals.find("best"), minutes, data, machine, pretrained=False)
-
-    # 8 * 3,000 * 288 * 288 pixels take 199.1 minutes on one core.
-    assert model(3000, 99) == model(3000, 24, cores=64) == "anchorfree_mobilenet_v3_large"
-    assert model(3000, 100) is model(3000, 25, cores=8) is model(300, 10) is None
-    assert model(3000, 1, has_gpu=True) is None
-
-
-def test_resnet_is_the_default_for_its_checkpoints_and_where_only_it_is_cached(
-    tmp_path, monkeypatch, caplog
-):
-    def default(start=""):
-        return choosing.default(True, start, for_resnet=False).model.architecture
-
-    assert default() == "anchorfree_mobilenet_v3_large"
-    model = model_builder.build(catalogue.find("anchorfree_resnet18").config().model, False)
-    assert (
-        default(tf.train.Checkpoint(model=model).write(str(tmp_path / "ckpt"))) == choosing.RESNET
-    )
-
-    def fetch(name):
-        if "resnet" not in name:
-            raise choosing.UnavailableError("It is offline.")
-
-    monkeypatch.setattr(choosing.hub, "fetch", fetch)
-    assert default() == "anchorfree_resnet18" and "takes the place of" in caplog.text
-
-
-def test_a_gpu_gets_a_transformer_only_with_its_weights(hub, monkeypatch, caplog):
-    balanced, hub["online"] = goals.find("balanced"), False
-    assert choosing.for_goal(balanced, has_gpu=True, pretrained=True) == balanced.on_cpu
-    assert "takes the place of dfine_nano" in caplog.text
-    monkeypatch.setattr(choosing.detectors, "find", lambda address: None)
-    assert choosing.for_goal(balanced, has_gpu=True, pretrained=True) == "dfine_nano"
-    assert choosing.for_goal(balanced, has_gpu=True, pretrained=False) == balanced.on_cpu
