@@ -234,6 +234,13 @@ def test_images_still_validate_beside_the_validation_of_new_records(walk, tmp_pa
     assert not validating(walk.run1) & images_of(pipeline.train_input_reader)
 
 
+def test_a_small_validation_set_does_not_inherit_the_thinning_of_a_large_one(walk, tmp_path):
+    earlier = training._earlier(str(walk.run1))
+    earlier.pipeline.eval_input_reader[0].sample_1_of_n_examples = 12
+    config = autoconfig.for_run(walk.folder / "photos", tmp_path / "run", earlier=earlier)
+    assert config.eval_input_reader[0].sample_1_of_n_examples == 1
+
+
 def test_a_start_can_be_corrected_before_the_first_step(walk, tmp_path):
     config_from(walk, walk.folder / "photos", tmp_path / "run")
     pipeline = config_from(walk, walk.folder / "photos", tmp_path / "run", start=walk.run2)

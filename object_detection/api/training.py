@@ -24,9 +24,11 @@ from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
 if TYPE_CHECKING:
     from object_detection.engine.autoconfig.continuing import Earlier
 
+# These are meant for the model that `init` shows, so the time must not choose another.
+_MODEL_SETTING = re.compile(
+    r"\s*(model\b|train_config\.(pretrained_backbone|optimizer|freeze|update_trainable))"
+)
 # The ResNet, its stages, and box losses that compare codes, which a distribution does not have.
-# Such a setting is meant for the model that `init` shows, so the time must not choose another.
-_MODEL_SETTING = re.compile(r"\s*(model\b|train_config\.(pretrained_backbone|optimizer|freeze))")
 _RESNET_SETTING = re.compile(
     r"(?i)resnet|\blayer[1-4[(.]|\bconv1\b|distance_box_coder"
     r"|localization_loss\W+(?!decoded_iou)[a-z]"

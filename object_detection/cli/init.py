@@ -24,7 +24,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--model",
         metavar="NAME",
-        help=f"one of `models` (default: {goals.DEFAULT_MODEL}), or {shared_flags.PRETRAINED}",
+        help=f"one of `models` (default: mostly {goals.DEFAULT_MODEL}), or {shared_flags.PRETRAINED}",
     )
     add("--goal", choices=goals.GOALS, help="choose the model by what you will deploy")
     add("--nopretrained", action="store_true", help="start from random weights")

@@ -16,9 +16,10 @@ class Goal(NamedTuple):
 
 # Without a flag it serves on a GPU too, as it takes every export format and `model.ssd` setting.
 DEFAULT_MODEL = "anchorfree_mobilenet_v3_large"
+CLOSEUP_MODEL = "anchorfree_closeup"
 GOALS = {
     "small": Goal(DEFAULT_MODEL, DEFAULT_MODEL),
-    "balanced": Goal(DEFAULT_MODEL, "dfine_nano", at_leisure="anchorfree_closeup"),
+    "balanced": Goal(DEFAULT_MODEL, "dfine_nano", at_leisure=CLOSEUP_MODEL),
     "best": Goal("anchorfree_coco_resnet50", "rf_detr_small", in_a_hurry=DEFAULT_MODEL),
 }
 DEFAULT = GOALS["balanced"]

@@ -55,7 +55,7 @@ def named_models(extractors: Mapping[str, ExtractorType]) -> Iterator[Model]:
     recipe = _recipe("timm_resnet50", 512, 64) | _QUICK_LEARNING
     title = "Anchor-free SSD on the ResNet-50 that DETR trained on COCO"
     yield square("anchorfree_coco_resnet50", title, 512, recipe | {"least_side_on_cpu": 288}, coco)
-    recipe = _recipe("timm_resnet50", 192, 64) | _QUICK_LEARNING | {"most_side_on_cpu": 192}
+    recipe = _recipe("timm_resnet50", 192, 64) | _QUICK_LEARNING | {"least_side_on_cpu": 192}
     yield square("anchorfree_closeup", f"{title}, for large objects", 192, recipe, coco)
 
 

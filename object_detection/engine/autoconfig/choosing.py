@@ -12,7 +12,7 @@ from object_detection.checkpoints.contents import Contents
 from object_detection.checkpoints.pretrained import detectors, hub, pytorch
 from object_detection.checkpoints.pretrained.origin import UnavailableError
 from object_detection.config import catalogue
-from object_detection.config.goals import DEFAULT_MODEL
+from object_detection.config.goals import CLOSEUP_MODEL, DEFAULT_MODEL
 from object_detection.config.published import Weights
 from object_detection.core import files
 from object_detection.core.errors import InputError
@@ -21,6 +21,7 @@ from object_detection.core.log import logger
 # The default of release 1. Commands that bring weights or settings for it still get it.
 RESNET = "anchorfree_resnet18"
 
+_DEFAULTS_BY_BACKBONE = {"MobileNet v3": DEFAULT_MODEL, "ResNet-50": CLOSEUP_MODEL}
 _MOBILENET_STEM = "conv_stem.weight"
 _WITHOUT = "With --nopretrained, training starts from random weights."
 
@@ -34,10 +35,10 @@ class Choice(NamedTuple):
 
 def default(pretrained: bool, start: str, for_resnet: bool) -> Choice:
     """As `choose`, if nothing is named. Weights that cannot be had do not stop it."""
-    is_for_resnet = for_resnet or (start and not _is_of_default_backbone(start))
-    names = [RESNET] if is_for_resnet else [DEFAULT_MODEL, RESNET]
-    if is_for_resnet:
-        logger.info("The model is %s, which the given weights or settings are for.", RESNET)
+    first = RESNET if for_resnet else default_for(start) if start else DEFAULT_MODEL
+    names = [first, RESNET] if first == DEFAULT_MODEL else [first]
+    if first != DEFAULT_MODEL:
+        logger.info("The model is %s. --model chooses another.", first)
     choices = [Choice(catalogue.find(name), keeps_size=False) for name in names]
     problems = []
     for choice in choices[: 1 if start else None] if pretrained else ():
@@ -54,12 +55,15 @@ def default(pretrained: bool, start: str, for_resnet: bool) -> Choice:
     return choices[0]
 
 
-def _is_of_default_backbone(checkpoint: str) -> bool:
+def default_for(checkpoint: str) -> str:
+    """Of the models that are or were taken without a flag, the one with its backbone."""
     with contextlib.suppress(InputError):  # Whatever reads its weights reports its faults.
         if not detectors.recognises(checkpoint):
-            shapes = Contents(finding.resolve(checkpoint)).shapes_by_path
-            return "MobileNet v3" in (architectures.describe(shapes) or "")
-    return False
+            title = architectures.describe(Contents(finding.resolve(checkpoint)).shapes_by_path)
+            for backbone, name in _DEFAULTS_BY_BACKBONE.items():
+                if backbone in (title or ""):
+                    return name
+    return RESNET
 
 
 def is_mobilenet_file(path: str) -> bool:

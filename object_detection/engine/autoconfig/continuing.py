@@ -124,6 +124,7 @@ def config_text(
         logger.info("Training goes on from the plain weights, and not from their moving averages.")
 
     _point_readers(pipeline, records, facts)
+    _limit_thinning(pipeline, facts)
     _report_classes(earlier, label_maps.load(drafted.label_map, Findings()), facts)
     _report_validation(earlier, drafted)
     return text_files.to_text(pipeline)
@@ -149,6 +150,16 @@ def _point_readers(pipeline: TrainEvalPipelineConfig, records: Records, facts: D
         reader.max_number_of_boxes = max(reader.max_number_of_boxes, crowding * facts.most_objects)
         if reader.load_instance_masks and records.are_converted:
             reader.mask_type = PNG_MASKS
+
+
+def _limit_thinning(pipeline: TrainEvalPipelineConfig, facts: DataFacts) -> None:
+    """The earlier run's validation set may have been far larger. Tiles make any set slow."""
+    for reader in pipeline.eval_input_reader:
+        most = max(facts.val_images // fitted.FEWEST_VAL_IMAGES, 1)
+        if reader.sample_1_of_n_examples > most and not pipeline.model.HasField("tiling"):
+            reader.sample_1_of_n_examples = most
+        if (stride := reader.sample_1_of_n_examples) > 1:
+            logger.info("To save time, validation takes one image in %d.", stride)
 
 
 def _report_classes(earlier: Earlier, now: LabelMap, facts: DataFacts) -> None:

@@ -20,6 +20,7 @@ from object_detection.engine.autoconfig.records import Records
 from object_detection.ops.tiles import Tiling
 
 CHECKPOINTS_KEPT = 2  # The second is for when the newest is damaged.
+FEWEST_VAL_IMAGES = 200  # That are left when validation is thinned for time.
 
 _USUAL_LIMIT = 100  # Of boxes in an image.
 _CPU_BATCH, _GPU_BATCH = 4, 16
@@ -31,7 +32,7 @@ _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 100, 1000, 100_000
 _MOST_CROPS_AN_EPOCH = 10  # Of one image.
 _CPU_VAL_TILES, _GPU_VAL_TILES = 500, 20_000
 # An evaluation then takes a few percent of a timed run.
-_CPU_VAL_IMAGES_A_MINUTE, _GPU_VAL_IMAGES_A_MINUTE, _FEWEST_VAL_IMAGES = 40, 400, 200
+_CPU_VAL_IMAGES_A_MINUTE, _GPU_VAL_IMAGES_A_MINUTE = 40, 400
 
 
 def config_text(
@@ -156,7 +157,7 @@ def _validation_stride(
     if not minutes:
         return 1
     pace = _GPU_VAL_IMAGES_A_MINUTE if machine.has_gpu else _CPU_VAL_IMAGES_A_MINUTE
-    return int(facts.val_images / max(pace * minutes, _FEWEST_VAL_IMAGES))
+    return int(facts.val_images / max(pace * minutes, FEWEST_VAL_IMAGES))
 
 
 def usual_steps(samples: int, batch_size: int) -> int:

@@ -44,7 +44,7 @@ class Origin:
     pretrained: bool = True  # False if random weights were asked for.
     mirror: bool = True  # False under --nomirror.
     start: str = ""  # What --from named.
-    is_timed: bool = False  # The time chose the model, in place of a goal's own.
+    is_hurried: bool = False  # A short time chose the model, in place of a goal's own.
 
     def save(self, folder: Path) -> None:
         files.write_text(folder / NAME, json.dumps(dataclasses.asdict(self)) + "\n")
@@ -67,9 +67,9 @@ def of_checkpoint(checkpoint: str) -> Origin | None:
     return next(filter(None, map(read, runs)), None)
 
 
-def record_timed_choice(folder: Path, model: str) -> None:
+def record_model(folder: Path, model: str, is_hurried: bool) -> None:
     if made := read(folder):
-        dataclasses.replace(made, model=model, is_timed=True).save(folder)
+        dataclasses.replace(made, model=model, is_hurried=is_hurried).save(folder)
 
 
 def list_records(data: str) -> Listing:

@@ -18,41 +18,76 @@ _PIXELS_A_MINUTE, _MOST_BUSY_CORES = 10_000_000, 8
 # The MobileNet was ahead in the time of 3 of the ResNet's epochs, level at 11, and behind at 17.
 _EPOCHS_TO_CATCH_UP, _EPOCHS_TO_LEAD = 8, 16
 _TRIAL_MINUTES = 5  # A shorter run is not worth a large download that nobody asked for.
-# On this share of a ResNet-18's pixels, a ResNet-50 takes under twice its time to detect.
-_AFFORDABLE_PIXELS = 0.85
+_FEW_IMAGES = 500
+
+
+class Request(NamedTuple):
+    """What a command says about the model."""
+
+    model: str | None
+    goal: str | None
+    pretrained: bool
+    start: str  # A checkpoint of the user's.
+    for_resnet: bool  # Its settings are meant for the default of release 1.
+    is_tuned: bool  # Its settings are meant for the model that `init` shows.
+
+    def leaves_open(self) -> bool:
+        """Whether the data and the time may decide."""
+        return not (self.model or self.start or self.for_resnet or facts.of_machine().has_gpu)
 
 
 class Plan(NamedTuple):
     name: str  # For the run's origin.
     choice: choosing.Choice
-    open_goal: Goal | None  # The data and the time may still change its model.
+    is_hurried: bool = False
 
 
-def before_data(
-    model: str | None, goal: str | None, pretrained: bool, start: str, for_resnet: bool, timed: bool
-) -> Plan:
-    """Fetches the weights, unless a lighter model may yet be taken. That needs `timed`."""
-    wanted = goals.find(goal, model) if goal else None if model else goals.DEFAULT
-    before = origin.of_checkpoint(start)
-    if goal and wanted:
-        model = for_goal(wanted, pretrained, before)
-    elif not model and before and before.is_timed:
-        model = before.model
-    open_goal = wanted if timed and not (start or for_resnet) else None
+class Switch(NamedTuple):
+    """To a model that would learn more in the time than the goal's own."""
+
+    model: str
+    reason: str
+
+
+def usual(request: Request) -> Plan:
+    """Whatever the data and the time are. Fetches the weights."""
+    model, pretrained, start = request.model, request.pretrained, request.start
+    if request.goal:
+        goal = goals.find(request.goal, model)
+        if not (start and goal.at_leisure == choosing.default_for(start)):
+            model = for_goal(goal, pretrained, origin.of_checkpoint(start))
     if model:
-        open_goal = open_goal if open_goal and model == open_goal.on_cpu else None
-        waits = open_goal is not None and open_goal.in_a_hurry is not None
-        choice = choosing.choose(model, pretrained and not waits, start)
-    else:
-        choice = choosing.default(pretrained, start, for_resnet)
-        if pretrained and not start and facts.of_machine().has_gpu:
-            logger.info("On a GPU, --goal balanced or best starts from COCO-trained weights.")
-    return Plan(choosing.stored_name(model or choice.model.architecture), choice, open_goal)
+        return Plan(choosing.stored_name(model), choosing.choose(model, pretrained, start))
+    choice = choosing.default(pretrained, start, request.for_resnet)
+    if pretrained and not start and facts.of_machine().has_gpu:
+        logger.info("On a GPU, --goal balanced or best starts from COCO-trained weights.")
+    return Plan(choice.model.architecture, choice)
+
+
+def timed(request: Request, minutes: float, data: DataFacts, machine: Machine) -> Plan:
+    """As `usual`, unless another model would learn more from this data in this time."""
+    goal = goals.find(request.goal) if request.goal else goals.DEFAULT
+    switch = for_time(goal, minutes, data, machine)
+    if not switch or (switch.model == goal.at_leisure and not request.pretrained):
+        return usual(request)
+    name, obstacle = switch.model, None
+    if request.is_tuned:
+        obstacle = f"The settings are for {goal.on_cpu}, though. To switch, add --model {name}."
+    elif request.pretrained:
+        try:
+            hub.fetch(catalogue.find(name).hub_model or "")
+        except UnavailableError as error:
+            obstacle = error.problem
+    if obstacle:
+        logger.warning("%s would learn more in this time. %s", name, obstacle)
+        return usual(request)
+    logger.info("%s takes the place of %s, %s", name, goal.on_cpu, switch.reason)
+    return Plan(name, choosing.choose(name, request.pretrained, ""), name == goal.in_a_hurry)
 
 
 def for_goal(goal: Goal, pretrained: bool, earlier: origin.Origin | None) -> str:
     """The choice of an `earlier` run holds on another machine, and with another connection."""
-    if earlier and earlier.is_timed and earlier.model == goal.in_a_hurry:
+    if earlier and earlier.is_hurried and earlier.model == goal.in_a_hurry:
         logger.info(
             "Training goes on with %s. For the goal's heavier model, begin in an empty folder, and"
             " from no checkpoint.",
@@ -72,65 +107,28 @@ def for_goal(goal: Goal, pretrained: bool, earlier: origin.Origin | None) -> str
     return goal.on_gpu
 
 
-def with_data(
-    plan: Plan, minutes: float, data: DataFacts, machine: Machine, pretrained: bool
-) -> Plan:
-    """The plan with the model that learns most in this time, and with its weights."""
-    if not (goal := plan.open_goal):
-        return plan
-    name = for_time(goal, minutes, data, machine, pretrained)
-    if name or goal.in_a_hurry:
-        name = name or plan.name
-        return Plan(name, choosing.choose(name, pretrained, start=""), None)
-    return plan
-
-
-def for_time(
-    goal: Goal, minutes: float, data: DataFacts, machine: Machine, pretrained: bool
-) -> str | None:
-    """The name of a model that would learn more in this time than the goal's own."""
-    if machine.has_gpu:
-        return None
-    if quick := goal.in_a_hurry:
+def for_time(goal: Goal, minutes: float, data: DataFacts, machine: Machine) -> Switch | None:
+    if goal.in_a_hurry:
         needed = _minutes(_EPOCHS_TO_CATCH_UP, goal.on_cpu, data, machine)
-        if minutes < needed and (not pretrained or _has_weights(quick)):
-            logger.info(
-                "%s takes the place of %s, which would learn less from this data in so short a"
-                " time. For that one, give --minutes %d or more, or name it as --model, in an"
-                " empty folder.",
-                quick,
-                goal.on_cpu,
-                needed,
+        if minutes < needed:
+            return Switch(
+                goal.in_a_hurry,
+                "which would learn less from this data in so short a time. For that one, give"
+                f" --minutes {needed} or more, or name it as --model, in an empty folder.",
             )
-            return quick
-    if (heavy := goal.at_leisure) and pretrained and _is_affordable(heavy, goal, data, machine):
-        needed = max(_minutes(_EPOCHS_TO_LEAD, heavy, data, machine), _TRIAL_MINUTES)
-        if minutes >= needed and _has_weights(heavy):
-            logger.info(
-                "The objects are large and there is time, so the model is %s. It learns more from"
-                " few images than that of --goal small, but is seven times as large.",
-                heavy,
+    if goal.at_leisure and data.images <= _FEW_IMAGES:
+        # Only a smaller input than the usual one keeps it quick enough to detect.
+        is_quick = sizing.can_shrink_to(min(catalogue.find(goal.at_leisure).input_size), data)
+        needed = _minutes(_EPOCHS_TO_LEAD, goal.at_leisure, data, machine)
+        if is_quick and minutes >= max(needed, _TRIAL_MINUTES):
+            return Switch(
+                goal.at_leisure,
+                "as it learns more from a few images of large objects. It is seven times as large:"
+                " if size matters, give --goal small, in an empty folder.",
             )
-            return heavy
     return None
 
 
 def _minutes(epochs: int, name: str, data: DataFacts, machine: Machine) -> int:
     pixels = epochs * fitted.epoch_pixels(catalogue.find(name), data, machine)
     return math.ceil(pixels / _PIXELS_A_MINUTE / min(machine.cores, _MOST_BUSY_CORES))
-
-
-def _is_affordable(heavy: str, goal: Goal, data: DataFacts, machine: Machine) -> bool:
-    """Whether its small input shows the objects, and makes up for its weight."""
-    model, usual = catalogue.find(heavy), catalogue.find(goal.on_cpu)
-    share = fitted.epoch_pixels(model, data, machine) / fitted.epoch_pixels(usual, data, machine)
-    return share <= _AFFORDABLE_PIXELS and sizing.side_to_show(data) <= min(model.input_size)
-
-
-def _has_weights(name: str) -> bool:
-    try:
-        hub.fetch(catalogue.find(name).hub_model or "")
-    except UnavailableError as error:
-        logger.warning("%s would learn more in this time. %s", name, error.problem)
-        return False
-    return True

@@ -69,15 +69,18 @@ def init(
         problem = "A run rests on this config, which would be overwritten."
         raise InputError(problem, place=output.path(_CONFIG), fix=fix)
     made = origin.Origin(source, "", str(folder), options, pretrained=pretrained, mirror=mirror)
+    request = planning.Request(model, goal, pretrained, start, for_resnet, is_tuned)
+    plan: planning.Plan | None = None
     if earlier:
         made = dataclasses.replace(made, model=earlier.address, start=earlier.address)
         heritage, settled = earlier.heritage, earlier.splits
     else:
-        is_open = bool(minutes) and not is_tuned
-        plan = planning.before_data(model, goal, pretrained, start, for_resnet, is_open)
-        before = origin.read(folder) or origin.of_checkpoint(start)
-        is_timed = before is not None and before.is_timed and before.model == plan.name
-        made = dataclasses.replace(made, model=plan.name, is_timed=is_timed)
+        before = origin.read(folder)
+        is_new = not (before and (folder / _CONFIG).exists())  # A new fit keeps the model.
+        if not (minutes and is_new and request.leaves_open()):
+            plan, before = planning.usual(request), before or origin.of_checkpoint(start)
+            is_hurried = before is not None and before.is_hurried and before.model == plan.name
+            made = dataclasses.replace(made, model=plan.name, is_hurried=is_hurried)
         heritage, settled = None, None
     with output.staging() as draft:
         prepared = refreshing.prepare(made, output, progress, settled, heritage)
@@ -88,9 +91,10 @@ def init(
             )
         else:
             machine = facts.of_machine()
-            name, choice, _ = planning.with_data(plan, minutes or 0, found, machine, pretrained)
-            if name != plan.name:
-                origin.record_timed_choice(draft, name)
+            if not plan:
+                plan = planning.timed(request, minutes or 0, found, machine)
+                origin.record_model(draft, plan.name, plan.is_hurried)
+            choice = plan.choice
             text = fitted.config_text(
                 choice.model,
                 prepared.records,

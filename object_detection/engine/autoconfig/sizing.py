@@ -14,6 +14,7 @@ from object_detection.ops.tiles import Tiling
 SMALLEST_VISIBLE = 8  # Pixels. Typical objects that resizing takes below this need tiles.
 
 _MULTIPLE = 32
+_CPU_SIDES, _GPU_SIDES = (224, 448), (384, 640)  # The least and the most, of an input.
 _SMALL, _TYPICAL, _LARGE = 0.1, 0.5, 0.95  # Quantiles of the objects' sizes.
 _PIXELS_FOR_SMALL_OBJECTS = 20
 _PIXELS_IN_MOSAICS = 40  # Shrinking takes small objects no lower.
@@ -45,16 +46,21 @@ def frame(
 
 def _input_size(facts: DataFacts, machine: Machine, least: int, most: int) -> tuple[int, int]:
     """As few pixels as show the small objects, as time is better spent on more steps."""
-    low, high = (384, 640) if machine.has_gpu else (224, 448)
+    low, high = _GPU_SIDES if machine.has_gpu else _CPU_SIDES
     native = _side(facts.image_size)
-    wanted = min(side_to_show(facts), 2 * native)
-    side = _between(wanted, max(min(low, native), least), most or high)
+    wanted = min(_side_to_show(facts), 2 * native)
+    side = _between(wanted, least or min(low, native), most or high)
     height, width = facts.image_size
     stretch = math.sqrt(_between(width / height, 1 / _MOST_ELONGATED, _MOST_ELONGATED))
     return _rounded(side / stretch), _rounded(side * stretch)
 
 
-def side_to_show(facts: DataFacts) -> float:
+def can_shrink_to(side: int, facts: DataFacts) -> bool:
+    """Whether a CPU's usual input is larger than `side`, and need not be for these objects."""
+    return _side_to_show(facts) <= side < _CPU_SIDES[0] <= _side(facts.image_size)
+
+
+def _side_to_show(facts: DataFacts) -> float:
     """That of an input in which even the small objects are large enough to learn."""
     return _PIXELS_FOR_SMALL_OBJECTS / facts.object_share(_SMALL)
 

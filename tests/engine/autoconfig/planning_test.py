@@ -46,10 +46,10 @@ def weights(config):
     return config.train_config.pretrained_backbone.hub_model
 
 
-def chosen(goal, images, minutes, share=0.5, size=(600, 600), cores=2, has_gpu=False):
+def chosen(goal, images, minutes, share=0.5, size=(600, 600), cores=2):
     data = facts.DataFacts(images, 0, 1, 1, size, np.full([1, 2], share), np.ones([1]))
-    machine = facts.Machine(has_gpu, 1, cores)
-    return planning.for_time(goals.find(goal), minutes, data, machine, pretrained=True)
+    switch = planning.for_time(goals.find(goal), minutes, data, facts.Machine(False, 1, cores))
+    return switch and switch.model
 
 
 def test_a_goal_chooses_the_model_and_a_run_keeps_that_choice(data, tmp_path, monkeypatch):
@@ -108,7 +108,7 @@ def test_the_default_on_a_gpu_points_to_the_goals(data, tmp_path, monkeypatch, c
     autoconfig.init(data, tmp_path / "cpu")
     assert "--goal" not in caplog.text
     monkeypatch.setattr(facts, "of_machine", lambda: facts.Machine(True, 1, 2))
-    autoconfig.init(data, tmp_path / "gpu")
+    assert weights(autoconfig.for_run(data, tmp_path / "gpu", minutes=9)) == MOBILENET
     assert "--goal balanced" in caplog.text
 
 
@@ -124,19 +124,21 @@ def test_the_time_for_the_best_model_grows_with_the_images_and_falls_with_the_co
     # 8 * 3,000 * 288 * 288 pixels take 199.1 minutes on one core.
     assert chosen("best", 3000, 99) == chosen("best", 3000, 24, cores=64) == goals.DEFAULT_MODEL
     assert chosen("best", 3000, 100) is chosen("best", 3000, 25, cores=8) is None
-    assert chosen("best", 300, 10) is chosen("best", 3000, 1, has_gpu=True) is None
+    assert chosen("best", 300, 10) is None
 
 
 def test_balanced_takes_the_heavy_model_only_for_large_objects_and_with_time_to_spare():
-    # 16 * 1,000 * 192 * 192 pixels take 29.5 minutes on two cores.
-    assert chosen("balanced", 1000, 30) == "anchorfree_closeup"
-    assert chosen("balanced", 1000, 29) is chosen("balanced", 10, 4.9) is None
+    # 16 * 500 * 192 * 192 pixels take 14.7 minutes on two cores.
+    assert chosen("balanced", 500, 15) == "anchorfree_closeup"
+    assert chosen("balanced", 500, 14) is chosen("balanced", 10, 4.9) is None
+    assert chosen("balanced", 501, 600) is None
+    assert chosen("balanced", 10, 5, size=(480, 800)) == "anchorfree_closeup"
     # In 192 pixels, these objects span 21 and 19.
     assert chosen("balanced", 10, 5, share=0.11) == "anchorfree_closeup"
     assert chosen("balanced", 10, 5, share=0.1) is None
     # Small images leave no pixels to save, so it would be too slow.
     assert chosen("balanced", 10, 5, size=(128, 128)) is None
-    assert chosen("small", 10, 60) is chosen("balanced", 10, 60, has_gpu=True) is None
+    assert chosen("small", 10, 60) is None
 
 
 @pytest.mark.parametrize("goal", [None, "balanced"])
@@ -145,14 +147,28 @@ def test_a_run_keeps_the_model_that_its_time_chose(data, tmp_path, caplog, goal)
         return training.train(data, tmp_path / run, goal=goal, **choices)
 
     config = train("run", minutes=5)
-    assert weights(config) == DETR and "the model is anchorfree_closeup" in caplog.text
+    assert weights(config) == DETR and "anchorfree_closeup takes the place" in caplog.text
     assert config.model.ssd.image_resizer.fixed_shape_resizer.width == 192
     assert train("run", minutes=1) == train("run") == config
     assert train("run", mirror=False).model == config.model
-    start = tf.train.Checkpoint(step=tf.Variable(0)).save(str(tmp_path / "run/best/ckpt"))
-    settings = {"train_config.fine_tune_checkpoint": start}
-    assert train("next", settings=settings).model == config.model
     assert weights(train("trial", minutes=1)) == weights(train("trial", minutes=5)) == MOBILENET
+
+
+def test_a_new_fit_keeps_the_model_that_was_asked_for(data, tmp_path):
+    autoconfig.init(data, tmp_path / "run", goal="small")
+    assert weights(training.train(data, tmp_path / "run", minutes=9, mirror=False)) == MOBILENET
+
+
+def test_a_copied_checkpoint_of_the_heavy_default_gets_its_model_even_offline(
+    data, tmp_path, missing
+):
+    config = training.train(data, tmp_path / "run", minutes=5)
+    model = model_builder.build(config.model, False)
+    start = tf.train.Checkpoint(model=model).write(str(tmp_path / "copied"))
+    missing.update([DETR, MOBILENET])
+    for goal in None, "balanced":
+        later = autoconfig.for_run(data, tmp_path / f"{goal}", goal=goal, start=start)
+        assert later.model == config.model
 
 
 @pytest.mark.parametrize(
@@ -165,9 +181,16 @@ def test_a_run_keeps_the_model_that_its_time_chose(data, tmp_path, caplog, goal)
     ],
 )
 def test_settings_for_a_model_keep_the_time_from_choosing_another(
-    data, tmp_path, setting, expected
+    data, tmp_path, caplog, setting, expected
 ):
     assert weights(training.train(data, tmp_path / "run", minutes=9, settings=setting)) == expected
+    assert ("add --model anchorfree_closeup" in caplog.text) == (expected == MOBILENET)
+
+
+def test_the_heavy_default_needs_no_other_weights(data, tmp_path, missing, caplog):
+    missing.update([MOBILENET, catalogue.find(choosing.RESNET).hub_model])
+    assert weights(training.train(data, tmp_path / "run", minutes=9)) == DETR
+    assert "RANDOM" not in caplog.text
 
 
 def test_the_default_stays_light_without_the_heavy_weights(data, tmp_path, missing, caplog):
