@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import flatbuffers
 import numpy as np
@@ -18,7 +18,7 @@ _OPERATION_NAMES = {
 class Operation(NamedTuple):
     name: str
     version: int
-    options: object  # Of one of the schema's classes, such as `AddOptionsT`.
+    options: Any  # Of one of the schema's classes, such as `AddOptionsT`.
     inputs: list[int]
     outputs: list[int]
 
@@ -70,7 +70,7 @@ class FlatModel:
         tensor.name, tensor.type = model.name + f"/{name}".encode(), schema.TensorType.INT8
         tensor.shape, tensor.hasRank = model.shape, True
         if value is not None:
-            tensor.shape, buffer.data = value.shape, value.ravel().view(np.uint8)
+            tensor.shape, buffer.data = list(value.shape), list(value.tobytes())
         tensor.quantization = schema.QuantizationParametersT()
         tensor.quantization.scale, tensor.quantization.zeroPoint = [scale], [zero_point]
         return self._add_tensor(tensor, buffer)
@@ -78,7 +78,7 @@ class FlatModel:
     def add_metadata(self, name: str, content: bytes) -> None:
         entry, buffer = schema.MetadataT(), schema.BufferT()
         entry.name, entry.buffer = name, len(self._model.buffers)
-        buffer.data = np.frombuffer(content, np.uint8)
+        buffer.data = list(content)
         self._model.buffers.append(buffer)
         self._model.metadata = [*(self._model.metadata or []), entry]
 
