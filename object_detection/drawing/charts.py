@@ -21,15 +21,22 @@ _MOST_MARKED_POINTS = 30
 
 
 def side_by_side(charts: Mapping[str, Mapping[str, Points]], x_title: str) -> Image.Image:
-    """Takes the lines of each chart, by their titles. Both axes start at 0."""
+    """Takes the lines of each chart, by their titles. Both axes start at 0.
+
+    Lines of one name have the same colour in every chart.
+    """
     picture = Image.new("RGB", (_WIDTH * len(charts), _HEIGHT))
     last = max(x for lines in charts.values() for points in lines.values() for x, _ in points)
+    names = dict.fromkeys(name for lines in charts.values() for name in lines)
+    colors = dict(zip(names, itertools.cycle(_COLORS), strict=False))
     for number, (title, lines) in enumerate(charts.items()):
-        picture.paste(_chart(title, lines, x_title, last), (number * _WIDTH, 0))
+        picture.paste(_chart(title, lines, colors, x_title, last), (number * _WIDTH, 0))
     return picture.reduce(_SCALE)
 
 
-def _chart(title: str, lines: Mapping[str, Points], x_title: str, last: float) -> Image.Image:
+def _chart(
+    title: str, lines: Mapping[str, Points], colors: Mapping[str, str], x_title: str, last: float
+) -> Image.Image:
     picture = Image.new("RGB", (_WIDTH, _HEIGHT), "white")
     pen = ImageDraw.Draw(picture)
 
@@ -49,8 +56,8 @@ def _chart(title: str, lines: Mapping[str, Points], x_title: str, last: float) -
     write(_LEFT, _TEXT, title, "lm")
     write((_LEFT + _RIGHT) / 2, _HEIGHT - 1.5 * _TEXT, x_title, "mm")
     start = float(_LEFT)
-    for (name, points), color in zip(lines.items(), itertools.cycle(_COLORS), strict=False):
-        places, radius = [place(*point) for point in points], 3 * _SCALE
+    for name, points in lines.items():
+        places, color, radius = [place(*point) for point in points], colors[name], 3 * _SCALE
         pen.line(places, color, 2 * _SCALE, joint="curve")
         for x, y in places if len(places) <= _MOST_MARKED_POINTS else ():
             pen.ellipse((x - radius, y - radius, x + radius, y + radius), color)
