@@ -24,6 +24,7 @@ from object_detection.config import label_map
 from object_detection.data import annotations, drawn, labels
 from object_detection.data.convert import convert
 from object_detection.engine import autoconfig
+from object_detection.engine.autoconfig import facts
 from object_detection.engine.autoconfig.continuing import images_of
 from object_detection.engine.run_folder import RunFolder
 from object_detection.engine.training import devices
@@ -234,11 +235,25 @@ def test_images_still_validate_beside_the_validation_of_new_records(walk, tmp_pa
     assert not validating(walk.run1) & images_of(pipeline.train_input_reader)
 
 
-def test_a_small_validation_set_does_not_inherit_the_thinning_of_a_large_one(walk, tmp_path):
+def test_a_small_validation_set_does_not_inherit_the_thinning_of_a_large_one(
+    walk, tmp_path, caplog
+):
     earlier = training._earlier(str(walk.run1))
     earlier.pipeline.eval_input_reader[0].sample_1_of_n_examples = 12
     config = autoconfig.for_run(walk.folder / "photos", tmp_path / "run", earlier=earlier)
     assert config.eval_input_reader[0].sample_1_of_n_examples == 1
+    assert "every image now, and not one in 12" in caplog.text
+
+
+@pytest.mark.parametrize(("minutes", "stride"), [(None, 1), (3, 12), (10, 6)])
+def test_a_short_run_from_another_thins_a_large_validation_set(
+    walk, tmp_path, monkeypatch, minutes, stride
+):
+    of_data, large = facts.of_data, {"val_images": 2500, "val_objects": np.empty((0, 2))}
+    monkeypatch.setattr(facts, "of_data", lambda data: dataclasses.replace(of_data(data), **large))
+    choices = {"earlier": training._earlier(str(walk.run1)), "minutes": minutes}
+    config = autoconfig.for_run(walk.folder / "photos", tmp_path / "run", **choices)
+    assert config.eval_input_reader[0].sample_1_of_n_examples == stride
 
 
 def test_a_start_can_be_corrected_before_the_first_step(walk, tmp_path):

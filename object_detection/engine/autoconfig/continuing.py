@@ -26,8 +26,8 @@ from object_detection.data.convert import Heritage
 from object_detection.data.pixel_range import PixelRange
 from object_detection.data.records import own_records, tfrecord
 from object_detection.engine import file_checks
-from object_detection.engine.autoconfig import fitted
-from object_detection.engine.autoconfig.facts import DataFacts
+from object_detection.engine.autoconfig import fitted, thinning
+from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
 from object_detection.protos.input_reader_pb2 import PNG_MASKS, InputReader
 from object_detection.protos.pipeline_pb2 import TrainEvalPipelineConfig
@@ -93,7 +93,13 @@ def _keys(patterns: Iterable[str]) -> set[bytes]:
 
 
 def config_text(
-    earlier: Earlier, records: Records, drafted: Records, facts: DataFacts, mirror: bool
+    earlier: Earlier,
+    records: Records,
+    drafted: Records,
+    facts: DataFacts,
+    machine: Machine,
+    mirror: bool,
+    minutes: float | None,
 ) -> str:
     """Its own config, with new data, room for new classes, and a schedule for that data."""
     pipeline = copy.deepcopy(earlier.pipeline)
@@ -124,7 +130,7 @@ def config_text(
         logger.info("Training goes on from the plain weights, and not from their moving averages.")
 
     _point_readers(pipeline, records, facts)
-    _limit_thinning(pipeline, facts)
+    _thin(pipeline, facts, machine, minutes)
     _report_classes(earlier, label_maps.load(drafted.label_map, Findings()), facts)
     _report_validation(earlier, drafted)
     return text_files.to_text(pipeline)
@@ -152,14 +158,19 @@ def _point_readers(pipeline: TrainEvalPipelineConfig, records: Records, facts: D
             reader.mask_type = PNG_MASKS
 
 
-def _limit_thinning(pipeline: TrainEvalPipelineConfig, facts: DataFacts) -> None:
+def _thin(
+    pipeline: TrainEvalPipelineConfig, facts: DataFacts, machine: Machine, minutes: float | None
+) -> None:
     """The earlier run's validation set may have been far larger. Tiles make any set slow."""
     for reader in pipeline.eval_input_reader:
-        most = max(facts.val_images // fitted.FEWEST_VAL_IMAGES, 1)
-        if reader.sample_1_of_n_examples > most and not pipeline.model.HasField("tiling"):
-            reader.sample_1_of_n_examples = most
-        if (stride := reader.sample_1_of_n_examples) > 1:
-            logger.info("To save time, validation takes one image in %d.", stride)
+        stride = before = max(reader.sample_1_of_n_examples, 1)
+        if not pipeline.model.HasField("tiling"):
+            stride = min(stride, thinning.at_most(facts))
+            stride = thinning.for_minutes(facts, machine, minutes) if minutes else stride
+        if (stride := thinning.settle(stride, facts)) != before:
+            reader.sample_1_of_n_examples = stride
+            if stride == 1:
+                logger.info("Validation takes every image now, and not one in %d.", before)
 
 
 def _report_classes(earlier: Earlier, now: LabelMap, facts: DataFacts) -> None:

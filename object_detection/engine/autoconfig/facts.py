@@ -28,6 +28,8 @@ class DataFacts:
     image_size: tuple[int, int]  # The median height and width.
     object_sizes: np.ndarray  # [n, 2]: heights and widths, as shares of their image's.
     object_classes: np.ndarray  # [n]
+    # [m, 2]: each validation object's turn and class. One image in n is read if n divides its turn.
+    val_objects: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((0, 2), int))
 
     def object_share(self, quantile: float) -> float:
         """The root of an object's share of its image's area. Classes count alike, as in mAP."""
@@ -50,16 +52,19 @@ class DataFacts:
 def of_data(records: Records) -> DataFacts:
     names = label_maps.load(records.label_map, Findings())
     names.require_trainable()
-    image_sizes, objects, most = [], [], 0
+    image_sizes, objects, val_objects, most = [], [], [], 0
     for split, patterns in (("train", records.train), ("val", records.val)):
-        for path in tfrecord.expand(patterns) if patterns else ():
-            for record in tfrecord.read(path):
+        paths = filter(tfrecord.size, tfrecord.expand(patterns) if patterns else ())
+        for number, path in enumerate(paths):
+            for turn, record in enumerate(tfrecord.read(path), number):  # As `stream.Source` goes.
                 example = examples.examine(record, None, decode=False)
                 most = max(most, len(example.boxes))
                 if split == "train":
                     width, height = example.annotated_size or example.header[:2]
                     image_sizes.append((height, width))
                     objects.append(_objects(example, names))
+                else:
+                    val_objects += [(turn, id_) for id_ in _objects(example, names)[:, 2]]
     found = np.concatenate([np.empty((0, 3)), *objects])
     if not len(found):
         raise InputError(
@@ -76,6 +81,7 @@ def of_data(records: Records) -> DataFacts:
         image_size=(height, width),
         object_sizes=found[:, :2],
         object_classes=found[:, 2],
+        val_objects=np.array(val_objects, int).reshape(-1, 2),
     )
 
 

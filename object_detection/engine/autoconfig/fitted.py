@@ -14,13 +14,12 @@ from object_detection.config.families.family import DataFit
 from object_detection.config.recipes import Recipe
 from object_detection.core.log import logger
 from object_detection.core.wording import width_by_height
-from object_detection.engine.autoconfig import footprint, sizing
+from object_detection.engine.autoconfig import footprint, sizing, thinning
 from object_detection.engine.autoconfig.facts import DataFacts, Machine
 from object_detection.engine.autoconfig.records import Records
 from object_detection.ops.tiles import Tiling
 
 CHECKPOINTS_KEPT = 2  # The second is for when the newest is damaged.
-FEWEST_VAL_IMAGES = 200  # That are left when validation is thinned for time.
 
 _USUAL_LIMIT = 100  # Of boxes in an image.
 _CPU_BATCH, _GPU_BATCH = 4, 16
@@ -30,9 +29,6 @@ _WEIGHT_DECAY, _GRADIENT_NORM = 0.05, 10
 _SLOW_NORM_DECAY, _NORM_DECAY = 0.99, 0.95
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 100, 1000, 100_000
 _MOST_CROPS_AN_EPOCH = 10  # Of one image.
-_CPU_VAL_TILES, _GPU_VAL_TILES = 500, 20_000
-# An evaluation then takes a few percent of a timed run.
-_CPU_VAL_IMAGES_A_MINUTE, _GPU_VAL_IMAGES_A_MINUTE = 40, 400
 
 
 def config_text(
@@ -65,8 +61,7 @@ def config_text(
     recipe |= {"input_height": height, "input_width": width} | sizing.mosaic(facts, frame)
     pyramid, limit = sizing.pyramid(facts, frame, levels), max(facts.most_objects, _USUAL_LIMIT)
     samples, most_objects = _epoch_samples(facts, frame), facts.most_objects
-    if (stride := _validation_stride(facts, frame, machine, minutes)) > 1:
-        logger.info("To save time, validation takes one image in %d.", stride)
+    if (stride := thinning.settle(_validation_stride(facts, frame, machine, minutes), facts)) > 1:
         recipe["val_fields"] = f"sample_1_of_n_examples: {stride}  # To save time."
     if frame.tiling:
         recipe |= _tiled(frame.tiling)
@@ -151,13 +146,8 @@ def _validation_stride(
     facts: DataFacts, frame: sizing.Frame, machine: Machine, minutes: float | None
 ) -> int:
     if frame.tiling:
-        tiles = len(frame.tiling.windows(facts.image_size))
-        affordable = max((_GPU_VAL_TILES if machine.has_gpu else _CPU_VAL_TILES) // tiles, 1)
-        return math.ceil(facts.val_images / affordable)
-    if not minutes:
-        return 1
-    pace = _GPU_VAL_IMAGES_A_MINUTE if machine.has_gpu else _CPU_VAL_IMAGES_A_MINUTE
-    return int(facts.val_images / max(pace * minutes, FEWEST_VAL_IMAGES))
+        return thinning.for_tiles(facts, machine, len(frame.tiling.windows(facts.image_size)))
+    return thinning.for_minutes(facts, machine, minutes) if minutes else 1
 
 
 def usual_steps(samples: int, batch_size: int) -> int:

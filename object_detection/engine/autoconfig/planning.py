@@ -72,14 +72,17 @@ def timed(request: Request, minutes: float, data: DataFacts, machine: Machine) -
         return usual(request)
     name, obstacle = switch.model, None
     if request.is_tuned:
-        obstacle = f"The settings are for {goal.on_cpu}, though. To switch, add --model {name}."
+        how = f"give --model {name} in place of --goal" if request.goal else f"add --model {name}"
+        obstacle = (
+            f"The settings are for {goal.on_cpu}, though. To switch, {how}, in an empty folder."
+        )
     elif request.pretrained:
         try:
             hub.fetch(catalogue.find(name).hub_model or "")
         except UnavailableError as error:
             obstacle = error.problem
     if obstacle:
-        logger.warning("%s would learn more in this time. %s", name, obstacle)
+        logger.warning("%s may learn more in this time. %s", name, obstacle)
         return usual(request)
     logger.info("%s takes the place of %s, %s", name, goal.on_cpu, switch.reason)
     return Plan(name, choosing.choose(name, request.pretrained, ""), name == goal.in_a_hurry)
@@ -123,8 +126,8 @@ def for_time(goal: Goal, minutes: float, data: DataFacts, machine: Machine) -> S
         if is_quick and minutes >= max(needed, _TRIAL_MINUTES):
             return Switch(
                 goal.at_leisure,
-                "as it learns more from a few images of large objects. It is seven times as large:"
-                " if size matters, give --goal small, in an empty folder.",
+                "as it may learn more from a few images of large objects. It is seven times as"
+                " large: if size matters, give --goal small, in an empty folder.",
             )
     return None
 

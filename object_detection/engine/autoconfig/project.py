@@ -84,13 +84,12 @@ def init(
         heritage, settled = None, None
     with output.staging() as draft:
         prepared = refreshing.prepare(made, output, progress, settled, heritage)
-        found = facts.of_data(prepared.drafted)
+        found, machine = facts.of_data(prepared.drafted), facts.of_machine()
         if earlier:
             text = continuing.config_text(
-                earlier, prepared.records, prepared.drafted, found, mirror
+                earlier, prepared.records, prepared.drafted, found, machine, mirror, minutes
             )
         else:
-            machine = facts.of_machine()
             if not plan:
                 plan = planning.timed(request, minutes or 0, found, machine)
                 origin.record_model(draft, plan.name, plan.is_hurried)

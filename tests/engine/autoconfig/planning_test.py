@@ -1,5 +1,7 @@
 """Which model a run gets, by its goal, its machine, its data and its time. The hub is a mock."""
 
+import re
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -187,6 +189,13 @@ def test_settings_for_a_model_keep_the_time_from_choosing_another(
     assert ("add --model anchorfree_closeup" in caplog.text) == (expected == MOBILENET)
 
 
+def test_the_advice_to_switch_works_beside_a_goal(data, tmp_path, caplog):
+    choices = {"minutes": 0.01, "settings": "train_config.freeze_variables=blocks"}
+    assert weights(training.train(data, tmp_path / "first", goal="best", **choices)) == DETR
+    [name] = re.findall(r"give --model (\w+) in place of --goal, in an empty folder", caplog.text)
+    assert weights(training.train(data, tmp_path / "second", model=name, **choices)) == MOBILENET
+
+
 def test_the_heavy_default_needs_no_other_weights(data, tmp_path, missing, caplog):
     missing.update([MOBILENET, catalogue.find(choosing.RESNET).hub_model])
     assert weights(training.train(data, tmp_path / "run", minutes=9)) == DETR
@@ -198,7 +207,7 @@ def test_the_default_stays_light_without_the_heavy_weights(data, tmp_path, missi
     assert config.model.ssd.feature_extractor.type == "mobilenet_v3_large"
     missing.add(DETR)
     assert weights(training.train(data, tmp_path / "offline", minutes=9)) == MOBILENET
-    assert "anchorfree_closeup would learn more in this time. It is offline." in caplog.text
+    assert "anchorfree_closeup may learn more in this time. It is offline." in caplog.text
 
 
 def test_resnet_is_the_default_for_its_checkpoints_and_where_only_it_is_cached(
