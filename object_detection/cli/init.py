@@ -26,7 +26,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"one of `models`, or {shared_flags.PRETRAINED} (default: by --goal)",
     )
-    add("--goal", choices=goals.GOALS, help="what you will deploy (on a CPU: balanced)")
+    add("--goal", choices=goals.GOALS, help="what you will deploy (default on a CPU: balanced)")
     add("--nopretrained", action="store_true", help="start from random weights")
     add("--nomirror", action="store_true", help="never flip images: for text, cards and hands")
     add("--label_map", metavar="FILE", help="use these class ids, and drop other classes")

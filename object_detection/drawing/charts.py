@@ -16,7 +16,7 @@ Points = Sequence[tuple[float, float]]
 _SCALE = 2  # Drawn larger and then reduced, as Pillow's lines have jagged edges.
 _WIDTH, _HEIGHT, _TEXT = 480 * _SCALE, 320 * _SCALE, 13 * _SCALE
 _LEFT, _TOP, _RIGHT, _BOTTOM = 4 * _TEXT, 4 * _TEXT, _WIDTH - 2 * _TEXT, _HEIGHT - 4 * _TEXT
-_COLORS = ("#1e78dc", "#e66e1e", "#2a9d55", "#9450c8")
+_COLORS = ("#1e78dc", "#e66e1e", "#2a9d55", "#9450c8", "#c8283c", "#12919b", "#8c6432", "#555555")
 _MOST_MARKED_POINTS = 30
 
 

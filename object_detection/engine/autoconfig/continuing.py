@@ -164,10 +164,12 @@ def _thin(
     """The earlier run's validation set may have been far larger. Tiles make any set slow."""
     for reader in pipeline.eval_input_reader:
         stride = before = max(reader.sample_1_of_n_examples, 1)
-        if not pipeline.model.HasField("tiling"):
-            stride = min(stride, thinning.at_most(facts))
-            stride = thinning.for_minutes(facts, machine, minutes) if minutes else stride
-        if (stride := thinning.settle(stride, facts)) != before:
+        most = thinning.at_most(facts)
+        if not pipeline.model.HasField("tiling") and (minutes or stride > most):
+            wanted = thinning.for_minutes(facts, machine, minutes) if minutes else most
+            stride = thinning.keeping_classes(wanted, facts)
+        thinning.report(stride, facts)
+        if stride != before:
             reader.sample_1_of_n_examples = stride
             if stride == 1:
                 logger.info("Validation takes every image now, and not one in %d.", before)

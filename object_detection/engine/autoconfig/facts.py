@@ -64,7 +64,8 @@ def of_data(records: Records) -> DataFacts:
                     image_sizes.append((height, width))
                     objects.append(_objects(example, names))
                 else:
-                    val_objects += [(turn, id_) for id_ in _objects(example, names)[:, 2]]
+                    ids = _objects(example, names)[:, 2]
+                    val_objects += [(turn, id_) for id_ in ids if id_ in names.names]
     found = np.concatenate([np.empty((0, 3)), *objects])
     if not len(found):
         raise InputError(

@@ -61,7 +61,9 @@ def config_text(
     recipe |= {"input_height": height, "input_width": width} | sizing.mosaic(facts, frame)
     pyramid, limit = sizing.pyramid(facts, frame, levels), max(facts.most_objects, _USUAL_LIMIT)
     samples, most_objects = _epoch_samples(facts, frame), facts.most_objects
-    if (stride := thinning.settle(_validation_stride(facts, frame, machine, minutes), facts)) > 1:
+    stride = thinning.keeping_classes(_validation_stride(facts, frame, machine, minutes), facts)
+    thinning.report(stride, facts)
+    if stride > 1:
         recipe["val_fields"] = f"sample_1_of_n_examples: {stride}  # To save time."
     if frame.tiling:
         recipe |= _tiled(frame.tiling)

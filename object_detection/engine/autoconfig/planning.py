@@ -74,7 +74,8 @@ def timed(request: Request, minutes: float, data: DataFacts, machine: Machine) -
     if request.is_tuned:
         how = f"give --model {name} in place of --goal" if request.goal else f"add --model {name}"
         obstacle = (
-            f"The settings are for {goal.on_cpu}, though. To switch, {how}, in an empty folder."
+            f"The settings are for {goal.on_cpu}, though. To switch, {how}, in an empty folder,"
+            " and leave out those that name its layers."
         )
     elif request.pretrained:
         try:

@@ -31,22 +31,26 @@ def at_most(facts: DataFacts) -> int:
     return facts.val_images // _FEWEST_IMAGES
 
 
-def settle(stride: int, facts: DataFacts) -> int:
-    """Lowers `stride` by up to half, if that loses fewer classes, and logs what comes of it."""
+def keeping_classes(stride: int, facts: DataFacts) -> int:
+    """Lowers `stride` by up to half, if fewer classes are then left out."""
     if stride <= 1:
         return 1
-    turns, classes = facts.val_objects.T
+    strides = range(stride, math.ceil(stride / 2) - 1, -1)
+    return min(strides, key=lambda each: len(_left_out(each, facts)))
 
-    def lost(nth: int) -> int:
-        return len(np.setdiff1d(classes, classes[turns % nth == 0]))
 
-    stride = min(range(stride, math.ceil(stride / 2) - 1, -1), key=lost)
+def report(stride: int, facts: DataFacts) -> None:
     if stride > 1:
         logger.info("To save time, validation takes one image in %d.", stride)
-    if count := lost(stride):
+    if ids := _left_out(stride, facts):
         logger.warning(
-            "That leaves %s out of validation. To score all images, set sample_1_of_n_examples"
-            " to 1 in the config.",
-            wording.counted(count, "rare class"),
+            "That leaves %s out of validation, by id: %s. To score all images, set"
+            " sample_1_of_n_examples to 1 in the config.",
+            wording.counted(len(ids), "class"),
+            wording.listed(ids),
         )
-    return stride
+
+
+def _left_out(stride: int, facts: DataFacts) -> list[int]:
+    turns, classes = facts.val_objects.T
+    return np.setdiff1d(classes, classes[turns % stride == 0]).tolist()

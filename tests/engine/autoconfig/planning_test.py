@@ -190,7 +190,7 @@ def test_settings_for_a_model_keep_the_time_from_choosing_another(
 
 
 def test_the_advice_to_switch_works_beside_a_goal(data, tmp_path, caplog):
-    choices = {"minutes": 0.01, "settings": "train_config.freeze_variables=blocks"}
+    choices = {"minutes": 0.01, "settings": "train_config.optimizer.use_moving_average=true"}
     assert weights(training.train(data, tmp_path / "first", goal="best", **choices)) == DETR
     [name] = re.findall(r"give --model (\w+) in place of --goal, in an empty folder", caplog.text)
     assert weights(training.train(data, tmp_path / "second", model=name, **choices)) == MOBILENET

@@ -33,7 +33,9 @@ def thinned(folder, files, stride):
                 writer.write(example(class_id))
     names = folder / "map.pbtxt"
     names.write_text("".join(f'item {{ id: {n} name: "c{n}" }}\n' for n in range(1, 10)))
-    stride = thinning.settle(stride, facts.of_data(Records(str(names), paths, paths)))
+    found = facts.of_data(Records(str(names), paths, paths))
+    stride = thinning.keeping_classes(stride, found)
+    thinning.report(stride, found)
     records = stream.Source(paths, stream.Order(every_nth=stride)).read().as_numpy_iterator()
     features = (tf.train.Example.FromString(record).features.feature for record in records)
     return stride, {each["image/object/class/label"].int64_list.value[0] for each in features}
@@ -46,13 +48,19 @@ def test_classes_that_alternate_both_stay(tmp_path, caplog):
 
 def test_a_class_that_cannot_stay_is_warned_of(tmp_path, caplog):
     assert thinned(tmp_path, [[1, 2] + [1] * 22], 6) == (6, {1})
-    assert "leaves 1 rare class out" in caplog.text
+    assert "leaves 1 class out of validation, by id: 2." in caplog.text
+
+
+@pytest.mark.parametrize("unknown", [99, 2**63 - 1])
+def test_an_id_outside_the_label_map_is_no_class_to_keep(tmp_path, caplog, unknown):
+    assert thinned(tmp_path, [[1, unknown] * 12], 6) == (6, {1})
+    assert "leaves" not in caplog.text
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_warning_counts_the_classes_that_the_reader_passes_over(tmp_path, caplog, seed):
+def test_the_warning_lists_the_classes_that_the_reader_passes_over(tmp_path, caplog, seed):
     random = np.random.default_rng(seed)
     files = [random.integers(1, 10, count).tolist() for count in (7, 0, 11, 5)]
     _, read = thinned(tmp_path, files, 8)
-    lost = len({class_id for classes in files for class_id in classes} - read)
-    assert f"leaves {lost} rare class" in caplog.text
+    lost = sorted({class_id for classes in files for class_id in classes} - read)
+    assert f"by id: {', '.join(map(str, lost))}." in caplog.text
