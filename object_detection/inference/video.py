@@ -138,7 +138,8 @@ def _writing_h264(path: str, rate: float) -> Iterator[_Write]:
             # The colour format that browsers play needs even sides.
             even = np.pad(frame, [(0, side % 2) for side in frame.shape[:2]] + [(0, 0)], "edge")
             if not is_begun:
-                stream.height, stream.width, stream.pix_fmt = *even.shape[:2], "yuv420p"
+                codec = stream.codec_context
+                codec.height, codec.width, codec.pix_fmt = *even.shape[:2], "yuv420p"
                 is_begun = True
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
 
